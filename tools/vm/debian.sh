@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Unpack Debian packages of any suite and architecture without installing them.
+
+# debian_mirror [security]: the archive that this machine's apt uses.
+debian_mirror() {
+	local label=Debian${1:+-Security} uri
+
+	# shellcheck disable=SC2016 # apt expands it
+	uri=$(apt-get indextargets --format '$(REPO_URI)' "Label: $label" 2>/dev/null | sort -u | sed -n 1p)
+	if [ -z "$uri" ] && [ -n "${DEBIAN_MIRROR:-}" ]; then
+		uri=${DEBIAN_MIRROR%/}${1:+-security}
+	fi
+	[ -n "$uri" ] || die "apt knows no $label archive: run 'apt-get update', or set DEBIAN_MIRROR"
+	echo "$uri"
+}
+
+# debian_apt COMMAND ARG...: apt-get or apt-cache on the lists of debian_use.
+debian_apt() {
+	"$1" -o Dir::Etc::sourcelist="$APT_DIR/sources.list" -o Dir::Etc::sourceparts=/dev/null \
+		-o Dir::State::lists="$APT_DIR/lists" -o Dir::State::status=/dev/null \
+		-o Dir::Cache="$APT_DIR" -o APT::Architecture="$APT_ARCH" \
+		-o APT::Architectures="$APT_ARCH" -o APT::Sandbox::User="$(id -un)" \
+		-o Acquire::Languages=none -o Acquire::Retries=3 "${@:2}"
+}
+
+# debian_use SUITE [ARCH]: select the archive and refresh its private lists.
+debian_use() {
+	local suite=$1 options='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' main security
+
+	APT_ARCH=${2:-amd64}
+	APT_DIR=$CACHE/apt/$suite-$APT_ARCH
+	mkdir -p "$APT_DIR/lists/partial"
+	main=$(debian_mirror)
+	echo "deb $options $main $suite main" >"$APT_DIR/sources.list"
+	if [ "$suite" = bookworm ]; then
+		security=$(debian_mirror security)
+		echo "deb $options $security $suite-security main" >>"$APT_DIR/sources.list"
+	fi
+	debian_apt apt-get -qq update >&2
+}
+
+# debian_depends PACKAGE REGEX: its first dependency that matches.
+debian_depends() {
+	debian_apt apt-cache depends "$1" | awk -v want="$2" '
+		$1 ~ /Depends:$/ && $2 ~ want && !found++ { print $2 }
+		END { exit !found }' || die "$1 has no dependency like $2"
+}
+
+# debian_unpack DIR PACKAGE...
+debian_unpack() {
+	local dir=$1 debs deb
+
+	shift
+	mkdir -p "$dir"
+	debs=$(mktemp -d "$APT_DIR/debs.XXXXXX")
+	(cd "$debs" && debian_apt apt-get -qq download "$@" >&2)
+	for deb in "$debs"/*.deb; do
+		dpkg-deb -x "$deb" "$dir"
+	done
+	rm -r "$debs"
+}
