@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/nsproxy.h>
+#include <linux/sched.h>
+#include <linux/time_namespace.h>
+
+#include "clock.h"
+
+/* NULL if the set-up flags @kind are not one clock. */
+const char *tw_clock_name(u32 kind)
+{
+	switch (kind) {
+	case TW_CLOCK_MONOTONIC:
+		return "monotonic";
+	case TICKWHEEL_CLOCK_BOOTTIME:
+		return "boottime";
+	case TICKWHEEL_CLOCK_REALTIME:
+		return "realtime";
+	case TICKWHEEL_CLOCK_MANUAL:
+		return "manual";
+	default:
+		return NULL;
+	}
+}
+
+/* The hrtimer's clock. A manual wheel never starts its hrtimer. */
+clockid_t tw_clock_id(const struct tw_clock *clock)
+{
+	switch (clock->kind) {
+	case TICKWHEEL_CLOCK_BOOTTIME:
+		return CLOCK_BOOTTIME;
+	case TICKWHEEL_CLOCK_REALTIME:
+		return CLOCK_REALTIME;
+	default:
+		return CLOCK_MONOTONIC;
+	}
+}
+
+/* The current task's time minus the host's. */
+s64 tw_clock_offset(const struct tw_clock *clock)
+{
+	struct timespec64 offset = {};
+
+	/* io_uring can retry a read from the task work of a task that is exiting. */
+	if (unlikely(!current->nsproxy))
+		return 0;
+
+	if (clock->kind == TW_CLOCK_MONOTONIC)
+		timens_add_monotonic(&offset);
+	else if (clock->kind == TICKWHEEL_CLOCK_BOOTTIME)
+		timens_add_boottime(&offset);
+	return timespec64_to_ns(&offset);
+}

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Add, reset, cancel and query, a chunk at a time: copy in, run under the lock, copy out. */
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "file.h"
+
+/* Operations in one hold of the lock, and how many of them fit on the stack. */
+#define TW_OPS_CHUNK	64U
+#define TW_OPS_STACK	4U
+
+struct tw_call {
+	struct tw_engine *engine;
+	struct tickwheel_op *ops;	/* the chunk in hand */
+	u32 room;			/* length of @ops */
+	s64 offset;			/* the caller's time minus the host's */
+	bool starved;			/* the table failed to grow, so do not ask again */
+};
+
+/*
+ * Returns how many operations were fetched. Writing both ends of each back
+ * keeps one from running when its result would have nowhere to go.
+ */
+static u32 tw_ops_copy_in(struct tickwheel_op *op, struct tickwheel_op __user *from, u32 count)
+{
+	u32 done = 0;
+	u16 tail;
+
+	if (!user_access_begin(from, count * sizeof(*from)))
+		return 0;
+	for (; done < count; done++, op++, from++) {
+		unsafe_get_user(op->opcode, &from->opcode, out);
+		unsafe_get_user(op->flags, &from->flags, out);
+		unsafe_get_user(op->id, &from->id, out);
+		unsafe_get_user(op->deadline_ns, &from->deadline_ns, out);
+		unsafe_get_user(op->interval_ns, &from->interval_ns, out);
+		unsafe_get_user(op->user_data, &from->user_data, out);
+		unsafe_get_user(op->reserved, &from->reserved, out);
+		unsafe_get_user(tail, &from->status.flags, out);
+		unsafe_put_user(op->opcode, &from->opcode, out);
+		unsafe_put_user(tail, &from->status.flags, out);
+	}
+out:
+	user_access_end();
+	return done;
+}
+
+static int tw_ops_copy_out(struct tickwheel_op __user *to, const struct tickwheel_op *op,
+			   u32 count)
+{
+	if (!user_write_access_begin(to, count * sizeof(*to)))
+		return -EFAULT;
+	for (; count; count--, op++, to++) {
+		unsafe_put_user(op->result, &to->result, fault);
+		if (op->opcode == TICKWHEEL_OP_ADD) {
+			unsafe_put_user(op->id, &to->id, fault);
+		} else if (op->opcode == TICKWHEEL_OP_QUERY) {
+			unsafe_put_user(op->deadline_ns, &to->deadline_ns, fault);
+			unsafe_put_user(op->interval_ns, &to->interval_ns, fault);
+			unsafe_put_user(op->user_data, &to->user_data, fault);
+			unsafe_put_user(op->status.rounds, &to->status.rounds, fault);
+			unsafe_put_user(op->status.slot, &to->status.slot, fault);
+			unsafe_put_user(op->status.level, &to->status.level, fault);
+			unsafe_put_user(op->status.state, &to->status.state, fault);
+			unsafe_put_user(op->status.flags, &to->status.flags, fault);
+		}
+	}
+	user_write_access_end();
+	return 0;
+fault:
+	user_write_access_end();
+	return -EFAULT;
+}
+
+static inline bool tw_op_valid(const struct tickwheel_op *op, u32 flags)
+{
+	return !((op->flags & ~flags) | op->reserved);
+}
+
+static inline u64 tw_op_deadline(const struct tw_call *call, const struct tickwheel_op *op)
+{
+	if (op->flags & TICKWHEEL_ABSOLUTE)
+		return tw_clock_shift(op->deadline_ns, -call->offset);
+	return tw_saturate(call->engine->wheel.now + tw_saturate(op->deadline_ns));
+}
+
+static noinline int tw_op_query(const struct tw_call *call, struct tickwheel_op *op)
+{
+	struct tickwheel_timer timer = {};
+	int err = -EINVAL;
+
+	if (tw_op_valid(op, 0))
+		err = tw_wheel_query(&call->engine->wheel, op->id, &timer);
+	op->deadline_ns = err ? 0 : tw_clock_shift(timer.deadline_ns, call->offset);
+	op->interval_ns = timer.interval_ns;
+	op->user_data = timer.user_data;
+	op->status = timer.status;
+	return err;
+}
+
+static inline int tw_op_run(const struct tw_call *call, struct tickwheel_op *op)
+{
+	struct tw_wheel *wheel = &call->engine->wheel;
+
+	switch (op->opcode) {
+	case TICKWHEEL_OP_ADD:
+		op->id = 0;
+		if (!tw_op_valid(op, TICKWHEEL_ABSOLUTE | TICKWHEEL_KEEP))
+			return -EINVAL;
+		return tw_wheel_add(wheel, tw_op_deadline(call, op), tw_saturate(op->interval_ns),
+				    op->user_data, op->flags & TICKWHEEL_KEEP, &op->id);
+	case TICKWHEEL_OP_RESET:
+		if (!tw_op_valid(op, TICKWHEEL_ABSOLUTE))
+			return -EINVAL;
+		return tw_wheel_reset(wheel, op->id, tw_op_deadline(call, op),
+				      tw_saturate(op->interval_ns));
+	case TICKWHEEL_OP_CANCEL:
+		return tw_op_valid(op, 0) ? tw_wheel_cancel(wheel, op->id) : -EINVAL;
+	case TICKWHEEL_OP_QUERY:
+		return tw_op_query(call, op);
+	default:
+		return -EINVAL;
+	}
+}
+
+/* Returns how many ran: fewer than @count if the table must grow first. */
+static u32 tw_ops_run_locked(const struct tw_call *call, struct tickwheel_op *ops, u32 count)
+	__must_hold(&call->engine->lock)
+{
+	u32 i;
+
+	if (count > 1)
+		tw_wheel_prefetch(&call->engine->wheel, ops, count);
+	for (i = 0; i < count; i++) {
+		int err = tw_op_run(call, &ops[i]);
+
+		if (unlikely(err == -ENOBUFS)) {
+			if (!call->starved)
+				break;
+			err = -ENOMEM;
+		}
+		ops[i].result = err;
+	}
+	call->engine->stats.ops += i;
+	return i;
+}
+
+/* Returns how many ran: fewer than @count if the caller is being killed. */
+static u32 tw_ops_run(struct tw_call *call, u32 count)
+{
+	struct tw_engine *engine = call->engine;
+	u32 done = 0;
+
+	for (;;) {
+		bool on_time = tw_engine_lock(engine);
+		u32 capacity = engine->wheel.buckets.table.capacity;
+
+		if (likely(on_time))
+			done += tw_ops_run_locked(call, call->ops + done, count - done);
+		else
+			tw_engine_run(engine, false);
+		tw_engine_unlock(engine);
+
+		if (done == count)
+			return done;
+		if (on_time && tw_engine_grow(engine, capacity))
+			call->starved = true;
+		if (tw_breathe())
+			return done;
+	}
+}
+
+static long tw_ops_submit(struct tw_call *call, struct tickwheel_op __user *ops, u32 count)
+{
+	u32 done = 0;
+
+	call->offset = tw_clock_offset(&call->engine->clock);
+	while (done < count) {
+		u32 chunk = tw_ops_copy_in(call->ops, ops + done, min(count - done, call->room));
+
+		if (!chunk)
+			return done ? (long)done : -EFAULT;
+		chunk = tw_ops_run(call, chunk);
+		if (tw_ops_copy_out(ops + done, call->ops, chunk))
+			return -EFAULT;
+		done += chunk;
+		if (done < count && tw_breathe())
+			return done ? (long)done : -EINTR;
+	}
+	return done;
+}
+
+long tw_ops_single_ioctl(struct tw_engine *engine, struct tickwheel_op __user *arg)
+{
+	struct tickwheel_op op;
+	struct tw_call call = { .engine = engine, .ops = &op, .room = 1 };
+	long ran = tw_ops_submit(&call, arg, 1);
+
+	return ran < 0 ? ran : op.result;
+}
+
+long tw_ops_batch_ioctl(struct tw_engine *engine, const struct tickwheel_batch __user *arg)
+{
+	struct tickwheel_op stack[TW_OPS_STACK], *heap = NULL;
+	struct tw_call call = { .engine = engine };
+	struct tickwheel_batch batch;
+	long ran;
+
+	if (copy_from_user(&batch, arg, sizeof(batch)))
+		return -EFAULT;
+	if (batch.count > INT_MAX || batch.flags || batch.reserved[0] || batch.reserved[1])
+		return -EINVAL;
+
+	/* Without memory a batch is slower, but it must still be able to cancel. */
+	if (batch.count > TW_OPS_STACK)
+		heap = kmalloc_array(TW_OPS_CHUNK, sizeof(*heap), GFP_NOWAIT | __GFP_NOWARN);
+	call.ops = heap ?: stack;
+	call.room = heap ? TW_OPS_CHUNK : TW_OPS_STACK;
+
+	ran = tw_ops_submit(&call, u64_to_user_ptr(batch.ops), batch.count);
+	kfree(heap);
+	return ran;
+}
