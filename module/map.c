@@ -4,6 +4,7 @@
  * cgroup as kernel memory cannot be mapped otherwise on every kernel, and these
  * cannot be pinned. A mapping holds the file, so the pages outlive it.
  */
+#include <linux/mm.h>
 #include <linux/shm.h>
 
 #include "compat.h"
