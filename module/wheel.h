@@ -11,6 +11,8 @@
 #ifndef TW_WHEEL_H
 #define TW_WHEEL_H
 
+#include <linux/errno.h>
+
 #include "buckets.h"
 
 struct tw_wheel {
@@ -47,6 +49,20 @@ void tw_wheel_prefetch(const struct tw_wheel *wheel, const struct tickwheel_op *
 
 u32 tw_wheel_peek(const struct tw_wheel *wheel, struct tickwheel_event *events, u32 room);
 void tw_wheel_take(struct tw_wheel *wheel);
+
+/* tw_wheel_add() for a caller that has the wheel to itself and may sleep. */
+static inline int tw_wheel_add_growing(struct tw_wheel *wheel, u64 deadline, u64 interval,
+				       u64 user_data, bool keep, u64 *id)
+{
+	int err;
+
+	while ((err = tw_wheel_add(wheel, deadline, interval, user_data, keep, id)) == -ENOBUFS) {
+		err = tw_table_grow(&wheel->buckets.table);
+		if (err)
+			break;
+	}
+	return err;
+}
 
 /* The first tick at which tw_wheel_run() has work, or TW_NO_TICK. */
 static inline u64 tw_wheel_next_tick(const struct tw_wheel *wheel, bool ahead)

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+
+#include "fixture.h"
+
+/* Older kernels allow a module one such list. */
+kunit_test_suites(&tw_geometry_suite, &tw_timer_suite, &tw_cascade_suite, &tw_model_suite);
+
+MODULE_DESCRIPTION("KUnit tests of tickwheel's wheel");
+MODULE_LICENSE("GPL");
