@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The runner, and what the environment tells it. */
+#include <inttypes.h>
+
+#include "selftest.h"
+
+#define MAX_CASES	128
+#define DEFAULT_SEED	1
+
+static struct CMUnitTest cases[MAX_CASES];
+static size_t case_count;
+static int first_free_fd;
+
+static int find_free_descriptor(void **state __attribute__((unused)))
+{
+	first_free_fd = dup(STDERR_FILENO);
+	return close(first_free_fd);
+}
+
+static int close_descriptors(void **state __attribute__((unused)))
+{
+	closefrom(first_free_fd);
+	return 0;
+}
+
+void selftest_register(const char *name, CMUnitTestFunction run)
+{
+	if (case_count == MAX_CASES) {
+		printf("Bail out! More than %d cases in one program\n", MAX_CASES);
+		exit(EXIT_FAILURE);
+	}
+	cases[case_count++] = (struct CMUnitTest) {
+		.name = name,
+		.test_func = run,
+		.setup_func = find_free_descriptor,
+		.teardown_func = close_descriptors,
+	};
+}
+
+int selftest_main(int argc, char **argv)
+{
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	cmocka_set_message_output(CM_OUTPUT_TAP);
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
+	return !!_cmocka_run_group_tests(program_invocation_short_name, cases, case_count,
+					 NULL, NULL);
+}
+
+void note(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	fputs("# ", stdout);
+	vprintf(format, args);
+	putchar('\n');
+	va_end(args);
+}
+
+static uint64_t env_number(const char *name, uint64_t otherwise)
+{
+	const char *text = getenv(name);
+	uint64_t value;
+	char *end;
+
+	if (!text || !*text)
+		return otherwise;
+	value = strtoull(text, &end, 0);
+	if (*end) {
+		printf("Bail out! %s is not a number\n", name);
+		exit(EXIT_FAILURE);
+	}
+	return value;
+}
+
+uint64_t soak_ns(uint64_t otherwise)
+{
+	return env_number("TW_SOAK_SECONDS", 0) * SEC ?: otherwise;
+}
+
+uint64_t random_seed(void)
+{
+	uint64_t seed = env_number("TW_SEED", DEFAULT_SEED);
+	static bool printed;
+
+	if (!printed)
+		note("TW_SEED=%" PRIu64, seed);
+	printed = true;
+	return seed;
+}
+
+/* SplitMix64: any state is a good one, so threads can use the seed plus their number. */
+uint64_t random_next(uint64_t *state)
+{
+	uint64_t mixed = *state += 0x9e3779b97f4a7c15ULL;
+
+	mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9ULL;
+	mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111ebULL;
+	return mixed ^ mixed >> 31;
+}
+
+uint64_t random_below(uint64_t *state, uint64_t bound)
+{
+	return random_next(state) % bound;
+}

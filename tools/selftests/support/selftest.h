@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What every selftest program shares: cases, TAP, time, random numbers, child
+ * processes and kernel files. A helper that cannot do its job fails the case.
+ */
+#ifndef SELFTEST_H
+#define SELFTEST_H
+
+#include <errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/types.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+
+#define USEC	1000ULL
+#define MSEC	(1000 * USEC)
+#define SEC	(1000 * MSEC)
+#define HOUR	(3600 * SEC)
+
+/* Defines a case. Cases run in file order; descriptors that one leaves open are closed. */
+#define TEST(name)								\
+	static void name(void **state);						\
+	static void __attribute__((constructor)) register_##name(void)		\
+	{									\
+		selftest_register(#name, name);					\
+	}									\
+	static void name(void **state __attribute__((unused)))
+
+/* Runs the cases and prints TAP. The program's one argument is a glob that picks cases. */
+#define TEST_MAIN()								\
+	int main(int argc, char **argv)						\
+	{									\
+		return selftest_main(argc, argv);				\
+	}
+
+void selftest_register(const char *name, CMUnitTestFunction run);
+int selftest_main(int argc, char **argv);
+
+/* Prints a TAP comment. */
+void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A system call's result, with a failure as a negative errno. */
+static inline long sys_result(long result)
+{
+	return result < 0 ? -errno : result;
+}
+
+#define assert_ok(call)			assert_return_code(call, errno)
+#define assert_errno(call, error)	assert_int_equal(sys_result(call), -(error))
+#define assert_at_least(value, least)	assert_in_range(value, least, UINT64_MAX)
+#define assert_at_most(value, most)	assert_in_range(value, 0, most)
+
+uint64_t clock_ns(clockid_t clock);
+void sleep_ns(uint64_t ns);
+void step_wall_clock(int64_t ns);
+
+/* TW_SEED, or a fixed default. It is printed on first use. */
+uint64_t random_seed(void);
+uint64_t random_next(uint64_t *state);
+uint64_t random_below(uint64_t *state, uint64_t bound);
+/* TW_SOAK_SECONDS in nanoseconds, or @otherwise if it is not set. */
+uint64_t soak_ns(uint64_t otherwise);
+
+/* A failed assertion in the child aborts it, which fails child_join(). */
+pid_t child_start(void (*run)(void *arg), void *arg);
+/* Returns the exit status, or 128 plus the signal that ended the child. */
+int child_wait(pid_t pid);
+void child_join(pid_t pid);
+void in_child(void (*run)(void *arg), void *arg);
+/* Returns once the process sleeps in the kernel. */
+void child_await_sleep(pid_t pid);
+
+/* Zeroed pages, shared with children, that are followed by an inaccessible one. */
+void *guarded_alloc(size_t size);
+
+/* The whole file as a string, to be freed. */
+char *file_read(const char *path);
+/* Returns 0 or a negative errno. */
+int file_write(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The number after @key, which starts a line; with "", the file's first number. */
+uint64_t file_number(const char *path, const char *key);
+
+#endif /* SELFTEST_H */

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Clocks, child processes, memory and kernel files. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "selftest.h"
+
+static struct timespec to_timespec(uint64_t ns)
+{
+	return (struct timespec) { .tv_sec = ns / SEC, .tv_nsec = ns % SEC };
+}
+
+uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	assert_ok(clock_gettime(clock, &now));
+	return now.tv_sec * SEC + now.tv_nsec;
+}
+
+void sleep_ns(uint64_t ns)
+{
+	struct timespec left = to_timespec(ns);
+
+	while (nanosleep(&left, &left))
+		assert_int_equal(errno, EINTR);
+}
+
+void step_wall_clock(int64_t ns)
+{
+	struct timespec then = to_timespec(clock_ns(CLOCK_REALTIME) + ns);
+
+	assert_ok(clock_settime(CLOCK_REALTIME, &then));
+}
+
+pid_t child_start(void (*run)(void *arg), void *arg)
+{
+	static const int caught[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS };
+	pid_t pid;
+
+	fflush(NULL);
+	pid = fork();
+	assert_ok(pid);
+	if (pid)
+		return pid;
+
+	/* Or cmocka would catch the failure and run the remaining cases in the child too. */
+	setenv("CMOCKA_TEST_ABORT", "1", 1);
+	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
+		signal(caught[i], SIG_DFL);
+	run(arg);
+	_exit(EXIT_SUCCESS);
+}
+
+int child_wait(pid_t pid)
+{
+	int status;
+
+	assert_int_equal(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)), pid);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void child_join(pid_t pid)
+{
+	assert_int_equal(child_wait(pid), EXIT_SUCCESS);
+}
+
+void in_child(void (*run)(void *arg), void *arg)
+{
+	child_join(child_start(run, arg));
+}
+
+void child_await_sleep(pid_t pid)
+{
+	char path[32], state;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	do {
+		char *stat;
+
+		sleep_ns(MSEC);
+		stat = file_read(path);
+		state = strrchr(stat, ')')[2];
+		free(stat);
+		assert_int_not_equal(state, 'Z');
+	} while (state != 'S');
+}
+
+void *guarded_alloc(size_t size)
+{
+	size_t page = getpagesize(), span = (size + page - 1) / page * page;
+	char *base = mmap(NULL, span + page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			  -1, 0);
+
+	assert_ptr_not_equal(base, MAP_FAILED);
+	assert_ok(mprotect(base + span, page, PROT_NONE));
+	return base + span - size;
+}
+
+char *file_read(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *text = NULL;
+	size_t size = 0;
+
+	if (!file)
+		fail_msg("%s: %s", path, strerror(errno));
+	if (getdelim(&text, &size, '\0', file) < 0) {
+		free(text);
+		text = strdup("");
+	}
+	fclose(file);
+	return text;
+}
+
+int file_write(const char *path, const char *format, ...)
+{
+	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC), result;
+	va_list args;
+
+	if (fd < 0)
+		return -errno;
+	va_start(args, format);
+	result = sys_result(vdprintf(fd, format, args));
+	va_end(args);
+	close(fd);
+	return result < 0 ? result : 0;
+}
+
+uint64_t file_number(const char *path, const char *key)
+{
+	char *text = file_read(path), *rest = text, *line;
+	size_t length = strlen(key);
+	uint64_t value;
+
+	do {
+		line = strsep(&rest, "\n");
+		if (!line)
+			fail_msg("%s has no line %s", path, key);
+	} while (strncmp(line, key, length));
+	value = strtoull(line + length, NULL, 10);
+	free(text);
+	return value;
+}

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+
+#include "wheel.h"
+
+#define CHUNK 256
+
+int wheel_open_bare(void)
+{
+	int fd = open(TICKWHEEL_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+
+	assert_ok(fd);
+	return fd;
+}
+
+int wheel_setup(int fd, struct tickwheel_setup setup)
+{
+	return sys_result(ioctl(fd, TICKWHEEL_IOC_SETUP, &setup));
+}
+
+int wheel_open_with(struct tickwheel_setup setup)
+{
+	int fd = wheel_open_bare();
+
+	assert_int_equal(wheel_setup(fd, setup), 0);
+	return fd;
+}
+
+void wheel_set_blocking(int fd)
+{
+	assert_ok(fcntl(fd, F_SETFL, 0));
+}
+
+int wheel_op(int fd, struct tickwheel_op *op)
+{
+	return sys_result(ioctl(fd, TICKWHEEL_IOC_OP, op));
+}
+
+int wheel_try(int fd, struct tickwheel_op op)
+{
+	return wheel_op(fd, &op);
+}
+
+struct tickwheel_op wheel_do(int fd, struct tickwheel_op op)
+{
+	assert_int_equal(wheel_op(fd, &op), 0);
+	return op;
+}
+
+int wheel_batch(int fd, struct tickwheel_op *ops, uint32_t count)
+{
+	struct tickwheel_batch batch = { .ops = (uintptr_t)ops, .count = count };
+
+	return sys_result(ioctl(fd, TICKWHEEL_IOC_BATCH, &batch));
+}
+
+void wheel_do_all(int fd, struct tickwheel_op *ops, uint32_t count)
+{
+	assert_int_equal(wheel_batch(fd, ops, count), count);
+	for (uint32_t i = 0; i < count; i++) {
+		if (ops[i].result)
+			fail_msg("operation %u: %s", i, strerror(-ops[i].result));
+	}
+}
+
+uint64_t wheel_add(int fd, uint64_t delay, uint64_t user_data)
+{
+	return wheel_do(fd, OP_ADD(.deadline_ns = delay, .user_data = user_data)).id;
+}
+
+static struct tickwheel_op add_at(uint64_t deadline, uint64_t user_data)
+{
+	return OP_ADD(.flags = TICKWHEEL_ABSOLUTE, .deadline_ns = deadline, .user_data = user_data);
+}
+
+uint64_t wheel_add_at(int fd, uint64_t deadline, uint64_t user_data)
+{
+	return wheel_do(fd, add_at(deadline, user_data)).id;
+}
+
+void wheel_fill(int fd, uint32_t count, uint64_t first, uint64_t step, uint64_t *ids)
+{
+	struct tickwheel_op ops[CHUNK];
+
+	for (uint32_t done = 0; done < count; done += CHUNK) {
+		uint32_t chunk = count - done < CHUNK ? count - done : CHUNK;
+
+		for (uint32_t i = 0; i < chunk; i++)
+			ops[i] = add_at(first + (done + i) * step, done + i);
+		wheel_do_all(fd, ops, chunk);
+		for (uint32_t i = 0; ids && i < chunk; i++)
+			ids[done + i] = ops[i].id;
+	}
+}
+
+int wheel_reset(int fd, uint64_t id, uint64_t delay)
+{
+	return wheel_try(fd, OP_RESET(id, .deadline_ns = delay));
+}
+
+int wheel_cancel(int fd, uint64_t id)
+{
+	return wheel_try(fd, OP_CANCEL(id));
+}
+
+struct tickwheel_op wheel_query(int fd, uint64_t id)
+{
+	return wheel_do(fd, OP_QUERY(id));
+}
+
+int wheel_try_advance(int fd, uint64_t ns, uint32_t flags)
+{
+	struct tickwheel_advance advance = { .ns = ns, .flags = flags };
+
+	return sys_result(ioctl(fd, TICKWHEEL_IOC_ADVANCE, &advance));
+}
+
+void wheel_advance(int fd, uint64_t ns)
+{
+	assert_int_equal(wheel_try_advance(fd, ns, 0), 0);
+}
+
+void wheel_advance_to(int fd, uint64_t time)
+{
+	assert_int_equal(wheel_try_advance(fd, time, TICKWHEEL_ABSOLUTE), 0);
+}
+
+struct tickwheel_info wheel_info(int fd)
+{
+	struct tickwheel_info info;
+
+	assert_ok(ioctl(fd, TICKWHEEL_IOC_INFO, &info));
+	return info;
+}
+
+uint64_t wheel_fdinfo(int fd, const char *key)
+{
+	char path[40], line[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
+	snprintf(line, sizeof(line), "tickwheel-%s:\t", key);
+	return file_number(path, line);
+}
+
+int wheel_list(int fd, uint64_t *cursor, struct tickwheel_timer *timers, uint32_t room)
+{
+	struct tickwheel_list list = {
+		.timers = (uintptr_t)timers,
+		.count = room,
+		.cursor = *cursor,
+	};
+	int count = sys_result(ioctl(fd, TICKWHEEL_IOC_LIST, &list));
+
+	*cursor = list.cursor;
+	return count;
+}
+
+int wheel_read(int fd, struct tickwheel_event *events, size_t room)
+{
+	ssize_t bytes = read(fd, events, room * sizeof(*events));
+
+	if (bytes < 0)
+		return -errno;
+	assert_true(bytes && bytes % sizeof(*events) == 0);
+	return bytes / sizeof(*events);
+}
+
+bool wheel_readable(int fd, int timeout_ms)
+{
+	struct pollfd waiter = { .fd = fd, .events = POLLIN };
+
+	assert_ok(TEMP_FAILURE_RETRY(poll(&waiter, 1, timeout_ms)));
+	assert_int_equal(waiter.revents & ~POLLIN, 0);
+	return waiter.revents;
+}
+
+struct tickwheel_event wheel_take(int fd)
+{
+	struct tickwheel_event event;
+
+	assert_true(wheel_readable(fd, 0));
+	assert_int_equal(wheel_read(fd, &event, 1), 1);
+	return event;
+}
+
+struct tickwheel_event wheel_wait(int fd)
+{
+	assert_true(wheel_readable(fd, PATIENCE_MS));
+	return wheel_take(fd);
+}
+
+uint64_t wheel_drain(int fd)
+{
+	struct tickwheel_event events[CHUNK];
+	uint64_t total = 0;
+	int count;
+
+	while ((count = wheel_read(fd, events, CHUNK)) > 0)
+		total += count;
+	assert_int_equal(count, -EAGAIN);
+	return total;
+}
+
+bool wheel_silent(int fd)
+{
+	struct tickwheel_event event;
+
+	return !wheel_readable(fd, 0) && wheel_read(fd, &event, 1) == -EAGAIN;
+}
+
+struct tickwheel_event wheel_expect_at(int fd, uint64_t id, uint64_t time)
+{
+	struct tickwheel_event event;
+
+	wheel_advance_to(fd, time - 1);
+	assert_silent(fd);
+	wheel_advance_to(fd, time);
+	event = wheel_take(fd);
+	assert_int_equal(event.id, id);
+	return event;
+}
+
+struct wheel_map wheel_map(int fd)
+{
+	struct wheel_map map = { .size = wheel_info(fd).map_size };
+
+	map.cells = mmap(NULL, map.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	assert_ptr_not_equal(map.cells, MAP_FAILED);
+	return map;
+}
+
+void wheel_unmap(struct wheel_map map)
+{
+	assert_ok(munmap(map.cells, map.size));
+}
+
+bool wheel_postpone(struct wheel_map map, uint64_t id, uint64_t deadline)
+{
+	uint32_t index = TICKWHEEL_ID_CELL(id), tag = TICKWHEEL_ID_TAG(id);
+	__u64 salt = TICKWHEEL_ID_SALT(id), word;
+	struct tickwheel_cell *cell;
+
+	if (index < TICKWHEEL_FIRST_CELL || index >= map.size / sizeof(*cell) ||
+	    index >= __atomic_load_n(&map.header->capacity, __ATOMIC_RELAXED))
+		return false;
+
+	cell = &map.cells[index];
+	do {
+		word = __atomic_load_n(&cell->word, __ATOMIC_ACQUIRE);
+		if (!tag || __atomic_load_n(&cell->tag, __ATOMIC_RELAXED) != tag)
+			return false;
+		if (word - salt > deadline || deadline > TICKWHEEL_NEVER)
+			return false;
+	} while (!__sync_bool_compare_and_swap(&cell->word, word, deadline + salt));
+	return true;
+}

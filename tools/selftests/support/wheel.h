@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The device by its raw ioctls, without the library. A helper that returns int
+ * gives the call's result or a negative errno; the others fail the case.
+ */
+#ifndef SELFTEST_WHEEL_H
+#define SELFTEST_WHEEL_H
+
+#include <linux/tickwheel.h>
+#include <sys/ioctl.h>
+
+#include "selftest.h"
+
+/* How long to wait for what must happen, on however slow a machine. */
+#define PATIENCE_MS	30000
+
+/* Non-blocking and close-on-exec, but not set up. */
+int wheel_open_bare(void);
+int wheel_setup(int fd, struct tickwheel_setup setup);
+int wheel_open_with(struct tickwheel_setup setup);
+
+/* The arguments initialise a struct tickwheel_setup: wheel_open(.levels = 1). */
+#define wheel_open(...)		wheel_open_with((struct tickwheel_setup) { __VA_ARGS__ })
+#define wheel_open_manual(...)	wheel_open(.flags = TICKWHEEL_CLOCK_MANUAL, __VA_ARGS__)
+
+void wheel_set_blocking(int fd);
+
+/* Operations as values: OP_ADD(.deadline_ns = SEC), OP_CANCEL(id). */
+#define OP(code, ...)		((struct tickwheel_op) { .opcode = (code), __VA_ARGS__ })
+#define OP_ADD(...)		OP(TICKWHEEL_OP_ADD, __VA_ARGS__)
+#define OP_RESET(timer, ...)	OP(TICKWHEEL_OP_RESET, .id = (timer), __VA_ARGS__)
+#define OP_CANCEL(timer)	OP(TICKWHEEL_OP_CANCEL, .id = (timer))
+#define OP_QUERY(timer)		OP(TICKWHEEL_OP_QUERY, .id = (timer))
+
+int wheel_op(int fd, struct tickwheel_op *op);
+/* For when only the result matters. */
+int wheel_try(int fd, struct tickwheel_op op);
+/* Returns the operation with its outputs. */
+struct tickwheel_op wheel_do(int fd, struct tickwheel_op op);
+int wheel_batch(int fd, struct tickwheel_op *ops, uint32_t count);
+/* A batch in which every operation must succeed. */
+void wheel_do_all(int fd, struct tickwheel_op *ops, uint32_t count);
+
+uint64_t wheel_add(int fd, uint64_t delay, uint64_t user_data);
+uint64_t wheel_add_at(int fd, uint64_t deadline, uint64_t user_data);
+/* Timer i gets user_data i and the absolute deadline @first + i * @step. @ids may be NULL. */
+void wheel_fill(int fd, uint32_t count, uint64_t first, uint64_t step, uint64_t *ids);
+int wheel_reset(int fd, uint64_t id, uint64_t delay);
+int wheel_cancel(int fd, uint64_t id);
+struct tickwheel_op wheel_query(int fd, uint64_t id);
+
+int wheel_try_advance(int fd, uint64_t ns, uint32_t flags);
+void wheel_advance(int fd, uint64_t ns);
+void wheel_advance_to(int fd, uint64_t time);
+
+struct tickwheel_info wheel_info(int fd);
+/* The number on the fdinfo line "tickwheel-@key". */
+uint64_t wheel_fdinfo(int fd, const char *key);
+int wheel_list(int fd, uint64_t *cursor, struct tickwheel_timer *timers, uint32_t room);
+
+/* Counts events, not bytes. */
+int wheel_read(int fd, struct tickwheel_event *events, size_t room);
+bool wheel_readable(int fd, int timeout_ms);
+/* The next event, which must be there already. */
+struct tickwheel_event wheel_take(int fd);
+/* The next event, waiting for it. */
+struct tickwheel_event wheel_wait(int fd);
+/* Reads until EAGAIN and returns the number of events. */
+uint64_t wheel_drain(int fd);
+/* Neither poll() nor read() finds an event. */
+#define assert_silent(fd)	assert_true(wheel_silent(fd))
+bool wheel_silent(int fd);
+/* On the manual clock: nothing until just before @time, then the event of @id. */
+struct tickwheel_event wheel_expect_at(int fd, uint64_t id, uint64_t time);
+
+struct wheel_map {
+	union {
+		struct tickwheel_map_header *header;
+		struct tickwheel_cell *cells;
+	};
+	size_t size;
+};
+
+struct wheel_map wheel_map(int fd);
+void wheel_unmap(struct wheel_map map);
+/* The header's protocol, to a deadline in host time. False means: use the ioctl. */
+bool wheel_postpone(struct wheel_map map, uint64_t id, uint64_t deadline);
+
+#endif /* SELFTEST_WHEEL_H */
