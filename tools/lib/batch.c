@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/* Many operations at once: through the mapping where possible, else by one ioctl. */
+#include "map.h"
+
+/* How many timers ahead to fetch a cell; about as many misses as a core keeps in flight. */
+#define PREFETCH_AHEAD	16
+
+/* Resets that tickwheel_postpone() gathers on the stack for one ioctl. */
+#define FALLBACK_OPS	64
+
+static int run_batch(struct tickwheel *tw, struct tickwheel_op *ops, size_t count)
+{
+	struct tickwheel_batch batch = { .ops = (uintptr_t)ops, .count = count };
+
+	return twl_ioctl(tw->fd, TICKWHEEL_IOC_BATCH, &batch);
+}
+
+static bool is_postpone(const struct tickwheel *tw, const struct tickwheel_op *op)
+{
+	return op->opcode == TICKWHEEL_OP_RESET && !op->reserved &&
+	       twl_map_suits(tw, op->deadline_ns, op->interval_ns, op->flags);
+}
+
+/* Stops at the first operation that needs the kernel, since those after it may depend on it. */
+static size_t postpone_leading(struct tickwheel *tw, struct tickwheel_op *ops, size_t count)
+{
+	struct twl_view view = twl_map_view(tw);
+	size_t done, fetched = 0;
+	bool have_now = false;
+	uint64_t now = 0;
+
+	for (done = 0; done < count && is_postpone(tw, &ops[done]); done++) {
+		struct tickwheel_op *op = &ops[done];
+		uint64_t when = op->deadline_ns;
+
+		for (; fetched < count && fetched <= done + PREFETCH_AHEAD; fetched++)
+			twl_map_prefetch(&view, ops[fetched].id);
+		if (!op->flags) {
+			if (!have_now)
+				now = tickwheel_now(tw);
+			have_now = true;
+			when = twl_add_saturating(now, when);
+		}
+		if (!twl_map_try(tw, &view, op->id, when))
+			break;
+		op->result = 0;
+	}
+	return done;
+}
+
+int tickwheel_submit(struct tickwheel *tw, struct tickwheel_op *ops, size_t count)
+{
+	int done, ret;
+
+	if (count > INT_MAX)
+		return -EINVAL;
+	done = postpone_leading(tw, ops, count);
+	if ((size_t)done == count)
+		return done;
+
+	ret = run_batch(tw, ops + done, count - done);
+	if (ret < 0)
+		return done ? done : ret;
+	return done + ret;
+}
+
+/* Returns how many of the resets failed. */
+static int run_fallback(struct tickwheel *tw, struct tickwheel_op *ops, int count)
+{
+	int failed = 0, ran = run_batch(tw, ops, count);
+
+	if (ran < count)
+		return ran < 0 ? ran : -EINTR;
+	for (int i = 0; i < count; i++)
+		failed += ops[i].result != 0;
+	return failed;
+}
+
+/* Returns the index of the first id from @i on that needs the kernel, or @count. */
+static size_t postpone_run(struct tickwheel *tw, const uint64_t *ids, size_t i, size_t count,
+			   uint64_t when)
+{
+	struct twl_view view = twl_map_view(tw);
+
+	for (; i < count; i++) {
+		if (likely(i + PREFETCH_AHEAD < count))
+			twl_map_prefetch(&view, ids[i + PREFETCH_AHEAD]);
+		if (unlikely(!twl_map_try(tw, &view, ids[i], when)))
+			break;
+	}
+	return i;
+}
+
+int tickwheel_postpone(struct tickwheel *tw, const uint64_t *ids, size_t count,
+		       uint64_t deadline_ns, unsigned int flags)
+{
+	bool mapped = twl_map_suits(tw, deadline_ns, 0, flags);
+	struct twl_view view = twl_map_view(tw);
+	struct tickwheel_op ops[FALLBACK_OPS];
+	uint64_t when = deadline_ns;
+	int queued = 0, failed = 0;
+
+	if (count > INT_MAX || (flags & ~TICKWHEEL_ABSOLUTE))
+		return -EINVAL;
+	for (size_t i = 0; i < count && i < PREFETCH_AHEAD; i++)
+		twl_map_prefetch(&view, ids[i]);
+	if (mapped && !flags)
+		when = twl_add_saturating(tickwheel_now(tw), deadline_ns);
+
+	for (size_t i = 0; i < count; i++) {
+		if (mapped)
+			i = postpone_run(tw, ids, i, count, when);
+		if (i < count)
+			tickwheel_prep_reset(&ops[queued++], ids[i], deadline_ns, 0, flags);
+		if (queued == FALLBACK_OPS || (queued && i + 1 >= count)) {
+			int ret = run_fallback(tw, ops, queued);
+
+			if (ret < 0)
+				return ret;
+			failed += ret;
+			queued = 0;
+		}
+	}
+	return count - failed;
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+/* Making the mapping, and keeping up with a wheel that grows and a process that forks. */
+#include <sys/mman.h>
+
+#include "map.h"
+
+/* A 32-bit process spares 64 MiB of addresses a wheel: the first four million timers. */
+#define MAX_MAP_SIZE	(sizeof(void *) > 4 ? SIZE_MAX : 64 << 20)
+
+/* Failure is no error: every operation works by ioctl too. */
+void twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info)
+{
+	size_t size = info->map_size < MAX_MAP_SIZE ? info->map_size : MAX_MAP_SIZE;
+	void *base;
+
+	if (!(info->features & TICKWHEEL_FEATURE_MAP))
+		return;
+	base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, tw->fd, 0);
+	if (base == MAP_FAILED)
+		return;
+
+	tw->header = base;
+	tw->cells = (struct tickwheel_cell *)base + TICKWHEEL_FIRST_CELL;
+	tw->map_size = size;
+	tw->local->offset_ns = info->offset_ns;
+	tw->local->own_offset = true;
+}
+
+void twl_map_destroy(struct tickwheel *tw)
+{
+	if (tw->header)
+		munmap(tw->header, tw->map_size);
+}
+
+/* Extend the fast path to every cell that is both allocated and mapped. */
+void twl_map_refresh(struct tickwheel *tw)
+{
+	size_t cells = __atomic_load_n(&tw->header->capacity, __ATOMIC_ACQUIRE);
+	size_t mapped = tw->map_size / sizeof(struct tickwheel_cell);
+	struct tickwheel_info info;
+
+	if (cells > mapped)
+		cells = mapped;
+	if (cells <= __atomic_load_n(&tw->local->reach, __ATOMIC_RELAXED) + TICKWHEEL_FIRST_CELL)
+		return;
+	if (!__atomic_load_n(&tw->local->own_offset, __ATOMIC_ACQUIRE) &&
+	    tickwheel_get_info(tw, &info))
+		return;
+
+	/* A racing thread may store an older reach, which costs an ioctl or a refresh. */
+	__atomic_store_n(&tw->local->reach, cells - TICKWHEEL_FIRST_CELL, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+/* The mapped deadlines. <linux/tickwheel.h> gives the protocol. */
+#ifndef TICKWHEEL_MAP_H
+#define TICKWHEEL_MAP_H
+
+#include "handle.h"
+
+/* A snapshot of the fast path's state, which stays in registers across a batch. */
+struct twl_view {
+	struct tickwheel_cell *cells;
+	uint64_t offset_ns;
+	uint32_t reach;
+};
+
+void twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info);
+void twl_map_destroy(struct tickwheel *tw);
+void twl_map_refresh(struct tickwheel *tw);
+
+static inline struct twl_view twl_map_view(const struct tickwheel *tw)
+{
+	const struct twl_local *local = tw->local;
+	struct twl_view view;
+
+	view.cells = tw->cells;
+	view.reach = __atomic_load_n(&local->reach, __ATOMIC_ACQUIRE);
+	view.offset_ns = __atomic_load_n(&local->offset_ns, __ATOMIC_RELAXED);
+	return view;
+}
+
+/* An id that points into the header wraps to an index beyond any reach. */
+static inline uint32_t twl_map_index(uint64_t id)
+{
+	return TICKWHEEL_ID_CELL(id) - TICKWHEEL_FIRST_CELL;
+}
+
+static inline void twl_map_prefetch(const struct twl_view *view, uint64_t id)
+{
+	if (likely(twl_map_index(id) < view->reach))
+		__builtin_prefetch(&view->cells[twl_map_index(id)], 1);
+}
+
+/* Move a pending one-shot to a later absolute deadline, or else change nothing. */
+static inline bool twl_map_postpone(const struct twl_view *view, uint64_t id, uint64_t deadline_ns)
+{
+	uint64_t host_ns = deadline_ns - view->offset_ns;
+	uint64_t salt = TICKWHEEL_ID_SALT(id);
+	struct tickwheel_cell *cell;
+	__u64 word;
+
+	/* "Never" takes no offset, and a sum that wrapped has its top bit set. */
+	if (unlikely(deadline_ns >= TICKWHEEL_NEVER))
+		host_ns = TICKWHEEL_NEVER;
+	if (unlikely(host_ns > TICKWHEEL_NEVER || !TICKWHEEL_ID_TAG(id) ||
+		     twl_map_index(id) >= view->reach))
+		return false;
+
+	cell = &view->cells[twl_map_index(id)];
+	word = __atomic_load_n(&cell->word, __ATOMIC_ACQUIRE);
+	do {
+		if (unlikely(__atomic_load_n(&cell->tag, __ATOMIC_RELAXED) != TICKWHEEL_ID_TAG(id)))
+			return false;
+		if (unlikely(word - salt > host_ns))
+			return false;
+	} while (unlikely(!__atomic_compare_exchange_n(&cell->word, &word, host_ns + salt, true,
+						       __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)));
+	return true;
+}
+
+/* The same, for a cell that may be newer than @view. */
+static inline bool twl_map_try(struct tickwheel *tw, struct twl_view *view, uint64_t id,
+			       uint64_t deadline_ns)
+{
+	if (unlikely(twl_map_index(id) >= view->reach)) {
+		twl_map_refresh(tw);
+		*view = twl_map_view(tw);
+	}
+	return twl_map_postpone(view, id, deadline_ns);
+}
+
+/* Could this reset be a postpone? A delay of 0 is due at once, which only the kernel can do. */
+static inline bool twl_map_suits(const struct tickwheel *tw, uint64_t deadline_ns,
+				 uint64_t interval_ns, unsigned int flags)
+{
+	return tw->cells && !interval_ns &&
+	       (flags == TICKWHEEL_ABSOLUTE || (!flags && deadline_ns));
+}
+
+#endif /* TICKWHEEL_MAP_H */
