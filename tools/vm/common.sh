@@ -6,9 +6,10 @@ set -euo pipefail
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=${TICKWHEEL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tickwheel}
+BUILD=${TICKWHEEL_BUILD:-$TOP/build}
 JOBS=${JOBS:-$(nproc)}
 PATH=$PATH:/usr/sbin:/sbin
-export TOP CACHE JOBS
+export TOP CACHE BUILD JOBS
 
 # A calling make's variables and job server mean nothing to a kernel build.
 unset MAKEFLAGS MAKELEVEL MFLAGS

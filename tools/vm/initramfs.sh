@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Assemble a guest's files in $root.
+
+# Installing busybox would make the host rebuild its initrd, so it is only unpacked.
+fetch_busybox() (
+	exec 9>"$CACHE/busybox.lock"
+	flock 9
+	[ ! -d "$CACHE/busybox" ] || return 0
+	debian_use bookworm
+	debian_unpack "$CACHE/busybox.tmp" busybox-static
+	mv "$CACHE/busybox.tmp" "$CACHE/busybox"
+)
+
+# root_add HOSTPATH [GUESTPATH]
+root_add() {
+	local to=$root/${2:-$(realpath -s "$1")}
+
+	[ -e "$1" ] || die "cannot add $1 to the guest: no such file"
+	mkdir -p "$(dirname "$to")"
+	cp -RHT --preserve=mode,timestamps "$1" "$to"
+}
+
+root_create() {
+	root=$1
+	fetch_busybox
+	mkdir -p "$root"/{dev,etc,out,proc,sys,tmp}
+	chmod 755 "$root"
+	chmod 1777 "$root/tmp"
+	root_add "$CACHE/busybox/bin/busybox" /bin/busybox
+	root_add "$TOP/tools/vm/guest/init" /init
+	root_add "$TOP/tools/vm/guest/run-tests" /bin/run-tests
+	printf '%s\n' root:x:0:0::/tmp:/bin/sh nobody:x:65534:65534::/:/bin/sh >"$root/etc/passwd"
+	printf '%s\n' root:x:0: nogroup:x:65534: >"$root/etc/group"
+	echo '127.0.0.1 localhost' >"$root/etc/hosts"
+}
+
+# Bring the shared libraries along; glibc loads libgcc_s by itself to end a thread.
+root_add_libraries() {
+	local library
+
+	{
+		find "$root" -type f \( -perm -u+x -o -name '*.so*' \) -exec ldd {} + 2>/dev/null || true
+		ldconfig -p | grep 'libgcc_s.*x86-64'
+	} | sed -n 's|^\t\(.* => \)\?\(/[^ ]*\).*|\2|p' | sort -u | while read -r library; do
+		[[ $library = "$root"/* || -e $root/$library ]] || root_add "$library"
+	done
+}
+
+# root_pack ARCHIVE
+root_pack() {
+	root_add_libraries
+	chmod -R a+rX "$root"
+	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$1"
+}

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# How QEMU is started, and whether it may use KVM.
+
+QEMU=(qemu-system-x86_64 -nodefaults -display none -nic none -no-reboot)
+
+# /dev/kvm can open and still hang its guests. With no root file system a
+# kernel that works ends in a panic, which makes QEMU exit.
+kvm_boots() {
+	local log
+
+	log=$(timeout -k 1 10 "${QEMU[@]}" -accel kvm -cpu host -smp 2 -m 512M -serial stdio \
+		-kernel "$1" -append 'console=ttyS0 panic=-1' </dev/null 2>&1) &&
+		[[ $log = *'Unable to mount root'* ]]
+}
+
+# qemu_accelerator VMLINUZ: print kvm or tcg. The probe runs once a boot of the host.
+qemu_accelerator() {
+	local verdict
+
+	verdict=$CACHE/accelerator-$(</proc/sys/kernel/random/boot_id)
+	if [ -n "${TICKWHEEL_ACCEL:-}" ]; then
+		echo "$TICKWHEEL_ACCEL"
+	elif [ ! -w /dev/kvm ] || ! grep -qwE 'vmx|svm' /proc/cpuinfo; then
+		echo tcg
+	elif [ -s "$verdict" ]; then
+		cat "$verdict"
+	else
+		rm -f "$CACHE"/accelerator-*
+		if kvm_boots "$1"; then echo kvm; else echo tcg; fi | tee "$verdict"
+	fi
+}
