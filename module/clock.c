@@ -48,5 +48,6 @@ s64 tw_clock_offset(const struct tw_clock *clock)
 		timens_add_monotonic(&offset);
 	else if (clock->kind == TICKWHEEL_CLOCK_BOOTTIME)
 		timens_add_boottime(&offset);
-	return timespec64_to_ns(&offset);
+	/* Not timespec64_to_ns(), which can take a negative time for a huge one. */
+	return ktime_to_ns(timespec64_to_ktime(offset));
 }

@@ -77,11 +77,23 @@ static inline bool tw_op_valid(const struct tickwheel_op *op, u32 flags)
 	return !((op->flags & ~flags) | op->reserved);
 }
 
+/* A periodic timer that began @early before host time 0 starts at its first period since. */
+static noinline u64 tw_op_first_period(u64 early, u64 interval)
+{
+	u64 rest;
+
+	div64_u64_rem(early, interval, &rest);
+	return rest ? tw_saturate(interval - rest) : 0;
+}
+
 static inline u64 tw_op_deadline(const struct tw_call *call, const struct tickwheel_op *op)
 {
-	if (op->flags & TICKWHEEL_ABSOLUTE)
-		return tw_clock_shift(op->deadline_ns, -call->offset);
-	return tw_saturate(call->engine->wheel.now + tw_saturate(op->deadline_ns));
+	if (!(op->flags & TICKWHEEL_ABSOLUTE))
+		return tw_saturate(call->engine->wheel.now + tw_saturate(op->deadline_ns));
+	if (unlikely(call->offset > 0 && op->deadline_ns < call->offset) &&
+	    op->interval_ns && op->interval_ns < TICKWHEEL_NEVER)
+		return tw_op_first_period(call->offset - op->deadline_ns, op->interval_ns);
+	return tw_clock_shift(op->deadline_ns, -call->offset);
 }
 
 static noinline int tw_op_query(const struct tw_call *call, struct tickwheel_op *op)

@@ -78,8 +78,9 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 		tw_engine_lock(engine);
 		/* Ticks that pass during the call are not its job, or it might never end. */
 		until = min(until, wheel->tick);
-		if (wheel->due < room)
-			tw_engine_run(engine, false);
+		/* If the reader always leaves an event, this is all that moves the wheel. */
+		if (!done || wheel->due < room)
+			tw_engine_run(engine, true);
 		found = tw_wheel_peek(wheel, engine->outbox, room);
 		stored = tw_read_copy(engine, to, found, offset);
 		tw_read_take(engine, stored, offset);
@@ -88,6 +89,9 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 
 		done += stored * TW_EVENT_SIZE;
 		if (!more || iov_iter_count(to) < TW_EVENT_SIZE)
+			break;
+		/* Events in hand do not wait for a long run of postponed timers. */
+		if (done && !found)
 			break;
 		if (stored < found)
 			err = tw_read_fault_in(to);

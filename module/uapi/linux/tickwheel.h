@@ -137,6 +137,9 @@ struct tickwheel_status {
  * After a reset or a cancel succeeds, no read takes an event for the old
  * deadline.
  *
+ * A time namespace can name times before host time 0. Such a deadline is moved
+ * to that instant, or for a periodic timer to the first of its periods since.
+ *
  * Errors, in @result and from TICKWHEEL_IOC_OP:
  *	EINVAL	unknown opcode, a flag it does not take, or @reserved is not zero
  *	ENOENT	@id is not a live timer of this wheel
@@ -328,7 +331,9 @@ struct tickwheel_info {
  *
  * Each due timer is delivered once, earlier ticks first. Reading its event ends
  * a one-shot, idles a kept one, and arms a periodic one again in phase. An
- * event that cannot be copied whole stays unread.
+ * event that cannot be copied whole stays unread. Only EAGAIN, and not a short
+ * read, shows that nothing more is due. The buffer beyond the bytes returned
+ * may have been written to.
  *
  * poll() reports EPOLLIN | EPOLLRDNORM while an event is waiting and nothing
  * otherwise, before set-up too.
