@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+# Each NAME.c is a program; a NAME.py is copied beside them.
+
+EXAMPLE_PROGRAMS := $(patsubst tools/%.c,$(O)/%,$(wildcard tools/examples/*.c))
+EXAMPLES := $(EXAMPLE_PROGRAMS) $(patsubst tools/%,$(O)/%,$(wildcard tools/examples/*.py))
+
+examples: $(EXAMPLES) ## build the examples
+
+.PHONY: example-packages
+example-packages:
+	@tools/vm/need libuv1-dev
+
+# A callback takes what its type dictates, whether it needs it or not.
+$(O)/obj/tools/examples/%.o: TW_CFLAGS += -Wno-unused-parameter
+$(O)/obj/tools/examples/echo.o: | example-packages
+$(O)/examples/echo: LDLIBS += -luv
+
+$(EXAMPLE_PROGRAMS): $(O)/examples/%: $(O)/obj/tools/examples/%.o $(LIB_A)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(O)/examples/%.py: tools/examples/%.py
+	install -D $< $@

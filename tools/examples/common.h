@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+/* What the example servers share: errors, numbers, the wheel and loopback sockets. */
+#ifndef EXAMPLES_COMMON_H
+#define EXAMPLES_COMMON_H
+
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <tickwheel.h>
+
+#define MS	1000000ULL
+#define MAX_MS	(TICKWHEEL_NEVER / MS)
+
+/* For calls that return a negative errno. */
+static inline int check(int ret, const char *what)
+{
+	if (ret < 0)
+		errx(1, "%s: %s", what, strerror(-ret));
+	return ret;
+}
+
+/* For calls that set errno. */
+static inline int check_sys(int ret, const char *what)
+{
+	return check(ret < 0 ? -errno : ret, what);
+}
+
+static inline bool parse_number(const char *text, uint64_t max, uint64_t *value)
+{
+	char *end;
+
+	if (!text || !isdigit((unsigned char)*text))
+		return false;
+	*value = strtoull(text, &end, 10);
+	return !*end && *value <= max;
+}
+
+/* The descriptor that an environment variable names, or -1 if it is not set. */
+static inline int inherited_fd(const char *name)
+{
+	const char *text = getenv(name);
+	uint64_t fd;
+
+	if (!text)
+		return -1;
+	if (!parse_number(text, INT_MAX, &fd))
+		errx(1, "%s is not a descriptor's number", name);
+	return fd;
+}
+
+/* A new wheel, or the one in $WHEEL_FD: a predecessor's, or a test's on the manual clock. */
+static inline struct tickwheel *get_wheel(unsigned int clock)
+{
+	struct tickwheel_config config = { .size = sizeof(config), .flags = clock };
+	int fd = inherited_fd("WHEEL_FD");
+	struct tickwheel *tw;
+
+	if (fd >= 0)
+		check(tickwheel_adopt(fd, 0, &tw), "WHEEL_FD");
+	else
+		check(tickwheel_open(&config, &tw), TICKWHEEL_DEVICE);
+	return tw;
+}
+
+/* Bind a socket to 127.0.0.1, listen if it is a stream, and say where. Port 0 picks one. */
+static inline int open_port(int type, uint16_t port)
+{
+	struct sockaddr_in address = {
+		.sin_family = AF_INET,
+		.sin_port = htons(port),
+		.sin_addr.s_addr = htonl(INADDR_LOOPBACK),
+	};
+	int on = 1, fd = check_sys(socket(AF_INET, type | SOCK_NONBLOCK, 0), "socket");
+	socklen_t size = sizeof(address);
+
+	if (type == SOCK_STREAM)
+		check_sys(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)), "setsockopt");
+	check_sys(bind(fd, (struct sockaddr *)&address, size), "bind");
+	if (type == SOCK_STREAM)
+		check_sys(listen(fd, SOMAXCONN), "listen");
+	check_sys(getsockname(fd, (struct sockaddr *)&address, &size), "getsockname");
+	printf("listening on 127.0.0.1:%u\n", ntohs(address.sin_port));
+	fflush(stdout);
+	return fd;
+}
+
+#endif /* EXAMPLES_COMMON_H */

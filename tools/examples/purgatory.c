@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A request purgatory on plain epoll and the callback layer.
+ *
+ *	wait NAME MILLISECONDS	is answered later: "completed NAME" or "timeout NAME"
+ *	done NAME		completes the request: "ok NAME", or "unknown NAME"
+ *
+ * A request ends in one way only, with no flag to check, because cancelling a
+ * timer is final and a timeout takes the request out of the table.
+ */
+#include <search.h>
+#include <sys/epoll.h>
+
+#include "datagram.h"
+
+struct request {
+	const char *name;
+	struct client client;
+	uint64_t timer;
+	char storage[];
+};
+
+static struct tickwheel_loop *timers;
+static void *parked;
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct request *)a)->name, ((const struct request *)b)->name);
+}
+
+static struct request *find(const char *name)
+{
+	struct request **found = tfind(&(struct request) { .name = name }, &parked, by_name);
+
+	return found ? *found : NULL;
+}
+
+static void finish(struct request *request, const char *outcome)
+{
+	reply(&request->client, outcome, request->name);
+	tdelete(request, &parked, by_name);
+	free(request);
+}
+
+static void on_timeout(struct tickwheel_loop *loop, const struct tickwheel_event *event, void *arg)
+{
+	finish(arg, "timeout");
+}
+
+static void park(const struct client *client, const char *name, uint64_t timeout_ns)
+{
+	struct request *request;
+
+	if (find(name)) {
+		reply(client, "duplicate", name);
+		return;
+	}
+	request = malloc(sizeof(*request) + strlen(name) + 1);
+	if (!request) {
+		reply(client, "full", name);
+		return;
+	}
+	request->name = memcpy(request->storage, name, strlen(name) + 1);
+	request->client = *client;
+	if (!tsearch(request, &parked, by_name) ||
+	    tickwheel_loop_call(timers, timeout_ns, 0, on_timeout, request, 0, &request->timer))
+		finish(request, "full");
+}
+
+static void complete(const struct client *client, const char *name)
+{
+	struct request *request = find(name);
+
+	if (!request) {
+		reply(client, "unknown", name);
+		return;
+	}
+	check(tickwheel_loop_cancel(timers, request->timer), "cancel");
+	finish(request, "completed");
+	reply(client, "ok", name);
+}
+
+static void serve(int socket)
+{
+	struct command command;
+	uint64_t ms;
+
+	if (!receive(socket, &command))
+		return;
+	if (command_is(&command, "wait", 3) && parse_number(command.word[2], MAX_MS, &ms))
+		park(&command.client, command.word[1], ms * MS);
+	else if (command_is(&command, "done", 2))
+		complete(&command.client, command.word[1]);
+	else
+		reply(&command.client, "error", "expected: wait NAME MILLISECONDS | done NAME");
+}
+
+static void watch(int epoll, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
+
+	check_sys(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event), "epoll_ctl");
+}
+
+int main(int argc, char **argv)
+{
+	int epoll = check_sys(epoll_create1(EPOLL_CLOEXEC), "epoll_create1");
+	struct tickwheel *tw;
+	uint64_t port;
+
+	if (argc != 2 || !parse_number(argv[1], UINT16_MAX, &port))
+		errx(2, "usage: purgatory PORT");
+	tw = get_wheel(0);
+	check(tickwheel_loop_new(tw, &timers), "loop");
+	watch(epoll, tickwheel_fd(tw));
+	watch(epoll, open_port(SOCK_DGRAM, port));
+
+	for (;;) {
+		struct epoll_event ready[2];
+		int count = epoll_wait(epoll, ready, 2, -1);
+
+		if (count < 0 && errno != EINTR)
+			err(1, "epoll_wait");
+		for (int i = 0; i < count; i++) {
+			if (ready[i].data.fd == tickwheel_fd(tw))
+				check(tickwheel_loop_dispatch(timers, 0), "dispatch");
+			else
+				serve(ready[i].data.fd);
+		}
+	}
+}
