@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What is installed where. The caller defines "put MODE SOURCE PATH" and
+# "link TARGET PATH", so one list serves both installation and removal.
+
+SONAME=libtickwheel.so.1
+MANDIR=$PREFIX/share/man
+
+pkg_config() {
+	cat <<EOF
+prefix=$PREFIX
+libdir=${LIBDIR/#"$PREFIX"\//\$\{prefix\}/}
+includedir=\${prefix}/include
+
+Name: tickwheel
+Description: Millions of timers on one file descriptor
+Version: $VERSION
+Cflags: -I\${includedir}
+Libs: -L\${libdir} -ltickwheel
+Libs.private: -pthread
+EOF
+}
+
+library_functions() {
+	sed -n 's/^[a-z].*[ *]\(tickwheel_[a-z_]*\)(.*/\1/p' tools/lib/tickwheel.h
+}
+
+userspace_files() {
+	local name
+
+	put 755 "$O/bin/tickwheel" "$PREFIX/bin/tickwheel"
+	put 644 tools/cli/tickwheel.bash "$PREFIX/share/bash-completion/completions/tickwheel"
+
+	put 644 "$O/lib/libtickwheel.a" "$LIBDIR/libtickwheel.a"
+	put 644 "$O/lib/libtickwheel.so" "$LIBDIR/libtickwheel.so.$VERSION"
+	link "libtickwheel.so.$VERSION" "$LIBDIR/$SONAME"
+	link "$SONAME" "$LIBDIR/libtickwheel.so"
+	put 644 <(pkg_config) "$LIBDIR/pkgconfig/tickwheel.pc"
+	put 644 tools/lib/tickwheel.h "$PREFIX/include/tickwheel.h"
+	put 644 module/uapi/linux/tickwheel.h "$PREFIX/include/linux/tickwheel.h"
+
+	put 644 tools/cli/tickwheel.1 "$MANDIR/man1/tickwheel.1"
+	put 644 tools/lib/libtickwheel.3 "$MANDIR/man3/libtickwheel.3"
+	put 644 tools/packaging/tickwheel.4 "$MANDIR/man4/tickwheel.4"
+	for name in $(library_functions); do
+		link libtickwheel.3 "$MANDIR/man3/$name.3"
+	done
+}
+
+# udev and systemd do not look under an arbitrary prefix.
+system_files() {
+	local dir=/etc
+
+	[ "$PREFIX" != /usr ] || dir=/usr/lib
+	put 644 tools/packaging/60-tickwheel.rules "$dir/udev/rules.d/60-tickwheel.rules"
+	put 644 tools/packaging/modules-load.conf "$dir/modules-load.d/tickwheel.conf"
+	# A staged tree can only ask for its group.
+	[ -z "$DESTDIR" ] || put 644 tools/packaging/sysusers.conf "$dir/sysusers.d/tickwheel.conf"
+}
+
+# module_sources DIR
+module_sources() {
+	local file
+
+	for file in dkms.conf Kbuild module/Kbuild module/*.[ch] module/uapi/linux/*.h; do
+		[[ $file == *.mod.c ]] || put 644 "$file" "$1/$file"
+	done
+}

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# For the scripts that run in a throwaway root.
+
+if [ ! -d /srv/next-kernel ]; then
+	echo "error: this would change the machine; run 'make test-install'" >&2
+	exit 1
+fi
+
+set -u
+HERE=/srv/tree/tools/packaging/test
+VERSION=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' /srv/tree/dkms.conf)
+MAKEFLAGS=-j$(nproc)
+export HERE VERSION MAKEFLAGS
+
+# check DESCRIPTION COMMAND...: the first command to fail in it fails the check.
+check() {
+	local status
+
+	(
+		set -ex
+		"${@:2}"
+	) &>/srv/output
+	status=$?
+	cat <(echo "=== $1 (at $SECONDS s)") /srv/output >>/srv/log
+	if [ $status = 0 ]; then
+		echo "ok - $1"
+	else
+		echo "not ok - $1"
+		tail -n 30 /srv/output
+	fi
+}
+
+# Unlike "!", this is not exempt from "set -e".
+not() {
+	! "$@"
+}
+
+# refused PATTERN COMMAND...: it fails, and says why.
+refused() {
+	local output
+
+	output=$("${@:2}" 2>&1) && return 1
+	echo "$output"
+	grep -qE "$1" <<<"$output"
+}
+
+# clone DIR: a checkout of the tree under test.
+clone() {
+	git -C /srv/tree init -q
+	git -C /srv/tree add -A
+	git -C /srv/tree -c user.name=test -c user.email=test@localhost commit -qm test
+	git clone -q file:///srv/tree "$1"
+}
+
+newest_kernel() {
+	basename -a /lib/modules/* | sort -V | tail -n 1
+}
+
+# module_is KERNEL VERSION: the one module that modprobe would find was made for it.
+module_is() {
+	[[ $(modinfo -k "$1" -F vermagic tickwheel) == "$1 "* ]]
+	[ "$(modinfo -k "$1" -F version tickwheel)" = "$2" ]
+	[ "$(find "/lib/modules/$1/" -name 'tickwheel*' | wc -l)" = 1 ]
+	[ "$(echo /usr/src/tickwheel*)" = "/usr/src/tickwheel-$2" ]
+}
+
+# Every path but scratch space and what DKMS, dpkg and shadow keep for themselves.
+all_paths() {
+	find / -xdev \( -path /srv -o -path /tmp -o -path /var/log -o -path /var/cache \) -prune -o \
+		-print | grep -vE '^/var/lib/dkms/mok\.|^/var/lib/dpkg/[^/]*$|^/etc/[a-z]*-$' |
+		grep -vE '/modules/[^/]*/updates(/dkms)?$' | sort
+}
+
+nothing_left() {
+	all_paths | diff /srv/paths -
+	not grep tickwheel /etc/group /etc/gshadow /etc/ld.so.cache /lib/modules/*/modules.dep \
+		/var/lib/dpkg/status
+}

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What holds after an installation by either route, and its preparation for the boot.
+
+# shellcheck source=tools/packaging/test/checks.sh
+. "$(dirname "$0")/checks.sh"
+
+add_users() {
+	useradd --no-create-home --home-dir / member
+	useradd --no-create-home --home-dir / outsider
+	all_paths >/srv/paths
+}
+
+build_programs() {
+	local -a flags=(-Wall -Wextra -Werror -pedantic) shared static
+
+	[ "$(pkg-config --modversion tickwheel)" = "$VERSION" ]
+	read -ra shared < <(pkg-config --cflags --libs tickwheel)
+	read -ra static < <(pkg-config --static --cflags --libs tickwheel)
+	mkdir /srv/programs
+	cd /srv/programs || return
+	cp "$HERE/program.c" .
+	cc -std=c99 "${flags[@]}" -o shared program.c "${shared[@]}"
+	cc -static "${flags[@]}" -o static program.c "${static[@]}"
+	c++ "${flags[@]}" -o c++ -x c++ program.c "${shared[@]}"
+	ldd shared | grep 'libtickwheel\.so\.1 => /'
+	nm -D shared | grep 'tickwheel_open@[A-Z]'
+}
+
+manual_pages() {
+	local -a functions
+
+	mapfile -t functions < <(nm -D --defined-only --without-symbol-versions \
+		"$(pkg-config --variable=libdir tickwheel)/libtickwheel.so" | awk '$2 == "T" { print $3 }')
+	[ ${#functions[@]} != 0 ]
+	man -w 1 tickwheel
+	man -w 4 tickwheel
+	man -w 3 libtickwheel "${functions[@]}"
+}
+
+# completion PREFIX
+completion() {
+	# shellcheck source=/dev/null
+	. "$1/share/bash-completion/completions/tickwheel"
+	complete -p tickwheel
+}
+
+second_kernel() {
+	local first
+
+	first=$(newest_kernel)
+	all_paths >/srv/paths.before
+	dpkg -i /srv/next-kernel/*.deb
+	[ "$(newest_kernel)" != "$first" ]
+	module_is "$first" "$VERSION"
+	module_is "$(newest_kernel)" "$VERSION"
+
+	# What the kernel brought or took is not the removal's business.
+	all_paths >/srv/paths.after
+	comm -23 /srv/paths.before /srv/paths.after | comm -23 /srv/paths - >/srv/paths.kept
+	comm -13 /srv/paths.before /srv/paths.after | grep -v tickwheel |
+		sort -u - /srv/paths.kept >/srv/paths
+}
+
+# check_installed PREFIX
+check_installed() {
+	check "the module is built for the root's kernel" module_is "$(newest_kernel)" "$VERSION"
+	check "the group exists" usermod -aG tickwheel member
+	check "C, static C and C++ programs build with pkg-config" build_programs
+	check "man finds the command, the device and every function" manual_pages
+	check "the bash completion loads" completion "$1"
+	check "a second kernel gets its own build" second_kernel
+	ln -s "$0" /srv/stage
+}
