@@ -8,10 +8,10 @@
 
 #include "table.h"
 
-static_assert(sizeof(struct tw_entry) + sizeof(struct tw_cell) == 44);
-static_assert(sizeof(struct tw_cell) == sizeof(struct tickwheel_cell));
-static_assert(sizeof(struct tickwheel_map_header) ==
-	      TICKWHEEL_FIRST_CELL * sizeof(struct tw_cell));
+static_assert(sizeof(struct tw_entry) + sizeof(struct tw_cell) == 44, "a timer has grown");
+static_assert(sizeof(struct tw_cell) == sizeof(struct tickwheel_cell), "a cell is ABI");
+static_assert(sizeof(struct tickwheel_map_header) == TICKWHEEL_FIRST_CELL * sizeof(struct tw_cell),
+	      "the header overlays whole cells");
 
 /*
  * The half of growing that sleeps. It changes nothing that lookups read, so it
