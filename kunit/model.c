@@ -8,7 +8,7 @@
 /* Enough for a slot to outgrow a slice. */
 #define MODEL_TIMERS 700
 
-#define CHECK(m, condition) ((void)((condition) || ((m)->failure = (m)->failure ?: #condition)))
+#define CHECK(m, condition) check(m, condition, #condition)
 
 /* The ranks that are not a tick. */
 #define RANK_ANY_ORDER	0
@@ -47,6 +47,12 @@ bool tw_model_postpone(struct tw_wheel *wheel, u64 id, u64 deadline)
 		return false;
 	cell->word = deadline + TICKWHEEL_ID_SALT(id);
 	return true;
+}
+
+static void check(struct model *m, bool holds, const char *text)
+{
+	if (!holds && !m->failure)
+		m->failure = text;
 }
 
 static u32 below(struct model *m, u32 limit)

@@ -48,7 +48,7 @@ static inline u64 DIV64_U64_ROUND_UP(u64 n, u64 d)
 }
 
 #define div64_u64(n, d)			((u64)(n) / (d))
-#define mul_u64_u64_shr(a, b, shift)	((u64)((unsigned __int128)(a) * (b) >> (shift)))
+#define mul_u64_u64_shr(a, b, shift)	((u64)((__uint128_t)(a) * (b) >> (shift)))
 
 /* With one thread and no mapping, nothing needs to be atomic or ordered. */
 typedef s64 atomic64_t;
@@ -85,6 +85,6 @@ static inline void cond_resched(void)
 
 #define DECLARE_EVENT_CLASS(...)	struct tw_no_trace
 #define TRACE_EVENT(name, ...)		static inline void trace_##name(u64 w, ...) { (void)w; }
-#define DEFINE_EVENT(class, name, ...)	TRACE_EVENT(name)
+#define DEFINE_EVENT(class, name, ...)	TRACE_EVENT(name, class)
 
 #endif /* TW_NATIVE_KERNEL_H */
