@@ -31,7 +31,7 @@ include $(BASE_RULES) $(filter-out $(BASE_RULES),$(sort $(wildcard tools/*/build
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
 
 clean: ## remove what was built; cached kernels stay
-	rm -rf $(addprefix $(O)/,bin examples kbuild lib logs module obj selftests)
+	rm -rf $(addprefix $(O)/,bin demo examples kbuild lib lint logs module obj selftests)
 
 help: ## show this list
 	@awk -F ':.*## ' '/^[a-z][a-z0-9-]*:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' \
