@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# The benchmark. The peers are linked statically like our own library, so none pays for a PLT.
+
+BENCH := $(O)/bin/tickwheel-bench
+BENCH_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/bench/*.c tools/bench/*/*.c))
+# libev has look-alikes of libevent's functions, so the real ones must come first.
+BENCH_LIBS ?= -l:libevent_core.a -l:libev.a -luv_a -l:liburing.a
+
+.PHONY: bench bench-build bench-packages
+
+bench-build: $(BENCH) ## build tickwheel-bench
+
+bench: $(BENCH) ## measure tickwheel beside its peers (about 10 minutes)
+	@tools/bench/run $(O)/bench $(VIEWS)
+
+bench-packages:
+	@tools/vm/need libev-dev libevent-dev libuv1-dev liburing-dev
+
+$(BENCH_OBJECTS): TW_CFLAGS += -Itools/bench
+$(BENCH_OBJECTS): | bench-packages
+$(O)/obj/tools/bench/impl/userwheel.o: TW_CFLAGS += $(NATIVE_CFLAGS)
+# libev's macros pun types.
+$(O)/obj/tools/bench/impl/libev.o: TW_CFLAGS += -fno-strict-aliasing
+
+$(BENCH): $(BENCH_OBJECTS) $(LIB_A) $(NATIVE_A)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(BENCH_LIBS) -lm -ldl -lrt

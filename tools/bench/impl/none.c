@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0
+/* No timers at all: what a workload costs by itself, and so the floor under every other figure. */
+#include "poller.h"
+
+static void none_run(const struct burst *burst)
+{
+	(void)burst;
+}
+
+static void none_wait(void)
+{
+	poller_wait(loop_fired);
+}
+
+const struct impl impl_none = {
+	.name = "none",
+	.open = poller_open,
+	.add = none_run,
+	.reset = none_run,
+	.cancel = none_run,
+	.wait = none_wait,
+	.no_timers = true,
+};

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "util.h"
+
+u64 random_state = 1;
+
+/* Zeroed and already faulted in, as the objects that an application keeps its timers in are. */
+void *resident_array(size_t count, size_t size)
+{
+	void *array = reallocarray(NULL, larger(count, 1), size);
+
+	if (!array)
+		err(1, "%zu objects of %zu bytes", count, size);
+	explicit_bzero(array, count * size);
+	return array;
+}
+
+u32 *sequence(u32 count)
+{
+	u32 *keys = resident_array(count, sizeof(*keys));
+
+	for (u32 i = 0; i < count; i++)
+		keys[i] = i;
+	return keys;
+}
+
+/* Make the first @front keys a random sample of all @count, in random order. */
+void shuffle_front(u32 *keys, u32 count, u32 front)
+{
+	for (u32 i = 0; i < front; i++) {
+		u32 other = i + random_below(count - i), key = keys[other];
+
+		keys[other] = keys[i];
+		keys[i] = key;
+	}
+}
+
+void sleep_ns(u64 ns)
+{
+	struct timespec time = to_timespec(ns);
+
+	nanosleep(&time, NULL);
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "job.h"
+#include "meter.h"
+
+static u64 added, cancelled;
+
+struct queue queue_new(u32 room, bool varied)
+{
+	return (struct queue) {
+		.keys = resident_array(room, sizeof(u32)),
+		.delays = varied ? resident_array(room, sizeof(u64)) : NULL,
+	};
+}
+
+static void job_issue(burst_fn *operation, struct queue *queue, u64 delay)
+{
+	loop_issue(operation, (struct burst) { queue->keys, queue->delays, delay, queue->count });
+	queue->count = 0;
+}
+
+void job_add(struct queue *queue, u64 delay)
+{
+	added += queue->count;
+	job_issue(loop.impl->add, queue, delay);
+}
+
+void job_reset(struct queue *queue, u64 delay)
+{
+	job_issue(loop.impl->reset, queue, delay);
+}
+
+void job_cancel(struct queue *queue)
+{
+	cancelled += queue->count;
+	job_issue(loop.impl->cancel, queue, 0);
+}
+
+u32 job_ops_per_turn(u32 default_rate)
+{
+	return larger((opt.rate ?: default_rate) / 1000, 1);
+}
+
+/* Warming up also ends after a while, for the sake of a peer that is far from keeping up. */
+static void job_warm_up(const struct job *job)
+{
+	u64 start = now_ns(), turns = loop.turns + job->warm_turns;
+
+	loop_schedule(job->turn, start, job->period);
+	while (loop.turns < turns && loop.now < start + 8 * job->warm_turns * job->period)
+		loop_wait();
+}
+
+void job_run(const struct job *job)
+{
+	u64 start, elapsed, ops;
+	struct cpu_use cpu;
+	struct loop before;
+
+	loop.pooled = true;
+	loop_open(job->keys);
+	if (job->fill)
+		loop_call(job->fill);
+	job_warm_up(job);
+
+	cpu = cpu_start();
+	before = loop;
+	start = now_ns();
+	while (loop.now < start + (opt.window ?: job->window))
+		loop_wait();
+	elapsed = now_ns() - start;
+	cpu = cpu_since(cpu);
+
+	ops = (loop.turns - before.turns) * job->ops_per_turn;
+	record_begin(job->name, job->variant, cpu.busy_ns, ops);
+	record_real("ops_per_s", (double)ops * SEC / elapsed);
+	record_real("cpu_percent", 100.0 * cpu.busy_ns / elapsed);
+	record_real("fired_percent", 100.0 * (loop.fired - before.fired) / ops);
+	record_real("timer_wakeups_per_s",
+		    (double)(loop.passes - before.passes - (loop.turns - before.turns)) * SEC /
+		    elapsed);
+	record_real("interrupts_per_s", (double)cpu.interrupts * SEC / elapsed);
+	if (opt.json) {
+		record_count("added", added);
+		record_count("cancelled", cancelled);
+		record_count("fired", loop.fired);
+		record_count("stale", loop.stale);
+	}
+	record_end();
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * add, postpone and cancel: three passes over one set of timers. All have the
+ * same timeout, as real timeouts do; it is also the best case for a heap, and
+ * lets libevent use a queue.
+ */
+#include "loop.h"
+#include "meter.h"
+
+#define TIMEOUT		(600 * SEC)
+#define PASS_OPS	1000000
+#define PASS_WINDOW	SEC
+/* Operations between looks at the clock when each may take milliseconds. */
+#define LINEAR_OPS	16
+
+static struct memory_use empty;
+static u32 *keys, *postponed;
+
+/* Runs @count operations, or as many as fit in @window. Returns how many, and the time in @ns. */
+static u32 timed_pass(burst_fn *operation, const u32 *order, u32 count, u64 window, u64 *ns)
+{
+	bool slow = loop.impl->linear && !opt.oldest_first && operation != loop.impl->add;
+	u32 step = slow ? LINEAR_OPS : larger(TURN_OPS, opt.batch), done = 0;
+	u64 start;
+
+	loop_refresh();
+	start = loop.now;
+	while (done < count && loop.now - start < window) {
+		struct burst burst = {
+			.keys = order + done,
+			.count = smaller(count - done, step),
+			.delay = TIMEOUT,
+		};
+
+		loop_issue(operation, burst);
+		done += burst.count;
+		loop_refresh();
+	}
+	*ns = loop.now - start;
+	return done;
+}
+
+static void add_pass(void)
+{
+	struct memory_use full;
+	double kernel;
+	u64 ns;
+
+	timed_pass(loop.impl->add, keys, opt.timers, ~0ULL, &ns);
+	if (!wanted(WORK_ADD))
+		return;
+	full = memory_now();
+	kernel = (full.kernel - empty.kernel) / opt.timers;
+	record_begin("add", NULL, ns, opt.timers);
+	record_real("bytes_per_timer", kernel + (full.user - empty.user) / opt.timers);
+	if (!opt.process_only)
+		record_real("kernel_bytes_per_timer", kernel);
+	record_end();
+}
+
+/* Returns how many operations it made. */
+static u32 change_pass(enum workload_id id, const char *name, burst_fn *operation,
+		       const u32 *order, u32 count)
+{
+	u64 ns;
+
+	count = timed_pass(operation, order, count, opt.window ?: PASS_WINDOW, &ns);
+	if (wanted(id)) {
+		record_begin(name, NULL, ns, count);
+		record_end();
+	}
+	return count;
+}
+
+static void passes(void)
+{
+	u32 cancels = smaller(opt.timers, PASS_OPS), moved;
+
+	add_pass();
+	if (!wanted(WORK_POSTPONE) && !wanted(WORK_CANCEL))
+		return;
+	moved = change_pass(WORK_POSTPONE, "postpone", loop.impl->reset, postponed, PASS_OPS);
+	if (!wanted(WORK_CANCEL))
+		return;
+	if (opt.oldest_first) {
+		for (u32 i = 0; i < cancels; i++)
+			keys[i] = (moved + i) % opt.timers;
+	} else {
+		shuffle_front(keys, opt.timers, cancels);
+	}
+	change_pass(WORK_CANCEL, "cancel", loop.impl->cancel, keys, cancels);
+}
+
+void run_operations(void)
+{
+	keys = sequence(opt.timers);
+	postponed = resident_array(PASS_OPS, sizeof(*postponed));
+	for (u32 i = 0; i < PASS_OPS; i++)
+		postponed[i] = opt.oldest_first ? i % opt.timers : random_below(opt.timers);
+	empty = memory_now();
+	loop_open(opt.timers);
+	loop_call(passes);
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * purgatory: --timers requests a second, each with a 200 ms timeout. A request
+ * is answered within 100 turns of a millisecond, or never.
+ */
+#include "job.h"
+
+#define TIMEOUT		(200 * MSEC)
+#define SLOWEST_ANSWER	100
+/* Keys are used again after this many turns, when their timeouts are long past. */
+#define RING_TURNS	256
+
+/* The fates are drawn beforehand, to keep the workload's own cost out of the way. */
+static struct queue answers[RING_TURNS];
+static struct queue work;
+static u32 per_turn;
+
+static void turn(void)
+{
+	static u32 turns;
+	u32 place = turns++ % RING_TURNS;
+
+	for (u32 i = 0; i < answers[place].count; i++) {
+		u32 key = answers[place].keys[i];
+
+		if (key_armed(key)) {
+			key_flip(key);
+			queue_push(&work, key);
+		}
+	}
+	job_cancel(&work);
+
+	for (u32 key = place * per_turn; key < (place + 1) * per_turn; key++) {
+		/* The key still has a timer only if that is very late, or under "none". */
+		if (!key_armed(key)) {
+			key_flip(key);
+			queue_push(&work, key);
+		}
+	}
+	job_add(&work, TIMEOUT);
+}
+
+static void run(const char *variant, u32 percent_unanswered)
+{
+	u32 room;
+
+	per_turn = job_ops_per_turn(opt.timers);
+	room = 2 * per_turn + 64;
+	work = queue_new(room, false);
+	for (u32 place = 0; place < RING_TURNS; place++)
+		answers[place] = queue_new(room, false);
+	for (u32 key = 0; key < RING_TURNS * per_turn; key++) {
+		u32 place = (key / per_turn + 1 + random_below(SLOWEST_ANSWER)) % RING_TURNS;
+
+		if (random_below(100) >= percent_unanswered && answers[place].count < room)
+			queue_push(&answers[place], key);
+	}
+	job_run(&(struct job) {
+		.name = "purgatory",
+		.variant = variant,
+		.turn = turn,
+		.keys = RING_TURNS * per_turn,
+		.ops_per_turn = per_turn,
+		.warm_turns = RING_TURNS,
+		.period = JOB_PERIOD,
+		.window = SEC,
+	});
+}
+
+void run_purgatory_few(void)
+{
+	run("few", 2);
+}
+
+void run_purgatory_half(void)
+{
+	run("half", 50);
+}

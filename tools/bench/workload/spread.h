@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef BENCH_SPREAD_H
+#define BENCH_SPREAD_H
+
+#include "loop.h"
+
+u64 spread_cost(u32 count);
+void spread_add(u32 count, u64 start, u64 span, u64 *deadlines);
+void spread_cancel(u32 count);
+
+#endif /* BENCH_SPREAD_H */
