@@ -139,8 +139,8 @@ int main(void)
 	check(tickwheel_get_info(wheel, &info), "info");
 	if (info.live)
 		errx(EXIT_FAILURE, "timers are left over");
-	printf("  %-10s %.1f bytes of kernel memory a timer, %" PRIu64 " hrtimer expiries\n", "cost",
-	       (double)info.memory_bytes / TIMERS, (uint64_t)info.expiries);
+	printf("  %-10s %.1f bytes of kernel memory a timer, %" PRIu64 " hrtimer expiries\n",
+	       "cost", (double)info.memory_bytes / TIMERS, (uint64_t)info.expiries);
 	tickwheel_close(wheel);
 	return 0;
 }
