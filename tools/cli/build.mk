@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0
+
+CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/cli/*.c))
+
+cli: $(O)/bin/tickwheel ## build the command
+
+$(O)/bin/tickwheel: $(CLI_OBJECTS) $(LIB_A)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The drawings of "tickwheel show". */
+#ifndef CLI_CHART_H
+#define CLI_CHART_H
+
+#include "look.h"
+#include "survey.h"
+
+void chart_occupancy(const struct style *style, const struct tickwheel_info *info,
+		     const struct survey *survey);
+void chart_lateness(const struct style *style, const struct tickwheel_info *info);
+
+#endif

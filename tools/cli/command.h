@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The subcommands and their options. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <tickwheel.h>
+
+#include "output.h"
+
+/* Options that not every command takes. */
+#define TAKES_WHEEL	0x1
+#define TAKES_COUNT	0x2
+#define TAKES_WATCH	0x4
+
+struct options {
+	const struct command *command;
+	struct tickwheel_config config;
+	uint64_t count;		/* 0: no limit */
+	uint64_t watch_ns;	/* 0: look once */
+	bool json;
+	char **operands;
+	int operand_count;
+};
+
+struct command {
+	const char *name;
+	const char *operands;
+	const char *summary;
+	const char *details;
+	const char *example;
+	unsigned int takes;
+	int min_operands, max_operands;
+	int (*run)(const struct options *options);
+};
+
+extern const struct command after_command, every_command, pipe_command;
+extern const struct command list_command, show_command;
+
+/* Exits on --help and on a mistake. */
+void options_parse(const struct command *command, int argc, char **argv, struct options *options);
+void options_help(const struct command *command);
+PRINTF_LIKE(2) _Noreturn void usage_error(const struct command *command, const char *format, ...);
+
+/* Returns the end of the digits, or NULL if there are none or they exceed @most. */
+const char *parse_number(const char *string, uint64_t most, uint64_t *value);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Cuts a stream into lines that end in LF, CRLF or CR, wherever its reads happen to end. */
+#ifndef CLI_LINES_H
+#define CLI_LINES_H
+
+#include "text.h"
+
+#define LINE_MAX_BYTES	4096
+
+/* Starts zeroed. */
+struct lines {
+	uint64_t number;	/* of the last line returned */
+	size_t len;
+	bool after_cr;		/* an LF now belongs to the last line's end */
+	bool after_end;		/* so does a NUL, if that line was UTF-16 */
+	bool utf16;
+	char partial[LINE_MAX_BYTES + 1];
+};
+
+/*
+ * Consumes @input up to the end of a line, or returns false once it has run out.
+ * @line is good until the next call. An overlong one is cut, to a length that is
+ * still above LINE_MAX_BYTES.
+ */
+bool lines_next(struct lines *lines, struct text *input, struct text *line);
+
+/* At the end of the stream, returns the line that had no ending, if any. */
+bool lines_last(struct lines *lines, struct text *line);
+
+#endif

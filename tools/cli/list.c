@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* "tickwheel list": each wheel on the machine, once. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "look.h"
+#include "module.h"
+
+#define ROW		"%6s %-9s %6s %7s %6s %6s %6s %6s "
+#define ROW_WIDTH	60
+
+static void print_row(const struct wheel *wheel)
+{
+	const struct tickwheel_info *info = &wheel->info;
+	char geometry[24];
+
+	snprintf(geometry, sizeof(geometry), "%ux%u", info->slots, info->levels);
+	if (wheel->clock[0])
+		print(ROW, look_count(info->serial).text, wheel->clock,
+		      duration_rough(info->tick_ns).text, geometry, look_count(info->live).text,
+		      look_bytes(info->memory_bytes).text, look_count(info->due).text,
+		      duration_rough(info->lag_ns).text);
+	else
+		print(ROW, look_count(info->serial).text, "unset", "-", "-", "-", "-", "-", "-");
+
+	for (size_t i = 0; i < wheel->holder_count; i++) {
+		print("%*s", i ? ROW_WIDTH : 0, "");
+		look_print_holder(&wheel->holders[i], COLUMNS - ROW_WIDTH);
+		print("\n");
+	}
+}
+
+static int draw_list(const struct view *view)
+{
+	struct census census = { 0 };
+
+	census_of_machine(&census);
+	if (!view->options->json)
+		print("%s" ROW "HOLDERS%s\n", view->style.bold, "WHEEL", "CLOCK", "TICK", "SLOTS",
+		      "TIMERS", "MEMORY", "DUE", "LAG", view->style.plain);
+	for (size_t i = 0; i < census.count; i++) {
+		if (view->options->json) {
+			print("{");
+			census_print_json(&census.wheels[i]);
+			print("}\n");
+		} else {
+			print_row(&census.wheels[i]);
+		}
+	}
+
+	output_drain();
+	if (!view->frame && !census.count && !module_is_loaded())
+		complain("the module is not loaded; load it: sudo modprobe tickwheel");
+	else if (!view->frame && census.denied)
+		complain("could not look into %zu of the processes; root sees more", census.denied);
+	census_free(&census);
+	return EXIT_SUCCESS;
+}
+
+static int run_list(const struct options *options)
+{
+	return look(options, draw_list);
+}
+
+const struct command list_command = {
+	.name = "list",
+	.operands = "",
+	.summary = "List the machine's wheels and who holds them",
+	.details = "SLOTS is slots a level x levels. DUE counts unread events, and LAG is the age\n"
+		   "of the oldest tick with work left. A holder is PID:FD, as show takes it.\n",
+	.example = "sudo tickwheel list",
+	.takes = TAKES_WATCH,
+	.run = run_list,
+};

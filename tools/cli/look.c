@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "look.h"
+
+static bool is_terminal(void)
+{
+	const char *term = getenv("TERM");
+
+	return isatty(STDOUT_FILENO) && !(term && !strcmp(term, "dumb"));
+}
+
+static struct style choose_style(void)
+{
+	struct style style = { "", "", "", "", false };
+	const char *no_color = getenv("NO_COLOR");
+
+	if (is_terminal() && !(no_color && no_color[0]))
+		style = (struct style){ "\033[1m", "\033[36m", "\033[1;33m", "\033[0m", false };
+	setlocale(LC_CTYPE, "");
+	style.unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
+	return style;
+}
+
+int look(const struct options *options, int (*draw)(const struct view *view))
+{
+	struct view view = { .options = options, .style = choose_style() };
+
+	for (;; view.frame++) {
+		int status;
+
+		if (options->watch_ns && !options->json)
+			print("%s", is_terminal() ? "\033[H\033[2J" : view.frame ? "\n" : "");
+		status = draw(&view);
+		output_drain();
+		if (status || !options->watch_ns)
+			return status;
+		output_wait(-1, -1, options->watch_ns / NS_PER_MS);
+		if (output_closed())
+			return EXIT_SUCCESS;
+	}
+}
+
+static struct label scaled(uint64_t number, uint64_t exact_below, double step, const char *prefixes)
+{
+	double value = number / step;
+	struct label label;
+
+	for (; value >= 999.5; prefixes++)
+		value /= step;
+	if (number < exact_below)
+		snprintf(label.text, sizeof(label.text), "%" PRIu64, number);
+	else
+		snprintf(label.text, sizeof(label.text), "%.3g%c", value, *prefixes);
+	return label;
+}
+
+struct label look_count(uint64_t count)
+{
+	return scaled(count, 1000000, 1000, "kMGTPE");
+}
+
+struct label look_bytes(uint64_t bytes)
+{
+	return scaled(bytes, 1024, 1024, "KMGTPE");
+}
+
+void look_print_holder(const struct holder *holder, int width)
+{
+	char command[TEXT_ESCAPED_SIZE(sizeof(holder->command))], line[32 + sizeof(command)];
+	struct text clipped;
+
+	snprintf(line, sizeof(line), "%d:%d %s", holder->pid, holder->fd,
+		 text_escape(command, text_of(holder->command), false));
+	/* No character is wider than its bytes. */
+	clipped = text_clip(text_of(line), width);
+	print("%.*s", (int)clipped.len, clipped.at);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What list and show share: the terminal, short figures and --watch. */
+#ifndef CLI_LOOK_H
+#define CLI_LOOK_H
+
+#include "census.h"
+#include "command.h"
+#include "duration.h"
+
+#define COLUMNS		80
+
+/* The escapes are empty unless they go to a terminal that wants them. */
+struct style {
+	const char *bold, *bar, *cursor, *plain;
+	bool unicode;
+};
+
+struct view {
+	const struct options *options;
+	struct style style;
+	uint64_t frame;		/* counts from 0 */
+};
+
+/* Calls @draw once, or under --watch until it fails or the reader goes. */
+int look(const struct options *options, int (*draw)(const struct view *view));
+
+/* At most 6 columns each. */
+struct label look_count(uint64_t count);
+struct label look_bytes(uint64_t bytes);
+
+/* "PID:FD command", in at most @width columns. */
+void look_print_holder(const struct holder *holder, int width);
+
+#endif

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "command.h"
+#include "module.h"
+
+static const struct command *const commands[] = {
+	&after_command, &every_command, &pipe_command, &list_command, &show_command,
+};
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (text_is_keyword(text_of(name), commands[i]->name))
+			return commands[i];
+	usage_error(NULL, "unknown %s '%s'", name[0] == '-' ? "option" : "command", name);
+}
+
+static void print_help(void)
+{
+	print("Usage: tickwheel COMMAND [OPTION]... [OPERAND]...\n"
+	      "Run timers on the kernel's timing wheels, and look inside them.\n\nCommands:\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		print("  %-6s %s\n", commands[i]->name, commands[i]->summary);
+	print("\nOptions:\n"
+	      "  --help     show this help; after a command, that command's\n"
+	      "  --version  show the versions of the library and the module\n\n"
+	      "Exit status: 0, 1 for a failure, 2 for a mistake in usage.\n\n"
+	      "Example:\n  tickwheel after 250ms 1.5s\n");
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options;
+
+	if (argc < 1)
+		usage_error(NULL, "expected a command: after, every, pipe, list or show");
+
+	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "-V")) {
+		module_print_versions();
+	} else if (!strcmp(argv[0], "help") && argc > 1) {
+		options_help(find_command(argv[1]));
+	} else if (!strcmp(argv[0], "help") || !strcmp(argv[0], "--help") ||
+		   !strcmp(argv[0], "-h")) {
+		print_help();
+	} else {
+		options_parse(find_command(argv[0]), argc, argv, &options);
+		return options.command->run(&options);
+	}
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	output_init();
+	status = run(argc - 1, argv + 1);
+	output_drain();
+	return status;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The timers of "tickwheel pipe", by name. */
+#ifndef CLI_NAMES_H
+#define CLI_NAMES_H
+
+#include "text.h"
+
+/* Never moves, so its address can be the timer's user_data. */
+struct name {
+	struct name *next;
+	uint64_t id;		/* 0 while its add or cancel waits in a batch */
+	uint32_t hash;
+	char text[];
+};
+
+/* Starts zeroed. */
+struct names {
+	struct name **buckets;
+	size_t size;		/* a power of two */
+	size_t count;
+	uint64_t key;
+};
+
+struct name *names_find(const struct names *names, struct text text);
+
+/* @text must be new and free of NULs. Returns NULL for lack of memory. */
+struct name *names_add(struct names *names, struct text text);
+void names_remove(struct names *names, struct name *name);
+void names_clear(struct names *names);
+
+#endif

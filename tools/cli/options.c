@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "duration.h"
+
+enum {
+	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_COUNT, OPT_WATCH, OPT_JSON,
+	OPT_HELP,
+};
+
+/* Keeps getopt's values clear of the short options. */
+#define OPT_BASE	256
+
+static const struct spec {
+	const char *name;
+	int has_arg;
+	unsigned int needs;
+	const char *operand;
+	const char *help;
+} specs[] = {
+	[OPT_TICK] = { "tick", required_argument, TAKES_WHEEL, " DURATION",
+		       "resolution, 10us to 1h (default 1ms)" },
+	[OPT_SLOTS] = { "slots", required_argument, TAKES_WHEEL, " N",
+			"slots a level, up to 65536 (default 256)" },
+	[OPT_LEVELS] = { "levels", required_argument, TAKES_WHEEL, " N",
+			 "1 for a hashed wheel, up to 8 (default 4)" },
+	[OPT_MAX_TIMERS] = { "max-timers", required_argument, TAKES_WHEEL, " N",
+			     "cap on live timers (default 16777216)" },
+	[OPT_CLOCK] = { "clock", required_argument, TAKES_WHEEL, " CLOCK",
+			"monotonic (default), boottime, realtime or manual" },
+	[OPT_COUNT] = { "count", required_argument, TAKES_COUNT, " N", "stop after N events" },
+	[OPT_WATCH] = { "watch", optional_argument, TAKES_WATCH, "[=DURATION]",
+			"look again every DURATION (default 1s)" },
+	[OPT_JSON] = { "json", no_argument, 0, "", "print one JSON object a line" },
+	[OPT_HELP] = { "help", no_argument, 0, "", "show this help" },
+};
+
+static bool takes(const struct command *command, const struct spec *spec)
+{
+	return (command->takes & spec->needs) == spec->needs;
+}
+
+void options_help(const struct command *command)
+{
+	print("Usage: tickwheel %s [OPTION]...%s\n%s.\n\n%s\nOptions:\n", command->name,
+	      command->operands, command->summary, command->details);
+	for (const struct spec *spec = specs; spec < specs + ARRAY_SIZE(specs); spec++)
+		if (takes(command, spec))
+			print("  --%s%-*s %s\n", spec->name, 18 - (int)strlen(spec->name),
+			      spec->operand, spec->help);
+	print("\nExample:\n  %s\n", command->example);
+}
+
+void usage_error(const struct command *command, const char *format, ...)
+{
+	char message[512];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	complain("%s", message);
+	die(EXIT_USAGE, "try 'tickwheel %s%s--help'", command ? command->name : "",
+	    command ? " " : "");
+}
+
+const char *parse_number(const char *string, uint64_t most, uint64_t *value)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)string[0]))
+		return NULL;
+	errno = 0;
+	*value = strtoull(string, &end, 10);
+	return errno || *value > most ? NULL : end;
+}
+
+static uint64_t number_argument(const struct command *command, int option, uint64_t least,
+				uint64_t most)
+{
+	uint64_t value;
+	const char *end = parse_number(optarg, most, &value);
+
+	if (!end || *end || value < least)
+		usage_error(command,
+			    "--%s '%s': expected a whole number from %" PRIu64 " to %" PRIu64,
+			    specs[option].name, optarg, least, most);
+	return value;
+}
+
+static uint64_t duration_argument(const struct command *command, int option)
+{
+	const char *why;
+	uint64_t ns;
+
+	if (duration_parse(text_of(optarg), &ns, &why))
+		usage_error(command, "--%s '%s': %s", specs[option].name, optarg, why);
+	return ns;
+}
+
+static uint32_t clock_argument(const struct command *command)
+{
+	static const struct {
+		const char *name;
+		uint32_t flag;
+	} clocks[] = {
+		{ "monotonic", 0 },
+		{ "boottime", TICKWHEEL_CLOCK_BOOTTIME },
+		{ "realtime", TICKWHEEL_CLOCK_REALTIME },
+		{ "manual", TICKWHEEL_CLOCK_MANUAL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
+		if (text_is_keyword(text_of(optarg), clocks[i].name))
+			return clocks[i].flag;
+	usage_error(command, "--clock '%s': expected monotonic, boottime, realtime or manual",
+		    optarg);
+}
+
+/* As in the library, a zero in the wheel's geometry selects the default. */
+static void apply(struct options *options, int option)
+{
+	const struct command *command = options->command;
+	struct tickwheel_config *config = &options->config;
+
+	switch (option) {
+	case OPT_TICK:
+		config->tick_ns = duration_argument(command, option);
+		if (config->tick_ns && (config->tick_ns < TICKWHEEL_MIN_TICK_NS ||
+					config->tick_ns > TICKWHEEL_MAX_TICK_NS))
+			usage_error(command, "--tick '%s': expected 10us to 1h", optarg);
+		break;
+	case OPT_SLOTS:
+		config->slots = number_argument(command, option, 0, TICKWHEEL_MAX_SLOTS);
+		break;
+	case OPT_LEVELS:
+		config->levels = number_argument(command, option, 0, TICKWHEEL_MAX_LEVELS);
+		break;
+	case OPT_MAX_TIMERS:
+		config->max_timers = number_argument(command, option, 0, TICKWHEEL_MAX_TIMERS);
+		break;
+	case OPT_CLOCK:
+		config->flags = clock_argument(command);
+		break;
+	case OPT_COUNT:
+		options->count = number_argument(command, option, 1, INT64_MAX);
+		break;
+	case OPT_WATCH:
+		options->watch_ns = optarg ? duration_argument(command, option) : NS_PER_S;
+		if (options->watch_ns < NS_PER_MS || options->watch_ns > 3600 * NS_PER_S)
+			usage_error(command, "--watch '%s': expected 1ms to 1h", optarg);
+		break;
+	case OPT_JSON:
+		options->json = true;
+		break;
+	case OPT_HELP:
+		options_help(command);
+		output_drain();
+		exit(EXIT_SUCCESS);
+	}
+}
+
+/* getopt's own messages would print the word unescaped. */
+static _Noreturn void refuse_option(const struct command *command, const char *word)
+{
+	const struct spec *spec = optopt >= OPT_BASE ? &specs[optopt - OPT_BASE] : NULL;
+
+	if (spec)
+		usage_error(command, "--%s %s value", spec->name,
+			    spec->has_arg ? "needs a" : "takes no");
+	if (optopt >= '0' && optopt <= '9')
+		usage_error(command, "'-%c...': a number here cannot be negative", optopt);
+	if (optopt)
+		usage_error(command, "unknown option '-%c'", optopt);
+	usage_error(command, "unknown option '%s'", word);
+}
+
+void options_parse(const struct command *command, int argc, char **argv, struct options *options)
+{
+	struct option known[ARRAY_SIZE(specs) + 1] = { 0 }, *next = known;
+	int option;
+
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
+		if (takes(command, &specs[i]))
+			*next++ = (struct option){ specs[i].name, specs[i].has_arg, NULL,
+						   OPT_BASE + i };
+
+	*options = (struct options){ .command = command, .config.size = sizeof(options->config) };
+	opterr = 0;
+	while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1) {
+		if (option == '?')
+			refuse_option(command, argv[optind - 1]);
+		apply(options, option == 'h' ? OPT_HELP : option - OPT_BASE);
+	}
+
+	options->operands = argv + optind;
+	options->operand_count = argc - optind;
+	if (options->operand_count < command->min_operands)
+		usage_error(command, "%s needs%s", command->name, command->operands);
+	if (options->operand_count > command->max_operands)
+		usage_error(command, "unexpected '%s'", options->operands[command->max_operands]);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Standard output, queued in memory so that a reader who is busy writing to us
+ * cannot cause a deadlock; and messages on standard error.
+ */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include <poll.h>
+#include <stdarg.h>
+
+#include "text.h"
+
+#define EXIT_USAGE	2
+
+#define PRINTF_LIKE(index)	__attribute__((format(printf, index, (index) + 1)))
+
+void output_init(void);
+
+/* From now on, queue any amount rather than wait for the reader. */
+void output_never_block(void);
+
+PRINTF_LIKE(1) void print(const char *format, ...);
+void print_text(struct text text, bool json);
+
+/* Bytes queued, after writing all that the reader will take now. */
+size_t output_flush(void);
+void output_drain(void);
+
+/* The reader has gone, and output is being dropped. */
+bool output_closed(void);
+
+/*
+ * Sleep until one of two descriptors is readable, output can move or the reader
+ * goes. Either may be -1. Returns a mask of WAIT_*, which may be empty.
+ */
+#define WAIT_FIRST	0x1
+#define WAIT_SECOND	0x2
+unsigned int output_wait(int first, int second, int timeout_ms);
+
+/* One line on standard error, escaped for a terminal. */
+PRINTF_LIKE(1) void complain(const char *format, ...);
+PRINTF_LIKE(2) _Noreturn void die(int status, const char *format, ...);
+
+/* Return @result unless it is a negative errno, and @memory unless it is NULL. */
+int must(int result, const char *action);
+void *must_have(void *memory);
+
+#endif

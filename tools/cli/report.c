@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+
+#include "duration.h"
+#include "output.h"
+#include "report.h"
+
+static void begin(bool json, const char *event, struct text name)
+{
+	print(json ? "{\"event\":\"%s\",\"name\":\"" : "%s ", event);
+	print_text(name, json);
+}
+
+void report_fired(bool json, const char *name, const struct tickwheel_event *event, uint64_t now)
+{
+	uint64_t deadline = event->deadline_ns, count = event->count;
+	/* The real-time clock may have been set back since the timer fell due. */
+	uint64_t late = now > deadline ? now - deadline : 0;
+
+	begin(json, "fired", text_of(name));
+	if (json)
+		print("\",\"deadline_ns\":%" PRIu64 ",\"now_ns\":%" PRIu64 ",\"count\":%" PRIu64
+		      ",\"late_ns\":%" PRIu64 "}\n", deadline, now, count, late);
+	else
+		print(" deadline=%s now=%s count=%" PRIu64 " late=%s\n",
+		      duration_seconds(deadline).text, duration_seconds(now).text, count,
+		      duration_exact(late).text);
+}
+
+void report_timer(bool json, const char *name, uint64_t deadline_ns, uint64_t interval_ns,
+		  const struct tickwheel_status *status)
+{
+	uint64_t rounds = status->rounds;
+
+	begin(json, "timer", text_of(name));
+	if (json)
+		print("\",\"deadline_ns\":%" PRIu64 ",\"level\":%u,\"slot\":%u,\"rounds\":%" PRIu64,
+		      deadline_ns, status->level, status->slot, rounds);
+	else
+		print(" deadline=%s level=%u slot=%u rounds=%" PRIu64,
+		      deadline_ns == TICKWHEEL_NEVER ? "never" : duration_seconds(deadline_ns).text,
+		      status->level, status->slot, rounds);
+
+	if (interval_ns && json)
+		print(",\"interval_ns\":%" PRIu64, interval_ns);
+	else if (interval_ns)
+		print(" every=%s", duration_exact(interval_ns).text);
+	if (status->state == TICKWHEEL_STATE_DUE)
+		print(json ? ",\"state\":\"due\"" : " state=due");
+	print(json ? "}\n" : "\n");
+}
+
+void report_sync(bool json, struct text token)
+{
+	begin(json, "sync", token);
+	print(json ? "\"}\n" : "\n");
+}
+
+/* Spelled out because strerrorname_np() is glibc's alone, and the set is part of the protocol. */
+static const char *code_of(int error)
+{
+	static const char *const codes[] = {
+		[E2BIG] = "E2BIG", [EEXIST] = "EEXIST", [EILSEQ] = "EILSEQ", [EINVAL] = "EINVAL",
+		[ENAMETOOLONG] = "ENAMETOOLONG", [ENOENT] = "ENOENT", [ENOMEM] = "ENOMEM",
+		[ENOSPC] = "ENOSPC", [EOPNOTSUPP] = "EOPNOTSUPP", [EOVERFLOW] = "EOVERFLOW",
+		[ERANGE] = "ERANGE",
+	};
+
+	return (size_t)error < ARRAY_SIZE(codes) && codes[error] ? codes[error] : "EIO";
+}
+
+void report_error(bool json, uint64_t line, struct text name, int error, const char *message)
+{
+	if (json) {
+		print("{\"event\":\"error\",\"line\":%" PRIu64, line);
+		if (name.len) {
+			print(",\"name\":\"");
+			print_text(name, json);
+			print("\"");
+		}
+		print(",\"code\":\"%s\",\"message\":\"", code_of(error));
+	} else {
+		begin(json, "error", name.len ? name : text_of("-"));
+		print(" %s line %" PRIu64 ": ", code_of(error), line);
+	}
+	print_text(text_of(message), json);
+	print(json ? "\"}\n" : "\n");
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* "tickwheel show": the wheels of one process, in detail. */
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "chart.h"
+
+static void print_bins(const char *key, const struct tickwheel_lateness *lateness)
+{
+	print(",\"%s\":[", key);
+	for (int bin = 0; bin < TICKWHEEL_LATENESS_BINS; bin++)
+		print("%s%" PRIu64, bin ? "," : "", (uint64_t)lateness->bins[bin]);
+	print("]");
+}
+
+static void print_json(const struct wheel *wheel, const struct survey *survey)
+{
+	const struct tickwheel_info *info = &wheel->info;
+
+	print("{");
+	census_print_json(wheel);
+	if (!survey) {
+		print("}\n");
+		return;
+	}
+
+	print(",\"now_ns\":%" PRIu64 ",\"overdue\":%" PRIu64 ",\"idle\":%" PRIu64
+	      ",\"never\":%" PRIu64 ",\"later_rounds\":%" PRIu64, (uint64_t)info->now_ns,
+	      survey->overdue, survey->idle, survey->never, survey->later_rounds);
+	print_bins("kernel_lateness", &info->kernel_lateness);
+	print_bins("reader_lateness", &info->reader_lateness);
+	print(",\"occupancy\":[");
+	for (uint32_t i = 0; i < info->levels; i++) {
+		const struct level *level = &survey->levels[i];
+
+		print("%s{\"level\":%u,\"slot_ns\":%" PRIu64 ",\"cursor\":%u,\"timers\":%" PRIu64
+		      ",\"slots\":[", i ? "," : "", i, level->slot_ns, level->cursor,
+		      level->timers);
+		for (uint32_t slot = 0; slot < info->slots; slot++)
+			print("%s%u", slot ? "," : "", level->slots[slot]);
+		print("]}");
+	}
+	print("]}\n");
+}
+
+static void print_plain(const struct style *style, const struct wheel *wheel,
+			const struct survey *survey)
+{
+	const struct tickwheel_info *info = &wheel->info;
+
+	print("%swheel %" PRIu64 "%s, held by ", style->bold, (uint64_t)info->serial, style->plain);
+	look_print_holder(&wheel->holders[0], COLUMNS / 2);
+	if (!wheel->clock[0]) {
+		print("\nnot set up yet\n");
+		return;
+	}
+
+	print("\nclock    %s, tick %s, slots %u, levels %u\n", wheel->clock,
+	      duration_exact(info->tick_ns).text, info->slots, info->levels);
+	print("timers   live %" PRIu64 " of %" PRIu64 ", memory %s\n", (uint64_t)info->live,
+	      (uint64_t)info->max_timers, look_bytes(info->memory_bytes).text);
+	print("backlog  unread events %s, lag %s\n", look_count(info->due).text,
+	      duration_rough(info->lag_ns).text);
+	print("calls    operations %s, events %s, wake-ups %s\n", look_count(info->ops).text,
+	      look_count(info->events).text, look_count(info->wakeups).text);
+	print("work     hrtimer expiries %s, visits %s, largest slice %s\n",
+	      look_count(info->expiries).text, look_count(info->visits).text,
+	      look_count(info->max_slice).text);
+	print("latest   kernel %s, reader %s\n", duration_rough(info->kernel_lateness.max_ns).text,
+	      duration_rough(info->reader_lateness.max_ns).text);
+	if (survey) {
+		chart_occupancy(style, info, survey);
+		chart_lateness(style, info);
+	}
+}
+
+static void show_wheel(const struct view *view, struct wheel *wheel)
+{
+	struct survey survey = { 0 };
+	int err = wheel->clock[0] ? survey_take(&survey, wheel) : 0;
+	const struct survey *detail = wheel->clock[0] && !err ? &survey : NULL;
+
+	if (view->options->json)
+		print_json(wheel, detail);
+	else
+		print_plain(&view->style, wheel, detail);
+	survey_free(&survey);
+
+	if (!err)
+		return;
+	output_drain();
+	complain("counters only: cannot borrow the wheel: %s", strerror(-err));
+	if (err == -EPERM || err == -EACCES)
+		complain("the charts need the right to trace its holder; try sudo");
+}
+
+static void parse_target(const struct options *options, pid_t *pid, int *fd)
+{
+	uint64_t process = 0, descriptor = 0;
+	const char *end = parse_number(options->operands[0], INT_MAX, &process);
+	bool has_fd = end && *end == ':';
+
+	if (has_fd)
+		end = parse_number(end + 1, INT_MAX, &descriptor);
+	if (!end || *end || !process)
+		usage_error(options->command, "'%s': expected PID or PID:FD, as list prints them",
+			    options->operands[0]);
+	*pid = process;
+	*fd = has_fd ? (int)descriptor : -1;
+}
+
+static int draw_show(const struct view *view)
+{
+	struct census census = { 0 };
+	int err, fd;
+	pid_t pid;
+
+	parse_target(view->options, &pid, &fd);
+	err = census_of_process(&census, pid, fd);
+	if (err)
+		die(EXIT_FAILURE, "cannot look into process %d: %s%s", pid, strerror(-err),
+		    err == -EACCES ? "; try sudo" : "");
+	if (!census.count)
+		die(EXIT_FAILURE, "%s holds no wheel; see 'tickwheel list'",
+		    view->options->operands[0]);
+
+	for (size_t i = 0; i < census.count; i++) {
+		if (i && !view->options->json)
+			print("\n");
+		show_wheel(view, &census.wheels[i]);
+	}
+	census_free(&census);
+	return EXIT_SUCCESS;
+}
+
+static int run_show(const struct options *options)
+{
+	return look(options, draw_show);
+}
+
+const struct command show_command = {
+	.name = "show",
+	.operands = " PID[:FD]",
+	.summary = "Draw a wheel's occupancy and lateness",
+	.details = "Without FD, shows each wheel of the process. Looking takes no event. The charts\n"
+		   "need the right to trace the process; without it, the counters are shown.\n",
+	.example = "sudo tickwheel show --watch $(pidof -s myserver)",
+	.takes = TAKES_WATCH,
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run_show,
+};

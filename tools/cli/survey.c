@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The open file is its owner's, so only INFO and LIST are used on it: no read,
+ * no change of flags and no mapping. It is given back at once, since holding it
+ * would keep the wheel alive.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "output.h"
+#include "survey.h"
+
+#define CHUNK	1024
+
+static int borrow(const struct wheel *wheel)
+{
+	int pidfd = syscall(SYS_pidfd_open, wheel->holders[0].pid, 0);
+	int fd;
+
+	if (pidfd < 0)
+		return -errno;
+	fd = syscall(SYS_pidfd_getfd, pidfd, wheel->holders[0].fd, 0);
+	if (fd < 0)
+		fd = -errno;
+	close(pidfd);
+
+	/* The number may have gone to another file, which must not get our ioctls. */
+	if (fd >= 0 && !census_is_wheel(fd, wheel)) {
+		close(fd);
+		return -EBADF;
+	}
+	return fd;
+}
+
+/* Ticks are multiples of host time, whatever our time namespace says. */
+static uint64_t tick_at(const struct tickwheel_info *info, uint64_t ns)
+{
+	return (ns - info->offset_ns) / info->tick_ns;
+}
+
+static void lay_out(struct survey *survey, const struct tickwheel_info *info)
+{
+	uint64_t position = tick_at(info, info->now_ns), slot_ns = info->tick_ns;
+
+	for (uint32_t i = 0; i < info->levels; i++) {
+		survey->levels[i] = (struct level){
+			.slot_ns = slot_ns,
+			.cursor = position % info->slots,
+			.slots = must_have(calloc(info->slots, sizeof(uint32_t))),
+		};
+		position /= info->slots;
+		slot_ns = slot_ns > TICKWHEEL_NEVER / info->slots ? TICKWHEEL_NEVER :
+								    slot_ns * info->slots;
+	}
+}
+
+static void tally(struct survey *survey, const struct tickwheel_timer *timer)
+{
+	const struct tickwheel_status *status = &timer->status;
+
+	if (status->state == TICKWHEEL_STATE_IDLE) {
+		survey->idle++;
+	} else if (status->state == TICKWHEEL_STATE_DUE) {
+		survey->overdue++;
+	} else if (timer->deadline_ns == TICKWHEEL_NEVER) {
+		survey->never++;
+	} else {
+		survey->levels[status->level].slots[status->slot]++;
+		survey->levels[status->level].timers++;
+		survey->later_rounds += status->rounds > 0;
+	}
+}
+
+static int measure(struct survey *survey, struct tickwheel_info *info, int fd)
+{
+	static struct tickwheel_timer timers[CHUNK];
+	struct tickwheel_list list = { .timers = (uintptr_t)timers, .count = CHUNK };
+	int count;
+
+	if (ioctl(fd, TICKWHEEL_IOC_INFO, info))
+		return -errno;
+	lay_out(survey, info);
+	do {
+		count = ioctl(fd, TICKWHEEL_IOC_LIST, &list);
+		for (int i = 0; i < count; i++)
+			tally(survey, &timers[i]);
+	} while (count == CHUNK);
+	return count < 0 ? -errno : 0;
+}
+
+int survey_take(struct survey *survey, struct wheel *wheel)
+{
+	int err, fd = borrow(wheel);
+
+	*survey = (struct survey){ 0 };
+	if (fd < 0)
+		return fd;
+	err = measure(survey, &wheel->info, fd);
+	close(fd);
+	return err;
+}
+
+void survey_free(struct survey *survey)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(survey->levels); i++)
+		free(survey->levels[i].slots);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Bytes that came from a user: taking them apart, and making them safe to print. */
+#ifndef CLI_TEXT_H
+#define CLI_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+
+/* Room for @len bytes once escaped, with the terminator. */
+#define TEXT_ESCAPED_SIZE(len)	(6 * (len) + 1)
+
+/* Bytes owned by someone else, with no terminator. */
+struct text {
+	const char *at;
+	size_t len;
+};
+
+struct text text_of(const char *string);
+void text_skip(struct text *text, size_t len);
+bool text_take(struct text *text, const char *prefix);
+bool text_is_keyword(struct text text, const char *keyword);
+
+/* Length of the first character, or 0 if it is not well-formed UTF-8. */
+size_t text_decode(struct text text, uint32_t *code);
+bool text_is_utf8(struct text text);
+
+/* The longest start of @text within @len bytes that splits no character. */
+struct text text_clip(struct text text, size_t len);
+
+/* Length of the blank that @text starts with, or 0. */
+size_t text_blank(struct text text);
+void text_skip_blanks(struct text *text);
+
+/* Write @text for a terminal, or for the inside of a JSON string. Returns @out. */
+char *text_escape(char *out, struct text text, bool json);
+
+#endif
