@@ -78,6 +78,8 @@ pid_t child_start(void (*run)(void *arg), void *arg);
 int child_wait(pid_t pid);
 void child_join(pid_t pid);
 void in_child(void (*run)(void *arg), void *arg);
+/* In a child whose clocks are ahead of the host's by these many nanoseconds. */
+void in_time_namespace(int64_t monotonic, int64_t boottime, void (*run)(void *arg), void *arg);
 /* Returns once the process sleeps in the kernel. */
 void child_await_sleep(pid_t pid);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Clocks, child processes, memory and kernel files. */
 #include <fcntl.h>
+#include <linux/sched.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -70,6 +72,29 @@ void child_join(pid_t pid)
 void in_child(void (*run)(void *arg), void *arg)
 {
 	child_join(child_start(run, arg));
+}
+
+static void set_clock_offset(clockid_t clock, long long ns)
+{
+	long long second = SEC, fraction = (ns % second + second) % second;
+
+	assert_int_equal(file_write("/proc/self/timens_offsets", "%d %lld %lld", clock,
+				    (ns - fraction) / second, fraction), 0);
+}
+
+void in_time_namespace(int64_t monotonic, int64_t boottime, void (*run)(void *arg), void *arg)
+{
+	int own = open("/proc/self/ns/time", O_RDONLY | O_CLOEXEC);
+	pid_t pid;
+
+	/* Only children enter the new namespace, and setns() spares the later ones. */
+	assert_ok(unshare(CLONE_NEWTIME));
+	set_clock_offset(CLOCK_MONOTONIC, monotonic);
+	set_clock_offset(CLOCK_BOOTTIME, boottime);
+	pid = child_start(run, arg);
+	assert_ok(setns(own, CLONE_NEWTIME));
+	close(own);
+	child_join(pid);
 }
 
 void child_await_sleep(pid_t pid)

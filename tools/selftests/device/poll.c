@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Waiting with poll, select and epoll. */
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+
+#include "support/wheel.h"
+
+static int watch(int fd, uint32_t flags)
+{
+	struct epoll_event event = { .events = EPOLLIN | flags };
+	int epoll = epoll_create1(0);
+
+	assert_ok(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event));
+	return epoll;
+}
+
+static int ready(int epoll, int timeout_ms)
+{
+	struct epoll_event event;
+
+	return epoll_wait(epoll, &event, 1, timeout_ms);
+}
+
+TEST(poll_reports_input_only_while_an_event_waits)
+{
+	struct pollfd waiter = {
+		.fd = wheel_open(),
+		.events = POLLIN | POLLRDNORM | POLLOUT | POLLPRI | POLLRDHUP,
+	};
+
+	assert_int_equal(poll(&waiter, 1, 0), 0);
+	wheel_add(waiter.fd, 10 * MSEC, 0);
+	assert_int_equal(poll(&waiter, 1, PATIENCE_MS), 1);
+	assert_int_equal(waiter.revents, POLLIN | POLLRDNORM);
+	wheel_take(waiter.fd);
+	assert_int_equal(poll(&waiter, 1, 0), 0);
+}
+
+TEST(cascades_do_not_make_the_descriptor_readable)
+{
+	int fd = wheel_open_manual(.slots = 4, .levels = 3), epoll = watch(fd, 0);
+
+	wheel_fill(fd, 1000, 63 * MSEC, 0, NULL);
+	for (int ms = 1; ms < 63; ms++) {
+		wheel_advance(fd, MSEC);
+		assert_int_equal(ready(epoll, 0), 0);
+	}
+	assert_at_least(wheel_info(fd).visits, 1000);
+	assert_int_equal(wheel_info(fd).wakeups, 0);
+}
+
+TEST(select_waits_for_an_event)
+{
+	struct timeval timeout = { .tv_sec = PATIENCE_MS / 1000 };
+	int fd = wheel_open();
+	fd_set in, out;
+
+	FD_ZERO(&in);
+	FD_SET(fd, &in);
+	out = in;
+	wheel_add(fd, 10 * MSEC, 0);
+	assert_int_equal(select(fd + 1, &in, &out, NULL, &timeout), 1);
+	assert_true(FD_ISSET(fd, &in));
+	wheel_take(fd);
+}
+
+TEST(level_triggered_epoll_reports_until_the_last_event_is_read)
+{
+	int fd = wheel_open_manual(), epoll = watch(fd, 0);
+
+	wheel_fill(fd, 600, MSEC, MSEC, NULL);
+	wheel_advance(fd, SEC);
+	for (int i = 0; i < 600; i++) {
+		assert_int_equal(ready(epoll, 0), 1);
+		wheel_take(fd);
+	}
+	assert_int_equal(ready(epoll, 0), 0);
+}
+
+TEST(edge_triggered_epoll_reports_once_for_each_backlog)
+{
+	int fd = wheel_open_manual(), epoll = watch(fd, EPOLLET);
+
+	wheel_fill(fd, 900, MSEC, MSEC, NULL);
+	for (int i = 0; i < 3; i++) {
+		wheel_advance(fd, 300 * MSEC);
+		assert_int_equal(ready(epoll, 0), 1);
+		assert_int_equal(ready(epoll, 0), 0);
+		assert_int_equal(wheel_drain(fd), 300);
+	}
+}
+
+TEST(edge_triggered_epoll_misses_nothing_on_the_hrtimer)
+{
+	int fd = wheel_open(.tick_ns = 50 * USEC), epoll = watch(fd, EPOLLET);
+	uint64_t total = 0;
+
+	wheel_fill(fd, 2000, clock_ns(CLOCK_MONOTONIC) + 20 * MSEC, 70 * USEC, NULL);
+	while (total < 2000) {
+		assert_int_equal(ready(epoll, PATIENCE_MS), 1);
+		total += wheel_drain(fd);
+	}
+	assert_int_equal(total, 2000);
+}
+
+TEST(cancel_of_the_waiting_event_uncovers_the_next)
+{
+	int fd = wheel_open();
+	uint64_t first = wheel_add(fd, 0, 0), second = wheel_add(fd, 5 * MSEC, 0);
+
+	sleep_ns(20 * MSEC);
+	assert_int_equal(wheel_cancel(fd, first), 0);
+	assert_int_equal(wheel_wait(fd).id, second);
+}
+
+TEST(waiter_registered_before_setup_is_woken)
+{
+	int fd = wheel_open_bare(), epoll = watch(fd, EPOLLET);
+
+	assert_int_equal(ready(epoll, 0), 0);
+	assert_int_equal(wheel_setup(fd, (struct tickwheel_setup) {}), 0);
+	wheel_add(fd, MSEC, 0);
+	assert_int_equal(ready(epoll, PATIENCE_MS), 1);
+}
+
+TEST_MAIN()

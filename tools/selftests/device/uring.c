@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading through io_uring. */
+#include <liburing.h>
+
+#include "support/wheel.h"
+
+static struct tickwheel_event events[8];
+static struct io_uring ring;
+
+static int open_with_ring(struct tickwheel_setup setup)
+{
+	int fd = wheel_open_with(setup);
+
+	/* Older kernels pass O_NONBLOCK's EAGAIN on to the caller instead of waiting. */
+	wheel_set_blocking(fd);
+	assert_int_equal(io_uring_queue_init(4, &ring, 0), 0);
+	return fd;
+}
+
+static void submit_read(int fd)
+{
+	struct io_uring_sqe *sqe = io_uring_get_sqe(&ring);
+
+	io_uring_prep_read(sqe, fd, events, sizeof(events), 0);
+	io_uring_sqe_set_data(sqe, events);
+	assert_int_equal(io_uring_submit(&ring), 1);
+}
+
+static int next_result(void)
+{
+	struct io_uring_cqe *cqe;
+	int result;
+
+	do
+		result = io_uring_wait_cqe(&ring, &cqe);
+	while (result == -EINTR);
+	assert_int_equal(result, 0);
+	result = cqe->res;
+	io_uring_cqe_seen(&ring, cqe);
+	return result;
+}
+
+TEST(read_completes_with_the_waiting_events)
+{
+	int fd = open_with_ring((struct tickwheel_setup) {});
+
+	wheel_fill(fd, 3, 0, 0, NULL);
+	submit_read(fd);
+	assert_int_equal(next_result(), 3 * sizeof(*events));
+	io_uring_queue_exit(&ring);
+}
+
+TEST(read_waits_for_the_hrtimer)
+{
+	int fd = open_with_ring((struct tickwheel_setup) {});
+
+	for (int i = 0; i < 3; i++) {
+		uint64_t id;
+
+		submit_read(fd);
+		assert_int_equal(io_uring_cq_ready(&ring), 0);
+		id = wheel_add(fd, 10 * MSEC, 0);
+		assert_int_equal(next_result(), sizeof(*events));
+		assert_int_equal(events[0].id, id);
+		assert_at_least(clock_ns(CLOCK_MONOTONIC), events[0].deadline_ns);
+	}
+	io_uring_queue_exit(&ring);
+}
+
+TEST(read_fills_a_registered_buffer)
+{
+	int fd = open_with_ring((struct tickwheel_setup) { .flags = TICKWHEEL_CLOCK_MANUAL });
+	struct iovec buffer = { events, sizeof(events) };
+	uint64_t id = wheel_add(fd, SEC, 0);
+
+	assert_int_equal(io_uring_register_buffers(&ring, &buffer, 1), 0);
+	io_uring_prep_read_fixed(io_uring_get_sqe(&ring), fd, events, sizeof(events), 0, 0);
+	assert_int_equal(io_uring_submit(&ring), 1);
+	wheel_advance(fd, SEC);
+	assert_int_equal(next_result(), sizeof(*events));
+	assert_int_equal(events[0].id, id);
+	io_uring_queue_exit(&ring);
+}
+
+TEST(cancelled_read_takes_no_event)
+{
+	int fd = open_with_ring((struct tickwheel_setup) { .flags = TICKWHEEL_CLOCK_MANUAL });
+	uint64_t id = wheel_add(fd, SEC, 0);
+
+	submit_read(fd);
+	io_uring_prep_cancel(io_uring_get_sqe(&ring), events, 0);
+	assert_int_equal(io_uring_submit(&ring), 1);
+	/* The cancel's 0 and the read's error come in either order. */
+	assert_int_equal(next_result() + next_result(), -ECANCELED);
+	wheel_advance(fd, SEC);
+	assert_int_equal(wheel_take(fd).id, id);
+	io_uring_queue_exit(&ring);
+}
+
+TEST_MAIN()
