@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A wheel, its CPU or the module goes away while the wheel is busy. A use after
+ * free shows as a kernel report, which fails the guest.
+ */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "rival.h"
+
+#define MODULE_FILE	"/tickwheel.ko"
+#define TIMERS		1000
+
+static uint64_t module_users(void)
+{
+	return file_number("/sys/module/tickwheel/refcnt", "");
+}
+
+/* A real-time wheel does not rest, so with a timer in each tick its hrtimer keeps firing. */
+static int open_ticking(void)
+{
+	int fd = wheel_open(.flags = TICKWHEEL_CLOCK_REALTIME, .tick_ns = 10 * USEC, .slots = 16);
+
+	wheel_fill(fd, TIMERS, clock_ns(CLOCK_REALTIME) + MSEC, 50 * USEC, NULL);
+	return fd;
+}
+
+/* Each near timer has all far ones visited, which is many slices: work for the worker. */
+static int open_working(void)
+{
+	int fd = wheel_open(.flags = TICKWHEEL_CLOCK_REALTIME, .tick_ns = 10 * USEC, .slots = 2,
+			    .levels = 1);
+
+	wheel_fill(fd, TIMERS, clock_ns(CLOCK_REALTIME) + HOUR, 0, NULL);
+	wheel_fill(fd, TIMERS, clock_ns(CLOCK_REALTIME) + MSEC, 50 * USEC, NULL);
+	return fd;
+}
+
+static void close_busy_wheels(int (*open_busy)(void))
+{
+	uint64_t rng = random_seed(), users = module_users();
+
+	for_rounds(round, 6, 500 * MSEC) {
+		struct wheel_map map;
+		int fd;
+
+		run_on_cpu(1);
+		fd = open_busy();
+		map = wheel_map(fd);
+		run_on_cpu(random_below(&rng, 2));
+		if (round % 2)
+			wheel_unmap(map);
+		assert_true(wheel_readable(fd, PATIENCE_MS));
+		sleep_ns(random_below(&rng, MSEC));
+		assert_ok(close(fd));
+		if (round % 2 == 0) {
+			assert_int_equal(module_users(), users + 1);
+			wheel_unmap(map);
+		}
+		assert_int_equal(module_users(), users);
+	}
+	run_on_cpu(-1);
+}
+
+TEST(the_last_close_or_unmap_races_with_the_hrtimer)
+{
+	close_busy_wheels(open_ticking);
+}
+
+TEST(the_last_close_or_unmap_races_with_the_worker)
+{
+	close_busy_wheels(open_working);
+}
+
+static void hold_busy_wheels(void *ready)
+{
+	int fd = open_working();
+
+	wheel_map(open_ticking());
+	wheel_set_blocking(fd);
+	bump(*(uint64_t *)ready, 1);
+	wheel_drain(fd);
+}
+
+TEST(a_killed_owner_leaves_no_wheel_behind)
+{
+	uint64_t *ready = guarded_alloc(sizeof(*ready)), users = module_users();
+
+	for_rounds(round, 3, 500 * MSEC) {
+		pid_t pid = child_start(hold_busy_wheels, ready);
+
+		await_count(ready, round + 1);
+		assert_int_equal(module_users(), users + 2);
+		assert_ok(kill(pid, SIGKILL));
+		assert_int_equal(child_wait(pid), 128 + SIGKILL);
+		assert_int_equal(module_users(), users);
+	}
+}
+
+TEST(a_timer_outlives_the_cpu_that_armed_it)
+{
+	int fd = wheel_open(.flags = TICKWHEEL_CLOCK_REALTIME);
+	uint64_t id;
+	bool fired;
+
+	run_on_cpu(1);
+	id = wheel_add(fd, HOUR, 0);
+	run_on_cpu(-1);
+	set_cpu_online(1, false);
+
+	/* Stepping the clock makes sure that the deadline comes after the CPU has gone. */
+	step_wall_clock(HOUR - 50 * MSEC);
+	fired = wheel_readable(fd, PATIENCE_MS);
+	step_wall_clock(-HOUR);
+	set_cpu_online(1, true);
+	assert_true(fired);
+	assert_int_equal(wheel_take(fd).id, id);
+}
+
+static int unload(void)
+{
+	return sys_result(syscall(SYS_delete_module, "tickwheel", O_NONBLOCK));
+}
+
+/* Only a test guest has this file, so no other machine's module is ever unloaded. */
+static int open_module_file(void)
+{
+	int image = open(MODULE_FILE, O_RDONLY | O_CLOEXEC);
+
+	assert_ok(image);
+	return image;
+}
+
+TEST(a_descriptor_or_a_mapping_keeps_the_module_loaded)
+{
+	int fd = wheel_open();
+	struct wheel_map map;
+
+	open_module_file();
+	assert_int_equal(unload(), -EWOULDBLOCK);
+	map = wheel_map(fd);
+	assert_ok(close(fd));
+	assert_int_equal(unload(), -EWOULDBLOCK);
+	assert_at_least(map.header->capacity, TICKWHEEL_FIRST_CELL);
+	wheel_unmap(map);
+}
+
+static void use_if_loaded(void *uses)
+{
+	int fd = open(TICKWHEEL_DEVICE, O_RDWR | O_NONBLOCK);
+
+	if (fd < 0) {
+		assert_true(errno == ENOENT || errno == ENODEV || errno == ENXIO);
+	} else {
+		assert_int_equal(wheel_setup(fd, (struct tickwheel_setup) { .tick_ns = 10 * USEC }),
+				 0);
+		wheel_fill(fd, 300, clock_ns(CLOCK_MONOTONIC) + MSEC, 0, NULL);
+		wheel_wait(fd);
+		assert_ok(close(fd));
+		bump(*(uint64_t *)uses, 1);
+	}
+	sleep_ns(MSEC);
+}
+
+TEST(the_module_loads_and_unloads_in_a_loop_under_a_user)
+{
+	uint64_t *uses = guarded_alloc(sizeof(*uses));
+	int image = open_module_file();
+	struct rival *user = rival_start(use_if_loaded, uses);
+
+	for_rounds(round, 3, SEC) {
+		uint64_t end = clock_ns(CLOCK_MONOTONIC) + PATIENCE_MS * MSEC;
+		int err;
+
+		assert_ok(close(open_working()));
+		do
+			err = unload();
+		while (err == -EWOULDBLOCK && clock_ns(CLOCK_MONOTONIC) < end);
+		assert_int_equal(err, 0);
+		assert_errno(access(TICKWHEEL_DEVICE, F_OK), ENOENT);
+
+		assert_ok(syscall(SYS_finit_module, image, "", 0));
+		await_count(uses, load(*uses) + 1);
+	}
+	rival_stop(user);
+}
+
+TEST_MAIN()

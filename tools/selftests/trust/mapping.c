@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The mapping, misused: the wrong kind or size, cut up and moved, or full of garbage. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+
+#include "rival.h"
+
+#define RW	(PROT_READ | PROT_WRITE)
+#define TIMERS	1000
+
+static int try_map(int fd, size_t size, int prot, int flags, off_t offset)
+{
+	void *view = mmap(NULL, size, prot, flags, fd, offset);
+
+	return view == MAP_FAILED ? -errno : munmap(view, size);
+}
+
+TEST(private_and_read_only_mappings_are_refused)
+{
+	int fd = wheel_open(), reader = open(TICKWHEEL_DEVICE, O_RDONLY);
+
+	assert_int_equal(try_map(fd, 1, RW, MAP_PRIVATE | MAP_POPULATE, 0), -EINVAL);
+	assert_int_equal(try_map(fd, 1, PROT_READ, MAP_PRIVATE, 0), -EINVAL);
+	assert_int_equal(try_map(fd, 1, PROT_NONE, MAP_SHARED, 0), -EINVAL);
+
+	/* The kernel quietly makes a shared mapping of a read-only descriptor private. */
+	assert_int_equal(wheel_setup(reader, (struct tickwheel_setup) {}), 0);
+	assert_int_equal(try_map(reader, 1, PROT_READ, MAP_SHARED, 0), -EINVAL);
+	assert_int_equal(try_map(reader, 1, RW, MAP_SHARED, 0), -EACCES);
+}
+
+TEST(a_mapping_cannot_begin_end_or_grow_beyond_its_size)
+{
+	int fd = wheel_open(.max_timers = TIMERS);
+	struct wheel_map map = wheel_map(fd);
+	off_t page = getpagesize();
+
+	assert_int_equal(try_map(fd, page, RW, MAP_SHARED, map.size - page), 0);
+	assert_int_equal(try_map(fd, page + 1, RW, MAP_SHARED, map.size - page), -EINVAL);
+	assert_int_equal(try_map(fd, 1, RW, MAP_SHARED, map.size), -EINVAL);
+	assert_int_equal(try_map(fd, 1ULL << 40, RW, MAP_SHARED, 0), -EINVAL);
+	assert_int_equal(try_map(fd, 1, RW, MAP_SHARED, page << 32), -EINVAL);
+	assert_int_equal(try_map(fd, 1, RW, MAP_SHARED, -2 * page), -EINVAL);
+	assert_errno((long)mremap(map.cells, map.size, 2 * map.size, MREMAP_MAYMOVE), EFAULT);
+	wheel_unmap(map);
+}
+
+static void touch(void *word)
+{
+	load(*(uint64_t *)word);
+}
+
+TEST(a_page_beyond_the_capacity_raises_sigbus_until_the_wheel_grows)
+{
+	int fd = wheel_open_manual();
+	struct wheel_map map = wheel_map(fd);
+	uint32_t capacity = map.header->capacity;
+
+	in_child(touch, &map.cells[capacity - 1]);
+	assert_int_equal(child_wait(child_start(touch, &map.cells[capacity])), 128 + SIGBUS);
+	wheel_fill(fd, capacity, SEC, 0, NULL);
+	in_child(touch, &map.cells[capacity]);
+	wheel_unmap(map);
+}
+
+TEST(a_mapping_that_is_split_moved_or_locked_shows_the_same_cells)
+{
+	size_t page = getpagesize(), per_page = page / sizeof(struct tickwheel_cell);
+	int fd = wheel_open_manual(.max_timers = 40 * per_page);
+	struct wheel_map whole = wheel_map(fd), cut = wheel_map(fd);
+	char *pages = (char *)cut.cells, *moved = guarded_alloc(3 * page);
+
+	/* Pieces that start and end inside the run of pages that one fault maps. */
+	wheel_fill(fd, 20 * per_page, SEC, 1, NULL);
+	assert_ok(munmap(pages + 2 * page, page));
+	assert_ptr_equal(mremap(pages + 15 * page, 3 * page, 3 * page,
+				MREMAP_MAYMOVE | MREMAP_FIXED, moved), moved);
+	assert_ok(mprotect(pages + 5 * page, page, PROT_READ));
+	assert_ok(mlock(pages + 7 * page, page));
+
+	assert_memory_equal(moved, &whole.cells[15 * per_page], 3 * page);
+	assert_memory_equal(pages + 3 * page, &whole.cells[3 * per_page], 12 * page);
+	assert_memory_equal(pages, whole.cells, 2 * page);
+	assert_int_equal(child_wait(child_start(touch, pages + 2 * page)), 128 + SIGSEGV);
+	assert_ok(munmap(moved, 3 * page));
+	wheel_unmap(cut);
+	wheel_unmap(whole);
+}
+
+TEST(the_pages_cannot_be_pinned_past_the_wheels_end)
+{
+	struct wheel_map map = wheel_map(wheel_open());
+	struct iovec piece = { map.cells, sizeof(*map.cells) };
+	int ends[2];
+
+	touch(map.cells);
+	assert_ok(pipe(ends));
+	assert_errno(vmsplice(ends[1], &piece, 1, 0), EFAULT);
+	wheel_unmap(map);
+}
+
+struct scribbler {
+	struct wheel_map map;
+	uint64_t rng, ids[TIMERS];
+};
+
+/* Noise alone is nearly always centuries away, so most garbage is a well-formed wrong time. */
+static void scribble(void *arg)
+{
+	struct scribbler *scribbler = arg;
+	uint64_t *rng = &scribbler->rng, id = scribbler->ids[random_below(rng, TIMERS)];
+	struct tickwheel_cell *cell = &scribbler->map.cells[TICKWHEEL_ID_CELL(id)];
+	uint64_t noise = random_next(rng), times[] = {
+		0, noise, TICKWHEEL_NEVER - noise % 2, clock_ns(CLOCK_MONOTONIC) + noise % MSEC,
+	};
+
+	cell->word = times[random_below(rng, ARRAY_SIZE(times))] + TICKWHEEL_ID_SALT(id) +
+		     (random_next(rng) & TICKWHEEL_WORD_CLOSED);
+	cell->tag = noise;
+	memset(scribbler->map.header, noise, sizeof(*scribbler->map.header));
+}
+
+TEST(garbage_in_a_running_wheel_ends_no_timer_twice_and_spares_other_wheels)
+{
+	struct scribbler *scribbler = guarded_alloc(sizeof(*scribbler));
+	int neighbour = wheel_open();
+
+	scribbler->rng = random_seed();
+	for_rounds(round, 2, 500 * MSEC) {
+		int fd = wheel_open(.tick_ns = 10 * USEC, .slots = 4, .levels = 1 + round % 4);
+		uint64_t start = clock_ns(CLOCK_MONOTONIC), probe = start + 20 * MSEC;
+		uint8_t ended[TIMERS] = {};
+		struct tickwheel_event event;
+		struct rival *rival;
+
+		scribbler->map = wheel_map(fd);
+		wheel_fill(fd, TIMERS, start, 100 * USEC, scribbler->ids);
+		for (int i = 0; i < TIMERS; i += 50)
+			wheel_do(fd, OP_RESET(scribbler->ids[i], .interval_ns = 1 + i * USEC));
+		rival = rival_start(scribble, scribbler);
+		wheel_add_at(neighbour, probe, 0);
+
+		for (int i = 0; i < TIMERS / 2; i++) {
+			if (wheel_read(fd, &event, 1) == 1 && event.flags & TICKWHEEL_EVENT_LAST)
+				ended[event.user_data]++;
+		}
+		assert_int_equal(wheel_wait(neighbour).deadline_ns, probe);
+		assert_at_least(clock_ns(CLOCK_MONOTONIC), probe);
+
+		for (int i = 0; i < TIMERS; i++)
+			assert_int_equal(ended[i] + !wheel_cancel(fd, scribbler->ids[i]), 1);
+		assert_silent(fd);
+		rival_stop(rival);
+		wheel_unmap(scribbler->map);
+		assert_ok(close(fd));
+	}
+}
+
+TEST_MAIN()

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Two sides aimed at one narrow window, over and over. */
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "rival.h"
+
+#define RACE_NS	(500 * MSEC)
+#define TIMERS	300
+
+struct duel {
+	int fd;
+	struct wheel_map map;
+	uint64_t begun, joined, finished;	/* rounds */
+	uint64_t id, deadline, wins;
+	uint64_t ids[TIMERS];
+	uint64_t endings[TIMERS];
+	void (*move)(struct duel *duel);
+};
+
+static void answer(void *arg)
+{
+	struct duel *duel = arg;
+
+	if (load(duel->begun) == duel->joined)
+		return;
+	bump(duel->joined, 1);
+	duel->move(duel);
+	bump(duel->finished, 1);
+}
+
+static struct duel *duel_on(int fd)
+{
+	struct duel *duel = guarded_alloc(sizeof(*duel));
+
+	duel->fd = fd;
+	duel->map = wheel_map(fd);
+	return duel;
+}
+
+/* The rival makes @move once in each round. */
+static struct rival *duel_start(struct duel *duel, void (*move)(struct duel *duel))
+{
+	duel->move = move;
+	return rival_start(answer, duel);
+}
+
+static void round_begin(struct duel *duel)
+{
+	await_count(&duel->joined, bump(duel->begun, 1) + 1);
+}
+
+static void round_end(struct duel *duel)
+{
+	await_count(&duel->finished, duel->begun);
+}
+
+static void duel_stop(struct duel *duel, struct rival *rival)
+{
+	rival_stop(rival);
+	wheel_unmap(duel->map);
+}
+
+/* A nanosecond at a time keeps the timer in its tick and the word always changing. */
+static void creep(struct duel *duel)
+{
+	while ((duel->deadline + 1) % SEC && wheel_postpone(duel->map, duel->id, duel->deadline + 1))
+		duel->deadline++;
+}
+
+TEST(a_postpone_that_races_with_expiry_is_refused_or_final)
+{
+	struct duel *duel = duel_on(wheel_open_manual(.tick_ns = SEC));
+	struct rival *rival = duel_start(duel, creep);
+	struct tickwheel_info info;
+
+	for_rounds(round, 20, 2 * RACE_NS) {
+		struct tickwheel_event event;
+
+		duel->deadline = round * SEC + 1;
+		duel->id = wheel_add_at(duel->fd, duel->deadline, 0);
+		round_begin(duel);
+		wheel_advance(duel->fd, SEC);
+		event = wheel_take(duel->fd);
+		round_end(duel);
+		assert_int_equal(event.deadline_ns, duel->deadline);
+	}
+	info = wheel_info(duel->fd);
+	note("the kernel lost %llu swaps over %llu timers", info.visits - info.events, info.events);
+	duel_stop(duel, rival);
+}
+
+static void postpone_known_id(void *arg)
+{
+	struct duel *duel = arg;
+
+	if (wheel_postpone(duel->map, load(duel->id), TICKWHEEL_NEVER))
+		bump(duel->wins, 1);
+}
+
+TEST(a_postpone_that_races_with_reuse_never_moves_the_next_occupant)
+{
+	struct duel *duel = duel_on(wheel_open_manual(.max_timers = 1));
+	struct rival *rival = rival_start(postpone_known_id, duel);
+
+	for_rounds(round, 100, RACE_NS) {
+		uint64_t next;
+
+		store(duel->id, wheel_add_at(duel->fd, HOUR, 0));
+		if (!round)
+			await_count(&duel->wins, 1);
+		assert_int_equal(wheel_cancel(duel->fd, duel->id), 0);
+
+		next = wheel_add_at(duel->fd, HOUR, 0);
+		assert_int_equal(TICKWHEEL_ID_CELL(next), TICKWHEEL_ID_CELL(duel->id));
+		assert_int_equal(wheel_query(duel->fd, next).deadline_ns, HOUR);
+		assert_int_equal(wheel_cancel(duel->fd, next), 0);
+	}
+	duel_stop(duel, rival);
+}
+
+TEST(a_swap_that_stalls_across_reuse_fails)
+{
+	int fd = wheel_open_manual(.max_timers = 1);
+	struct wheel_map map = wheel_map(fd);
+	uint64_t id = wheel_add_at(fd, HOUR, 0);
+	__u64 *word = &map.cells[TICKWHEEL_ID_CELL(id)].word, stale = *word;
+
+	for (int i = 0; i < 1000; i++) {
+		assert_int_equal(wheel_cancel(fd, id), 0);
+		assert_false(__sync_bool_compare_and_swap(word, stale, stale + 1));
+		id = wheel_add_at(fd, HOUR, 0);
+		assert_false(__sync_bool_compare_and_swap(word, stale, stale + 1));
+	}
+	wheel_unmap(map);
+}
+
+/* In order of delivery, so that both sides are always at the head of the queue. */
+static void cancel_all(struct duel *duel)
+{
+	for (int i = 0; i < TIMERS; i++) {
+		int err = load(duel->endings[i]) ? -ENOENT : wheel_cancel(duel->fd, duel->ids[i]);
+
+		if (err) {
+			assert_int_equal(err, -ENOENT);
+			continue;
+		}
+		bump(duel->endings[i], 1);
+		duel->wins++;
+	}
+}
+
+TEST(of_a_cancel_and_a_read_exactly_one_wins)
+{
+	struct duel *duel = duel_on(wheel_open_manual());
+	struct rival *rival = duel_start(duel, cancel_all);
+	size_t page = getpagesize();
+	char *pages = guarded_alloc(2 * page);
+	struct tickwheel_event *events = (void *)(pages + page - 64);
+
+	for_rounds(round, 3, RACE_NS) {
+		int count;
+
+		memset(duel->endings, 0, sizeof(duel->endings));
+		wheel_fill(duel->fd, TIMERS, round * SEC + 1, MSEC, duel->ids);
+		wheel_advance(duel->fd, SEC);
+		round_begin(duel);
+		while ((count = wheel_read(duel->fd, events, 3)) > 0) {
+			while (count--)
+				bump(duel->endings[events[count].user_data], 1);
+			/* The next read faults in its second event, and so drops the lock. */
+			assert_ok(madvise(pages + page, page, MADV_DONTNEED));
+		}
+		round_end(duel);
+		for (int i = 0; i < TIMERS; i++)
+			assert_int_equal(duel->endings[i], 1);
+	}
+	note("%" PRIu64 " cancels and %llu reads won", duel->wins, wheel_info(duel->fd).events);
+	duel_stop(duel, rival);
+}
+
+static void cancel_one(struct duel *duel)
+{
+	assert_int_equal(wheel_cancel(duel->fd, duel->id), 0);
+}
+
+/* poll() does no work for the wheel, so only the hrtimer can end the wait. */
+TEST(a_cancel_that_races_with_the_hrtimer_leaves_the_wheel_running)
+{
+	struct duel *duel = duel_on(wheel_open(.tick_ns = 10 * USEC));
+	struct rival *rival = duel_start(duel, cancel_one);
+	uint64_t rng = random_seed();
+
+	for_rounds(round, 20, RACE_NS) {
+		uint64_t survivor = wheel_add(duel->fd, MSEC, 0);
+
+		duel->id = wheel_add(duel->fd, random_below(&rng, 300 * USEC), 0);
+		round_begin(duel);
+		round_end(duel);
+		assert_int_equal(wheel_wait(duel->fd).id, survivor);
+	}
+	duel_stop(duel, rival);
+}
+
+static void read_one(struct duel *duel)
+{
+	struct tickwheel_event event;
+
+	assert_int_equal(wheel_read(duel->fd, &event, 1), 1);
+	bump(duel->endings[event.user_data], 1);
+}
+
+TEST(two_blocked_readers_each_get_one_of_two_events)
+{
+	struct duel *duel = duel_on(wheel_open(.tick_ns = 10 * USEC));
+	struct rival *rival = duel_start(duel, read_one);
+	uint64_t rng = random_seed();
+
+	wheel_set_blocking(duel->fd);
+	for_rounds(round, 20, RACE_NS) {
+		round_begin(duel);
+		wheel_fill(duel->fd, 2, clock_ns(CLOCK_MONOTONIC) + random_below(&rng, MSEC),
+			   random_below(&rng, 100 * USEC), NULL);
+		read_one(duel);
+		round_end(duel);
+		assert_int_equal(duel->endings[0], round + 1);
+		assert_int_equal(duel->endings[1], round + 1);
+	}
+	duel_stop(duel, rival);
+}
+
+#define RACERS	3
+#define CAP	3000	/* enough to move both page directories */
+
+static void set_up_and_fill(void *arg)
+{
+	struct duel *duel = arg;
+	struct tickwheel_op ops[50];
+	int err;
+
+	bump(duel->joined, 1);
+	await_count(&duel->joined, RACERS);
+	err = wheel_setup(duel->fd, (struct tickwheel_setup) { .max_timers = CAP });
+	if (err)
+		assert_int_equal(err, -EBUSY);
+	else
+		bump(duel->wins, 1);
+
+	do {
+		for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
+			ops[i] = OP_ADD();
+		assert_int_equal(wheel_batch(duel->fd, ops, ARRAY_SIZE(ops)), ARRAY_SIZE(ops));
+		for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
+			err = ops[i].result;
+			assert_true(!err || err == -ENOSPC);
+			bump(duel->finished, !err);
+		}
+	} while (!err);
+}
+
+TEST(one_racing_set_up_wins_and_racing_growth_stops_at_the_cap)
+{
+	struct duel *duel = guarded_alloc(sizeof(*duel));
+
+	for_rounds(round, 2, RACE_NS) {
+		pid_t racers[RACERS];
+
+		*duel = (struct duel) { .fd = wheel_open_bare() };
+		for (int i = 0; i < RACERS; i++)
+			racers[i] = child_start(set_up_and_fill, duel);
+		for (int i = 0; i < RACERS; i++)
+			child_join(racers[i]);
+		assert_int_equal(duel->wins, 1);
+		assert_int_equal(duel->finished, CAP);
+		assert_int_equal(wheel_drain(duel->fd), CAP);
+		assert_ok(close(duel->fd));
+	}
+}
+
+TEST_MAIN()

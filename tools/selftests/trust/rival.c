@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "rival.h"
+
+static void rival_run(void *arg)
+{
+	struct rival *rival = arg;
+
+	/* A case that fails never stops its rivals. */
+	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	do {
+		bump(rival->steps, 1);
+		rival->step(rival->arg);
+	} while (!load(rival->stop));
+}
+
+struct rival *rival_start(void (*step)(void *arg), void *arg)
+{
+	struct rival *rival = guarded_alloc(sizeof(*rival));
+
+	rival->step = step;
+	rival->arg = arg;
+	rival->pid = child_start(rival_run, rival);
+	await_count(&rival->steps, 1);
+	return rival;
+}
+
+void rival_stop(struct rival *rival)
+{
+	store(rival->stop, true);
+	child_join(rival->pid);
+}
+
+void await_count(const uint64_t *counter, uint64_t value)
+{
+	uint64_t end = clock_ns(CLOCK_MONOTONIC) + PATIENCE_MS * MSEC;
+
+	while (load(*counter) < value) {
+		assert_at_most(clock_ns(CLOCK_MONOTONIC), end);
+		sched_yield();
+	}
+}
+
+void run_on_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	for (int i = 0; i < CPU_SETSIZE; i++) {
+		if (cpu < 0 || i == cpu)
+			CPU_SET(i, &set);
+	}
+	assert_ok(sched_setaffinity(0, sizeof(set), &set));
+}
+
+void set_cpu_online(int cpu, bool online)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
+	assert_int_equal(file_write(path, "%d", online), 0);
+}

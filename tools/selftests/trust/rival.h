@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Processes that race with a case, and how long a race lasts. */
+#ifndef TRUST_RIVAL_H
+#define TRUST_RIVAL_H
+
+#include "wheel.h"
+
+/* For memory that rivals share. */
+#define load(place)		__atomic_load_n(&(place), __ATOMIC_SEQ_CST)
+#define store(place, value)	__atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+#define bump(place, by)		__atomic_fetch_add(&(place), by, __ATOMIC_SEQ_CST)
+
+struct rival {
+	void (*step)(void *arg);
+	void *arg;
+	pid_t pid;
+	uint64_t steps;
+	bool stop;
+};
+
+/* A process that calls @step over and over. Returns once it is running. */
+struct rival *rival_start(void (*step)(void *arg), void *arg);
+/* Lets the step in hand finish. Fails the case if any step failed. */
+void rival_stop(struct rival *rival);
+
+/*
+ * Repeats at least @least times, however slow the machine, and then for the rest
+ * of @ns. A soak gives each such loop TW_SOAK_SECONDS / SOAK_SHARES instead.
+ */
+#define for_rounds(round, least, ns)						\
+	for (uint64_t round = 0, round##_until = race_end(ns);			\
+	     round < (least) || clock_ns(CLOCK_MONOTONIC) < round##_until; round++)
+
+#define SOAK_SHARES	20
+
+static inline uint64_t race_end(uint64_t ns)
+{
+	return clock_ns(CLOCK_MONOTONIC) + soak_ns(ns * SOAK_SHARES) / SOAK_SHARES;
+}
+
+/* Waits for a rival to bring a counter to @value. */
+void await_count(const uint64_t *counter, uint64_t value);
+/* Binds the caller to one CPU, or with -1 frees it. */
+void run_on_cpu(int cpu);
+void set_cpu_online(int cpu, bool online);
+
+#endif /* TRUST_RIVAL_H */
