@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each call is made with its first allocation or user copy failing, then its
+ * second, and so on until it has no more. It must give an errno or cope, and
+ * leave the wheel whole. The guest's leak check sees to the unwinding.
+ */
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "wheel.h"
+
+#define TIMERS	100
+
+/* What became of the faults that were injected into one call. */
+struct tally {
+	unsigned int nomem, fault, survived;
+};
+
+static struct tally tally;
+static unsigned int nth;
+static bool injected;
+static int control;
+
+static void set_knob(const char *name, const char *value)
+{
+	char path[96];
+
+	snprintf(path, sizeof(path), "/sys/kernel/debug/%s", name);
+	assert_int_equal(file_write(path, "%s", value), 0);
+}
+
+static void arm(void)
+{
+	char text[16];
+
+	assert_ok(write(control, text, snprintf(text, sizeof(text), "%u", nth)));
+}
+
+/* The countdown is still running here if the call was too short, so these can fail too. */
+static long disarm(long result)
+{
+	char left[16];
+
+	injected = pread(control, left, sizeof(left), 0) > 0 && left[0] == '0';
+	while (write(control, "0", 1) < 0)
+		assert_int_equal(errno, EFAULT);
+
+	if (!injected)
+		assert_true(result >= 0);
+	else if (result == -ENOMEM)
+		tally.nomem++;
+	else if (result == -EFAULT)
+		tally.fault++;
+	else if (result >= 0)
+		tally.survived++;
+	else
+		fail_msg("fault %u gave %s", nth, strerror(-result));
+	return result;
+}
+
+/* @call gives a result or a negative errno. */
+#define with_fault(call) (arm(), disarm(call))
+
+static void at_each_site(void (*attempt)(int fd))
+{
+	/* By default, allocations that may sleep and single pages are spared. */
+	set_knob("failslab/ignore-gfp-wait", "N");
+	set_knob("fail_page_alloc/ignore-gfp-wait", "N");
+	set_knob("fail_page_alloc/ignore-gfp-highmem", "N");
+	set_knob("fail_page_alloc/min-order", "0");
+	set_knob("failslab/verbose", "0");
+	set_knob("fail_page_alloc/verbose", "0");
+	set_knob("fail_usercopy/verbose", "0");
+	control = open("/proc/self/fail-nth", O_RDWR);
+	assert_ok(control);
+
+	tally = (struct tally) {};
+	nth = 0;
+	do {
+		int fd = wheel_open_manual(.slots = 4);
+
+		nth++;
+		attempt(fd);
+		assert_ok(close(fd));
+	} while (injected);
+	note("%u ENOMEM, %u EFAULT, %u survived", tally.nomem, tally.fault, tally.survived);
+}
+
+static void assert_holds(int fd, uint64_t timers)
+{
+	assert_int_equal(wheel_info(fd).live, timers);
+	wheel_advance(fd, HOUR);
+	assert_int_equal(wheel_drain(fd), timers);
+}
+
+static void try_open(int other __attribute__((unused)))
+{
+	int fd = with_fault(sys_result(open(TICKWHEEL_DEVICE, O_RDWR)));
+
+	if (fd >= 0)
+		assert_ok(close(fd));
+}
+
+TEST(open_fails_cleanly)
+{
+	at_each_site(try_open);
+	assert_at_least(tally.nomem, 2);
+}
+
+static void try_setup(int other __attribute__((unused)))
+{
+	struct tickwheel_setup setup = { .flags = TICKWHEEL_CLOCK_MANUAL };
+	int fd = wheel_open_bare();
+
+	if (with_fault(wheel_setup(fd, setup))) {
+		assert_int_equal(wheel_try(fd, OP_ADD()), -EBADFD);
+		assert_int_equal(wheel_setup(fd, setup), 0);
+	}
+	wheel_add(fd, SEC, 0);
+	assert_holds(fd, 1);
+	assert_ok(close(fd));
+}
+
+TEST(a_failed_set_up_can_be_tried_again)
+{
+	at_each_site(try_setup);
+	/* A page of entries, a page of cells, and a directory for each. */
+	assert_at_least(tally.nomem, 4);
+	assert_int_equal(tally.fault, 1);
+}
+
+static void try_growth(int fd)
+{
+	/* Enough for both directories to be outgrown. */
+	static struct tickwheel_op ops[2100];
+	uint32_t added = 0, last = ARRAY_SIZE(ops) - 1;
+	int ran;
+
+	for (uint32_t i = 0; i < last; i++)
+		ops[i] = OP_ADD(.deadline_ns = SEC, .id = 1);
+	ops[last] = OP_CANCEL(wheel_add(fd, SEC, 0));
+
+	arm();
+	ran = wheel_batch(fd, ops, ARRAY_SIZE(ops));
+	if (disarm(ran < 0 ? ran : ops[last - 1].result) == -EFAULT) {
+		assert_int_equal(wheel_info(fd).live, 1);
+		return;
+	}
+
+	assert_int_equal(ran, ARRAY_SIZE(ops));
+	assert_int_equal(ops[last].result, 0);
+	for (uint32_t i = 0; i < last; i++) {
+		assert_int_equal(ops[i].result, ops[i].id ? 0 : -ENOMEM);
+		added += !ops[i].result;
+	}
+	/* The cancel made room for one, and the second needs the growth that failed. */
+	wheel_fill(fd, 2, 0, 0, NULL);
+	assert_holds(fd, added + 2);
+}
+
+TEST(a_batch_that_cannot_grow_the_wheel_still_cancels)
+{
+	at_each_site(try_growth);
+	/* 14 pages of entries, 8 of cells and two directories. */
+	assert_at_least(tally.nomem, 24);
+	assert_int_equal(tally.fault, 1);
+	/* Without its bounce buffer a batch is only slower. */
+	assert_at_least(tally.survived, 1);
+}
+
+static void try_adds(int fd)
+{
+	uint64_t memory = wheel_info(fd).memory_bytes, added = 0;
+	int err;
+
+	do {
+		struct tickwheel_op op = OP_ADD(.deadline_ns = SEC);
+
+		err = with_fault(wheel_op(fd, &op));
+		assert_int_equal(op.result, err);
+		assert_int_equal(!op.id, !!err);
+		added += !err;
+	} while (!err && wheel_info(fd).memory_bytes == memory);
+	assert_holds(fd, added);
+}
+
+TEST(an_add_without_memory_adds_nothing)
+{
+	at_each_site(try_adds);
+	assert_at_least(tally.nomem, 1);
+}
+
+static void try_list(int fd)
+{
+	static struct tickwheel_timer timers[TIMERS];
+	uint64_t cursor = 0;
+	int count;
+
+	wheel_fill(fd, TIMERS, SEC, 0, NULL);
+	count = with_fault(wheel_list(fd, &cursor, timers, TIMERS));
+	if (count < 0)
+		count = wheel_list(fd, &cursor, timers, TIMERS);
+	assert_int_equal(count, TIMERS);
+	assert_holds(fd, TIMERS);
+}
+
+TEST(a_failed_listing_keeps_its_cursor)
+{
+	at_each_site(try_list);
+	assert_at_least(tally.nomem, 1);
+	assert_at_least(tally.fault, 3);
+}
+
+static void try_info(int fd)
+{
+	struct tickwheel_info info = {};
+
+	if (!with_fault(sys_result(ioctl(fd, TICKWHEEL_IOC_INFO, &info))))
+		assert_int_equal(info.slots, 4);
+}
+
+TEST(info_reports_a_failed_copy)
+{
+	at_each_site(try_info);
+	assert_int_equal(tally.fault, 1);
+}
+
+static void try_advance(int fd)
+{
+	int err;
+
+	wheel_fill(fd, TIMERS, 1, 9 * MSEC, NULL);
+	err = with_fault(wheel_try_advance(fd, SEC, 0));
+	assert_int_equal(wheel_info(fd).now_ns, err ? 0 : SEC);
+	assert_int_equal(wheel_drain(fd), err ? 0 : TIMERS);
+}
+
+TEST(a_failed_advance_leaves_the_clock_and_expiry_allocates_nothing)
+{
+	at_each_site(try_advance);
+	assert_int_equal(tally.fault, 1);
+	assert_int_equal(tally.nomem + tally.survived, 0);
+}
+
+static void try_read(int fd)
+{
+	size_t size = 2 * getpagesize();
+	struct tickwheel_event *events = guarded_alloc(size);
+	int count;
+
+	/* The pages are untouched, so the faults also reach the path that brings them in. */
+	wheel_fill(fd, TIMERS, 1, MSEC, NULL);
+	wheel_advance(fd, SEC);
+	count = with_fault(wheel_read(fd, events, TIMERS));
+	if (count < 0)
+		count = 0;
+	if (count < TIMERS)
+		assert_int_equal(wheel_read(fd, events + count, TIMERS), TIMERS - count);
+	for (int i = 0; i < TIMERS; i++)
+		assert_int_equal(events[i].user_data, i);
+	assert_holds(fd, 0);
+}
+
+TEST(a_failed_copy_loses_no_event)
+{
+	at_each_site(try_read);
+	assert_at_least(tally.fault, 1);
+	assert_at_least(tally.survived, 4);
+}
+
+/* Far from other mappings, so that the fault needs page tables of its own. */
+static long map_and_touch(int fd, struct wheel_map *map)
+{
+	map->cells = mmap((void *)(1UL << 45), map->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (map->cells == MAP_FAILED)
+		return -errno;
+	return __atomic_load_n(&map->header->capacity, __ATOMIC_RELAXED);
+}
+
+static void try_map(int fd)
+{
+	struct wheel_map map = { .size = getpagesize() };
+	uint64_t id = wheel_add(fd, SEC, 0);
+
+	if (with_fault(map_and_touch(fd, &map)) < 0)
+		map = wheel_map(fd);
+	assert_true(wheel_postpone(map, id, 2 * SEC));
+	wheel_unmap(map);
+	wheel_expect_at(fd, id, 2 * SEC);
+}
+
+TEST(a_failed_mapping_or_page_fault_can_be_tried_again)
+{
+	at_each_site(try_map);
+	assert_at_least(tally.nomem, 1);
+	assert_at_least(tally.survived, 1);
+}
+
+TEST_MAIN()
