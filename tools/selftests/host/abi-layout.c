@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The released ABI. abi.sh compiles this for each architecture. Add lines, and
+ * change none, except to give a part of a reserved field its name.
+ */
+#include <assert.h>
+#include <linux/tickwheel.h>
+#include <stdalign.h>
+#include <stddef.h>
+#include <tickwheel.h>
+
+#define VALUE(name, value) static_assert((name) == (value), #name)
+#define STRUCT(type, size) \
+	static_assert(sizeof(struct type) == (size) && alignof(struct type) == 8, #type)
+#define FIELD(type, field, offset, size)				\
+	static_assert(offsetof(struct type, field) == (offset) &&	\
+		      sizeof(((struct type *)0)->field) == (size), #field)
+
+VALUE(TICKWHEEL_IOC_MAGIC, 0xd7);
+VALUE(TICKWHEEL_IOC_SETUP, 0x4040d700);
+VALUE(TICKWHEEL_IOC_INFO, 0x8280d701);
+VALUE(TICKWHEEL_IOC_OP, 0xc040d702);
+VALUE(TICKWHEEL_IOC_BATCH, 0x4020d703);
+VALUE(TICKWHEEL_IOC_LIST, 0xc020d704);
+VALUE(TICKWHEEL_IOC_ADVANCE, 0x4010d705);
+
+VALUE(TICKWHEEL_NEVER, 0x7fffffffffffffff);
+VALUE(TICKWHEEL_MIN_TICK_NS, 10000);
+VALUE(TICKWHEEL_MAX_TICK_NS, 3600000000000);
+VALUE(TICKWHEEL_MAX_SLOTS, 65536);
+VALUE(TICKWHEEL_MAX_LEVELS, 8);
+VALUE(TICKWHEEL_MAX_TIMERS, 1073741824);
+VALUE(TICKWHEEL_DEFAULT_TICK_NS, 1000000);
+VALUE(TICKWHEEL_DEFAULT_SLOTS, 256);
+VALUE(TICKWHEEL_DEFAULT_LEVELS, 4);
+VALUE(TICKWHEEL_DEFAULT_TIMERS, 16777216);
+VALUE(TICKWHEEL_LATENESS_BINS, 24);
+
+VALUE(TICKWHEEL_CLOCK_BOOTTIME, 1);
+VALUE(TICKWHEEL_CLOCK_REALTIME, 2);
+VALUE(TICKWHEEL_CLOCK_MANUAL, 4);
+VALUE(TICKWHEEL_ABSOLUTE, 1);
+VALUE(TICKWHEEL_KEEP, 2);
+VALUE(TICKWHEEL_STATE_PENDING, 1);
+VALUE(TICKWHEEL_STATE_DUE, 2);
+VALUE(TICKWHEEL_STATE_IDLE, 3);
+VALUE(TICKWHEEL_OP_ADD, 1);
+VALUE(TICKWHEEL_OP_RESET, 2);
+VALUE(TICKWHEEL_OP_CANCEL, 3);
+VALUE(TICKWHEEL_OP_QUERY, 4);
+VALUE(TICKWHEEL_FEATURE_MAP, 1);
+VALUE(TICKWHEEL_EVENT_LAST, 1);
+
+VALUE(TICKWHEEL_FIRST_CELL, 4);
+VALUE(TICKWHEEL_WORD_CLOSED, 0x8000000000000000);
+VALUE(TICKWHEEL_ID_CELL(0x0000000300000005), 5);
+VALUE(TICKWHEEL_ID_TAG(0x0000000300000005), 3);
+VALUE(TICKWHEEL_ID_SALT(0x0000000300000005), 0xdaa66d2c7ddf743f);
+
+STRUCT(tickwheel_setup, 64);
+FIELD(tickwheel_setup, tick_ns, 0, 8);
+FIELD(tickwheel_setup, max_timers, 8, 8);
+FIELD(tickwheel_setup, slots, 16, 4);
+FIELD(tickwheel_setup, levels, 20, 4);
+FIELD(tickwheel_setup, flags, 24, 4);
+FIELD(tickwheel_setup, reserved, 28, 36);
+
+STRUCT(tickwheel_status, 16);
+FIELD(tickwheel_status, rounds, 0, 8);
+FIELD(tickwheel_status, slot, 8, 4);
+FIELD(tickwheel_status, level, 12, 1);
+FIELD(tickwheel_status, state, 13, 1);
+FIELD(tickwheel_status, flags, 14, 2);
+
+STRUCT(tickwheel_op, 64);
+FIELD(tickwheel_op, opcode, 0, 4);
+FIELD(tickwheel_op, flags, 4, 4);
+FIELD(tickwheel_op, id, 8, 8);
+FIELD(tickwheel_op, deadline_ns, 16, 8);
+FIELD(tickwheel_op, interval_ns, 24, 8);
+FIELD(tickwheel_op, user_data, 32, 8);
+FIELD(tickwheel_op, reserved, 40, 4);
+FIELD(tickwheel_op, result, 44, 4);
+FIELD(tickwheel_op, status, 48, 16);
+
+STRUCT(tickwheel_batch, 32);
+FIELD(tickwheel_batch, ops, 0, 8);
+FIELD(tickwheel_batch, count, 8, 4);
+FIELD(tickwheel_batch, flags, 12, 4);
+FIELD(tickwheel_batch, reserved, 16, 16);
+
+STRUCT(tickwheel_timer, 64);
+FIELD(tickwheel_timer, id, 0, 8);
+FIELD(tickwheel_timer, user_data, 8, 8);
+FIELD(tickwheel_timer, deadline_ns, 16, 8);
+FIELD(tickwheel_timer, interval_ns, 24, 8);
+FIELD(tickwheel_timer, status, 32, 16);
+FIELD(tickwheel_timer, reserved, 48, 16);
+
+STRUCT(tickwheel_list, 32);
+FIELD(tickwheel_list, timers, 0, 8);
+FIELD(tickwheel_list, count, 8, 4);
+FIELD(tickwheel_list, flags, 12, 4);
+FIELD(tickwheel_list, cursor, 16, 8);
+FIELD(tickwheel_list, reserved, 24, 8);
+
+STRUCT(tickwheel_advance, 16);
+FIELD(tickwheel_advance, ns, 0, 8);
+FIELD(tickwheel_advance, flags, 8, 4);
+FIELD(tickwheel_advance, reserved, 12, 4);
+
+STRUCT(tickwheel_lateness, 200);
+FIELD(tickwheel_lateness, max_ns, 0, 8);
+FIELD(tickwheel_lateness, bins, 8, 192);
+
+STRUCT(tickwheel_info, 640);
+FIELD(tickwheel_info, tick_ns, 0, 8);
+FIELD(tickwheel_info, max_timers, 8, 8);
+FIELD(tickwheel_info, slots, 16, 4);
+FIELD(tickwheel_info, levels, 20, 4);
+FIELD(tickwheel_info, flags, 24, 4);
+FIELD(tickwheel_info, features, 28, 4);
+FIELD(tickwheel_info, serial, 32, 8);
+FIELD(tickwheel_info, now_ns, 40, 8);
+FIELD(tickwheel_info, offset_ns, 48, 8);
+FIELD(tickwheel_info, map_size, 56, 8);
+FIELD(tickwheel_info, memory_bytes, 64, 8);
+FIELD(tickwheel_info, live, 72, 8);
+FIELD(tickwheel_info, due, 80, 8);
+FIELD(tickwheel_info, lag_ns, 88, 8);
+FIELD(tickwheel_info, ops, 96, 8);
+FIELD(tickwheel_info, events, 104, 8);
+FIELD(tickwheel_info, wakeups, 112, 8);
+FIELD(tickwheel_info, expiries, 120, 8);
+FIELD(tickwheel_info, visits, 128, 8);
+FIELD(tickwheel_info, max_slice, 136, 8);
+FIELD(tickwheel_info, kernel_lateness, 144, 200);
+FIELD(tickwheel_info, reader_lateness, 344, 200);
+FIELD(tickwheel_info, reserved, 544, 96);
+
+STRUCT(tickwheel_event, 48);
+FIELD(tickwheel_event, id, 0, 8);
+FIELD(tickwheel_event, user_data, 8, 8);
+FIELD(tickwheel_event, deadline_ns, 16, 8);
+FIELD(tickwheel_event, count, 24, 8);
+FIELD(tickwheel_event, flags, 32, 4);
+FIELD(tickwheel_event, reserved, 36, 12);
+
+STRUCT(tickwheel_map_header, 64);
+FIELD(tickwheel_map_header, manual_ns, 0, 8);
+FIELD(tickwheel_map_header, capacity, 8, 4);
+FIELD(tickwheel_map_header, reserved, 12, 52);
+
+STRUCT(tickwheel_cell, 16);
+FIELD(tickwheel_cell, word, 0, 8);
+FIELD(tickwheel_cell, tag, 8, 4);
+FIELD(tickwheel_cell, reserved, 12, 4);
+
+/* The library's. Its config may grow at the end. */
+VALUE(TICKWHEEL_NO_MAP, 0x100);
+FIELD(tickwheel_config, size, 0, 4);
+FIELD(tickwheel_config, flags, 4, 4);
+FIELD(tickwheel_config, tick_ns, 8, 8);
+FIELD(tickwheel_config, max_timers, 16, 8);
+FIELD(tickwheel_config, slots, 24, 4);
+FIELD(tickwheel_config, levels, 28, 4);

@@ -1,0 +1,56 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Numbers, layouts and exported symbols are those that were released.
+set -eu
+export LC_ALL=C
+
+header=module/uapi/linux/tickwheel.h
+layout=tools/selftests/host/abi-layout.c
+library=${TICKWHEEL_BUILD:-build}/lib/libtickwheel.so
+count=0
+status=0
+
+# check NAME COMMAND...
+check() {
+	name=$1
+	shift
+	count=$((count + 1))
+	if output=$("$@" 2>&1); then
+		echo "ok $count - $name"
+	else
+		printf '%s\n' "$output" | sed 's/^/# /'
+		echo "not ok $count - $name"
+		status=1
+	fi
+}
+
+compile() {
+	"$@" -fsyntax-only -Wall -Wextra -Wpadded -Werror -Imodule/uapi -Itools/lib "$layout"
+}
+
+all_pinned() {
+	sed -n -e 's/^#define \(TICKWHEEL_[A-Z_]*\).*/\1/p' -e 's/^struct \([a-z_]*\) {/\1/p' "$header" |
+		while read -r name; do
+			grep -qw "$name" "$layout" || echo "$name is not pinned"
+		done | awk '!/^TICKWHEEL_DEVICE / { print; missing = 1 } END { exit missing }'
+}
+
+symbols() {
+	nm --dynamic --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort |
+		diff -u tools/selftests/host/abi-symbols.txt -
+}
+
+soname() {
+	readelf --dynamic "$library" | grep -F 'soname: [libtickwheel.so.1]'
+}
+
+tools/vm/need build-essential gcc-i686-linux-gnu libc6-dev-i386-cross
+echo 1..7
+check layout_holds_for_64_bit_callers compile cc
+check layout_holds_for_32_bit_callers compile i686-linux-gnu-gcc
+check layout_holds_in_cplusplus compile c++ -x c++
+check every_constant_and_struct_is_pinned all_pinned
+check device_keeps_its_path grep 'define TICKWHEEL_DEVICE[[:space:]]*"/dev/tickwheel"$' "$header"
+check library_exports_exactly_the_released_symbols symbols
+check library_keeps_its_soname soname
+[ $status = 0 ]
