@@ -137,12 +137,18 @@ TEST(standing_backlog_does_not_starve_a_later_timer)
 
 TEST(standing_backlog_does_not_hold_up_a_cascade)
 {
-	const uint64_t slot = 4096 * 100 * USEC;
-	int fd = wheel_open(.tick_ns = 100 * USEC, .slots = 4096, .levels = 2);
-	uint64_t opens = (clock_ns(CLOCK_MONOTONIC) / slot + 2) * slot;
+	const uint64_t slot = 1024 * 100 * USEC;
+	uint64_t opens;
+	int fd;
 
-	wheel_fill(fd, 2, 0, 0, NULL);
-	wheel_fill(fd, 1000, opens + slot - MSEC, 0, NULL);
+	/* Timers that are added too late go straight to level 0, and prove nothing. */
+	do {
+		fd = wheel_open(.tick_ns = 100 * USEC, .slots = 1024, .levels = 2);
+		wheel_fill(fd, 2, 0, 0, NULL);
+		opens = (clock_ns(CLOCK_MONOTONIC) / slot + 3) * slot;
+		wheel_fill(fd, 1000, opens + slot - MSEC, 0, NULL);
+	} while (clock_ns(CLOCK_MONOTONIC) >= opens - slot);
+
 	/* Nothing is due in the period before the slot opens, yet reads must work on it. */
 	while (clock_ns(CLOCK_MONOTONIC) < opens - slot + MSEC) {
 		churn(fd);
