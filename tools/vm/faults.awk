@@ -29,7 +29,7 @@ in_race {
 	next
 }
 
-text ~ /^(WARNING|BUG|UBSAN|ODEBUG|Oops|guest: FAILED)[: ]/ { fault() }
+text ~ /^(WARNING|BUG|UBSAN|ODEBUG|Oops|int3|guest: FAILED)[: ]/ { fault() }
 text ~ /^(Kernel panic|kernel BUG|general protection fault|Out of memory|list_(add|del) )/ { fault() }
 text ~ /soft lockup|detected (expedited )?stall|blocked for more than/ { fault() }
 text ~ /page allocation failure|turning off the locking correctness/ { fault() }

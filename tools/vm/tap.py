@@ -7,6 +7,7 @@ Marks divide the stream:
     @@ job NAME TEST...    a guest or a native run starts, and owes these tests
     @@ begin TEST          the test's output follows
     @@ end STATUS          the test has exited
+    @@ again               the job starts over; what failed in it so far stays failed
     @@ verdict STATUS      the job has exited
     @@ done                there are no more jobs
 
@@ -107,6 +108,19 @@ class Report:
         self.owed: list[str] = []
         self.test: Test | None = None
         self.done = False
+        self.job_tests: list[str] = []
+        self.before_job: Counter[str] = Counter()
+
+    def start_job(self) -> None:
+        self.owed, self.test = list(self.job_tests), None
+        self.before_job = self.counts.copy()
+        print(f"==> {self.job}")
+
+    def restart_job(self) -> None:
+        for kind in "passed", "skipped":
+            self.counts[kind] = self.before_job[kind]
+        print()
+        self.start_job()
 
     def fail(self, reason: str) -> None:
         self.counts["failed"] += 1
@@ -143,8 +157,10 @@ class Report:
     def feed(self, line: str) -> None:
         match line.split():
             case ["@@", "job", name, *tests]:
-                self.job, self.owed = name, tests
-                print(f"==> {name}")
+                self.job, self.job_tests = name, tests
+                self.start_job()
+            case ["@@", "again"]:
+                self.restart_job()
             case ["@@", "begin", name]:
                 self.begin(name)
             case ["@@", "end", status]:

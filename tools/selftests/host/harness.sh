@@ -48,6 +48,7 @@ good=('@@ begin t' 1..1 'ok 1' '@@ end 0')
 stream 'a program that never ran fails' 1 1 '@@ job j t u' "${good[@]}" '@@ verdict 0' '@@ done'
 stream 'a faulty guest fails' 1 1 '@@ job j t' "${good[@]}" '@@ verdict 125' '@@ done'
 stream 'a run cut short fails' 1 1 '@@ job j t' "${good[@]}" '@@ verdict 0'
+stream 'a second try counts once' 1 0 '@@ job j t' "${good[@]}" '@@ again' "${good[@]}" '@@ done'
 stream 'an empty run fails' 0 1 '@@ done'
 
 log 'a notice about the CPU passes' 0 'RETBleed: WARNING: Spectre v2 mitigation'
