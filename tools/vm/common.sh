@@ -42,7 +42,10 @@ need() {
 		sudo=(sudo)
 	fi
 	say "installing ${missing[*]}"
-	"${sudo[@]}" apt-get -qq update >&2 || say "some package lists were not refreshed"
+	# A parallel make gets here several times at once, and "apt-get update" does not wait.
+	mkdir -p "$CACHE"
+	flock "$CACHE/apt.lock" "${sudo[@]}" apt-get -qq update >&2 ||
+		say "some package lists were not refreshed"
 	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
 		install --no-install-recommends "${missing[@]}" >/dev/null ||
 		die "could not install ${missing[*]}"
