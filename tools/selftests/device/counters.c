@@ -29,7 +29,8 @@ TEST(new_wheel_has_every_counter_and_reserved_word_zero)
 
 	memset(&info, 0xff, sizeof(info));
 	assert_ok(ioctl(wheel_open(), TICKWHEEL_IOC_INFO, &info));
-	assert_memory_equal(&info.live, &zero, sizeof(info) - offsetof(struct tickwheel_info, live));
+	assert_memory_equal(&info.live, &zero,
+			    sizeof(info) - offsetof(struct tickwheel_info, live));
 }
 
 TEST(counters_follow_operations_and_reads)

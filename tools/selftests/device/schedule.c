@@ -247,7 +247,8 @@ TEST(textbook_hashed_wheel_of_8_slots)
 	int fd = wheel_open_manual(.tick_ns = SEC, .slots = 8, .levels = 1), fired = 0;
 
 	for (int i = 0; i < 5; i++)
-		assert_place(fd, wheel_add(fd, seconds[i] * SEC, seconds[i]), 0, slots[i], rounds[i]);
+		assert_place(fd, wheel_add(fd, seconds[i] * SEC, seconds[i]), 0, slots[i],
+			     rounds[i]);
 	for (int now = 1; now <= 24; now++) {
 		wheel_advance(fd, SEC);
 		for (; fired < 5 && seconds[fired] == now; fired++)

@@ -72,7 +72,7 @@ TEST(descriptor_survives_exec)
 /* Sends @fd, or with -1 receives a descriptor. Returns the one that travelled. */
 static int transfer(int socket, int fd)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fd))] = {};
+	char control[CMSG_SPACE(sizeof(fd))] __attribute__((aligned)) = {};
 	struct msghdr message = { .msg_control = control, .msg_controllen = sizeof(control) };
 	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
 
