@@ -1,23 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ttl: a cache whose keys live from a second to four hours. Each is touched
- * every five seconds on average: one time in ten it is deleted, and otherwise
- * written with a new lifetime, which is as often shorter as longer.
+ * ttl: a cache whose keys live from a second to four hours, spread evenly over
+ * the orders of magnitude. Each is touched every five seconds on average: one
+ * time in ten it is deleted, and otherwise written with a new lifetime.
  */
 #include <math.h>
 
 #include "job.h"
 
 #define LONGEST_SECONDS	(4 * 3600)
-#define LIFETIMES	4096
+#define GAP_SECONDS	5
+#define PAST_WRITES	3
+#define QUANTILES	1024
 
-static u64 lifetimes[LIFETIMES];
+/* Two distributions, as tables: lifetimes, and the times between writes to a key. */
+static u64 lifetimes[QUANTILES], gaps[QUANTILES];
 static struct queue created, rewritten, deleted;
 static u32 per_turn;
 
+static inline u64 draw(const u64 *distribution)
+{
+	return distribution[random_below(QUANTILES)];
+}
+
 static inline void write_key(u32 key)
 {
-	u64 lifetime = lifetimes[random_below(LIFETIMES)];
+	u64 lifetime = draw(lifetimes);
 
 	if (key_armed(key)) {
 		queue_push_delay(&rewritten, key, lifetime);
@@ -27,16 +35,46 @@ static inline void write_key(u32 key)
 	}
 }
 
+/*
+ * Give a key a past, so that the run starts in the steady state. A lazy timer
+ * is still filed under the earliest deadline that a recent write gave it.
+ */
+static void fill_key(u32 key)
+{
+	__s64 age = draw(gaps), left = draw(lifetimes) - age, filed = left;
+
+	if (left <= 0)
+		return;
+	for (int i = 0; i < PAST_WRITES; i++) {
+		__s64 earlier;
+
+		age += draw(gaps);
+		earlier = draw(lifetimes) - age;
+		if (earlier > 0 && earlier < filed && loop.impl->lazy)
+			filed = earlier;
+	}
+	key_flip(key);
+	queue_push_delay(&created, key, filed);
+	if (filed < left)
+		queue_push_delay(&rewritten, key, left);
+}
+
+static void flush(void)
+{
+	job_add(&created, 0);
+	job_reset(&rewritten, 0);
+}
+
 static void fill(void)
 {
 	for (u32 key = 0; key < opt.timers; key++) {
-		write_key(key);
+		fill_key(key);
 		if (created.count == TURN_OPS) {
-			job_add(&created, 0);
+			flush();
 			loop_refresh();
 		}
 	}
-	job_add(&created, 0);
+	flush();
 }
 
 static void turn(void)
@@ -45,8 +83,7 @@ static void turn(void)
 
 	for (u32 i = deletes; i < per_turn; i++)
 		write_key(random_below(opt.timers));
-	job_add(&created, 0);
-	job_reset(&rewritten, 0);
+	flush();
 
 	while (deletes--) {
 		u32 key = random_below(opt.timers);
@@ -61,12 +98,15 @@ static void turn(void)
 
 void run_ttl(void)
 {
-	/* Evenly spread over the orders of magnitude. */
-	for (u32 i = 0; i < LIFETIMES; i++)
-		lifetimes[i] = SEC * pow(LONGEST_SECONDS, i / (LIFETIMES - 1.0));
-	per_turn = job_ops_per_turn(opt.timers / 5);
+	for (u32 i = 0; i < QUANTILES; i++) {
+		double fraction = (i + 0.5) / QUANTILES;
+
+		lifetimes[i] = SEC * pow(LONGEST_SECONDS, fraction);
+		gaps[i] = SEC * GAP_SECONDS * -log(fraction);
+	}
+	per_turn = job_ops_per_turn(opt.timers / GAP_SECONDS);
 	created = queue_new(per_turn + TURN_OPS, true);
-	rewritten = queue_new(per_turn, true);
+	rewritten = queue_new(per_turn + TURN_OPS, true);
 	deleted = queue_new(per_turn, false);
 	job_run(&(struct job) {
 		.name = "ttl",
@@ -74,7 +114,7 @@ void run_ttl(void)
 		.turn = turn,
 		.keys = opt.timers,
 		.ops_per_turn = per_turn,
-		.warm_turns = 1000,
+		.warm_turns = 100,
 		.period = JOB_PERIOD,
 		.window = SEC,
 	});
