@@ -1,0 +1,82 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The benchmark does the work that it reports. Counts are checked, never speed.
+
+TIMERS='tickwheel,tickwheel-ioctl,userwheel,timerfd,posix,io_uring,libev,libev-lazy,libuv,libevent'
+out=$(mktemp)
+trap 'rm -f "$out"' EXIT
+number=0
+
+measure() {
+	tickwheel-bench --json --timers 1000 --scope process "$@" >"$out" || echo failed >>"$out"
+}
+
+result() {
+	number=$((number + 1))
+	if [ "$1" = 0 ]; then
+		echo "ok $number - $2"
+	else
+		echo "not ok $number - $2"
+		sed 's/^/# /' "$out"
+	fi
+}
+
+# expect NAME COUNT FILTER CONDITION: COUNT records match the regular expression,
+# and each satisfies the awk condition, in which v("KEY") is a field.
+expect() {
+	awk -F '[{}":,]+' -v count="$2" -v filter="$3" '
+		function v(key, i) {
+			for (i = 2; i < NF; i += 2)
+				if ($i == key)
+					return $(i + 1) + 0
+			bad = 1
+		}
+		!/^[{].*[}]$/ { bad = 1 }
+		$0 ~ filter { seen++; if (!(v("ns_per_op") > 0 && ('"$4"'))) bad = 1 }
+		END { exit bad || seen != count }' "$out"
+	result $? "$1"
+}
+
+refused() {
+	tickwheel-bench "$@" >"$out" 2>&1
+	[ $? = 2 ] && grep -q '^tickwheel-bench: ' "$out"
+}
+
+echo 1..13
+
+measure --impl $TIMERS --seconds 0.02
+expect 'every implementation adds every timer' 10 '"add"' \
+	'v("ops") == 1000 && v("timers") == 1000 && v("bytes_per_timer") > 0'
+expect 'every implementation postpones and cancels' 20 '"(postpone|cancel)"' 'v("ops") > 0'
+expect 'every timer expires once' 10 '"expire"' 'v("ops") == 1000 && !v("stale")'
+expect 'a mapped postpone is no ioctl' 1 '"postpone".*"tickwheel"' 'v("ioctl_ops") == 1000'
+expect 'an unmapped postpone is one' 1 '"postpone".*"tickwheel-ioctl"' \
+	'v("ioctl_ops") == 1000 + v("ops")'
+expect 'a cancel frees its timer' 3 '"cancel".*wheel' 'v("live") == 1000 - v("ops")'
+
+measure --impl tickwheel,userwheel --workload idle,purgatory,ttl,wakeups --rate 10k --seconds 0.15
+expect "a job's ledger agrees with the wheel" 10 . \
+	'v("ops") > 0 && !v("stale") && v("live") == v("added") - v("cancelled") - v("fired")'
+
+measure --impl timerfd,posix,io_uring,libev,libuv,libevent --workload purgatory --seconds 0.05
+expect 'requests time out under every peer' 6 '"half"' \
+	'v("fired") > 0 && v("fired") + v("cancelled") <= v("added")'
+
+measure --impl tickwheel --workload lateness --tick-us 10
+expect 'no timer is early' 2 . 'v("samples") > 0 && !v("early")'
+
+measure --workload threads --seconds 0.05
+expect 'threads make whole rounds' 2 . 'v("ops") >= 2000 && v("ops") % 1000 == 0'
+
+measure --impl tickwheel --workload add --timers 1M --scope machine
+expect "the wheel's memory is seen from outside" 1 . \
+	'v("kernel_bytes_per_timer") > 30 && v("live") == 1000000'
+
+# shellcheck disable=SC3045 # every shell in use has -n
+(ulimit -n 64 && measure --impl timerfd --workload add)
+expect 'the descriptor limit is raised' 1 . 'v("ops") == 1000'
+
+refused --impl sundial && refused --workload add, && refused --timers 999 &&
+	refused --timers 11M && refused --timers 1,000 && refused --batch 1.5 &&
+	refused --seconds nan && refused extra && refused --impl libev --workload threads
+result $? 'bad options are refused'
