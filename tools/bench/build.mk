@@ -16,7 +16,8 @@ bench: $(BENCH) ## measure tickwheel beside its peers (about 10 minutes)
 bench-packages:
 	@tools/vm/need libev-dev libevent-dev libuv1-dev liburing-dev
 
-$(BENCH_OBJECTS): TW_CFLAGS += -Itools/bench
+# Callbacks have the signatures that their libraries choose.
+$(BENCH_OBJECTS): TW_CFLAGS += -Itools/bench -Wno-unused-parameter
 $(BENCH_OBJECTS): | bench-packages
 $(O)/obj/tools/bench/impl/userwheel.o: TW_CFLAGS += $(NATIVE_CFLAGS)
 # libev's macros pun types.

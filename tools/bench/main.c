@@ -258,13 +258,15 @@ int main(int argc, char **argv)
 
 	parse(argc, argv);
 	raise_limit(RLIMIT_NOFILE, larger(opt.timers, opt.rate) + 1024);
-	raise_limit(RLIMIT_SIGPENDING, larger(opt.timers, opt.rate) + 1024);
+	/* A deleted POSIX timer counts for a while longer. */
+	raise_limit(RLIMIT_SIGPENDING, 2 * larger(opt.timers, opt.rate) + 1024);
 
 	/* Rounds are outermost, so that a change in the machine's speed reaches all alike. */
 	for (u32 round = 0; round < repeats; round++) {
 		for (u32 m = 0; m < ARRAY_SIZE(measurements); m++) {
 			for (u32 i = 0; i < ARRAY_SIZE(impls); i++) {
-				if (!(chosen_impls & BIT(i)) || !applies(&measurements[m], impls[i]))
+				if (!(chosen_impls & BIT(i)) ||
+				    !applies(&measurements[m], impls[i]))
 					continue;
 				ran++;
 				failed += !measure(&measurements[m], impls[i]);

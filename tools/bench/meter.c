@@ -97,8 +97,9 @@ struct cpu_use cpu_since(struct cpu_use start)
 /* Only differences mean anything. Kernel memory is what is neither free nor this process's. */
 struct memory_use memory_now(void)
 {
-	struct memory_use use = { .user = sum_field("/proc/self/smaps_rollup", "Anonymous:") * 1024 };
+	struct memory_use use = {};
 
+	use.user = sum_field("/proc/self/smaps_rollup", "Anonymous:") * 1024;
 	if (!opt.process_only) {
 		/* MemFree leaves out the free pages on each CPU's own lists. */
 		double spare = sum_field("/proc/meminfo", "MemFree:") * 1024 +

@@ -54,7 +54,6 @@ static void device_ready(u32 tag)
 	static struct tickwheel_event events[1024];
 	int count = must_succeed(tickwheel_wait(tw, events, ARRAY_SIZE(events), 0), "read");
 
-	(void)tag;
 	for (int i = 0; i < count; i++)
 		loop_fired(events[i].user_data);
 }
@@ -153,7 +152,8 @@ static void single_reset(const struct burst *burst)
 {
 	for (u32 i = 0; i < burst->count; i++)
 		must_succeed(tickwheel_reset(tw, ids[burst->keys[i]],
-					     loop.now + burst_delay(burst, i), 0, TICKWHEEL_ABSOLUTE),
+					     loop.now + burst_delay(burst, i), 0,
+					     TICKWHEEL_ABSOLUTE),
 			     "tickwheel_reset");
 }
 

@@ -19,12 +19,11 @@ static struct lazy_timer *lazy_timers;
 
 static ev_tstamp seconds(const struct burst *burst, u32 i)
 {
-	return (__s64)burst_delay(burst, i) * 1e-9;
+	return (__s64)burst_delay(burst, i) * (1.0 / SEC);
 }
 
 static void libev_traffic(struct ev_loop *unused, ev_io *watcher, int events)
 {
-	(void)unused, (void)watcher, (void)events;
 	loop_traffic();
 }
 
@@ -66,7 +65,6 @@ static void libev_open(void)
 
 static void libev_fired(struct ev_loop *unused, ev_timer *timer, int events)
 {
-	(void)unused, (void)events;
 	loop_fired(timer - timers);
 }
 
@@ -115,7 +113,6 @@ static void lazy_fired(struct ev_loop *unused, ev_timer *timer, int events)
 	struct lazy_timer *lazy = (struct lazy_timer *)timer;
 	ev_tstamp left = lazy->deadline - ev_now(base);
 
-	(void)unused, (void)events;
 	if (left > 0) {
 		ev_timer_set(timer, left, 0);
 		ev_timer_start(base, timer);

@@ -10,7 +10,6 @@ static struct event *timers;
 
 static void libevent_callback(evutil_socket_t fd, short what, void *timer)
 {
-	(void)fd;
 	if (what & EV_READ)
 		loop_traffic();
 	else
@@ -28,7 +27,8 @@ static void libevent_open(void)
 	if (!base)
 		errx(1, "event_base_new_with_config failed");
 	event_config_free(config);
-	event_assign(&traffic, base, loop.traffic_fd, EV_READ | EV_PERSIST, libevent_callback, NULL);
+	event_assign(&traffic, base, loop.traffic_fd, EV_READ | EV_PERSIST, libevent_callback,
+		     NULL);
 	must(event_add(&traffic, NULL), "event_add");
 }
 

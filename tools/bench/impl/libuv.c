@@ -9,7 +9,6 @@ static uv_timer_t *timers;
 
 static void libuv_traffic(uv_poll_t *watcher, int status, int events)
 {
-	(void)watcher, (void)events;
 	must_succeed(status, "uv_poll");
 	loop_traffic();
 }

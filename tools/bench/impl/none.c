@@ -4,7 +4,6 @@
 
 static void none_run(const struct burst *burst)
 {
-	(void)burst;
 }
 
 static void none_wait(void)

@@ -73,7 +73,6 @@ static void posix_ready(u32 tag)
 	static struct signalfd_siginfo signals[1024];
 	ssize_t bytes = read(signal_fd, signals, sizeof(signals));
 
-	(void)tag;
 	for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(*signals); i++)
 		loop_fired(signals[i].ssi_int);
 }

@@ -95,7 +95,6 @@ static void userwheel_ready(u32 tag)
 {
 	struct tw_slice slice;
 
-	(void)tag;
 	armed_tick = TW_NO_TICK;
 	loop_refresh();
 	do {

@@ -29,6 +29,7 @@ void run_expire(void)
 {
 	struct cpu_use cpu;
 
+	loop.pooled = true;
 	loop_open(opt.timers);
 	while (!in_time)
 		loop_call(arm);

@@ -65,7 +65,7 @@ void job_run(const struct job *job)
 	cpu = cpu_start();
 	before = loop;
 	start = now_ns();
-	while (loop.now < start + (opt.window ?: job->window))
+	while (loop.now < start + (opt.window ?: job->window) || loop.turns == before.turns)
 		loop_wait();
 	elapsed = now_ns() - start;
 	cpu = cpu_since(cpu);

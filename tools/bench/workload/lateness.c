@@ -31,6 +31,8 @@ static void fill(void)
 
 	opens = (earliest / slot + 1) * slot;
 	spread_add(opt.timers, opens, slot - opt.tick, deadlines);
+	if (now_ns() > opens - slot)
+		warnx("adding ran on into the cascade, so part of it goes unwatched");
 }
 
 static void arm_probes(void)
@@ -73,8 +75,6 @@ static void report(const char *variant, struct samples samples, u64 busy_ns)
 {
 	size_t early = 0;
 
-	if (!samples.count)
-		errx(1, "the timers took too long to add; use fewer, or a longer --tick");
 	qsort(samples.ns, samples.count, sizeof(*samples.ns), compare);
 	while (early < samples.count && samples.ns[early] < 0)
 		early++;
@@ -104,7 +104,7 @@ void run_lateness(void)
 	loop.on_fired = note_lateness;
 	loop_schedule(arm_probes, opens - (SLOT_TICKS + EXTRA_TICKS) * opt.tick,
 		      PROBE_TICKS * opt.tick + opt.tick / 7);
-	while (loop.now < opens + EXTRA_TICKS * opt.tick)
+	while (loop.now < opens + EXTRA_TICKS * opt.tick || !probes.count)
 		loop_wait();
 	cpu = cpu_since(cpu);
 

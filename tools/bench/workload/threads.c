@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* threads: each thread adds and cancels its share of the timers, on its own wheel or one for all. */
+/* threads: each adds and cancels its share of the timers, on its own wheel or one for all. */
 #include <pthread.h>
 #include <stdlib.h>
 
