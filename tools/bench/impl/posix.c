@@ -89,4 +89,5 @@ const struct impl impl_posix = {
 	.reset = posix_arm,
 	.cancel = posix_cancel,
 	.wait = posix_wait,
+	.pools = true,
 };

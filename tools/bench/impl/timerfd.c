@@ -59,4 +59,5 @@ const struct impl impl_timerfd = {
 	.reset = tfd_arm,
 	.cancel = tfd_cancel,
 	.wait = tfd_wait,
+	.pools = true,
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "job.h"
 #include "meter.h"
+#include "spread.h"
 
 static u64 added, cancelled;
 
@@ -40,13 +41,18 @@ u32 job_ops_per_turn(u32 default_rate)
 	return larger((opt.rate ?: default_rate) / 1000, 1);
 }
 
-/* Warming up also ends after a while, for the sake of a peer that is far from keeping up. */
+static void job_stock_pool(void)
+{
+	spread_add(loop.keys, loop.now + 3600 * SEC, SEC, NULL);
+	spread_cancel(loop.keys);
+}
+
 static void job_warm_up(const struct job *job)
 {
-	u64 start = now_ns(), turns = loop.turns + job->warm_turns;
+	u64 start = now_ns();
 
-	loop_schedule(job->turn, start, job->period);
-	while (loop.turns < turns && loop.now < start + 8 * job->warm_turns * job->period)
+	loop_schedule(job->turn, start - start % job->period, job->period);
+	while (loop.now < start + job->warm_turns * job->period)
 		loop_wait();
 }
 
@@ -58,6 +64,8 @@ void job_run(const struct job *job)
 
 	loop.pooled = true;
 	loop_open(job->keys);
+	if (loop.impl->pools)
+		loop_call(job_stock_pool);
 	if (job->fill)
 		loop_call(job->fill);
 	job_warm_up(job);

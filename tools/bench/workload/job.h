@@ -15,7 +15,7 @@ struct job {
 	void (*turn)(void);
 	u32 keys;
 	u32 ops_per_turn;
-	u32 warm_turns;		/* before measuring */
+	u32 warm_turns;		/* periods before measuring */
 	u64 period;
 	u64 window;		/* unless --seconds is given */
 };

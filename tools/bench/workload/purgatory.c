@@ -15,11 +15,8 @@ static struct queue answers[RING_TURNS];
 static struct queue work;
 static u32 per_turn;
 
-static void turn(void)
+static void answer(u32 place)
 {
-	static u32 turns;
-	u32 place = turns++ % RING_TURNS;
-
 	for (u32 i = 0; i < answers[place].count; i++) {
 		u32 key = answers[place].keys[i];
 
@@ -29,6 +26,19 @@ static void turn(void)
 		}
 	}
 	job_cancel(&work);
+}
+
+/* Answers keep to the clock, so a peer that misses turns gets fewer requests but the same mix. */
+static void turn(void)
+{
+	static u64 answered;
+	u64 present = loop.now / JOB_PERIOD;
+	u32 place = present % RING_TURNS;
+
+	if (present - answered > RING_TURNS)
+		answered = present - RING_TURNS;
+	while (answered < present)
+		answer(++answered % RING_TURNS);
 
 	for (u32 key = place * per_turn; key < (place + 1) * per_turn; key++) {
 		/* The key still has a timer only if that is very late, or under "none". */
