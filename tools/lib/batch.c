@@ -25,24 +25,32 @@ static bool is_postpone(const struct tickwheel *tw, const struct tickwheel_op *o
 static size_t postpone_leading(struct tickwheel *tw, struct tickwheel_op *ops, size_t count)
 {
 	struct twl_view view = twl_map_view(tw);
-	size_t done, fetched = 0;
 	bool have_now = false;
 	uint64_t now = 0;
+	size_t done;
+
+	if (!count || !is_postpone(tw, ops))
+		return 0;
+	for (size_t i = 1; i < count && i < PREFETCH_AHEAD; i++)
+		twl_map_prefetch(&view, ops[i].id);
 
 	for (done = 0; done < count && is_postpone(tw, &ops[done]); done++) {
 		struct tickwheel_op *op = &ops[done];
 		uint64_t when = op->deadline_ns;
 
-		for (; fetched < count && fetched <= done + PREFETCH_AHEAD; fetched++)
-			twl_map_prefetch(&view, ops[fetched].id);
+		if (done + PREFETCH_AHEAD < count)
+			twl_map_prefetch(&view, op[PREFETCH_AHEAD].id);
 		if (!op->flags) {
 			if (!have_now)
 				now = tickwheel_now(tw);
 			have_now = true;
 			when = twl_add_saturating(now, when);
 		}
-		if (!twl_map_try(tw, &view, op->id, when))
-			break;
+		if (unlikely(!twl_map_postpone(&view, op->id, when))) {
+			if (!twl_map_try(tw, op->id, when))
+				break;
+			view = twl_map_view(tw);
+		}
 		op->result = 0;
 	}
 	return done;
@@ -76,19 +84,27 @@ static int run_fallback(struct tickwheel *tw, struct tickwheel_op *ops, int coun
 	return failed;
 }
 
-/* Returns the index of the first id from @i on that needs the kernel, or @count. */
-static size_t postpone_run(struct tickwheel *tw, const uint64_t *ids, size_t i, size_t count,
-			   uint64_t when)
+/*
+ * The hot loop. Returns the first id from @id on that it could not postpone, or
+ * @end. Out of line, so that all it needs stays in registers.
+ */
+static noinline const uint64_t *postpone_run(const struct tickwheel *tw, const uint64_t *id,
+					     const uint64_t *end, uint64_t when)
 {
+	const uint64_t *tail = end - id > PREFETCH_AHEAD ? end - PREFETCH_AHEAD : id;
 	struct twl_view view = twl_map_view(tw);
+	uint64_t host_ns;
 
-	for (; i < count; i++) {
-		if (likely(i + PREFETCH_AHEAD < count))
-			twl_map_prefetch(&view, ids[i + PREFETCH_AHEAD]);
-		if (unlikely(!twl_map_try(tw, &view, ids[i], when)))
-			break;
+	if (!twl_map_host_time(&view, when, &host_ns))
+		return id;
+	for (; id < tail; id++) {
+		twl_map_prefetch(&view, id[PREFETCH_AHEAD]);
+		if (!twl_map_swap(&view, *id, host_ns))
+			return id;
 	}
-	return i;
+	while (id < end && twl_map_swap(&view, *id, host_ns))
+		id++;
+	return id;
 }
 
 int tickwheel_postpone(struct tickwheel *tw, const uint64_t *ids, size_t count,
@@ -109,8 +125,8 @@ int tickwheel_postpone(struct tickwheel *tw, const uint64_t *ids, size_t count,
 
 	for (size_t i = 0; i < count; i++) {
 		if (mapped)
-			i = postpone_run(tw, ids, i, count, when);
-		if (i < count)
+			i = postpone_run(tw, ids + i, ids + count, when) - ids;
+		if (i < count && !(mapped && twl_map_try(tw, ids[i], when)))
 			tickwheel_prep_reset(&ops[queued++], ids[i], deadline_ns, 0, flags);
 		if (queued == FALLBACK_OPS || (queued && i + 1 >= count)) {
 			int ret = run_fallback(tw, ops, queued);

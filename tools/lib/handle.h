@@ -16,6 +16,7 @@
 #define CLOCK_FLAGS	\
 	(TICKWHEEL_CLOCK_BOOTTIME | TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL)
 
+#define noinline	__attribute__((__noinline__))
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 

@@ -116,8 +116,9 @@ static int buffer_fill(struct tickwheel_loop *loop, int64_t timeout_ns)
 
 	memset(loop->buckets, 0, sizeof(loop->buckets));
 	for (int i = 0; i < count; i++) {
-		struct twl_callback *entry = twl_callbacks_find(&loop->callbacks, loop->events[i].id);
-		struct slot **bucket = bucket_of(loop, loop->events[i].id);
+		uint64_t id = loop->events[i].id;
+		struct twl_callback *entry = twl_callbacks_find(&loop->callbacks, id);
+		struct slot **bucket = bucket_of(loop, id);
 
 		loop->slots[i] = (struct slot) {
 			.fn = entry ? entry->fn : NULL,

@@ -33,7 +33,7 @@ void twl_map_destroy(struct tickwheel *tw)
 }
 
 /* Extend the fast path to every cell that is both allocated and mapped. */
-void twl_map_refresh(struct tickwheel *tw)
+static void refresh(struct tickwheel *tw)
 {
 	size_t cells = __atomic_load_n(&tw->header->capacity, __ATOMIC_ACQUIRE);
 	size_t mapped = tw->map_size / sizeof(struct tickwheel_cell);
@@ -49,4 +49,16 @@ void twl_map_refresh(struct tickwheel *tw)
 
 	/* A racing thread may store an older reach, which costs an ioctl or a refresh. */
 	__atomic_store_n(&tw->local->reach, cells - TICKWHEEL_FIRST_CELL, __ATOMIC_RELEASE);
+}
+
+/* Postpone with a fresh view, for a caller whose own may be older than the timer's cell. */
+bool twl_map_try(struct tickwheel *tw, uint64_t id, uint64_t deadline_ns)
+{
+	struct twl_view view = twl_map_view(tw);
+
+	if (unlikely(twl_map_index(id) >= view.reach)) {
+		refresh(tw);
+		view = twl_map_view(tw);
+	}
+	return twl_map_postpone(&view, id, deadline_ns);
 }

@@ -14,7 +14,7 @@ struct twl_view {
 
 void twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info);
 void twl_map_destroy(struct tickwheel *tw);
-void twl_map_refresh(struct tickwheel *tw);
+bool twl_map_try(struct tickwheel *tw, uint64_t id, uint64_t deadline_ns);
 
 static inline struct twl_view twl_map_view(const struct tickwheel *tw)
 {
@@ -33,31 +33,38 @@ static inline uint32_t twl_map_index(uint64_t id)
 	return TICKWHEEL_ID_CELL(id) - TICKWHEEL_FIRST_CELL;
 }
 
+/* Unchecked, because a prefetch cannot fault. */
 static inline void twl_map_prefetch(const struct twl_view *view, uint64_t id)
 {
-	if (likely(twl_map_index(id) < view->reach))
-		__builtin_prefetch(&view->cells[twl_map_index(id)], 1);
+	uintptr_t base = (uintptr_t)view->cells - TICKWHEEL_FIRST_CELL * sizeof(*view->cells);
+
+	__builtin_prefetch((void *)(base + TICKWHEEL_ID_CELL(id) * sizeof(*view->cells)), 1);
 }
 
-/* Move a pending one-shot to a later absolute deadline, or else change nothing. */
-static inline bool twl_map_postpone(const struct twl_view *view, uint64_t id, uint64_t deadline_ns)
+/* Convert to host time. Fails where the offset takes a deadline out of range. */
+static inline bool twl_map_host_time(const struct twl_view *view, uint64_t deadline_ns,
+				     uint64_t *host_ns)
 {
-	uint64_t host_ns = deadline_ns - view->offset_ns;
+	*host_ns = likely(deadline_ns < TICKWHEEL_NEVER) ? deadline_ns - view->offset_ns :
+							   TICKWHEEL_NEVER;
+	return likely(*host_ns <= TICKWHEEL_NEVER);
+}
+
+/* Move a pending one-shot to a later deadline, or else change nothing. */
+static inline bool twl_map_swap(const struct twl_view *view, uint64_t id, uint64_t host_ns)
+{
 	uint64_t salt = TICKWHEEL_ID_SALT(id);
+	uint32_t tag = TICKWHEEL_ID_TAG(id);
 	struct tickwheel_cell *cell;
 	__u64 word;
 
-	/* "Never" takes no offset, and a sum that wrapped has its top bit set. */
-	if (unlikely(deadline_ns >= TICKWHEEL_NEVER))
-		host_ns = TICKWHEEL_NEVER;
-	if (unlikely(host_ns > TICKWHEEL_NEVER || !TICKWHEEL_ID_TAG(id) ||
-		     twl_map_index(id) >= view->reach))
+	if (unlikely(!tag || twl_map_index(id) >= view->reach))
 		return false;
 
 	cell = &view->cells[twl_map_index(id)];
 	word = __atomic_load_n(&cell->word, __ATOMIC_ACQUIRE);
 	do {
-		if (unlikely(__atomic_load_n(&cell->tag, __ATOMIC_RELAXED) != TICKWHEEL_ID_TAG(id)))
+		if (unlikely(__atomic_load_n(&cell->tag, __ATOMIC_RELAXED) != tag))
 			return false;
 		if (unlikely(word - salt > host_ns))
 			return false;
@@ -66,15 +73,11 @@ static inline bool twl_map_postpone(const struct twl_view *view, uint64_t id, ui
 	return true;
 }
 
-/* The same, for a cell that may be newer than @view. */
-static inline bool twl_map_try(struct tickwheel *tw, struct twl_view *view, uint64_t id,
-			       uint64_t deadline_ns)
+static inline bool twl_map_postpone(const struct twl_view *view, uint64_t id, uint64_t deadline_ns)
 {
-	if (unlikely(twl_map_index(id) >= view->reach)) {
-		twl_map_refresh(tw);
-		*view = twl_map_view(tw);
-	}
-	return twl_map_postpone(view, id, deadline_ns);
+	uint64_t host_ns;
+
+	return twl_map_host_time(view, deadline_ns, &host_ns) && twl_map_swap(view, id, host_ns);
 }
 
 /* Could this reset be a postpone? A delay of 0 is due at once, which only the kernel can do. */

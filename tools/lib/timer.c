@@ -21,18 +21,16 @@ int tickwheel_add(struct tickwheel *tw, uint64_t deadline_ns, uint64_t interval_
 }
 
 /* Out of line, so that tickwheel_reset() needs no stack frame. */
-static __attribute__((noinline)) int reset_slow(struct tickwheel *tw, uint64_t id,
-						uint64_t deadline_ns, uint64_t interval_ns,
-						unsigned int flags)
+static noinline int reset_slow(struct tickwheel *tw, uint64_t id, uint64_t deadline_ns,
+			       uint64_t interval_ns, unsigned int flags)
 {
 	struct tickwheel_op op;
 
 	if (twl_map_suits(tw, deadline_ns, interval_ns, flags)) {
 		uint64_t when = flags ? deadline_ns :
 					twl_add_saturating(tickwheel_now(tw), deadline_ns);
-		struct twl_view view = twl_map_view(tw);
 
-		if (twl_map_try(tw, &view, id, when))
+		if (twl_map_try(tw, id, when))
 			return 0;
 	}
 	tickwheel_prep_reset(&op, id, deadline_ns, interval_ns, flags);
