@@ -1,0 +1,65 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The library as a build system and a reader meet it: symbols, headers, and what the docs quote.
+
+lib=$TICKWHEEL_BUILD/lib
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+declared() {
+	sed -nE 's/^(int|void|uint64_t|const char) \*?(tickwheel_[a-z_]+)\(.*/\2/p' \
+		tools/lib/tickwheel.h | sort
+}
+
+# build COMPILER ARG...: the first program, as strictly as a user might.
+build() {
+	"$@" -Wall -Wextra -Wpedantic -Werror -Imodule/uapi -Itools/lib tools/examples/first.c \
+		-L"$lib" -ltickwheel -o "$work/first"
+}
+
+exports_are_the_header_with_versions() {
+	nm -D --defined-only "$lib/libtickwheel.so" | awk '$2 != "A" { print $3 }' |
+		sed 's/@@TICKWHEEL_[0-9.]*$/ versioned/' | sort |
+		diff - <(declared | sed 's/$/ versioned/' | sort)
+}
+
+the_archive_keeps_to_its_prefixes() {
+	nm -g --defined-only "$lib/libtickwheel.a" | awk 'NF == 3 { seen++ }
+		NF == 3 && $3 !~ /^(tickwheel_|twl_|__)/ { print; stray++ }
+		END { exit !seen || stray }'
+}
+
+c99_links_to_the_soname() {
+	build cc -std=c99 && readelf -d "$work/first" | grep -F '[libtickwheel.so.1]'
+}
+
+cxx_links() {
+	build c++ -std=c++11 -x c++
+}
+
+the_man_page_has_every_function() {
+	declared | while read -r name; do
+		grep -q "^\.BR $name ()" tools/lib/libtickwheel.3 || echo "$name is not described"
+	done | diff /dev/null -
+}
+
+the_readme_quotes_the_first_program() {
+	awk '/^```/ && inside { exit } inside; /^```c$/ { inside = 1 }' README.md |
+		grep -v SPDX- | diff - <(grep -v SPDX- tools/examples/first.c)
+}
+
+cases=(exports_are_the_header_with_versions the_archive_keeps_to_its_prefixes
+	c99_links_to_the_soname cxx_links the_man_page_has_every_function
+	the_readme_quotes_the_first_program)
+failed=0
+echo "1..${#cases[@]}"
+for i in "${!cases[@]}"; do
+	if "${cases[i]}" >"$work/output" 2>&1; then
+		echo "ok $((i + 1)) - ${cases[i]}"
+	else
+		echo "not ok $((i + 1)) - ${cases[i]}"
+		sed 's/^/# /' "$work/output"
+		failed=1
+	fi
+done
+[ "$failed" = 0 ]

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opening, adopting and ending a handle, and the plain operations. */
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include "fixture.h"
+
+static int lowest_free_fd(void)
+{
+	int fd = dup(STDERR_FILENO);
+
+	close(fd);
+	return fd;
+}
+
+static void assert_refused(const struct tickwheel_config *config, int error)
+{
+	struct tickwheel *tw = (void *)config;
+	int fd = lowest_free_fd();
+
+	assert_int_equal(tickwheel_open(config, &tw), -error);
+	assert_null(tw);
+	assert_int_equal(lowest_free_fd(), fd);
+}
+
+TEST(no_config_gives_the_defaults_and_close_on_exec)
+{
+	struct tickwheel_info info;
+	struct tickwheel *tw;
+
+	assert_int_equal(tickwheel_open(NULL, &tw), 0);
+	assert_int_equal(tickwheel_get_info(tw, &info), 0);
+	assert_int_equal(info.tick_ns, TICKWHEEL_DEFAULT_TICK_NS);
+	assert_int_equal(info.flags, 0);
+	for (int fd = tickwheel_fd(tw); fd < lowest_free_fd(); fd++)
+		assert_int_equal(fcntl(fd, F_GETFD), FD_CLOEXEC);
+	tickwheel_close(tw);
+}
+
+TEST(the_config_reaches_the_kernel)
+{
+	struct tickwheel *tw = handle_open_manual(.tick_ns = SEC, .slots = 8, .levels = 2,
+						  .max_timers = 5);
+	struct tickwheel_info info = wheel_info(tickwheel_fd(tw));
+
+	assert_int_equal(info.tick_ns, SEC);
+	assert_int_equal(info.slots, 8);
+	assert_int_equal(info.levels, 2);
+	assert_int_equal(info.max_timers, 5);
+	assert_int_equal(info.flags, TICKWHEEL_CLOCK_MANUAL);
+	tickwheel_close(tw);
+}
+
+TEST(a_bad_config_is_refused_and_leaks_nothing)
+{
+	const uint32_t size = sizeof(struct tickwheel_config);
+	const struct tickwheel_config bad[] = {
+		{ .size = 0 },
+		{ .size = size - 1 },
+		{ .size = size, .flags = 0x200 },
+		{ .size = size, .flags = TICKWHEEL_CLOCK_MANUAL | TICKWHEEL_CLOCK_BOOTTIME },
+		{ .size = size, .tick_ns = 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_refused(&bad[i], EINVAL);
+}
+
+TEST(a_newer_config_works_unless_it_sets_a_new_field)
+{
+	struct {
+		struct tickwheel_config config;
+		uint64_t future;
+	} newer = { .config.size = sizeof(newer) };
+	struct tickwheel *tw;
+
+	assert_int_equal(tickwheel_open(&newer.config, &tw), 0);
+	tickwheel_close(tw);
+	newer.future = 1ULL << 63;
+	assert_refused(&newer.config, E2BIG);
+}
+
+static void open_in_scarcity(void *arg __attribute__((unused)))
+{
+	struct tickwheel_config config = { .size = sizeof(config) };
+	struct rlimit one_more = { lowest_free_fd() + 1, lowest_free_fd() + 1 };
+
+	sabotage.no_memory = true;
+	assert_refused(&config, ENOMEM);
+	sabotage.no_memory = false;
+	assert_ok(setrlimit(RLIMIT_NOFILE, &one_more));
+	assert_refused(&config, EMFILE);
+}
+
+TEST(open_unwinds_without_memory_or_descriptors)
+{
+	in_child(open_in_scarcity, NULL);
+}
+
+TEST(close_releases_the_descriptors_and_the_mapping)
+{
+	uint64_t users = file_number("/sys/module/tickwheel/refcnt", "");
+	int fd = lowest_free_fd();
+
+	tickwheel_close(handle_open());
+	tickwheel_close(NULL);
+	assert_errno(fcntl(fd, F_GETFD), EBADF);
+	assert_errno(fcntl(fd + 1, F_GETFD), EBADF);
+	assert_int_equal(file_number("/sys/module/tickwheel/refcnt", ""), users);
+}
+
+TEST(timers_survive_detach_and_adopt_which_leave_the_flags_alone)
+{
+	struct tickwheel *tw = handle_open_manual();
+	uint64_t id = handle_add(tw, SEC);
+	int fd = tickwheel_detach(tw);
+	struct tickwheel_event event;
+
+	wheel_set_blocking(fd);
+	assert_ok(fcntl(fd, F_SETFD, 0));
+	assert_int_equal(tickwheel_adopt(fd, 0, &tw), 0);
+	assert_costs(tickwheel_reset(tw, id, 2 * SEC, 0, 0), 0, 0);
+	assert_int_equal(tickwheel_wait(tw, &event, 1, 0), 0);
+	handle_advance(tw, 2 * SEC);
+	assert_int_equal(tickwheel_wait(tw, &event, 1, 0), 1);
+	assert_int_equal(event.id, id);
+	assert_false(fcntl(fd, F_GETFL) & O_NONBLOCK);
+	assert_int_equal(fcntl(fd, F_GETFD), 0);
+	tickwheel_close(tw);
+}
+
+TEST(a_failed_adopt_leaves_the_descriptor_open)
+{
+	int bare = wheel_open_bare(), other = open("/dev/null", O_RDWR);
+	struct tickwheel *tw;
+
+	assert_int_equal(tickwheel_adopt(-1, 0, &tw), -EBADF);
+	assert_int_equal(tickwheel_adopt(other, 0, &tw), -ENOTTY);
+	assert_int_equal(tickwheel_adopt(bare, 0, &tw), -EBADFD);
+	assert_int_equal(tickwheel_adopt(wheel_open(), 1, &tw), -EINVAL);
+	assert_ok(close(bare));
+	assert_ok(close(other));
+}
+
+TEST(now_reads_the_clock_of_the_wheel)
+{
+	static const unsigned int flags[] = {
+		[CLOCK_REALTIME] = TICKWHEEL_CLOCK_REALTIME,
+		[CLOCK_BOOTTIME] = TICKWHEEL_CLOCK_BOOTTIME,
+	};
+	static const clockid_t clocks[] = { CLOCK_MONOTONIC, CLOCK_REALTIME, CLOCK_BOOTTIME };
+
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
+		struct tickwheel *tw = handle_open(.flags = flags[clocks[i]]);
+		uint64_t before = clock_ns(clocks[i]), now = tickwheel_now(tw);
+
+		assert_in_range(now, before, clock_ns(clocks[i]));
+		assert_int_equal(tickwheel_advance(tw, SEC, 0), -EOPNOTSUPP);
+		tickwheel_close(tw);
+	}
+	for (unsigned int map = 0; map <= TICKWHEEL_NO_MAP; map += TICKWHEEL_NO_MAP) {
+		struct tickwheel *tw = handle_open(.flags = TICKWHEEL_CLOCK_MANUAL | map);
+
+		handle_advance(tw, 5);
+		assert_int_equal(tickwheel_advance(tw, 77, TICKWHEEL_ABSOLUTE), 0);
+		assert_int_equal(tickwheel_now(tw), 77);
+		tickwheel_close(tw);
+	}
+}
+
+TEST(query_shows_what_add_was_given_until_cancel)
+{
+	struct tickwheel *tw = handle_open_manual(.max_timers = 1);
+	struct tickwheel_timer timer;
+	uint64_t id, refused = 1;
+
+	assert_int_equal(tickwheel_add(tw, 3 * SEC, 2 * SEC, 42, TICKWHEEL_KEEP, &id), 0);
+	assert_int_equal(tickwheel_add(tw, SEC, 0, 0, 0, &refused), -ENOSPC);
+	assert_int_equal(refused, 0);
+	assert_int_equal(tickwheel_query(tw, id, &timer), 0);
+	assert_int_equal(timer.id, id);
+	assert_int_equal(timer.deadline_ns, 3 * SEC);
+	assert_int_equal(timer.interval_ns, 2 * SEC);
+	assert_int_equal(timer.user_data, 42);
+	assert_int_equal(timer.status.flags, TICKWHEEL_KEEP);
+
+	assert_int_equal(tickwheel_cancel(tw, id), 0);
+	assert_int_equal(tickwheel_cancel(tw, id), -ENOENT);
+	assert_int_equal(tickwheel_query(tw, id, &timer), -ENOENT);
+	tickwheel_close(tw);
+}
+
+TEST(list_carries_its_cursor_from_call_to_call)
+{
+	struct tickwheel *tw = handle_open_manual();
+	struct tickwheel_timer timers[4];
+	uint64_t cursor = 0, sum = 0;
+	int count;
+
+	for (int bit = 0; bit < 10; bit++)
+		assert_int_equal(tickwheel_add(tw, SEC, 0, 1 << bit, 0, NULL), 0);
+	for (int left = 10; left; left -= count) {
+		count = tickwheel_list(tw, &cursor, timers, 4);
+		assert_int_equal(count, left < 4 ? left : 4);
+		for (int i = 0; i < count; i++)
+			sum += timers[i].user_data;
+	}
+	assert_int_equal(sum, 0x3ff);
+	assert_int_equal(tickwheel_list(tw, &cursor, timers, SIZE_MAX / 2 + 2), -EINVAL);
+	tickwheel_close(tw);
+}
+
+TEST(the_version_is_that_of_the_module)
+{
+	char *version = file_read("/sys/module/tickwheel/version");
+
+	*strchrnul(version, '\n') = '\0';
+	assert_string_equal(tickwheel_version(), version);
+	free(version);
+}
+
+TEST_MAIN()
