@@ -194,7 +194,8 @@ static void take_over(int fd)
 			err(1, "KEYS_FD");
 		*item = saved;
 		if (item->timer)
-			check(tickwheel_loop_attach(timers, item->timer, on_expiry, item), "attach");
+			check(tickwheel_loop_attach(timers, item->timer, on_expiry, item),
+			      "attach");
 	}
 	fclose(keys);
 	puts("restarted");
