@@ -30,3 +30,11 @@ qemu_accelerator() {
 		if kvm_boots "$1"; then echo kvm; else echo tcg; fi | tee "$verdict"
 	fi
 }
+
+# An emulated guest reads the host's TSC, and on a busy host it can measure the
+# rate wrong by several times. Print the kernel argument that tells it instead:
+# on x86 the host's BogoMIPS are twice that rate in MHz.
+qemu_tsc_rate() {
+	[ "$(uname -m)" != x86_64 ] ||
+		awk '$1 == "bogomips" { printf "tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
+}
