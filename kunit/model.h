@@ -3,7 +3,7 @@
 #ifndef TW_MODEL_H
 #define TW_MODEL_H
 
-#include "wheel.h"
+#include "timer.h"
 
 /* A source of choices. */
 typedef u32 tw_model_draw(void *source);

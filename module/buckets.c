@@ -28,47 +28,13 @@
 #include "buckets.h"
 #include "trace.h"
 
-enum {
-	TW_URGENT,	/* to visit before the cursor moves */
-	/* Lists 1 to levels - 1 hold the cascade of that level. */
-	TW_READY = TICKWHEEL_MAX_LEVELS,	/* due, in order of delivery */
-	TW_PARKED,	/* never due */
-	TW_FIRST_SLOT,
-};
-
-#define TW_HEAD(list) ((list) | TW_INDEX_LIMIT)
-
-static inline struct tw_link *tw_link(const struct tw_buckets *b, u32 index)
-{
-	if (index & TW_INDEX_LIMIT)
-		return &b->list[index & ~TW_INDEX_LIMIT].link;
-	return &tw_table_entry(&b->table, index)->link;
-}
-
-static inline bool tw_list_empty(const struct tw_buckets *b, u32 list)
-{
-	return b->list[list].link.next == TW_HEAD(list);
-}
-
-static void tw_list_reset(struct tw_buckets *b, u32 list)
+void tw_list_reset(struct tw_buckets *b, u32 list)
 {
 	b->list[list] = (struct tw_list) {
 		.link = { .next = TW_HEAD(list), .prev = TW_HEAD(list) },
 		.bound = TW_NO_TICK,
 	};
 	tw_mintree_set(&b->keys, list, TW_NO_TICK);
-}
-
-static inline void tw_list_append(struct tw_buckets *b, u32 list, struct tw_entry *entry,
-				  u32 index)
-{
-	struct tw_link *head = &b->list[list].link;
-	u32 last = head->prev;
-
-	entry->link.next = TW_HEAD(list);
-	entry->link.prev = last;
-	tw_link(b, last)->next = index;
-	head->prev = index;
 }
 
 /* @from has entries and @to has none. */
@@ -95,7 +61,7 @@ static bool tw_slot_starts_early(const struct tw_list *slot, unsigned int level)
 	return level && slot->filed > TW_SLICE;
 }
 
-static noinline void tw_slot_rekey(struct tw_buckets *b, u32 list, unsigned int level)
+void tw_slot_rekey(struct tw_buckets *b, u32 list, unsigned int level)
 {
 	u64 key = b->list[list].bound;
 
@@ -103,64 +69,6 @@ static noinline void tw_slot_rekey(struct tw_buckets *b, u32 list, unsigned int 
 	if (tw_slot_starts_early(&b->list[list], level))
 		key = tw_slot_opens(b, level, tw_slot_opens(b, level, key) - 1);
 	tw_mintree_set(&b->keys, list, key);
-}
-
-/* File @entry so that it is visited by tick @due. */
-void tw_buckets_file(struct tw_buckets *b, struct tw_entry *entry, u32 index, u64 due)
-{
-	unsigned int shift = b->geo.shift, top = b->geo.levels - 1, level;
-	u64 slot = due, now = b->cursor;
-	struct tw_list *list;
-	u32 mask, at;
-
-	if (unlikely(due == TW_NO_TICK || due <= now)) {
-		tw_list_append(b, due <= now ? TW_URGENT : TW_PARKED, entry, index);
-		return;
-	}
-
-	for (level = 0; level < top && (slot >> shift) - (now >> shift) > 1; level++) {
-		slot >>= shift;
-		now >>= shift;
-	}
-	mask = ((level < top ? 2U : 1U) << shift) - 1;
-	at = TW_FIRST_SLOT + (level << (shift + 1)) + (slot & mask);
-	tw_list_append(b, at, entry, index);
-
-	list = &b->list[at];
-	if (++list->filed == TW_SLICE + 1 || due < list->bound) {
-		list->bound = min(list->bound, due);
-		tw_slot_rekey(b, at, level);
-	}
-}
-
-void tw_buckets_file_ready(struct tw_buckets *b, struct tw_entry *entry, u32 index)
-{
-	tw_list_append(b, TW_READY, entry, index);
-}
-
-void tw_buckets_remove(struct tw_buckets *b, struct tw_entry *entry)
-{
-	u32 next = entry->link.next, prev = entry->link.prev;
-
-	/* Both neighbours are the head only if this was the last entry. */
-	if (next == prev) {
-		tw_list_reset(b, next & ~TW_INDEX_LIMIT);
-		return;
-	}
-	tw_link(b, prev)->next = next;
-	tw_link(b, next)->prev = prev;
-}
-
-void tw_buckets_prefetch_remove(const struct tw_buckets *b, const struct tw_entry *entry)
-{
-	prefetchw(tw_link(b, entry->link.prev));
-	prefetchw(tw_link(b, entry->link.next));
-}
-
-/* The ready entry behind @after, or the first if @after is NULL. There must be one. */
-u32 tw_buckets_next_ready(const struct tw_buckets *b, const struct tw_entry *after)
-{
-	return after ? after->link.next : b->list[TW_READY].link.next;
 }
 
 static void tw_cascade_start(struct tw_buckets *b, u32 list, unsigned int level, u64 opens)
@@ -229,14 +137,14 @@ static void tw_buckets_open(struct tw_buckets *b, u32 list)
 }
 
 /**
- * tw_buckets_next_visit() - move the cursor towards @tick, to the next entry to visit
+ * tw_buckets_advance() - move the cursor towards @tick, to the next entry to visit
  * @b: the buckets
  * @tick: the present, not before the cursor
  * @ahead: once nothing is overdue, take the cascades' share of this tick too
  *
  * Return: the index of an entry, which the caller must remove, or 0 for none.
  */
-u32 tw_buckets_next_visit(struct tw_buckets *b, u64 tick, bool ahead)
+u32 tw_buckets_advance(struct tw_buckets *b, u64 tick, bool ahead)
 {
 	/* Each turn but the last starts a cascade on another level. */
 	while (tw_list_empty(b, TW_URGENT)) {

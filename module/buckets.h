@@ -10,6 +10,16 @@
 /* Visits in one hold of the lock, and the least that a cascade makes in a tick. */
 #define TW_SLICE 256U
 
+enum {
+	TW_URGENT,	/* to visit before the cursor moves */
+	/* Lists 1 to levels - 1 hold the cascade of that level. */
+	TW_READY = TICKWHEEL_MAX_LEVELS,	/* due, in order of delivery */
+	TW_PARKED,	/* never due */
+	TW_FIRST_SLOT,
+};
+
+#define TW_HEAD(list) ((list) | TW_INDEX_LIMIT)
+
 /* A circular list of entries. A link with TW_INDEX_LIMIT set names a list's head. */
 struct tw_list {
 	struct tw_link link;
@@ -39,14 +49,104 @@ int tw_buckets_init(struct tw_buckets *b, const struct tw_geometry *geo, u32 ran
 void tw_buckets_destroy(struct tw_buckets *b);
 u64 tw_buckets_bytes(const struct tw_buckets *b);
 
-void tw_buckets_file(struct tw_buckets *b, struct tw_entry *entry, u32 index, u64 due);
-void tw_buckets_file_ready(struct tw_buckets *b, struct tw_entry *entry, u32 index);
-void tw_buckets_remove(struct tw_buckets *b, struct tw_entry *entry);
-void tw_buckets_prefetch_remove(const struct tw_buckets *b, const struct tw_entry *entry);
-u32 tw_buckets_next_ready(const struct tw_buckets *b, const struct tw_entry *after);
-
 void tw_buckets_seek(struct tw_buckets *b, u64 tick);
-u32 tw_buckets_next_visit(struct tw_buckets *b, u64 tick, bool ahead);
+u32 tw_buckets_advance(struct tw_buckets *b, u64 tick, bool ahead);
 u64 tw_buckets_next_tick(const struct tw_buckets *b, bool ahead);
+
+/* What follows runs for every timer, so it is inline. These are its rare cases. */
+void tw_list_reset(struct tw_buckets *b, u32 list);
+void tw_slot_rekey(struct tw_buckets *b, u32 list, unsigned int level);
+
+static __always_inline struct tw_link *tw_link(const struct tw_buckets *b, u32 index)
+{
+	if (index & TW_INDEX_LIMIT)
+		return &b->list[index & ~TW_INDEX_LIMIT].link;
+	return &tw_table_entry(&b->table, index)->link;
+}
+
+static inline bool tw_list_empty(const struct tw_buckets *b, u32 list)
+{
+	return b->list[list].link.next == TW_HEAD(list);
+}
+
+static __always_inline void tw_list_append(struct tw_buckets *b, u32 list, struct tw_entry *entry,
+					   u32 index)
+{
+	struct tw_link *head = &b->list[list].link;
+	u32 last = head->prev;
+
+	entry->link.next = TW_HEAD(list);
+	entry->link.prev = last;
+	tw_link(b, last)->next = index;
+	head->prev = index;
+}
+
+/* File @entry so that it is visited by tick @due. */
+static __always_inline void tw_buckets_file(struct tw_buckets *b, struct tw_entry *entry,
+					    u32 index, u64 due)
+{
+	unsigned int shift = b->geo.shift, top = b->geo.levels - 1, level;
+	u64 slot = due, now = b->cursor;
+	struct tw_list *list;
+	u32 mask, at;
+
+	if (unlikely(due == TW_NO_TICK || due <= now)) {
+		tw_list_append(b, due <= now ? TW_URGENT : TW_PARKED, entry, index);
+		return;
+	}
+
+	for (level = 0; level < top && (slot >> shift) - (now >> shift) > 1; level++) {
+		slot >>= shift;
+		now >>= shift;
+	}
+	mask = ((level < top ? 2U : 1U) << shift) - 1;
+	at = TW_FIRST_SLOT + (level << (shift + 1)) + (slot & mask);
+	tw_list_append(b, at, entry, index);
+
+	list = &b->list[at];
+	if (unlikely(++list->filed == TW_SLICE + 1 || due < list->bound)) {
+		list->bound = min(list->bound, due);
+		tw_slot_rekey(b, at, level);
+	}
+}
+
+static inline void tw_buckets_file_ready(struct tw_buckets *b, struct tw_entry *entry, u32 index)
+{
+	tw_list_append(b, TW_READY, entry, index);
+}
+
+static __always_inline void tw_buckets_remove(struct tw_buckets *b, struct tw_entry *entry)
+{
+	u32 next = entry->link.next, prev = entry->link.prev;
+
+	/* Both neighbours are the head only if this was the last entry. */
+	if (unlikely(next == prev)) {
+		tw_list_reset(b, next & ~TW_INDEX_LIMIT);
+		return;
+	}
+	tw_link(b, prev)->next = next;
+	tw_link(b, next)->prev = prev;
+}
+
+static inline void tw_buckets_prefetch_remove(const struct tw_buckets *b,
+					      const struct tw_entry *entry)
+{
+	prefetchw(tw_link(b, entry->link.prev));
+	prefetchw(tw_link(b, entry->link.next));
+}
+
+/* The ready entry behind @after, or the first if @after is NULL. There must be one. */
+static inline u32 tw_buckets_next_ready(const struct tw_buckets *b, const struct tw_entry *after)
+{
+	return after ? after->link.next : b->list[TW_READY].link.next;
+}
+
+/* tw_buckets_advance(), with no call while the cursor's own tick has entries left. */
+static inline u32 tw_buckets_next_visit(struct tw_buckets *b, u64 tick, bool ahead)
+{
+	if (tw_list_empty(b, TW_URGENT))
+		return tw_buckets_advance(b, tick, ahead);
+	return b->list[TW_URGENT].link.next;
+}
 
 #endif /* TW_BUCKETS_H */

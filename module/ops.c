@@ -4,6 +4,7 @@
 #include <linux/uaccess.h>
 
 #include "file.h"
+#include "timer.h"
 
 /* Operations in one hold of the lock, and how many of them fit on the stack. */
 #define TW_OPS_CHUNK	64U
@@ -18,13 +19,12 @@ struct tw_call {
 };
 
 /*
- * Returns how many operations were fetched. Writing both ends of each back
- * keeps one from running when its result would have nowhere to go.
+ * Returns how many operations were fetched. Writing to each, from its start to
+ * its last output, keeps one from running when its result has nowhere to go.
  */
 static u32 tw_ops_copy_in(struct tickwheel_op *op, struct tickwheel_op __user *from, u32 count)
 {
 	u32 done = 0;
-	u16 tail;
 
 	if (!user_access_begin(from, count * sizeof(*from)))
 		return 0;
@@ -32,13 +32,16 @@ static u32 tw_ops_copy_in(struct tickwheel_op *op, struct tickwheel_op __user *f
 		unsafe_get_user(op->opcode, &from->opcode, out);
 		unsafe_get_user(op->flags, &from->flags, out);
 		unsafe_get_user(op->id, &from->id, out);
-		unsafe_get_user(op->deadline_ns, &from->deadline_ns, out);
-		unsafe_get_user(op->interval_ns, &from->interval_ns, out);
-		unsafe_get_user(op->user_data, &from->user_data, out);
 		unsafe_get_user(op->reserved, &from->reserved, out);
-		unsafe_get_user(tail, &from->status.flags, out);
+		if (op->opcode == TICKWHEEL_OP_QUERY) {
+			unsafe_put_user(0, &from->status.flags, out);
+		} else if (op->opcode != TICKWHEEL_OP_CANCEL) {
+			unsafe_get_user(op->deadline_ns, &from->deadline_ns, out);
+			unsafe_get_user(op->interval_ns, &from->interval_ns, out);
+			unsafe_get_user(op->user_data, &from->user_data, out);
+		}
 		unsafe_put_user(op->opcode, &from->opcode, out);
-		unsafe_put_user(tail, &from->status.flags, out);
+		unsafe_put_user(-EINTR, &from->result, out);
 	}
 out:
 	user_access_end();
@@ -90,7 +93,9 @@ static inline u64 tw_op_deadline(const struct tw_call *call, const struct tickwh
 {
 	if (!(op->flags & TICKWHEEL_ABSOLUTE))
 		return tw_saturate(call->engine->wheel.now + tw_saturate(op->deadline_ns));
-	if (unlikely(call->offset > 0 && op->deadline_ns < call->offset) &&
+	if (likely(!call->offset))
+		return tw_saturate(op->deadline_ns);
+	if (call->offset > 0 && op->deadline_ns < call->offset &&
 	    op->interval_ns && op->interval_ns < TICKWHEEL_NEVER)
 		return tw_op_first_period(call->offset - op->deadline_ns, op->interval_ns);
 	return tw_clock_shift(op->deadline_ns, -call->offset);

@@ -31,23 +31,32 @@ static u32 tw_read_copy(struct tw_engine *engine, struct iov_iter *to, u32 count
 	return bytes / TW_EVENT_SIZE;
 }
 
+/* Take the outbox's first @count events. Those of one tick are equally late. */
 static void tw_read_take(struct tw_engine *engine, u32 count, s64 offset)
 	__must_hold(&engine->lock)
 {
 	struct tw_wheel *wheel = &engine->wheel;
 	const struct tw_geometry *geo = &wheel->buckets.geo;
 	u64 waiting_since = engine->readable ? engine->readable_since : wheel->now;
-	u32 i;
+	const struct tickwheel_event *event = engine->outbox;
+	u32 first, i;
 
-	for (i = 0; i < count; i++) {
-		u64 deadline = tw_clock_shift(engine->outbox[i].deadline_ns, -offset);
+	for (i = 0; trace_tickwheel_deliver_enabled() && i < count; i++)
+		trace_tickwheel_deliver(engine->serial, event[i].id,
+					tw_clock_shift(event[i].deadline_ns, -offset), wheel->now);
+
+	for (first = 0; first < count; first = i) {
+		u64 deadline = tw_clock_shift(event[first].deadline_ns, -offset);
 		u64 tick = tw_tick_start(geo, tw_tick_at(geo, deadline + geo->tick_ns - 1));
 
-		trace_tickwheel_deliver(engine->serial, engine->outbox[i].id, deadline, wheel->now);
+		i = first + 1;
+		while (i < count && tick + offset - event[i].deadline_ns < geo->tick_ns)
+			i++;
 		tw_lateness_record(&engine->stats.reader_lateness, max(tick, waiting_since),
-				   wheel->now, 1);
-		tw_wheel_take(wheel);
+				   wheel->now, i - first);
 	}
+
+	tw_wheel_take_many(wheel, count);
 	engine->stats.events += count;
 }
 

@@ -26,7 +26,9 @@ int tw_table_prepare(struct tw_table *table, struct tw_growth *growth)
 	if (table->capacity >= TW_INDEX_LIMIT - TW_CELLS_PER_PAGE)
 		return -ENOMEM;
 
-	page = get_zeroed_page(TW_GFP);
+	/* Cells are shown to userspace. Of the entries, only entry 0 is read before it is set. */
+	page = entries_full && table->entries.count ? __get_free_page(TW_GFP) :
+						      get_zeroed_page(TW_GFP);
 	if (!page)
 		return -ENOMEM;
 

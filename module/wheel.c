@@ -1,135 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/errno.h>
-
-#include "trace.h"
-#include "wheel.h"
-
-/* The parts of one timer, looked up once. */
-struct tw_timer {
-	struct tw_entry *entry;
-	struct tw_cell *cell;
-	u64 id;
-};
-
-static inline struct tw_timer tw_timer_at(const struct tw_wheel *wheel, u32 index)
-{
-	struct tw_entry *entry = tw_table_entry(&wheel->buckets.table, index);
-
-	return (struct tw_timer) {
-		.entry = entry,
-		.cell = tw_table_cell(&wheel->buckets.table, index),
-		.id = tw_entry_id(entry, index),
-	};
-}
-
-static inline bool tw_timer_find(const struct tw_wheel *wheel, u64 id, struct tw_timer *timer)
-{
-	*timer = tw_timer_at(wheel, tw_table_index(&wheel->buckets.table, id));
-	return tw_entry_is(timer->entry, id);
-}
-
-static inline void tw_timer_set_due(struct tw_wheel *wheel, struct tw_timer timer, u64 deadline)
-{
-	timer.entry->state = TICKWHEEL_STATE_DUE;
-	tw_buckets_file_ready(&wheel->buckets, timer.entry, TICKWHEEL_ID_CELL(timer.id));
-	wheel->due++;
-	trace_tickwheel_expire(wheel->buckets.serial, timer.id, deadline, wheel->now);
-}
-
-/* Only a one-shot is open to postponing: moving a periodic timer would shift its phase. */
-static inline void tw_timer_publish(struct tw_timer timer, u64 deadline)
-{
-	tw_cell_store(timer.cell, timer.id,
-		      deadline | (timer.entry->interval ? TICKWHEEL_WORD_CLOSED : 0));
-}
-
-static __always_inline void tw_timer_arm(struct tw_wheel *wheel, struct tw_timer timer,
-					 u64 deadline)
-{
-	if (unlikely(deadline <= wheel->now)) {
-		tw_cell_store(timer.cell, timer.id, deadline | TICKWHEEL_WORD_CLOSED);
-		tw_timer_set_due(wheel, timer, deadline);
-		return;
-	}
-	timer.entry->state = TICKWHEEL_STATE_PENDING;
-	tw_timer_publish(timer, deadline);
-	tw_buckets_file(&wheel->buckets, timer.entry, TICKWHEEL_ID_CELL(timer.id),
-			tw_tick_due(&wheel->buckets.geo, deadline));
-}
-
-static inline void tw_timer_disarm(struct tw_wheel *wheel, struct tw_timer timer)
-{
-	if (timer.entry->state == TICKWHEEL_STATE_IDLE)
-		return;
-	wheel->due -= timer.entry->state == TICKWHEEL_STATE_DUE;
-	tw_buckets_remove(&wheel->buckets, timer.entry);
-}
-
-static inline void tw_timer_free(struct tw_wheel *wheel, struct tw_timer timer)
-{
-	tw_cell_vacate(timer.cell, timer.id);
-	tw_table_put(&wheel->buckets.table, timer.entry, TICKWHEEL_ID_CELL(timer.id));
-	wheel->live--;
-}
-
-/* Returns -ENOBUFS if the caller must grow the table first. */
-int tw_wheel_add(struct tw_wheel *wheel, u64 deadline, u64 interval, u64 user_data, bool keep,
-		 u64 *id)
-{
-	struct tw_timer timer;
-	u32 index;
-
-	if (wheel->live == wheel->max_timers)
-		return -ENOSPC;
-	timer.entry = tw_table_get(&wheel->buckets.table, &index);
-	if (!timer.entry)
-		return -ENOBUFS;
-	timer.cell = tw_table_cell(&wheel->buckets.table, index);
-	timer.id = tw_entry_id(timer.entry, index);
-	trace_tickwheel_add(wheel->buckets.serial, timer.id, deadline, interval);
-
-	timer.entry->keep = keep;
-	timer.entry->interval = interval;
-	timer.entry->user_data = user_data;
-	tw_timer_arm(wheel, timer, deadline);
-	tw_cell_occupy(timer.cell, timer.id);
-	wheel->live++;
-	*id = timer.id;
-	return 0;
-}
-
-int tw_wheel_reset(struct tw_wheel *wheel, u64 id, u64 deadline, u64 interval)
-{
-	struct tw_timer timer;
-
-	if (!tw_timer_find(wheel, id, &timer))
-		return -ENOENT;
-	trace_tickwheel_reset(wheel->buckets.serial, id, deadline, interval);
-
-	timer.entry->interval = interval;
-	if (timer.entry->state == TICKWHEEL_STATE_PENDING && deadline > wheel->now &&
-	    deadline >= tw_cell_deadline(timer.cell, id)) {
-		/* Leave it where it is: its visit will find the later deadline. */
-		tw_timer_publish(timer, deadline);
-		return 0;
-	}
-	tw_timer_disarm(wheel, timer);
-	tw_timer_arm(wheel, timer, deadline);
-	return 0;
-}
-
-int tw_wheel_cancel(struct tw_wheel *wheel, u64 id)
-{
-	struct tw_timer timer;
-
-	if (!tw_timer_find(wheel, id, &timer))
-		return -ENOENT;
-	trace_tickwheel_cancel(wheel->buckets.serial, id);
-
-	tw_timer_disarm(wheel, timer);
-	tw_timer_free(wheel, timer);
-	return 0;
-}
+#include "timer.h"
 
 static void tw_timer_describe(const struct tw_wheel *wheel, struct tw_timer timer,
 			      struct tickwheel_timer *out)
@@ -298,8 +168,7 @@ u32 tw_wheel_peek(const struct tw_wheel *wheel, struct tickwheel_event *events, 
 	return count;
 }
 
-/* Take the first event, which tw_wheel_peek() has shown at the present time. */
-void tw_wheel_take(struct tw_wheel *wheel)
+static inline void tw_wheel_take_first(struct tw_wheel *wheel)
 {
 	struct tw_timer timer = tw_timer_at(wheel, tw_buckets_next_ready(&wheel->buckets, NULL));
 	u64 interval = timer.entry->interval;
@@ -316,6 +185,13 @@ void tw_wheel_take(struct tw_wheel *wheel)
 	} else {
 		tw_timer_free(wheel, timer);
 	}
+}
+
+/* Take the first @count events, which tw_wheel_peek() has shown at the present time. */
+void tw_wheel_take_many(struct tw_wheel *wheel, u32 count)
+{
+	while (count--)
+		tw_wheel_take_first(wheel);
 }
 
 /* The wheel starts at time 0. @random seeds the ids. */

@@ -2,16 +2,10 @@
 /*
  * The wheel as a data structure. It is handed the time and knows no file, lock
  * or hrtimer. Times are absolute host nanoseconds, up to TICKWHEEL_NEVER.
- *
- *            add, reset         its tick          its event is taken
- *   (free) -------------> PENDING ------> DUE ---+--> free, if a one-shot
- *                                                +--> IDLE, if kept
- *                                                +--> PENDING, if periodic
+ * timer.h has add, reset and cancel.
  */
 #ifndef TW_WHEEL_H
 #define TW_WHEEL_H
-
-#include <linux/errno.h>
 
 #include "buckets.h"
 
@@ -38,30 +32,17 @@ void tw_wheel_destroy(struct tw_wheel *wheel);
 bool tw_wheel_set_time(struct tw_wheel *wheel, u64 now);
 struct tw_slice tw_wheel_run(struct tw_wheel *wheel, bool ahead);
 
-int tw_wheel_add(struct tw_wheel *wheel, u64 deadline, u64 interval, u64 user_data, bool keep,
-		 u64 *id);
-int tw_wheel_reset(struct tw_wheel *wheel, u64 id, u64 deadline, u64 interval);
-int tw_wheel_cancel(struct tw_wheel *wheel, u64 id);
 int tw_wheel_query(const struct tw_wheel *wheel, u64 id, struct tickwheel_timer *timer);
 u32 tw_wheel_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwheel_timer *timers,
 		  u32 room);
 void tw_wheel_prefetch(const struct tw_wheel *wheel, const struct tickwheel_op *ops, u32 count);
 
 u32 tw_wheel_peek(const struct tw_wheel *wheel, struct tickwheel_event *events, u32 room);
-void tw_wheel_take(struct tw_wheel *wheel);
+void tw_wheel_take_many(struct tw_wheel *wheel, u32 count);
 
-/* tw_wheel_add() for a caller that has the wheel to itself and may sleep. */
-static inline int tw_wheel_add_growing(struct tw_wheel *wheel, u64 deadline, u64 interval,
-				       u64 user_data, bool keep, u64 *id)
+static inline void tw_wheel_take(struct tw_wheel *wheel)
 {
-	int err;
-
-	while ((err = tw_wheel_add(wheel, deadline, interval, user_data, keep, id)) == -ENOBUFS) {
-		err = tw_table_grow(&wheel->buckets.table);
-		if (err)
-			break;
-	}
-	return err;
+	tw_wheel_take_many(wheel, 1);
 }
 
 /* The first tick at which tw_wheel_run() has work, or TW_NO_TICK. */

@@ -77,8 +77,17 @@ static inline void cond_resched(void)
 {
 }
 
-#define get_zeroed_page(...)		((unsigned long)calloc(1, PAGE_SIZE))
-#define free_page(address)		free((void *)(address))
+void *tw_native_page(void);
+void free_page(unsigned long address);
+
+#define __get_free_page(...)		((unsigned long)tw_native_page())
+#define get_zeroed_page(...)		((unsigned long)tw_native_zero(tw_native_page()))
+
+static inline void *tw_native_zero(void *page)
+{
+	return page ? memset(page, 0, PAGE_SIZE) : NULL;
+}
+
 #define kvmalloc(size, ...)		malloc(size)
 #define kvmalloc_array(n, size, ...)	calloc(n, size)
 #define kvfree(p)			free(p)

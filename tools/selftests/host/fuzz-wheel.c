@@ -4,6 +4,17 @@
 
 #include "model.h"
 
+/* A page an allocation, so that the sanitizer sees an overrun of one. */
+void *tw_native_page(void)
+{
+	return malloc(PAGE_SIZE);
+}
+
+void free_page(unsigned long address)
+{
+	free((void *)address);
+}
+
 struct input {
 	const u8 *data;
 	size_t size;
