@@ -32,7 +32,7 @@ userspace_files() {
 	put 644 tools/cli/tickwheel.bash "$PREFIX/share/bash-completion/completions/tickwheel"
 
 	put 644 "$O/lib/libtickwheel.a" "$LIBDIR/libtickwheel.a"
-	put 644 "$O/lib/libtickwheel.so" "$LIBDIR/libtickwheel.so.$VERSION"
+	put 644 "$O/lib/libtickwheel.so.$VERSION" "$LIBDIR/libtickwheel.so.$VERSION"
 	link "libtickwheel.so.$VERSION" "$LIBDIR/$SONAME"
 	link "$SONAME" "$LIBDIR/libtickwheel.so"
 	put 644 <(pkg_config) "$LIBDIR/pkgconfig/tickwheel.pc"

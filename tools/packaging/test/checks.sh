@@ -40,7 +40,8 @@ not() {
 refused() {
 	local output
 
-	output=$("${@:2}" 2>&1) && return 1
+	# The trace would put the command's own words into its output.
+	output=$(set +x && "${@:2}" 2>&1) && return 1
 	echo "$output"
 	grep -qE "$1" <<<"$output"
 }

@@ -50,7 +50,7 @@ second_kernel() {
 
 	first=$(newest_kernel)
 	all_paths >/srv/paths.before
-	dpkg -i /srv/next-kernel/*.deb
+	apt-get install -y /srv/next-kernel/*.deb
 	[ "$(newest_kernel)" != "$first" ]
 	module_is "$first" "$VERSION"
 	module_is "$(newest_kernel)" "$VERSION"
