@@ -15,20 +15,21 @@ export HERE VERSION MAKEFLAGS
 
 # check DESCRIPTION COMMAND...: the first command to fail in it fails the check.
 check() {
-	local status
+	local status start=$SECONDS
 
 	(
 		set -ex
 		"${@:2}"
 	) &>/srv/output
 	status=$?
-	cat <(echo "=== $1 (at $SECONDS s)") /srv/output >>/srv/log
+	cat <(echo "=== $1") /srv/output >>/srv/log
 	if [ $status = 0 ]; then
 		echo "ok - $1"
 	else
 		echo "not ok - $1"
 		tail -n 30 /srv/output
 	fi
+	((SECONDS - start < 10)) || echo "that took $((SECONDS - start)) s"
 }
 
 # Unlike "!", this is not exempt from "set -e".
@@ -62,6 +63,7 @@ newest_kernel() {
 module_is() {
 	[[ $(modinfo -k "$1" -F vermagic tickwheel) == "$1 "* ]]
 	[ "$(modinfo -k "$1" -F version tickwheel)" = "$2" ]
+	modinfo -k "$1" -F signer tickwheel | grep DKMS
 	[ "$(find "/lib/modules/$1/" -name 'tickwheel*' | wc -l)" = 1 ]
 	[ "$(echo /usr/src/tickwheel*)" = "/usr/src/tickwheel-$2" ]
 }
