@@ -30,11 +30,11 @@ dkms_versions() {
 }
 
 dkms_remove() {
-	local version
+	local known
 
-	for version in $(dkms_versions); do
-		dkms remove "tickwheel/$version" --all
-		rm -rf "/usr/src/tickwheel-$version"
+	for known in $(dkms_versions); do
+		dkms remove "tickwheel/$known" --all
+		rm -rf "/usr/src/tickwheel-$known"
 	done
 }
 
