@@ -15,6 +15,7 @@
 #include "module.h"
 
 #define DEVICE	TICKWHEEL_DEVICE
+#define REMAKE	"make the node again from /sys/class/misc/tickwheel/dev"
 
 static void suggest_exposing(void)
 {
@@ -31,17 +32,15 @@ static void explain_absence(int error)
 			complain("load it: sudo modprobe tickwheel");
 			return;
 		}
-		complain("modinfo finds none for this kernel; install tickwheel-dkms, or run "
-			 "'sudo make install'");
-		complain("then load it (on the host, if this is a container): "
-			 "sudo modprobe tickwheel");
+		complain("none is installed for this kernel, as far as modinfo can tell");
+		complain("install the package tickwheel-dkms, or run: sudo make install");
+		complain("then, outside any container: sudo modprobe tickwheel");
 	} else if (error == ENOENT) {
 		complain("the module is loaded, but a container or sandbox hides the device");
 		suggest_exposing();
 	} else {
 		complain("the module is loaded, but this node has a stale device number");
-		complain("restart the container, or make the node again from "
-			 "/sys/class/misc/tickwheel/dev");
+		complain("restart the container, or " REMAKE);
 	}
 }
 
@@ -74,7 +73,7 @@ static void explain_group(gid_t gid)
 
 static void explain_denial(void)
 {
-	const mode_t group_rw = S_IRGRP | S_IWGRP;
+	const mode_t group_rw = 0060;
 	struct statvfs fs;
 	struct stat st;
 
@@ -86,10 +85,9 @@ static void explain_denial(void)
 	} else if (!faccessat(AT_FDCWD, DEVICE, R_OK | W_OK, AT_EACCESS)) {
 		complain("its mode allows you, so look for a denial by SELinux or AppArmor");
 	} else if ((st.st_mode & group_rw) != group_rw) {
-		complain("its mode is %04o: the udev rule that opens it to the group tickwheel "
-			 "has not run", st.st_mode & 0777);
-		complain("use sudo; or install the rule ('sudo make install', or the package) "
-			 "and join that group");
+		complain("its mode is %04o: the udev rule for the group tickwheel has not run",
+			 st.st_mode & 0777);
+		complain("use sudo, or install the rule ('sudo make install') and join that group");
 	} else {
 		explain_group(st.st_gid);
 	}
@@ -127,8 +125,7 @@ static _Noreturn void explain_setup(const struct options *options, int error)
 		    "--max-timers is above %" PRIu64 ", the module's max_timers parameter",
 		    max_timers);
 	if (error == ENOTTY)
-		die(EXIT_FAILURE, DEVICE " is not the module's device; make the node again from "
-		    "/sys/class/misc/tickwheel/dev");
+		die(EXIT_FAILURE, DEVICE " is some other file; " REMAKE);
 	die(EXIT_FAILURE, "cannot set up the wheel: %s", strerror(error));
 }
 

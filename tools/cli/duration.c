@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -145,10 +144,18 @@ static const struct unit *largest_unit(uint64_t ns)
 	return unit;
 }
 
+static char *put_number(char *out, uint64_t number)
+{
+	if (number >= 10)
+		out = put_number(out, number / 10);
+	*out = '0' + number % 10;
+	return out + 1;
+}
+
 /* @unit is a power of ten. */
 static void put_decimal(char *out, uint64_t ns, uint64_t unit, const char *name)
 {
-	out += sprintf(out, "%" PRIu64, ns / unit);
+	out = put_number(out, ns / unit);
 	ns %= unit;
 	if (ns)
 		*out++ = '.';
@@ -167,7 +174,7 @@ struct label duration_exact(uint64_t ns)
 
 	for (; unit->ns > NS_PER_S; unit++) {
 		if (ns >= unit->ns)
-			end += sprintf(end, "%" PRIu64 "%s", ns / unit->ns, unit->spellings[0]);
+			end = stpcpy(put_number(end, ns / unit->ns), unit->spellings[0]);
 		ns %= unit->ns;
 	}
 	if (ns || end == label.text)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "command.h"
@@ -9,9 +11,6 @@
 #define SYSFS		"/sys/module/tickwheel"
 #define FIELD_SIZE	64
 #define FIELD		"%63s"
-
-/* An ordinary user's PATH lacks the directories that hold modinfo. */
-#define MODINFO		"PATH=\"$PATH:/usr/sbin:/sbin\" modinfo tickwheel 2>/dev/null"
 
 /* A field is empty if it is not known. */
 struct build {
@@ -52,18 +51,40 @@ uint64_t module_parameter(const char *name)
 	return strtoull(value, NULL, 10);
 }
 
+static _Noreturn void exec_modinfo(int out)
+{
+	/* An ordinary user's PATH lacks the directories that hold it. */
+	static const char *const paths[] = { "modinfo", "/usr/sbin/modinfo", "/sbin/modinfo" };
+
+	dup2(out, STDOUT_FILENO);
+	dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		execlp(paths[i], "modinfo", "tickwheel", NULL);
+	_exit(EXIT_FAILURE);
+}
+
 static bool find_installed(struct build *build)
 {
-	FILE *modinfo = popen(MODINFO, "re");
 	char line[256];
+	FILE *modinfo;
+	int ends[2];
+	pid_t pid;
 
 	*build = (struct build){ 0 };
-	if (!modinfo)
+	if (pipe2(ends, O_CLOEXEC))
 		return false;
+	pid = fork();
+	if (!pid)
+		exec_modinfo(ends[1]);
+	close(ends[1]);
+
+	modinfo = must_have(fdopen(ends[0], "r"));
 	while (fgets(line, sizeof(line), modinfo))
 		if (sscanf(line, "version: " FIELD, build->version) != 1)
 			sscanf(line, "srcversion: " FIELD, build->srcversion);
-	pclose(modinfo);
+	fclose(modinfo);
+	if (pid > 0)
+		waitpid(pid, NULL, 0);
 	return build->version[0];
 }
 

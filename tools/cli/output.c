@@ -158,6 +158,14 @@ void print(const char *format, ...)
 	commit(len);
 }
 
+void print_string(const char *string)
+{
+	size_t len = strlen(string);
+
+	memcpy(reserve(len + 1), string, len);
+	commit(len);
+}
+
 void print_text(struct text text, bool json)
 {
 	commit(strlen(text_escape(reserve(TEXT_ESCAPED_SIZE(text.len)), text, json)));

@@ -21,6 +21,7 @@ void output_init(void);
 void output_never_block(void);
 
 PRINTF_LIKE(1) void print(const char *format, ...);
+void print_string(const char *string);
 void print_text(struct text text, bool json);
 
 /* Bytes queued, after writing all that the reader will take now. */

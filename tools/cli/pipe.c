@@ -17,7 +17,7 @@
 #define EVENTS_A_TURN	8192
 
 /* Beyond this, events wait in the wheel, where they cost nothing and periods merge. */
-#define BACKLOG_BYTES	(1 << 20)
+#define BACKLOG_BYTES	(1024 * 1024)
 
 struct input {
 	const char *name;

@@ -8,7 +8,9 @@
 
 static void begin(bool json, const char *event, struct text name)
 {
-	print(json ? "{\"event\":\"%s\",\"name\":\"" : "%s ", event);
+	print_string(json ? "{\"event\":\"" : "");
+	print_string(event);
+	print_string(json ? "\",\"name\":\"" : " ");
 	print_text(name, json);
 }
 
@@ -47,14 +49,14 @@ void report_timer(bool json, const char *name, uint64_t deadline_ns, uint64_t in
 	else if (interval_ns)
 		print(" every=%s", duration_exact(interval_ns).text);
 	if (status->state == TICKWHEEL_STATE_DUE)
-		print(json ? ",\"state\":\"due\"" : " state=due");
-	print(json ? "}\n" : "\n");
+		print_string(json ? ",\"state\":\"due\"" : " state=due");
+	print_string(json ? "}\n" : "\n");
 }
 
 void report_sync(bool json, struct text token)
 {
 	begin(json, "sync", token);
-	print(json ? "\"}\n" : "\n");
+	print_string(json ? "\"}\n" : "\n");
 }
 
 /* Spelled out because strerrorname_np() is glibc's alone, and the set is part of the protocol. */
@@ -85,5 +87,5 @@ void report_error(bool json, uint64_t line, struct text name, int error, const c
 		print(" %s line %" PRIu64 ": ", code_of(error), line);
 	}
 	print_text(text_of(message), json);
-	print(json ? "\"}\n" : "\n");
+	print_string(json ? "\"}\n" : "\n");
 }

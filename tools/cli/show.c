@@ -144,8 +144,8 @@ const struct command show_command = {
 	.name = "show",
 	.operands = " PID[:FD]",
 	.summary = "Draw a wheel's occupancy and lateness",
-	.details = "Without FD, shows each wheel of the process. Looking takes no event. The charts\n"
-		   "need the right to trace the process; without it, the counters are shown.\n",
+	.details = "Without FD, shows each wheel of the process. Looking takes no event. The\n"
+		   "charts need the right to trace the process; the counters do not.\n",
 	.example = "sudo tickwheel show --watch $(pidof -s myserver)",
 	.takes = TAKES_WATCH,
 	.min_operands = 1,

@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "text.h"
 
 struct text text_of(const char *string)
 {
 	return (struct text){ string, strlen(string) };
-}
-
-void text_skip(struct text *text, size_t len)
-{
-	text->at += len;
-	text->len -= len;
 }
 
 bool text_take(struct text *text, const char *prefix)
@@ -28,7 +21,13 @@ bool text_take(struct text *text, const char *prefix)
 
 bool text_is_keyword(struct text text, const char *keyword)
 {
-	return text.len == strlen(keyword) && !strncasecmp(text.at, keyword, text.len);
+	for (size_t i = 0; i < text.len; i++) {
+		char byte = text.at[i];
+
+		if (!keyword[i] || keyword[i] != (byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte))
+			return false;
+	}
+	return !keyword[text.len];
 }
 
 static bool is_continuation(char byte)
@@ -82,16 +81,14 @@ struct text text_clip(struct text text, size_t len)
 	return (struct text){ text.at, len };
 }
 
-size_t text_blank(struct text text)
+/* Text pasted from a page has spaces that look like any other, or like nothing. */
+size_t text_wide_blank(struct text text)
 {
 	uint32_t code;
 	size_t len = text_decode(text, &code);
 
 	if (!len)
 		return 0;
-	if (code == ' ' || (code >= '\t' && code <= '\r'))
-		return len;
-	/* Text pasted from a page has spaces that look like any other, or like nothing. */
 	if (code == 0xa0 || (code >= 0x2000 && code <= 0x200b) || code == 0x202f ||
 	    code == 0x3000 || code == 0xfeff)
 		return len;

@@ -18,9 +18,16 @@ struct text {
 	size_t len;
 };
 
+static inline void text_skip(struct text *text, size_t len)
+{
+	text->at += len;
+	text->len -= len;
+}
+
 struct text text_of(const char *string);
-void text_skip(struct text *text, size_t len);
 bool text_take(struct text *text, const char *prefix);
+
+/* @keyword is in lower case; @text may be in any. */
 bool text_is_keyword(struct text text, const char *keyword);
 
 /* Length of the first character, or 0 if it is not well-formed UTF-8. */
@@ -31,7 +38,17 @@ bool text_is_utf8(struct text text);
 struct text text_clip(struct text text, size_t len);
 
 /* Length of the blank that @text starts with, or 0. */
-size_t text_blank(struct text text);
+size_t text_wide_blank(struct text text);
+
+static inline size_t text_blank(struct text text)
+{
+	if (!text.len)
+		return 0;
+	if (text.at[0] & 0x80)
+		return text_wide_blank(text);
+	return text.at[0] == ' ' || (text.at[0] >= '\t' && text.at[0] <= '\r');
+}
+
 void text_skip_blanks(struct text *text);
 
 /* Write @text for a terminal, or for the inside of a JSON string. Returns @out. */
