@@ -1,0 +1,23 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# tickwheel pipe answers a bash script line by line, while its input stays open.
+
+converse() {
+	local event name pid
+
+	coproc WHEEL { tickwheel pipe; }
+	pid=$!
+	printf '%s\n' 'add slow 1h' 'add fast 1h' 'sync armed' >&"${WHEEL[1]}"
+	read -rt 60 event name <&"${WHEEL[0]}" && [ "$event $name" = 'sync armed' ] || return
+	echo 'reset fast 10ms' >&"${WHEEL[1]}"
+	read -rt 60 event name _ <&"${WHEEL[0]}" && [ "$event $name" = 'fired fast' ] || return
+	echo quit >&"${WHEEL[1]}"
+	wait "$pid"
+}
+
+echo 1..1
+converse
+status=$?
+[ $status = 0 ] || printf 'not '
+echo 'ok 1 - pipe_works_as_a_bash_coprocess'
+exit $status

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* tickwheel pipe takes input as people type and save it. */
+#include "process.h"
+
+#define MANUAL	"pipe --clock manual"
+
+TEST(untidy_input_gives_the_result_of_the_clean_form)
+{
+	const char *clean = run(MANUAL, "add th\u00e9 1500ms\nadd b#2 90s every 500us\n"
+				"add \u65e5 90s\nlist\nadvance 2m\n").out;
+
+	assert_int_equal(occurrences(clean, "\n"), 6);
+	assert_success(run(MANUAL,
+			   "\ufeffADD\tth\u00e9\t1.5S # caf\xe9 in Latin-1\r\n\r\n"
+			   "  \t# a comment\r\n   Add  b#2 1m 30s EVERY 500\u00b5s#why\r"
+			   "\ufeffadd\u00a0\u65e5 90\t\nList\t\r\nadvance 2 Minutes"), clean);
+}
+
+TEST(a_bad_line_gets_its_number_and_cause_and_the_rest_runs)
+{
+	static const char *const cases[][3] = {
+		{ "add a 1,5s", "a EINVAL", "'1,5s': a comma is ambiguous" },
+		{ "add a 5 parsecs", "a EINVAL", "'5 parsecs': unknown unit" },
+		{ "add a -1s", "a EINVAL", "'-1s': a duration cannot be negative" },
+		{ "add a 999999d", "a ERANGE", "'999999d': too large" },
+		{ "add a 1m30", "a EINVAL", "'1m30': each of several numbers needs a unit" },
+		{ "add a 1s every 0", "a EINVAL", "'0': a period must be above zero" },
+		{ "add a 1s every", "a EINVAL", "expected add NAME WHEN" },
+		{ "add a", "a EINVAL", "expected add NAME WHEN" },
+		{ "cancel a b", "a EINVAL", "'b': expected cancel NAME" },
+		{ "advance @1s", "- EINVAL", "'@1s': expected a duration" },
+		{ "add caf\xe9 1s", "- EILSEQ", "'caf\\xe9': the name is not valid UTF-8" },
+		{ "add a 5\xb5s", "a EILSEQ", "'5\\xb5s': the duration is not valid UTF-8" },
+	};
+	struct process pipe = process_start(NULL, MANUAL);
+	char text[256];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *line;
+
+		sprintf(text, "%s\r\n", cases[i][0]);
+		process_send(&pipe, text);
+		line = process_line(&pipe);
+		sprintf(text, "error %s line %zu: %s", cases[i][1], i + 1, cases[i][2]);
+		assert_has(line, text);
+	}
+	process_send(&pipe, "list\n");
+	process_sync(&pipe);
+	assert_int_equal(process_finish(&pipe).status, 1);
+}
+
+TEST(names_and_lines_have_exact_limits)
+{
+	char *input, *out;
+
+	assert_ok(asprintf(&input, "add %0255d 0\nadd %0256d 0\n%-4096s\n%-4097s\n%0100000d\n"
+			   "sync end", 0, 0, "sync fits", "sync long", 0));
+	out = run(MANUAL, input).out;
+	assert_int_equal(occurrences(out, "fired 000"), 1);
+	assert_has(out, "error - ENAMETOOLONG line 2: ");
+	assert_has(out, "255 bytes\nsync fits\nerror - E2BIG line 4: ");
+	assert_has(out, "error - E2BIG line 5: the line is too long; the most is 4096 bytes\n"
+		   "sync end\n");
+}
+
+TEST(utf16_is_named_and_spoils_no_other_line)
+{
+	static const char input[] = "\xff\xfeq\0u\0i\0t\0\r\0\n\0\r\0\n\0l\0i\0s\0t\0\n\0sync ok\n";
+	struct process pipe = process_start(NULL, MANUAL);
+
+	process_write(&pipe, input, sizeof(input) - 1);
+	assert_string_equal(process_finish(&pipe).out,
+			    "error - EILSEQ line 1: the input is UTF-16; save it as UTF-8\n"
+			    "error - EILSEQ line 3: the line has NUL bytes, as UTF-16 does; save it as UTF-8\n"
+			    "sync ok\n");
+}
+
+TEST(names_stay_text)
+{
+	/* Quotes, an escape sequence, DEL, an 8-bit CSI, a line separator and a format. */
+	static const char input[] = "sync \"\\\033[2J\x7f\xc2\x9b\u2028%n\u00e9\n";
+
+	assert_success(run(MANUAL, input), "sync \"\\\\x1b[2J\\x7f\\u009b\\u2028%n\u00e9\n");
+	assert_success(run(MANUAL " --json", input),
+		       "{\"event\":\"sync\",\"name\":"
+		       "\"\\\"\\\\\\u001b[2J\\u007f\\u009b\\u2028%n\u00e9\"}\n");
+}
+
+TEST_MAIN()

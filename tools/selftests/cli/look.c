@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+/* tickwheel list and tickwheel show, on wheels that this process holds. */
+#include <fcntl.h>
+#include <pty.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "process.h"
+
+/* At 2 s on 8 slots of 1 s and two levels, with a timer in each kind of place. */
+static int make_wheel(void)
+{
+	static const uint64_t seconds[] = { 1, 5, 5, 7, 20, 100 };
+	int fd = wheel_open_manual(.tick_ns = SEC, .slots = 8, .levels = 2);
+
+	wheel_do(fd, OP_ADD(.flags = TICKWHEEL_KEEP));
+	wheel_take(fd);
+	for (size_t i = 0; i < ARRAY_SIZE(seconds); i++)
+		wheel_add(fd, seconds[i] * SEC, i);
+	wheel_add(fd, TICKWHEEL_NEVER, 0);
+	wheel_advance(fd, 2 * SEC);
+	return fd;
+}
+
+static struct outcome inspect(void (*prepare)(void), int fd, const char *options)
+{
+	struct process process = process_start(prepare, "show %d:%d%s", getpid(), fd, options);
+
+	return process_finish(&process);
+}
+
+static void assert_fits_80_columns(const char *text)
+{
+	for (size_t column = 0; *text; text++) {
+		column = *text == '\n' ? 0 : column + ((*text & 0xc0) != 0x80);
+		assert_at_most(column, 80);
+	}
+}
+
+TEST(list_has_a_shared_wheel_once_with_every_holder)
+{
+	int fd = make_wheel(), copy = dup(fd);
+	struct process pipe;
+	char holders[128];
+	const char *out;
+
+	/* Only the copy survives exec, so the pipe holds it beside its own wheel. */
+	wheel_open_bare();
+	pipe = process_start(NULL, "pipe");
+	process_sync(&pipe);
+	assert_ok(fcntl(copy, F_SETFD, FD_CLOEXEC));
+	out = run("list --json", "").out;
+
+	assert_int_equal(occurrences(out, "\n"), 3);
+	assert_int_equal(json_number(out, "serial"), wheel_info(fd).serial);
+	sprintf(holders, "{\"pid\":%d,\"fd\":%d,\"command\":\"look\"},{\"pid\":%d,\"fd\":%d,",
+		getpid(), copy, pipe.pid, copy);
+	assert_has(out, holders);
+	assert_has(out, "\"clock\":\"manual\",\"tick_ns\":1000000000,\"slots\":8,\"levels\":2,");
+	assert_has(out, "\"clock\":null");
+	assert_int_equal(json_number(out, "live"), 8);
+	assert_int_equal(json_number(out, "due"), 1);
+	assert_int_equal(json_number(out, "memory_bytes"), wheel_info(fd).memory_bytes);
+	assert_success(process_finish(&pipe), "");
+}
+
+TEST(list_fits_80_columns_and_escapes_a_holders_name)
+{
+	const char *out;
+
+	make_wheel();
+	wheel_open(.slots = 65536, .levels = 3, .tick_ns = 123456);
+	prctl(PR_SET_NAME, "\033[2J\n\1\2\3\4\5\6");
+	out = run("list", "").out;
+	prctl(PR_SET_NAME, "look");
+
+	assert_has(out, " manual        1s     8x2      8 ");
+	assert_has(out, " monotonic  123us 65536x3      0 ");
+	assert_has(out, " \\x1b[2J\\x0a");
+	assert_null(strchr(out, '\033'));
+	assert_fits_80_columns(out);
+}
+
+TEST(other_users_are_told_what_they_cannot_see)
+{
+	struct outcome outcome = inspect(become_nobody, make_wheel(), "");
+
+	assert_has(outcome.err, "Permission denied; try sudo");
+	assert_int_equal(outcome.status, 1);
+	outcome = run_prepared(become_nobody, "list --json");
+	assert_string_equal(outcome.out, "");
+	assert_has(outcome.err, "root sees more");
+}
+
+TEST(show_counts_each_slot_and_disturbs_nothing)
+{
+	int fd = make_wheel(), flags = fcntl(fd, F_GETFL);
+	struct tickwheel_info before = wheel_info(fd), after;
+	const char *out = inspect(NULL, fd, " --json").out;
+
+	assert_has(out, "\"cursor\":2,\"timers\":3,\"slots\":[0,0,0,0,0,2,0,1]}");
+	assert_has(out, "\"cursor\":0,\"timers\":2,\"slots\":[0,0,1,0,1,0,0,0]}");
+	assert_has(out, "\"overdue\":1,\"idle\":1,\"never\":1,\"later_rounds\":1,");
+	assert_has(out, "\"reader_lateness\":[1,0,");
+
+	after = wheel_info(fd);
+	assert_memory_equal(&before, &after, sizeof(before));
+	assert_int_equal(fcntl(fd, F_GETFL), flags);
+	assert_int_equal(wheel_drain(fd), 1);
+}
+
+TEST(show_draws_bars_the_cursor_and_both_histograms)
+{
+	const char *out = inspect(NULL, make_wheel(), "").out;
+
+	assert_has(out, "level 0: 1s a slot, timers 3\n"
+		   "  |                                        #######         ======= | peak 2\n"
+		   "                   ^ slot 2\n");
+	assert_has(out, "level 1: 8s a slot, timers 2 (1 in later rounds)\n");
+	assert_has(out, "kernel: tick until found due     reader: tick until read\n   < 1us ");
+	assert_null(strchr(out, '\033'));
+	assert_fits_80_columns(out);
+}
+
+static void look_from_three_hours_ahead(void *arg)
+{
+	int fd = wheel_open(.tick_ns = HOUR, .slots = 8, .levels = 1);
+	uint64_t before = clock_ns(CLOCK_MONOTONIC) / HOUR;
+	const char *out;
+
+	(void)arg;
+	assert_ok(unshare(CLONE_NEWTIME));
+	assert_ok(file_write("/proc/self/timens_offsets", "%d 10800 0", CLOCK_MONOTONIC));
+	out = inspect(NULL, fd, " --json").out;
+	assert_at_least(json_number(out, "now_ns"), 3 * HOUR);
+	assert_at_most((json_number(out, "cursor") - before) % 8, 1);
+}
+
+TEST(the_cursor_is_in_host_time)
+{
+	in_child(look_from_three_hours_ahead, NULL);
+}
+
+static int terminal;
+
+static void use_terminal(void)
+{
+	dup2(terminal, STDOUT_FILENO);
+	setenv("TERM", "xterm", 1);
+}
+
+static void use_terminal_without_colour(void)
+{
+	use_terminal();
+	setenv("NO_COLOR", "1", 1);
+}
+
+static const char *list_on_terminal(void (*prepare)(void))
+{
+	struct process list;
+	int master;
+
+	assert_ok(openpty(&master, &terminal, NULL, NULL, NULL));
+	list = process_start(prepare, "list");
+	close(terminal);
+	list.out = master;
+	return process_finish(&list).out;
+}
+
+TEST(a_terminal_gets_colour_unless_no_color_is_set)
+{
+	assert_non_null(strstr(list_on_terminal(use_terminal), "\033[1m WHEEL"));
+	assert_memory_equal(list_on_terminal(use_terminal_without_colour), " WHEEL", 6);
+}
+
+TEST(watch_follows_a_wheel_and_does_not_keep_it_alive)
+{
+	int fd = wheel_open(.slots = 2, .levels = 1);
+	struct process watch = process_start(NULL, "show --json --watch=20ms %d", getpid());
+	struct outcome outcome;
+
+	assert_int_equal(json_number(process_line(&watch), "live"), 0);
+	wheel_add(fd, HOUR, 0);
+	while (!json_number(process_line(&watch), "live"))
+		;
+	close(fd);
+	outcome = process_finish(&watch);
+	assert_has(outcome.err, "holds no wheel");
+	assert_int_equal(outcome.status, 1);
+}
+
+static void hold_as_nobody(void *arg)
+{
+	become_nobody();
+	assert_ok(prctl(PR_SET_DUMPABLE, 1));
+	assert_int_equal(write(*(int *)arg, "", 1), 1);
+	pause();
+}
+
+/* Reading /proc goes by the effective user, and borrowing by the real one. */
+static void become_half_nobody(void)
+{
+	assert_ok(setgid(NOBODY));
+	assert_ok(setreuid(NOBODY - 1, NOBODY));
+}
+
+TEST(show_falls_back_to_the_counters)
+{
+	struct outcome outcome;
+	char arguments[32];
+	pid_t holder;
+	int ready[2];
+
+	make_wheel();
+	assert_ok(pipe(ready));
+	holder = child_start(hold_as_nobody, &ready[1]);
+	close(ready[1]);
+	assert_int_equal(read(ready[0], arguments, 1), 1);
+	sprintf(arguments, "show %d", holder);
+	outcome = run_prepared(become_half_nobody, arguments);
+	kill(holder, SIGKILL);
+	child_wait(holder);
+
+	assert_has(outcome.out, "timers   live 8 of ");
+	assert_null(strstr(outcome.out, "level 0"));
+	assert_has(outcome.err, "counters only");
+	assert_int_equal(outcome.status, 0);
+}
+
+TEST_MAIN()

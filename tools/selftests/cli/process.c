@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <grp.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+
+#include "process.h"
+
+struct launch {
+	void (*prepare)(void);
+	char arguments[256];
+	int in[2], out[2], err;
+};
+
+static void execute(void *arg)
+{
+	struct launch *launch = arg;
+	char *argv[32] = { "tickwheel" }, *rest = launch->arguments;
+
+	for (size_t i = 1; rest; i++)
+		argv[i] = strsep(&rest, " ");
+	dup2(launch->in[0], STDIN_FILENO);
+	dup2(launch->out[1], STDOUT_FILENO);
+	dup2(launch->err, STDERR_FILENO);
+	signal(SIGPIPE, SIG_DFL);
+	if (launch->prepare)
+		launch->prepare();
+	assert_ok(execvp(argv[0], argv));
+}
+
+struct process process_start(void (*prepare)(void), const char *format, ...)
+{
+	struct launch launch = { .prepare = prepare, .err = memfd_create("stderr", MFD_CLOEXEC) };
+	va_list args;
+	pid_t pid;
+
+	va_start(args, format);
+	vsnprintf(launch.arguments, sizeof(launch.arguments), format, args);
+	va_end(args);
+	assert_ok(launch.err);
+	assert_ok(pipe2(launch.in, O_CLOEXEC));
+	assert_ok(pipe2(launch.out, O_CLOEXEC));
+	assert_ok(fcntl(launch.in[1], F_SETFL, O_NONBLOCK));
+	signal(SIGPIPE, SIG_IGN);
+
+	pid = child_start(execute, &launch);
+	close(launch.in[0]);
+	close(launch.out[1]);
+	return (struct process){ pid, launch.in[1], launch.out[0], launch.err };
+}
+
+static void await(struct process *process, int fd, short events)
+{
+	struct pollfd waited = { .fd = fd, .events = events };
+
+	if (poll(&waited, 1, 2 * PATIENCE_MS) == 1)
+		return;
+	kill(process->pid, SIGKILL);
+	fail_msg("the command is stuck");
+}
+
+void process_write(struct process *process, const char *bytes, size_t len)
+{
+	while (len) {
+		ssize_t written;
+
+		await(process, process->in, POLLOUT);
+		written = write(process->in, bytes, len);
+		assert_ok(written);
+		bytes += written;
+		len -= written;
+	}
+}
+
+void process_send(struct process *process, const char *text)
+{
+	process_write(process, text, strlen(text));
+}
+
+const char *process_line(struct process *process)
+{
+	static char line[4096];
+
+	for (size_t len = 0; len < sizeof(line); len++) {
+		await(process, process->out, POLLIN);
+		assert_int_equal(read(process->out, &line[len], 1), 1);
+		if (line[len] == '\n') {
+			line[len] = '\0';
+			return line;
+		}
+	}
+	fail_msg("the line is too long");
+	return NULL;
+}
+
+void process_sync(struct process *process)
+{
+	process_send(process, "sync here\n");
+	assert_string_equal(process_line(process), "sync here");
+}
+
+static char *read_to_end(struct process *process, int fd)
+{
+	static char chunk[65536];
+	char *text;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	for (ssize_t len = 1; fd >= 0 && len;) {
+		await(process, fd, POLLIN);
+		len = read(fd, chunk, sizeof(chunk));
+		/* A terminal's end. */
+		if (len < 0 && errno == EIO)
+			break;
+		assert_ok(len);
+		fwrite(chunk, 1, len, stream);
+	}
+	assert_ok(fclose(stream));
+	close(fd);
+	return text;
+}
+
+struct outcome process_finish(struct process *process)
+{
+	struct outcome outcome;
+
+	close(process->in);
+	outcome.out = read_to_end(process, process->out);
+	outcome.status = child_wait(process->pid);
+	lseek(process->err, 0, SEEK_SET);
+	outcome.err = read_to_end(process, process->err);
+	return outcome;
+}
+
+struct outcome run(const char *arguments, const char *input)
+{
+	struct process process = process_start(NULL, "%s", arguments);
+
+	process_send(&process, input);
+	return process_finish(&process);
+}
+
+struct outcome run_prepared(void (*prepare)(void), const char *arguments)
+{
+	struct process process = process_start(prepare, "%s", arguments);
+
+	return process_finish(&process);
+}
+
+void assert_success(struct outcome outcome, const char *out)
+{
+	assert_string_equal(outcome.err, "");
+	assert_string_equal(outcome.out, out);
+	assert_int_equal(outcome.status, 0);
+}
+
+const char *found_or_whole(const char *text, const char *part)
+{
+	return strstr(text, part) ? part : text;
+}
+
+size_t occurrences(const char *text, const char *part)
+{
+	size_t count = 0;
+
+	for (; (text = strstr(text, part)); text++)
+		count++;
+	return count;
+}
+
+uint64_t json_number(const char *json, const char *key)
+{
+	char quoted[64];
+
+	snprintf(quoted, sizeof(quoted), "\"%s\":", key);
+	assert_has(json, quoted);
+	return strtoull(strstr(json, quoted) + strlen(quoted), NULL, 10);
+}
+
+void become_nobody(void)
+{
+	assert_ok(setgroups(0, NULL));
+	assert_ok(setgid(NOBODY));
+	assert_ok(setuid(NOBODY));
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Running the tickwheel command as its users do. What these return is never freed. */
+#ifndef SELFTEST_PROCESS_H
+#define SELFTEST_PROCESS_H
+
+#include "wheel.h"
+
+#define NOBODY	65534
+
+struct process {
+	pid_t pid;
+	int in, out;		/* pipes */
+	int err;		/* a file */
+};
+
+struct outcome {
+	int status;
+	char *out, *err;
+};
+
+/* @prepare runs in the child just before exec, and may be NULL. Spaces separate the arguments. */
+struct process process_start(void (*prepare)(void), const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+void process_write(struct process *process, const char *bytes, size_t len);
+void process_send(struct process *process, const char *text);
+/* The next line of output without its end, good until the next call. */
+const char *process_line(struct process *process);
+/* Sends a sync and expects its plain echo as the next line. */
+void process_sync(struct process *process);
+/* Ends the input and takes the rest of the output. */
+struct outcome process_finish(struct process *process);
+
+/* Writes all of @input before reading anything. */
+struct outcome run(const char *arguments, const char *input);
+struct outcome run_prepared(void (*prepare)(void), const char *arguments);
+
+/* Status 0, exactly this output, and nothing on standard error. */
+void assert_success(struct outcome outcome, const char *out);
+
+/* A failure prints both strings. */
+const char *found_or_whole(const char *text, const char *part);
+#define assert_has(text, ...)	assert_string_equal(found_or_whole(text, __VA_ARGS__), __VA_ARGS__)
+
+size_t occurrences(const char *text, const char *part);
+/* The number after the first "@key": in @json. */
+uint64_t json_number(const char *json, const char *key);
+
+/* For use as @prepare. */
+void become_nobody(void);
+
+#endif

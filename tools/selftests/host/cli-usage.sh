@@ -1,0 +1,109 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The command's help, usage errors, manual and completion. None needs the module.
+# shellcheck disable=SC2317 # the cases are called by name
+
+PATH=${TICKWHEEL_BUILD:-build}/bin:$PATH
+COMMANDS=(after every pipe list show)
+
+# fails STATUS MESSAGE ARGUMENT...
+fails() {
+	local message status=0
+
+	message=$(tickwheel "${@:3}" 2>&1 >/dev/null </dev/null) || status=$?
+	[[ $status = "$1" && $message = *"$2"* ]] || { echo "tickwheel ${*:3}: $message"; return 1; }
+}
+
+# offers 'WORD...' TYPED...
+offers() {
+	local COMP_WORDS=(tickwheel "${@:2}") COMP_CWORD=$(($# - 1)) COMPREPLY=()
+
+	_tickwheel
+	[ "${COMPREPLY[*]}" = "$1" ] || { echo "${*:2} offers ${COMPREPLY[*]}"; return 1; }
+}
+
+options_of() {
+	tickwheel "$1" --help | grep -o '^  --[a-z-]*' | xargs
+}
+
+every_help_has_an_example_and_fits_80_columns() {
+	local command help
+
+	for command in '' "${COMMANDS[@]}"; do
+		help=$(tickwheel ${command:+"$command"} --help)
+		[[ $help = *Example:*"tickwheel $command"* ]]
+		(($(wc -L <<<"$help") <= 80))
+	done
+}
+
+mistakes_in_usage_name_the_cause_and_exit_with_2() {
+	fails 2 'expected a command'
+	fails 2 "unknown command '\\x1b[2J'" $'\e[2J'
+	fails 2 'after needs DURATION' after
+	fails 2 'comma is ambiguous' after 1s 1,5s
+	fails 2 'cannot be negative' after -5s
+	fails 2 'above zero' every 0
+	fails 2 "unexpected '2s'" every 1s 2s
+	fails 2 "--count '0'" every 1s --count 0
+	fails 2 "unknown option '--count'" after 1s --count 1
+	fails 2 '--tick needs a value' pipe --tick
+	fails 2 '10us to 1h' pipe --tick 1us
+	fails 2 "--slots '4294967304'" pipe --slots 4294967304
+	fails 2 "--levels '9'" pipe --levels 9
+	fails 2 "--max-timers '-1'" pipe --max-timers -1
+	fails 2 'expected monotonic' pipe --clock sundial
+	fails 2 'expected PID or PID:FD' show 1:x
+}
+
+failures_name_the_cause_and_exit_with_1() {
+	fails 1 'cannot open /no/such/file' pipe /no/such/file
+	fails 1 'No such process' show 2147483647
+	fails 1 'holds no wheel' show $$
+}
+
+version_is_the_packages() {
+	tickwheel --version |
+		grep -x "library: $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)"
+}
+
+manuals_have_every_option() {
+	local command option
+
+	for command in "${COMMANDS[@]}"; do
+		for option in $(options_of "$command"); do
+			grep -qF -- "$option" docs/command.md
+			grep -qF -- "${option//-/\\-}" tools/cli/tickwheel.1
+		done
+	done
+}
+
+completion_offers_what_help_lists() {
+	local command
+
+	# shellcheck source=tools/cli/tickwheel.bash
+	. tools/cli/tickwheel.bash
+	offers "${COMMANDS[*]}" ''
+	for command in "${COMMANDS[@]}"; do
+		offers "$(options_of "$command")" "$command" --
+	done
+	offers 'monotonic manual' pipe --clock m
+	offers realtime after --clock = r
+	offers dkms.conf pipe dkms.c
+}
+
+cases=(
+	every_help_has_an_example_and_fits_80_columns
+	mistakes_in_usage_name_the_cause_and_exit_with_2
+	failures_name_the_cause_and_exit_with_1
+	version_is_the_packages
+	manuals_have_every_option
+	completion_offers_what_help_lists
+)
+echo "1..${#cases[@]}"
+status=0
+for i in "${!cases[@]}"; do
+	(set -e; "${cases[i]}") 2>&1 | sed 's/^/# /'
+	[ "${PIPESTATUS[0]}" = 0 ] || { printf 'not '; status=1; }
+	echo "ok $((i + 1)) - ${cases[i]}"
+done
+exit $status

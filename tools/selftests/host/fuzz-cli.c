@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Any bytes, as the input of "tickwheel pipe", through its parsers and its table of names. */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <linux/tickwheel.h>
+
+#include "duration.h"
+#include "lines.h"
+#include "names.h"
+#include "request.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_escaped(struct text text, bool json)
+{
+	char *escaped = text_escape(malloc(TEXT_ESCAPED_SIZE(text.len)), text, json);
+
+	assert(text_is_utf8(text_of(escaped)));
+	for (const char *at = escaped; *at; at++) {
+		assert((unsigned char)*at >= ' ' && *at != 0x7f && !(json && *at == '"'));
+		if (json && *at == '\\') {
+			at++;
+			assert(*at && strchr("\"\\u", *at));
+		}
+	}
+	free(escaped);
+}
+
+static void check_round_trip(uint64_t ns)
+{
+	struct label labels[] = { duration_exact(ns), duration_seconds(ns) };
+	const char *why;
+	uint64_t back;
+
+	assert(ns < TICKWHEEL_NEVER);
+	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
+		assert(!duration_parse(text_of(labels[i].text), &back, &why) && back == ns);
+}
+
+static void toggle_name(struct names *names, struct text text)
+{
+	struct name *name = names_find(names, text);
+
+	assert(text.len <= NAME_MAX_BYTES && text_is_utf8(text));
+	if (name) {
+		assert(strlen(name->text) == text.len && !memcmp(name->text, text.at, text.len));
+		names_remove(names, name);
+		name = NULL;
+	} else {
+		name = names_add(names, text);
+	}
+	assert(names_find(names, text) == name);
+}
+
+static void check_line(struct names *names, struct text line)
+{
+	/* A copy of the exact size, so that the sanitizer sees a read past its end. */
+	char *copy = memcpy(malloc(line.len), line.at, line.len), message[MESSAGE_SIZE] = "";
+	struct request request;
+
+	if (request_parse((struct text){ copy, line.len }, &request, message)) {
+		assert(message[0] && strlen(message) < MESSAGE_SIZE - 1);
+	} else {
+		check_round_trip(request.when_ns);
+		check_round_trip(request.interval_ns);
+	}
+	if (request.name.len)
+		toggle_name(names, request.name);
+	check_escaped((struct text){ copy, line.len }, true);
+	check_escaped((struct text){ copy, line.len }, false);
+	free(copy);
+}
+
+/* The same lines must come of the input whole and a byte at a time. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct text input = { (const char *)data, size }, byte = { input.at, 0 }, line, again;
+	struct lines whole = { 0 }, piecemeal = { 0 };
+	struct names names = { 0 };
+
+	while (lines_next(&whole, &input, &line)) {
+		do {
+			byte.len = 1;
+		} while (!lines_next(&piecemeal, &byte, &again));
+		assert(line.len == again.len && !memcmp(line.at, again.at, line.len));
+		check_line(&names, line);
+	}
+	if (lines_last(&whole, &line))
+		check_line(&names, line);
+	names_clear(&names);
+	return 0;
+}

@@ -1,0 +1,29 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# libFuzzer, ASan and UBSan on the command's parsers.
+set -eu
+
+out=${TICKWHEEL_BUILD:-build}/selftests/host/fuzz-cli
+tools/vm/need clang libclang-rt-dev
+rm -rf "$out.corpus"
+mkdir -p "$out.corpus"
+printf '%s\r\n' 'add a 1h30m every 1.5ms # c' 'reset a @90' 'set é 5 µs' 'cancel a' 'query a' \
+	list 'advance 9223372036854775806ns' 'sync "t"' quit >"$out.corpus/verbs"
+printf '\377\376a\0\r\0\n\0%4100s\nadd %0256d 1' '' 0 >"$out.corpus/limits"
+seq -f 'sync %g' 70 >"$out.corpus/names"
+for part in duration lines names request text; do
+	set -- "$@" "tools/cli/$part.c"
+done
+clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Imodule/uapi -o "$out" \
+	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	tools/selftests/host/fuzz-cli.c "$@"
+
+limit=${TW_SOAK_SECONDS:+-max_total_time=$TW_SOAK_SECONDS}
+status=0
+"$out" "${limit:--runs=3000}" -seed="${TW_SEED:-1}" -timeout=60 -artifact_prefix="$out-" \
+	"$out.corpus" >"$out.log" 2>&1 || status=1
+echo 1..1
+tail -n $((status ? 40 : 1)) "$out.log" | sed 's/^/# /'
+[ $status = 0 ] || printf 'not '
+echo 'ok 1 - fuzzed_input_gives_a_request_or_a_message'
+exit $status

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The command at scale, and under a device policy, which only the stock kernel can enforce. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <linux/bpf.h>
+
+#include "cli/process.h"
+
+#define MILLION	1000000
+#define SOME	50000
+#define CGROUP	"/sys/fs/cgroup/no-devices"
+
+/* @count lines, each with its index in place of the 000000 in @line. */
+static char *script(const char *line, int count)
+{
+	size_t len = strlen(line), last = strstr(line, "000000") + 5 - line;
+	char *text = calloc(len * count + 1, 1);
+
+	for (int i = 0; i < count; i++) {
+		char *digit = (char *)memcpy(text + i * len, line, len) + last;
+
+		for (int rest = i; rest; rest /= 10)
+			*digit-- = '0' + rest % 10;
+	}
+	return text;
+}
+
+static uint64_t peak_bytes(pid_t pid)
+{
+	char path[32];
+
+	sprintf(path, "/proc/%d/status", pid);
+	return file_number(path, "VmHWM:") * 1024;
+}
+
+TEST(pipe_holds_a_million_timers_in_proportional_memory)
+{
+	struct process pipe = process_start(NULL, "pipe --clock manual"), show;
+	char *rest;
+
+	process_send(&pipe, script("add 000000 1h\n", MILLION));
+	process_sync(&pipe);
+	note("%llu bytes a timer", (unsigned long long)peak_bytes(pipe.pid) / MILLION);
+	assert_at_most(peak_bytes(pipe.pid), 80 * MILLION);
+
+	show = process_start(NULL, "show --json %d", pipe.pid);
+	assert_has(process_line(&show), "\"live\":1000000,");
+	assert_success(process_finish(&show), "");
+
+	process_send(&pipe, script("reset 000000 1s\n", SOME));
+	process_send(&pipe, "advance 1s\n");
+	rest = process_finish(&pipe).out;
+	for (int i = 0; i < SOME; i++) {
+		assert_memory_equal(rest, "fired ", 6);
+		assert_int_equal(strtol(rest + 6, &rest, 10), i);
+		rest = strchr(rest, '\n') + 1;
+	}
+	assert_string_equal(rest, "");
+}
+
+TEST(a_client_may_write_a_million_lines_before_reading)
+{
+	char *lines = script("sync 000000\n", MILLION);
+
+	assert_true(!strcmp(run("pipe", lines).out, lines));
+}
+
+TEST(a_stalled_reader_costs_bounded_memory)
+{
+	struct process pipe = process_start(NULL, "pipe");
+	char path[32];
+
+	process_send(&pipe, script("add 000000 1ms every 1ms\n", 1000));
+	/* Timers left unread for a second show that it has stopped taking events. */
+	sprintf(path, "/proc/%d/fdinfo/3", pipe.pid);
+	child_await_sleep(pipe.pid);
+	do {
+		sleep_ns(SEC);
+		assert_at_most(peak_bytes(pipe.pid), 8 << 20);
+	} while (access(path, F_OK) || file_number(path, "tickwheel-lag-ns:") < SEC);
+	kill(pipe.pid, SIGTERM);
+	process_finish(&pipe);
+}
+
+static void be_traced(void)
+{
+	FILE *input = tmpfile();
+
+	fputs(script("add 000000 1h\n", 10000), input);
+	fputs(script("cancel 000000\n", 10000), input);
+	rewind(input);
+	dup2(fileno(input), STDIN_FILENO);
+	assert_ok(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
+}
+
+TEST(pipe_batches_its_ioctls)
+{
+	struct process pipe = process_start(be_traced, "pipe");
+	int status, stops = 0;
+
+	while (waitpid(pipe.pid, &status, 0) == pipe.pid && WIFSTOPPED(status)) {
+		assert_ok(ptrace(PTRACE_SYSCALL, pipe.pid, NULL, NULL));
+		stops++;
+	}
+	assert_int_equal(status, 0);
+	note("20000 lines took %d system calls in all", stops / 2);
+	assert_in_range(stops / 2, 20, 400);
+}
+
+static void join_cgroup(void)
+{
+	assert_ok(file_write(CGROUP "/cgroup.procs", "0"));
+}
+
+TEST(a_device_policy_is_named_as_the_cause)
+{
+	const struct bpf_insn deny[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	static union bpf_attr load, attach;
+	struct outcome outcome;
+
+	load.prog_type = BPF_PROG_TYPE_CGROUP_DEVICE;
+	load.insns = (uintptr_t)deny;
+	load.insn_cnt = ARRAY_SIZE(deny);
+	load.license = (uintptr_t)"GPL";
+	assert_ok(mkdir(CGROUP, 0755));
+	attach.attach_type = BPF_CGROUP_DEVICE;
+	attach.target_fd = open(CGROUP, O_RDONLY);
+	attach.attach_bpf_fd = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
+	assert_ok(syscall(SYS_bpf, BPF_PROG_ATTACH, &attach, sizeof(attach)));
+
+	outcome = run_prepared(join_cgroup, "after 1ms");
+	assert_ok(rmdir(CGROUP));
+	assert_has(outcome.err, "device policy");
+	assert_has(outcome.err, "DeviceAllow=");
+	assert_int_equal(outcome.status, 1);
+}
+
+TEST_MAIN()
