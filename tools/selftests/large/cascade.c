@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Ten million timers in one 65 s slot of the default geometry, a tick at a time. */
+#include <inttypes.h>
+
+#include "support/wheel.h"
+
+#define TIMERS		10000000U
+#define CHUNK		1000U
+#define SLOT_TICKS	65536U
+/* The first slot of level 2 that is too far for level 1 to hold. */
+#define OPENS		(2 * SLOT_TICKS)
+
+static uint32_t due_in[OPENS + SLOT_TICKS];
+
+static void fill_slot(int fd)
+{
+	struct tickwheel_op ops[CHUNK];
+	uint64_t seed = random_seed();
+
+	for (uint32_t added = 0; added < TIMERS; added += CHUNK) {
+		for (uint32_t i = 0; i < CHUNK; i++) {
+			uint32_t tick = OPENS + random_below(&seed, SLOT_TICKS);
+
+			due_in[tick]++;
+			ops[i] = OP_ADD(.deadline_ns = tick * MSEC);
+		}
+		wheel_do_all(fd, ops, CHUNK);
+	}
+}
+
+TEST(full_slot_cascades_at_an_even_pace_before_it_opens)
+{
+	uint64_t visits = 0, busiest = 0;
+	int fd = wheel_open_manual();
+
+	fill_slot(fd);
+	for (uint32_t tick = 1; tick < ARRAY_SIZE(due_in); tick++) {
+		struct tickwheel_info info;
+		uint64_t extra;
+
+		wheel_advance(fd, MSEC);
+		if (tick >= OPENS)
+			assert_int_equal(wheel_drain(fd), due_in[tick]);
+		info = wheel_info(fd);
+		assert_int_equal(info.due, 0);
+		assert_int_equal(info.lag_ns, 0);
+
+		extra = info.visits - visits - due_in[tick];
+		busiest = extra > busiest ? extra : busiest;
+		visits = info.visits;
+		if (tick == OPENS - 1)
+			assert_at_least(visits, TIMERS);
+	}
+	note("%.2f visits a timer; at most %" PRIu64 " in a tick beyond the timers due in it",
+	     (double)visits / TIMERS, busiest);
+	assert_at_most(visits, 3ULL * TIMERS);
+	assert_at_most(busiest, 600);
+	assert_at_most(wheel_info(fd).max_slice, 256);
+	assert_int_equal(wheel_info(fd).events, TIMERS);
+}
+
+TEST_MAIN()
