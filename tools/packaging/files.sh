@@ -58,11 +58,11 @@ system_files() {
 	[ -z "$DESTDIR" ] || put 644 tools/packaging/sysusers.conf "$dir/sysusers.d/tickwheel.conf"
 }
 
-# module_sources DIR
+# module_sources DIR. DKMS does not build kunit/, but kbuild's "clean" visits it.
 module_sources() {
 	local file
 
-	for file in dkms.conf Kbuild module/Kbuild module/*.[ch] module/uapi/linux/*.h; do
+	for file in dkms.conf Kbuild {module,kunit}/{Kbuild,*.[ch]} module/uapi/linux/*.h; do
 		[[ $file == *.mod.c ]] || put 644 "$file" "$1/$file"
 	done
 }

@@ -51,6 +51,7 @@ second_kernel() {
 	first=$(newest_kernel)
 	all_paths >/srv/paths.before
 	apt-get install -y /srv/next-kernel/*.deb
+	not grep -q 'bad exit [s]tatus' /srv/output
 	[ "$(newest_kernel)" != "$first" ]
 	module_is "$first" "$VERSION"
 	module_is "$(newest_kernel)" "$VERSION"
