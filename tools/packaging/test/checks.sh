@@ -29,7 +29,7 @@ check() {
 		echo "not ok - $1"
 		tail -n 30 /srv/output
 	fi
-	((SECONDS - start < 10)) || echo "that took $((SECONDS - start)) s"
+	((SECONDS - start < 30)) || echo "that took $((SECONDS - start)) s"
 }
 
 # Unlike "!", this is not exempt from "set -e".
@@ -68,11 +68,11 @@ module_is() {
 	[ "$(echo /usr/src/tickwheel*)" = "/usr/src/tickwheel-$2" ]
 }
 
-# Every path but scratch space and what DKMS, dpkg and shadow keep for themselves.
+# Every path but scratch space and what DKMS, apt, dpkg and shadow keep for themselves.
 all_paths() {
 	find / -xdev \( -path /srv -o -path /tmp -o -path /var/log -o -path /var/cache \) -prune -o \
 		-print | grep -vE '^/var/lib/dkms/mok\.|^/var/lib/dpkg/[^/]*$|^/etc/[a-z]*-$' |
-		grep -vE '/modules/[^/]*/updates(/dkms)?$' | sort
+		grep -vE '/modules/[^/]*/updates(/dkms)?$|^/var/lib/apt/' | sort
 }
 
 nothing_left() {

@@ -71,5 +71,5 @@ check_installed() {
 	check "man finds the command, the device and every function" manual_pages
 	check "the bash completion loads" completion "$1"
 	check "a second kernel gets its own build" second_kernel
-	ln -s "$0" /srv/stage
+	echo "$0" >/srv/stage
 }
