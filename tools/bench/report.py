@@ -46,8 +46,8 @@ def print_table(title: str, head: list[str], body: Iterable[list[str]]) -> None:
 def cell(view: View, query: Record, base: str | None) -> str:
     try:
         figure = view.figure(**query)
-        exact = query.get("field", "").endswith("_us")
-        text = f"{figure.median:,.0f}" if exact else number(figure.median)
+        exact = query.get("field", "").endswith(("_us", "_per_timer"))
+        text = f"{round(figure.median):,}" if exact else number(figure.median)
         if len(figure.samples) > 1 and "field" not in query:
             text += f" ±{figure.spread:.0%}"
         if base and query["impl"] != base:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from results import NotMeasured, Results, View, number, times
+from results import NotMeasured, Results, View, times
 
 PEERS = ["userwheel", "libev", "libev-lazy", "libuv", "libevent", "timerfd", "posix", "io_uring"]
 PASSES = ["add", "postpone", "cancel"]
@@ -54,7 +54,7 @@ def checks(run: Results) -> Iterator[tuple[str, str, Check]]:
     for workload, peer, least in [("add", "timerfd", 40), ("postpone", "timerfd", 40),
                                   ("postpone", "libev", 2.5), ("postpone", "userwheel", 1),
                                   ("cancel", "timerfd", 15), ("expire", "timerfd", 15)]:
-        yield (workload, f"{number(least)}x {peer}",
+        yield (workload, f"{least}x {peer}" if least > 1 else f"ahead of {peer}",
                partial(faster, run.wall, workload, peer, least))
     yield ("postpone by one ioctl", "1.5x timerfd",
            partial(faster, run.wall, "postpone", "timerfd", 1.5, "tickwheel-ioctl"))
