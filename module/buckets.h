@@ -128,8 +128,9 @@ static __always_inline void tw_buckets_remove(struct tw_buckets *b, struct tw_en
 	tw_link(b, next)->prev = prev;
 }
 
-static inline void tw_buckets_prefetch_remove(const struct tw_buckets *b,
-					      const struct tw_entry *entry)
+/* Left out of line, a function that only prefetches may be dropped as having no effect. */
+static __always_inline void tw_buckets_prefetch_remove(const struct tw_buckets *b,
+						       const struct tw_entry *entry)
 {
 	prefetchw(tw_link(b, entry->link.prev));
 	prefetchw(tw_link(b, entry->link.next));
