@@ -104,7 +104,7 @@ static void flicker_start(struct flicker *flicker)
 	flicker->memory = mmap(NULL, flicker->size, PROT_READ | PROT_WRITE, MAP_SHARED,
 			       flicker->file, 0);
 	assert_ptr_not_equal(flicker->memory, MAP_FAILED);
-	flicker->rival = rival_start(flick, flicker);
+	flicker->rival = rival_start_opposite(flick, flicker);
 }
 
 TEST(a_buffer_that_vanishes_during_a_call_loses_nothing)

@@ -139,7 +139,7 @@ TEST(garbage_in_a_running_wheel_ends_no_timer_twice_and_spares_other_wheels)
 		wheel_fill(fd, TIMERS, start, 100 * USEC, scribbler->ids);
 		for (int i = 0; i < TIMERS; i += 50)
 			wheel_do(fd, OP_RESET(scribbler->ids[i], .interval_ns = 1 + i * USEC));
-		rival = rival_start(scribble, scribbler);
+		rival = rival_start_opposite(scribble, scribbler);
 		wheel_add_at(neighbour, probe, 0);
 
 		for (int i = 0; i < TIMERS / 2; i++) {

@@ -12,7 +12,7 @@ struct duel {
 	int fd;
 	struct wheel_map map;
 	uint64_t begun, joined, finished;	/* rounds */
-	uint64_t id, deadline, wins;
+	uint64_t id, deadline, head, wins;
 	uint64_t ids[TIMERS];
 	uint64_t endings[TIMERS];
 	void (*move)(struct duel *duel);
@@ -42,7 +42,7 @@ static struct duel *duel_on(int fd)
 static struct rival *duel_start(struct duel *duel, void (*move)(struct duel *duel))
 {
 	duel->move = move;
-	return rival_start(answer, duel);
+	return rival_start_opposite(answer, duel);
 }
 
 static void round_begin(struct duel *duel)
@@ -64,8 +64,11 @@ static void duel_stop(struct duel *duel, struct rival *rival)
 /* A nanosecond at a time keeps the timer in its tick and the word always changing. */
 static void creep(struct duel *duel)
 {
-	while ((duel->deadline + 1) % SEC && wheel_postpone(duel->map, duel->id, duel->deadline + 1))
-		duel->deadline++;
+	for (uint64_t next = duel->deadline + 1; next % SEC; next++) {
+		if (!wheel_postpone(duel->map, duel->id, next))
+			break;
+		duel->deadline = next;
+	}
 }
 
 TEST(a_postpone_that_races_with_expiry_is_refused_or_final)
@@ -101,7 +104,7 @@ static void postpone_known_id(void *arg)
 TEST(a_postpone_that_races_with_reuse_never_moves_the_next_occupant)
 {
 	struct duel *duel = duel_on(wheel_open_manual(.max_timers = 1));
-	struct rival *rival = rival_start(postpone_known_id, duel);
+	struct rival *rival = rival_start_opposite(postpone_known_id, duel);
 
 	for_rounds(round, 100, RACE_NS) {
 		uint64_t next;
@@ -135,11 +138,11 @@ TEST(a_swap_that_stalls_across_reuse_fails)
 	wheel_unmap(map);
 }
 
-/* In order of delivery, so that both sides are always at the head of the queue. */
-static void cancel_all(struct duel *duel)
+/* Always at one of the events that the reader is about to take. */
+static void cancel_at_head(struct duel *duel)
 {
-	for (int i = 0; i < TIMERS; i++) {
-		int err = load(duel->endings[i]) ? -ENOENT : wheel_cancel(duel->fd, duel->ids[i]);
+	for (uint64_t turn = 0, i; (i = load(duel->head) + turn % 3) < TIMERS; turn++) {
+		int err = wheel_cancel(duel->fd, duel->ids[i]);
 
 		if (err) {
 			assert_int_equal(err, -ENOENT);
@@ -153,7 +156,7 @@ static void cancel_all(struct duel *duel)
 TEST(of_a_cancel_and_a_read_exactly_one_wins)
 {
 	struct duel *duel = duel_on(wheel_open_manual());
-	struct rival *rival = duel_start(duel, cancel_all);
+	struct rival *rival = duel_start(duel, cancel_at_head);
 	size_t page = getpagesize();
 	char *pages = guarded_alloc(2 * page);
 	struct tickwheel_event *events = (void *)(pages + page - 64);
@@ -164,13 +167,16 @@ TEST(of_a_cancel_and_a_read_exactly_one_wins)
 		memset(duel->endings, 0, sizeof(duel->endings));
 		wheel_fill(duel->fd, TIMERS, round * SEC + 1, MSEC, duel->ids);
 		wheel_advance(duel->fd, SEC);
+		duel->head = 0;
 		round_begin(duel);
 		while ((count = wheel_read(duel->fd, events, 3)) > 0) {
+			store(duel->head, events[count - 1].user_data + 1);
 			while (count--)
 				bump(duel->endings[events[count].user_data], 1);
 			/* The next read faults in its second event, and so drops the lock. */
 			assert_ok(madvise(pages + page, page, MADV_DONTNEED));
 		}
+		store(duel->head, TIMERS);
 		round_end(duel);
 		for (int i = 0; i < TIMERS; i++)
 			assert_int_equal(duel->endings[i], 1);

@@ -28,8 +28,19 @@ struct rival *rival_start(void (*step)(void *arg), void *arg)
 	return rival;
 }
 
+struct rival *rival_start_opposite(void (*step)(void *arg), void *arg)
+{
+	struct rival *rival;
+
+	run_on_cpu(1);
+	rival = rival_start(step, arg);
+	run_on_cpu(0);
+	return rival;
+}
+
 void rival_stop(struct rival *rival)
 {
+	run_on_cpu(-1);
 	store(rival->stop, true);
 	child_join(rival->pid);
 }

@@ -20,6 +20,8 @@ struct rival {
 
 /* A process that calls @step over and over. Returns once it is running. */
 struct rival *rival_start(void (*step)(void *arg), void *arg);
+/* The same, with the caller and the rival each on a CPU of its own until rival_stop(). */
+struct rival *rival_start_opposite(void (*step)(void *arg), void *arg);
 /* Lets the step in hand finish. Fails the case if any step failed. */
 void rival_stop(struct rival *rival);
 
