@@ -200,8 +200,7 @@ static void try_growth(int fd)
 
 TEST(a_batch_that_cannot_grow_the_wheel_still_cancels)
 {
-	/* 14 pages of entries, 8 of cells and two directories. */
-	/* Without its bounce buffer a batch is only slower. */
+	/* 14 pages of entries, 8 of cells, 2 directories; it can do without its bounce buffer. */
 	at_each_site(try_growth, .nomem = 24, .fault = 1, .survived = 1);
 }
 
