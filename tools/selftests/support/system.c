@@ -61,6 +61,9 @@ int child_wait(pid_t pid)
 	int status;
 
 	assert_int_equal(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)), pid);
+	/* cmocka aborts in mid-line, which would hide the next TAP result. */
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT)
+		fputc('\n', stderr);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
