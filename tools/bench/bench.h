@@ -80,6 +80,7 @@ struct impl {
 	void (*describe)(void);
 	bool lazy;		/* a postponed timer is looked at again at its old deadline */
 	bool linear;		/* finding a timer walks a list, oldest first */
+	bool maps;		/* the first postpone on each page takes a fault */
 	bool pools;		/* heeds loop.pooled */
 	bool no_timers;
 };

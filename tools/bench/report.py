@@ -84,7 +84,10 @@ def comparisons(run: Results) -> None:
 
 def studies(run: Results) -> None:
     grid("Scale, guest instruction count: instructions each", run.instructions,
-         {f"{size:,} timers": {"timers": size} for size in SIZES}, THREE_PASSES, impl="tickwheel")
+         {f"{size:,} timers": {"timers": size} for size in SIZES},
+         {**THREE_PASSES,
+          "postpone, mapping warm": {"workload": "postpone", "field": "warm_ns_per_op"}},
+         impl="tickwheel")
     grid("Memory, guest: bytes a timer, 100,000 timers", run.instructions, EVERYONE,
          fields(bytes_per_timer="in all", kernel_bytes_per_timer="in the kernel"), workload="add")
     hashed = {"impl": "tickwheel", **GEOMETRIES["hashed, 65,536 slots"]}

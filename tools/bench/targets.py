@@ -33,8 +33,8 @@ def near_libev(view: View, variant: str) -> Outcome:
     return times(cost), cost <= 1.5
 
 
-def flat(view: View, workload: str) -> Outcome:
-    counts = [view.median(workload, "tickwheel", timers=size) for size in SIZES]
+def flat(view: View, workload: str, field: str = "ns_per_op") -> Outcome:
+    counts = [view.median(workload, "tickwheel", field, timers=size) for size in SIZES]
     growth = max(counts) / min(counts) - 1
     return f"{growth:.0%}", growth <= 0.2
 
@@ -70,6 +70,8 @@ def checks(run: Results) -> Iterator[tuple[str, str, Check]]:
     for workload in PASSES:
         yield (f"instructions to {workload}, 10k to 10M", "flat within 20%",
                partial(flat, run.instructions, workload))
+    yield ("the same to postpone, mapping warm", "flat within 20%",
+           partial(flat, run.instructions, "postpone", "warm_ns_per_op"))
     yield ("lateness p99, 10M", "a tick + 100 µs",
            partial(punctual, run.lateness, "p99_us", TICK_US + 100))
     yield "lateness max, 10M", "2 ticks", partial(punctual, run.lateness, "max_us", 2 * TICK_US)

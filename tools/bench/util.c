@@ -1,18 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "util.h"
 
 u64 random_state = 1;
 
-/* Zeroed and already faulted in, as the objects that an application keeps its timers in are. */
+/*
+ * Zeroed and already faulted in, as the objects that an application keeps its
+ * timers in are; and in huge pages where possible, as a wheel's timers are.
+ */
 void *resident_array(size_t count, size_t size)
 {
-	void *array = reallocarray(NULL, larger(count, 1), size);
+	size_t bytes = count * size;
+	void *array = NULL;
 
-	if (!array)
+	errno = size && bytes / size != count ? ENOMEM :
+		posix_memalign(&array, sysconf(_SC_PAGESIZE), bytes);
+	if (errno)
 		err(1, "%zu objects of %zu bytes", count, size);
-	explicit_bzero(array, count * size);
+	madvise(array, bytes, MADV_HUGEPAGE);
+	explicit_bzero(array, bytes);
 	return array;
 }
 

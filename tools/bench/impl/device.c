@@ -132,6 +132,7 @@ const struct impl impl_tickwheel = {
 	.cancel = batched_cancel,
 	.wait = device_wait,
 	.describe = device_describe,
+	.maps = true,
 	.lazy = true,
 };
 

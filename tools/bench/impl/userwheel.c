@@ -84,10 +84,9 @@ static void userwheel_deliver(void)
 	while (wheel.due) {
 		u32 count = tw_wheel_peek(&wheel, events, CHUNK);
 
-		for (u32 i = 0; i < count; i++) {
-			tw_wheel_take(&wheel);
+		tw_wheel_take_many(&wheel, count);
+		for (u32 i = 0; i < count; i++)
 			loop_fired(events[i].user_data);
-		}
 	}
 }
 

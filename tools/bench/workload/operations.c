@@ -59,36 +59,45 @@ static void add_pass(void)
 }
 
 /* Returns how many operations it made. */
-static u32 change_pass(enum workload_id id, const char *name, burst_fn *operation,
-		       const u32 *order, u32 count)
+static u32 postpone_pass(void)
 {
+	u64 window = opt.window ?: PASS_WINDOW, ns, warm_ns;
+	u32 count = timed_pass(loop.impl->reset, postponed, PASS_OPS, window, &ns);
+
+	if (!wanted(WORK_POSTPONE))
+		return count;
+	record_begin("postpone", NULL, ns, count);
+	if (loop.impl->maps) {
+		timed_pass(loop.impl->reset, postponed, count, ~0ULL, &warm_ns);
+		record_real("warm_ns_per_op", (double)warm_ns / count);
+	}
+	record_end();
+	return count;
+}
+
+static void cancel_pass(u32 moved)
+{
+	u32 count = smaller(opt.timers, PASS_OPS);
 	u64 ns;
 
-	count = timed_pass(operation, order, count, opt.window ?: PASS_WINDOW, &ns);
-	if (wanted(id)) {
-		record_begin(name, NULL, ns, count);
-		record_end();
+	if (opt.oldest_first) {
+		for (u32 i = 0; i < count; i++)
+			keys[i] = (moved + i) % opt.timers;
+	} else {
+		shuffle_front(keys, opt.timers, count);
 	}
-	return count;
+	count = timed_pass(loop.impl->cancel, keys, count, opt.window ?: PASS_WINDOW, &ns);
+	record_begin("cancel", NULL, ns, count);
+	record_end();
 }
 
 static void passes(void)
 {
-	u32 cancels = smaller(opt.timers, PASS_OPS), moved;
-
 	add_pass();
-	if (!wanted(WORK_POSTPONE) && !wanted(WORK_CANCEL))
-		return;
-	moved = change_pass(WORK_POSTPONE, "postpone", loop.impl->reset, postponed, PASS_OPS);
-	if (!wanted(WORK_CANCEL))
-		return;
-	if (opt.oldest_first) {
-		for (u32 i = 0; i < cancels; i++)
-			keys[i] = (moved + i) % opt.timers;
-	} else {
-		shuffle_front(keys, opt.timers, cancels);
-	}
-	change_pass(WORK_CANCEL, "cancel", loop.impl->cancel, keys, cancels);
+	if (wanted(WORK_CANCEL))
+		cancel_pass(postpone_pass());
+	else if (wanted(WORK_POSTPONE))
+		postpone_pass();
 }
 
 void run_operations(void)
