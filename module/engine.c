@@ -26,6 +26,19 @@ static bool tw_engine_resting(const struct tw_engine *engine)
 	return engine->wheel.due && engine->clock.kind != TICKWHEEL_CLOCK_REALTIME;
 }
 
+static bool tw_engine_set_time(struct tw_engine *engine, u64 now)
+	__must_hold(&engine->lock)
+{
+	struct tickwheel_map_header *header = tw_table_header(&engine->wheel.buckets.table);
+	bool on_time = tw_wheel_set_time(&engine->wheel, now);
+
+	if (engine->clock.kind == TICKWHEEL_CLOCK_REALTIME)
+		atomic64_set((atomic64_t *)&header->floor_ns, engine->wheel.now);
+	else if (engine->clock.kind == TICKWHEEL_CLOCK_MANUAL)
+		atomic64_set((atomic64_t *)&header->manual_ns, now);
+	return on_time;
+}
+
 /* Returns false if no timer may be armed yet; see tw_wheel_set_time(). */
 bool tw_engine_lock(struct tw_engine *engine)
 	__acquires(&engine->lock)
@@ -36,7 +49,7 @@ bool tw_engine_lock(struct tw_engine *engine)
 	now = tw_clock_now(&engine->clock);
 	if (tw_engine_resting(engine))
 		engine->rested_until = now;
-	return tw_wheel_set_time(&engine->wheel, now);
+	return tw_engine_set_time(engine, now);
 }
 
 static void tw_engine_notify(struct tw_engine *engine)
@@ -102,7 +115,7 @@ bool tw_engine_run(struct tw_engine *engine, bool ahead)
 		return false;
 
 	/* A slice can outlast a short tick. */
-	tw_wheel_set_time(wheel, tw_clock_now(&engine->clock));
+	tw_engine_set_time(engine, tw_clock_now(&engine->clock));
 
 	stats->visits += slice.visits;
 	stats->max_slice = max(stats->max_slice, slice.visits);
@@ -169,7 +182,6 @@ static int tw_engine_move_clock(struct tw_engine *engine, u64 ns, bool absolute)
 	__must_hold(&engine->lock)
 {
 	u64 now = tw_saturate(ns) + (absolute ? 0 : engine->clock.manual_ns);
-	struct tickwheel_map_header *header = tw_table_header(&engine->wheel.buckets.table);
 
 	if (now < engine->clock.manual_ns)
 		return -EINVAL;
@@ -178,8 +190,7 @@ static int tw_engine_move_clock(struct tw_engine *engine, u64 ns, bool absolute)
 
 	engine->clock.manual_ns = now;
 	engine->rested_until = now;
-	atomic64_set((atomic64_t *)&header->manual_ns, now);
-	tw_wheel_set_time(&engine->wheel, now);
+	tw_engine_set_time(engine, now);
 	return 0;
 }
 

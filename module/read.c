@@ -76,11 +76,12 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 	s64 offset = tw_clock_offset(&engine->clock);
 	struct tw_wheel *wheel = &engine->wheel;
 	u64 until = TW_NO_TICK;
+	u32 most = TW_READ_CHUNK;
 	ssize_t done = 0;
 	int err = 0;
 
 	while (!err) {
-		u32 room = min_t(size_t, iov_iter_count(to) / TW_EVENT_SIZE, TW_READ_CHUNK);
+		u32 room = min_t(size_t, iov_iter_count(to) / TW_EVENT_SIZE, most);
 		u32 found, stored;
 		bool more;
 
@@ -102,6 +103,8 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 		/* Events in hand do not wait for a long run of postponed timers. */
 		if (done && !found)
 			break;
+		/* A copy that faults may under-report, so retry with no more than is faulted in. */
+		most = stored < found ? 1 : TW_READ_CHUNK;
 		if (stored < found)
 			err = tw_read_fault_in(to);
 		if (!err)

@@ -9,6 +9,7 @@
 struct twl_view {
 	struct tickwheel_cell *cells;
 	uint64_t offset_ns;
+	uint64_t floor_ns;
 	uint32_t reach;
 };
 
@@ -24,6 +25,9 @@ static inline struct twl_view twl_map_view(const struct tickwheel *tw)
 	view.cells = tw->cells;
 	view.reach = __atomic_load_n(&local->reach, __ATOMIC_ACQUIRE);
 	view.offset_ns = __atomic_load_n(&local->offset_ns, __ATOMIC_RELAXED);
+	view.floor_ns = 0;
+	if (unlikely(tw->clock == TICKWHEEL_CLOCK_REALTIME) && tw->header)
+		view.floor_ns = __atomic_load_n(&tw->header->floor_ns, __ATOMIC_RELAXED);
 	return view;
 }
 
@@ -41,13 +45,13 @@ static inline void twl_map_prefetch(const struct twl_view *view, uint64_t id)
 	__builtin_prefetch((void *)(base + TICKWHEEL_ID_CELL(id) * sizeof(*view->cells)), 1);
 }
 
-/* Convert to host time. Fails where the offset takes a deadline out of range. */
+/* Convert to host time. Fails where the result is out of range, or not above the floor. */
 static inline bool twl_map_host_time(const struct twl_view *view, uint64_t deadline_ns,
 				     uint64_t *host_ns)
 {
 	*host_ns = likely(deadline_ns < TICKWHEEL_NEVER) ? deadline_ns - view->offset_ns :
 							   TICKWHEEL_NEVER;
-	return likely(*host_ns <= TICKWHEEL_NEVER);
+	return likely(*host_ns <= TICKWHEEL_NEVER && *host_ns > view->floor_ns);
 }
 
 /* Move a pending one-shot to a later deadline, or else change nothing. */

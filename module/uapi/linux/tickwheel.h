@@ -286,7 +286,8 @@ struct tickwheel_lateness {
  * @visits: times a timer was examined, to fire it or to file it again
  * @max_slice: the most visits made in one hold of the wheel's lock
  * @kernel_lateness: from a timer's tick until the wheel found it due, less any
- *	time for which the wheel was resting
+ *	time for which the wheel was resting. Timers that are found in one slice
+ *	of work all count as late as the first
  * @reader_lateness: from a timer's tick, or from when the descriptor turned
  *	readable if that is later, until its event was read
  * @reserved: zero
@@ -366,8 +367,9 @@ struct tickwheel_event {
  *  2. Load the cell's word with acquire ordering, then its tag. Check that the
  *     tag is TICKWHEEL_ID_TAG(id) and is not zero.
  *  3. Let old = word - TICKWHEEL_ID_SALT(id), modulo 2^64. Check that
- *     old <= new <= TICKWHEEL_NEVER, with new in host time. This also fails if
- *     old has TICKWHEEL_WORD_CLOSED set.
+ *     old <= new <= TICKWHEEL_NEVER, with new in host time; this also fails if
+ *     old has TICKWHEEL_WORD_CLOSED set. Check that new is above the header's
+ *     floor_ns, which may be loaded once for a batch.
  *  4. Compare and swap the word for new + TICKWHEEL_ID_SALT(id). If it has
  *     changed, go back to 2.
  *
@@ -390,13 +392,16 @@ struct tickwheel_event {
 /**
  * struct tickwheel_map_header - the start of the mapping; the kernel only writes it
  * @manual_ns: the manual clock, or 0 on any other
+ * @floor_ns: on the real-time clock, the time that the wheel last read; else 0.
+ *	After a step back the wheel may still be firing timers up to that time.
  * @capacity: cells that have memory behind them; it never shrinks
  * @reserved: zero
  */
 struct tickwheel_map_header {
 	__aligned_u64 manual_ns;
+	__aligned_u64 floor_ns;
 	__u32 capacity;
-	__u32 reserved[13];
+	__u32 reserved[11];
 };
 
 /**

@@ -148,8 +148,9 @@ FIELD(tickwheel_event, reserved, 36, 12);
 
 STRUCT(tickwheel_map_header, 64);
 FIELD(tickwheel_map_header, manual_ns, 0, 8);
-FIELD(tickwheel_map_header, capacity, 8, 4);
-FIELD(tickwheel_map_header, reserved, 12, 52);
+FIELD(tickwheel_map_header, floor_ns, 8, 8);
+FIELD(tickwheel_map_header, capacity, 16, 4);
+FIELD(tickwheel_map_header, reserved, 20, 44);
 
 STRUCT(tickwheel_cell, 16);
 FIELD(tickwheel_cell, word, 0, 8);

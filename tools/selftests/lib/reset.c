@@ -199,6 +199,23 @@ static void postpone_in_namespace(void *tw)
 	assert_int_equal(wheel_drain(tickwheel_fd(tw)), 1);
 }
 
+/* The wheel may still be working through what the step forward made due. */
+TEST(a_postpone_after_a_step_back_is_not_early)
+{
+	struct tickwheel *tw = handle_open(.flags = TICKWHEEL_CLOCK_REALTIME);
+	uint64_t id = handle_add(tw, 600 * SEC);
+	int fd = tickwheel_fd(tw);
+
+	assert_costs(tickwheel_reset(tw, id, 700 * SEC, 0, 0), 0, 0);
+	wheel_fill(fd, 30000, tickwheel_now(tw) + 500 * SEC, 0, NULL);
+	step_wall_clock(HOUR);
+	assert_true(wheel_readable(fd, PATIENCE_MS));
+	step_wall_clock(-HOUR);
+	assert_costs(tickwheel_reset(tw, id, 800 * SEC, 0, 0), 0, 1);
+	assert_int_equal(wheel_drain(fd), 30000);
+	tickwheel_close(tw);
+}
+
 static void enter_namespace(void *offset)
 {
 	struct tickwheel *tw = handle_open();

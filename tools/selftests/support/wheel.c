@@ -246,6 +246,9 @@ bool wheel_postpone(struct wheel_map map, uint64_t id, uint64_t deadline)
 	    index >= __atomic_load_n(&map.header->capacity, __ATOMIC_RELAXED))
 		return false;
 
+	if (deadline <= __atomic_load_n(&map.header->floor_ns, __ATOMIC_RELAXED))
+		return false;
+
 	cell = &map.cells[index];
 	do {
 		word = __atomic_load_n(&cell->word, __ATOMIC_ACQUIRE);
