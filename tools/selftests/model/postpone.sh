@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Searches every state of postpone.pml, then shows that each safeguard is needed.
+# Run it from the top of the tree.
 set -euo pipefail
 
-here=$(cd "$(dirname "$0")" && pwd)
-"$here/../../vm/need" spin
+tools/vm/need spin
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cp "$here/postpone.pml" "$work"
+cp tools/selftests/model/postpone.pml "$work"
 cd "$work"
 
 number=0
