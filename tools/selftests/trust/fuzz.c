@@ -123,13 +123,16 @@ static void follow(const struct tickwheel_op *op)
 static void fuzz_ops(void)
 {
 	size_t count = one_in(2) ? 1 : 1 + random_below(&rng, MAX_ITEMS), good, whole;
-	struct tickwheel_op ops[MAX_ITEMS];
+	static struct tickwheel_op ops[MAX_ITEMS];
 	void *array = place(count * sizeof(*ops), &good);
 
 	for (size_t i = 0; i < count; i++)
 		ops[i] = random_op();
 	memcpy(array, ops, good);
 	whole = good / sizeof(*ops);
+	/* An operation needs room only for its outputs, and the status is a query's alone. */
+	if (good % sizeof(*ops) >= offsetof(struct tickwheel_op, status))
+		whole += ops[whole].opcode != TICKWHEEL_OP_QUERY;
 	if (count == 1)
 		assert_int_equal(wheel_op(fd, array), whole ? predict(ops) : -EFAULT);
 	else

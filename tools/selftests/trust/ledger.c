@@ -134,7 +134,8 @@ static uint32_t draft_adds(uint64_t *rng, struct tickwheel_op *ops)
 static void enter_adds(const struct tickwheel_op *ops, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
-		assert_int_equal(ops[i].result, 0);
+		/* A kill can come between fetching an operation and running it. */
+		assert_true(!ops[i].result || (ops[i].result == -EINTR && !ops[i].id));
 		store(ledger->records[ops[i].user_data].id, ops[i].id);
 	}
 }
