@@ -5,27 +5,20 @@
 #include "support/wheel.h"
 
 #define TIMERS		10000000U
-#define CHUNK		1000U
 #define SLOT_TICKS	65536U
 /* The first slot of level 2 that is too far for level 1 to hold. */
 #define OPENS		(2 * SLOT_TICKS)
 
 static uint32_t due_in[OPENS + SLOT_TICKS];
 
+/* In deadline order, because random visits are slow on an emulator's TLB. */
 static void fill_slot(int fd)
 {
-	struct tickwheel_op ops[CHUNK];
-	uint64_t seed = random_seed();
+	const uint64_t first = OPENS * MSEC, step = SLOT_TICKS * MSEC / TIMERS;
 
-	for (uint32_t added = 0; added < TIMERS; added += CHUNK) {
-		for (uint32_t i = 0; i < CHUNK; i++) {
-			uint32_t tick = OPENS + random_below(&seed, SLOT_TICKS);
-
-			due_in[tick]++;
-			ops[i] = OP_ADD(.deadline_ns = tick * MSEC);
-		}
-		wheel_do_all(fd, ops, CHUNK);
-	}
+	wheel_fill(fd, TIMERS, first, step, NULL);
+	for (uint32_t i = 0; i < TIMERS; i++)
+		due_in[(first + i * step + MSEC - 1) / MSEC]++;
 }
 
 TEST(full_slot_cascades_at_an_even_pace_before_it_opens)
