@@ -88,8 +88,11 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 		tw_engine_lock(engine);
 		/* Ticks that pass during the call are not its job, or it might never end. */
 		until = min(until, wheel->tick);
-		/* If the reader always leaves an event, this is all that moves the wheel. */
-		if (!done || wheel->due < room)
+		/*
+		 * Once a call, since for a reader that always leaves an event this is all
+		 * that moves the wheel; and before events run out, which would start the worker.
+		 */
+		if (!done || wheel->due <= room)
 			tw_engine_run(engine, true);
 		found = tw_wheel_peek(wheel, engine->outbox, room);
 		stored = tw_read_copy(engine, to, found, offset);
