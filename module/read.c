@@ -97,14 +97,12 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 		found = tw_wheel_peek(wheel, engine->outbox, room);
 		stored = tw_read_copy(engine, to, found, offset);
 		tw_read_take(engine, stored, offset);
-		more = wheel->due || tw_wheel_next_tick(wheel, false) <= until;
+		done += stored * TW_EVENT_SIZE;
+		/* Events in hand do not wait for what may be a long run of postponed timers. */
+		more = wheel->due || (!done && tw_wheel_next_tick(wheel, false) <= until);
 		tw_engine_unlock(engine);
 
-		done += stored * TW_EVENT_SIZE;
 		if (!more || iov_iter_count(to) < TW_EVENT_SIZE)
-			break;
-		/* Events in hand do not wait for a long run of postponed timers. */
-		if (done && !found)
 			break;
 		/* A copy that faults may under-report, so retry with no more than is faulted in. */
 		most = stored < found ? 1 : TW_READ_CHUNK;

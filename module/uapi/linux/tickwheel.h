@@ -145,6 +145,7 @@ struct tickwheel_status {
  *	ENOENT	@id is not a live timer of this wheel
  *	ENOSPC	the wheel is at its cap; due and idle timers count
  *	ENOMEM	the wheel could not grow
+ *	EINTR	it did not run, because the caller is being killed
  */
 struct tickwheel_op {
 	__u32 opcode;
@@ -166,13 +167,13 @@ struct tickwheel_op {
  * @reserved: zero
  *
  * Runs the operations in order, past any that fail, and returns how many ran.
- * That is less than @count only if the next one is not in readable and
- * writable memory, or the caller is being killed. A batch is never restarted,
+ * That is less than @count only if the next one cannot be read or its outputs
+ * cannot be written, or the caller is being killed. A batch is never restarted,
  * and it is not atomic: expiries and other callers may come between its steps.
  *
  * Errors:
  *	EINVAL	@count is too large
- *	EFAULT	the first operation is not in readable and writable memory; or
+ *	EFAULT	the first operation cannot be read or its outputs written; or
  *		the array went away during the call, in which case operations
  *		have run and TICKWHEEL_IOC_LIST shows their effect
  */
