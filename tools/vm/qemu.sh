@@ -3,6 +3,9 @@
 # How QEMU is started, and whether it may use KVM.
 
 QEMU=(qemu-system-x86_64 -nodefaults -display none -nic none -no-reboot)
+# With five-level paging, KASAN can misread an address while a booting CPU is identified.
+# shellcheck disable=SC2034 # for the scripts that source this
+EMULATED_CPU=max,la57=off
 
 # /dev/kvm can open and still hang its guests. With no root file system a
 # kernel that works ends in a panic, which makes QEMU exit.
