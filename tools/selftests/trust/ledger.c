@@ -234,7 +234,8 @@ static void do_visit(uint64_t *rng)
 {
 	int copy = dup(fd);
 	struct wheel_map view = wheel_map(copy);
-	uint32_t cell = random_below(rng, load(view.header->capacity));
+	uint32_t cell = TICKWHEEL_FIRST_CELL +
+			random_below(rng, load(view.header->capacity) - TICKWHEEL_FIRST_CELL);
 
 	assert_ok(close(copy));
 	assert_int_equal(load(view.cells[cell].reserved), 0);
