@@ -81,19 +81,20 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 	int err = 0;
 
 	while (!err) {
-		u32 room = min_t(size_t, iov_iter_count(to) / TW_EVENT_SIZE, most);
-		u32 found, stored;
+		size_t wanted = iov_iter_count(to) / TW_EVENT_SIZE;
+		u32 room = min_t(size_t, wanted, most), found, stored;
 		bool more;
 
 		tw_engine_lock(engine);
 		/* Ticks that pass during the call are not its job, or it might never end. */
 		until = min(until, wheel->tick);
 		/*
-		 * Once a call, since for a reader that always leaves an event this is all
-		 * that moves the wheel; and before events run out, which would start the worker.
+		 * Run once a call, and again before events run out, which would start the
+		 * worker. Cascades can wait for the worker, unless events will be left
+		 * unread: then this is all that moves the wheel.
 		 */
 		if (!done || wheel->due <= room)
-			tw_engine_run(engine, true);
+			tw_engine_run(engine, wheel->due > wanted);
 		found = tw_wheel_peek(wheel, engine->outbox, room);
 		stored = tw_read_copy(engine, to, found, offset);
 		tw_read_take(engine, stored, offset);
