@@ -77,30 +77,27 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 	struct tw_wheel *wheel = &engine->wheel;
 	u64 until = TW_NO_TICK;
 	u32 most = TW_READ_CHUNK;
+	bool held_up = false;
 	ssize_t done = 0;
 	int err = 0;
 
 	while (!err) {
-		size_t wanted = iov_iter_count(to) / TW_EVENT_SIZE;
-		u32 room = min_t(size_t, wanted, most), found, stored;
+		u32 room = min_t(size_t, iov_iter_count(to) / TW_EVENT_SIZE, most), found, stored;
 		bool more;
 
 		tw_engine_lock(engine);
 		/* Ticks that pass during the call are not its job, or it might never end. */
 		until = min(until, wheel->tick);
-		/*
-		 * Run once a call, and again before events run out, which would start the
-		 * worker. Cascades can wait for the worker, unless events will be left
-		 * unread: then this is all that moves the wheel.
-		 */
+		/* Run once a call, and before events run out, which would start the worker. */
 		if (!done || wheel->due <= room)
-			tw_engine_run(engine, wheel->due > wanted);
+			tw_engine_run(engine, false);
 		found = tw_wheel_peek(wheel, engine->outbox, room);
 		stored = tw_read_copy(engine, to, found, offset);
 		tw_read_take(engine, stored, offset);
 		done += stored * TW_EVENT_SIZE;
 		/* Events in hand do not wait for what may be a long run of postponed timers. */
 		more = wheel->due || (!done && tw_wheel_next_tick(wheel, false) <= until);
+		held_up = wheel->due && tw_wheel_next_tick(wheel, true) <= wheel->tick;
 		tw_engine_unlock(engine);
 
 		if (!more || iov_iter_count(to) < TW_EVENT_SIZE)
@@ -111,6 +108,13 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 			err = tw_read_fault_in(to);
 		if (!err)
 			err = tw_breathe();
+	}
+
+	/* Cascades are the worker's job, but with events left unread only this moves them. */
+	if (held_up) {
+		tw_engine_lock(engine);
+		tw_engine_run(engine, true);
+		tw_engine_unlock(engine);
 	}
 	return done ?: err;
 }

@@ -115,9 +115,11 @@ TEST(blocking_read_waits_for_the_hrtimer)
 }
 
 /* Keeps two events waiting, and takes one. */
-static struct tickwheel_event churn(int fd)
+static struct tickwheel_event churn(int fd, uint64_t delay)
 {
-	wheel_add(fd, 0, 0);
+	wheel_add(fd, delay, 0);
+	if (delay)
+		sleep_ns(delay + MSEC);
 	return wheel_take(fd);
 }
 
@@ -129,13 +131,13 @@ TEST(standing_backlog_does_not_starve_a_later_timer)
 	wheel_fill(fd, 2, 0, 0, NULL);
 	id = wheel_add(fd, 10 * MSEC, 0);
 	due = clock_ns(CLOCK_MONOTONIC) + 11 * MSEC;
-	while (churn(fd).id != id) {
+	while (churn(fd, 0).id != id) {
 		reads_since_due += clock_ns(CLOCK_MONOTONIC) > due;
 		assert_at_most(reads_since_due, 5);
 	}
 }
 
-TEST(standing_backlog_does_not_hold_up_a_cascade)
+static void cascade_behind_backlog(uint32_t backlog, uint64_t delay)
 {
 	const uint64_t slot = 1024 * 100 * USEC;
 	uint64_t opens;
@@ -144,18 +146,28 @@ TEST(standing_backlog_does_not_hold_up_a_cascade)
 	/* Timers that are added too late go straight to level 0, and prove nothing. */
 	do {
 		fd = wheel_open(.tick_ns = 100 * USEC, .slots = 1024, .levels = 2);
-		wheel_fill(fd, 2, 0, 0, NULL);
+		wheel_fill(fd, backlog, 0, 0, NULL);
 		opens = (clock_ns(CLOCK_MONOTONIC) / slot + 3) * slot;
 		wheel_fill(fd, 1000, opens + slot - MSEC, 0, NULL);
 	} while (clock_ns(CLOCK_MONOTONIC) >= opens - slot);
 
-	/* Nothing is due in the period before the slot opens, yet reads must work on it. */
+	/* None of the slot is due in the period before it opens, yet reads must work on it. */
 	while (clock_ns(CLOCK_MONOTONIC) < opens - slot + MSEC) {
-		churn(fd);
+		churn(fd, delay);
 		sleep_ns(10 * MSEC);
 	}
-	churn(fd);
-	assert_at_least(wheel_info(fd).visits, 1);
+	churn(fd, delay);
+	assert_at_least(wheel_info(fd).visits, 256);
+}
+
+TEST(standing_backlog_does_not_hold_up_a_cascade)
+{
+	cascade_behind_backlog(2, 0);
+}
+
+TEST(backlog_that_each_read_finds_itself_does_not_hold_up_a_cascade)
+{
+	cascade_behind_backlog(1, MSEC);
 }
 
 TEST(event_in_hand_does_not_wait_for_postponed_timers)
