@@ -79,7 +79,8 @@ static void tw_engine_schedule(struct tw_engine *engine)
 	/* An hrtimer set in the past would chain softirqs for as long as there is work. */
 	if (next <= wheel->tick) {
 		queue_work(tw_workqueue, &engine->work);
-		next = TW_NO_TICK;
+		/* If that is only a cascade, the next timer need not wait for a busy worker. */
+		next = tw_wheel_behind(wheel) ? TW_NO_TICK : tw_wheel_next_tick(wheel, false);
 	}
 
 	if (next == engine->armed || engine->clock.kind == TICKWHEEL_CLOCK_MANUAL)
@@ -131,10 +132,23 @@ bool tw_engine_run(struct tw_engine *engine, bool ahead)
 static enum hrtimer_restart tw_engine_expire(struct hrtimer *timer)
 {
 	struct tw_engine *engine = container_of(timer, struct tw_engine, timer);
+	bool early;
 
 	tw_engine_lock(engine);
+	early = engine->wheel.tick < engine->armed;
 	engine->armed = TW_NO_TICK;
 	engine->stats.expiries++;
+
+	/*
+	 * If the clock was stepped back since the hrtimer core read it, a restart
+	 * from here would look expired to the core, again and again.
+	 */
+	if (unlikely(early) && engine->clock.kind == TICKWHEEL_CLOCK_REALTIME) {
+		queue_work(tw_workqueue, &engine->work);
+		spin_unlock_bh(&engine->lock);
+		return HRTIMER_NORESTART;
+	}
+
 	tw_engine_run(engine, true);
 	tw_engine_unlock(engine);
 

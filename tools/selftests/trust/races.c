@@ -235,6 +235,42 @@ TEST(two_blocked_readers_each_get_one_of_two_events)
 	duel_stop(duel, rival);
 }
 
+#define STEPPED_WHEELS 64
+
+/* The kernel reads the clock once for all of a CPU's hrtimers, so many wheels widen the window. */
+TEST(step_back_during_an_expiry_does_not_spin_the_hrtimer)
+{
+	uint64_t rng = random_seed();
+	int fds[STEPPED_WHEELS];
+
+	for_rounds(round, 3, RACE_NS) {
+		uint64_t start = clock_ns(CLOCK_REALTIME) + HOUR;
+
+		run_on_cpu(1);
+		for (int i = 0; i < STEPPED_WHEELS; i++) {
+			fds[i] = wheel_open(.flags = TICKWHEEL_CLOCK_REALTIME, .tick_ns = 10 * USEC,
+					    .slots = 16);
+			wheel_fill(fds[i], 100, start, 100 * USEC, NULL);
+		}
+		run_on_cpu(0);
+		step_wall_clock(HOUR);
+		while (!wheel_readable(fds[0], 0))
+			;
+		sleep_ns(random_below(&rng, MSEC));
+		step_wall_clock(-HOUR);
+		sleep_ns(20 * MSEC);
+
+		/* An expiry finds a timer or moves one down a level, but for the step's own few. */
+		for (int i = 0; i < STEPPED_WHEELS; i++) {
+			struct tickwheel_info info = wheel_info(fds[i]);
+
+			assert_at_most(info.expiries, info.visits + 10);
+			assert_ok(close(fds[i]));
+		}
+	}
+	run_on_cpu(-1);
+}
+
 #define RACERS	3
 #define CAP	3000	/* enough to move both page directories */
 
