@@ -61,12 +61,16 @@ void tw_wheel_prefetch(const struct tw_wheel *wheel, const struct tickwheel_op *
 	bool cancels = false;
 
 	for (op = ops; op < end; op++) {
+		const struct tw_entry *entry;
 		u32 index;
 
 		if (op->opcode == TICKWHEEL_OP_ADD)
 			continue;
 		index = tw_table_index(table, op->id);
-		prefetchw(&tw_table_entry(table, index)->link);
+		entry = tw_table_entry(table, index);
+		/* All that comes before user_data, which may lie in two cache lines. */
+		prefetchw(entry);
+		prefetchw((const char *)&entry->user_data - 1);
 		prefetchw(tw_table_cell(table, index));
 		cancels |= op->opcode == TICKWHEEL_OP_CANCEL;
 	}
