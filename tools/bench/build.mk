@@ -10,7 +10,7 @@ BENCH_LIBS ?= -l:libevent_core.a -l:libev.a -luv_a -l:liburing.a
 
 bench-build: $(BENCH) ## build tickwheel-bench
 
-bench: $(BENCH) ## measure tickwheel beside its peers (about 10 minutes)
+bench: $(BENCH) ## measure tickwheel beside its peers (about 8 minutes)
 	@tools/bench/run $(O)/bench $(VIEWS)
 
 bench-packages:

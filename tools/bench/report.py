@@ -88,7 +88,7 @@ def studies(run: Results) -> None:
          {**THREE_PASSES,
           "postpone, mapping warm": {"workload": "postpone", "field": "warm_ns_per_op"}},
          impl="tickwheel")
-    grid("Memory, guest: bytes a timer, 100,000 timers", run.instructions, EVERYONE,
+    grid("Memory, guest: bytes a timer, 100,000 timers", run.wall, EVERYONE,
          fields(bytes_per_timer="in all", kernel_bytes_per_timer="in the kernel"), workload="add")
     hashed = {"impl": "tickwheel", **GEOMETRIES["hashed, 65,536 slots"]}
     grid("Lateness, guest instruction count: µs after the deadline, 10M pending", run.lateness,
