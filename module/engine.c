@@ -135,7 +135,7 @@ static enum hrtimer_restart tw_engine_expire(struct hrtimer *timer)
 	bool early;
 
 	tw_engine_lock(engine);
-	early = engine->wheel.tick < engine->armed;
+	early = engine->armed != TW_NO_TICK && engine->wheel.tick < engine->armed;
 	engine->armed = TW_NO_TICK;
 	engine->stats.expiries++;
 
