@@ -58,6 +58,10 @@ log 'an RCU stall fails' 1 'rcu: INFO: rcu_preempt self-detected stall on CPU'
 log 'a race in the module fails' 1 'BUG: KCSAN: data-race in a / b' 'write to 0x1:' ' a+0x1' \
 	' f+0x1 [tickwheel]' ======
 log 'a race elsewhere passes' 0 'BUG: KCSAN: data-race in a / b' 'write to 0x1:' ' a+0x1' ======
+queueing=('BUG: KCSAN: data-race in a / queue_work_on' 'read-write (marked) to 0x1:'
+	' queue_work_on+0x1' ' f+0x1 [tickwheel]' 'read to 0x1:' ' a+0x1')
+log 'queueing work against the workqueue core passes' 0 "${queueing[@]}" ======
+log 'queueing work against the module fails' 1 "${queueing[@]}" ' f+0x1 [tickwheel]' ======
 
 echo "1..$count"
 exit $status
