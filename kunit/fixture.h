@@ -6,7 +6,7 @@
 #include <kunit/test.h>
 #include <linux/time64.h>
 
-#include "core/timer.h"
+#include "core/ids/timer.h"
 
 #define MS	((u64)NSEC_PER_MSEC)
 #define SEC	((u64)NSEC_PER_SEC)

@@ -3,7 +3,7 @@
 #ifndef TW_KEY_CLIENT_H
 #define TW_KEY_CLIENT_H
 
-#include "core/keys.h"
+#include "core/keys/keys.h"
 
 /* A byte of the mapping, after the page fault that a program would take. */
 static inline void *key_touch(struct tw_wheel *wheel, u64 offset)

@@ -3,7 +3,7 @@
 #ifndef TW_MODEL_H
 #define TW_MODEL_H
 
-#include "core/timer.h"
+#include "core/ids/timer.h"
 
 /* Enough timers, or lines, for a slot to outgrow a slice. */
 #define MODEL_TIMERS	700

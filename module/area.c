@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "core/port.h"
+#include "port.h"
 
 int tw_area_init(struct tw_area *area, u64 size)
 {

@@ -17,7 +17,7 @@
 
 #include "budget.h"
 #include "compat.h"
-#include "core/keys.h"
+#include "core/keys/keys.h"
 #include "engine.h"
 #include "steps.h"
 

@@ -4,7 +4,7 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
-#include "core/keys.h"
+#include "core/keys/keys.h"
 #include "file.h"
 #include "steps.h"
 

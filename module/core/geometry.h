@@ -3,7 +3,7 @@
 #ifndef TW_GEOMETRY_H
 #define TW_GEOMETRY_H
 
-#include "port.h"
+#include "base.h"
 #include "times.h"
 
 /* A tick that never comes. */

@@ -6,7 +6,7 @@
 #ifndef TW_MINTREE_H
 #define TW_MINTREE_H
 
-#include "port.h"
+#include "base.h"
 
 struct tw_mintree {
 	u64 *node;

@@ -4,8 +4,8 @@
  * The home does the copy and holds its lock throughout. So nothing is ever in
  * flight: a bad buffer loses no event, and a cancel has none to chase.
  */
-#include "keys.h"
-#include "timer.h"
+#include "ids/timer.h"
+#include "keys/keys.h"
 
 /* @count timers were expected at @since and came at @now. */
 static void tw_lateness_record(struct tw_lateness *lateness, u64 since, u64 now, u32 count)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* What both kinds of wheel do: set-up, time, slices of work and being looked at. */
-#include "keys.h"
-#include "timer.h"
+#include "ids/timer.h"
+#include "keys/keys.h"
 
 /* Check @setup against the ABI and the home's limits, and fill in its defaults. */
 int tw_setup_resolve(struct tickwheel_setup *setup, u64 least_tick, u64 most_timers)

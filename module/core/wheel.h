@@ -7,8 +7,8 @@
 #ifndef TW_WHEEL_H
 #define TW_WHEEL_H
 
-#include "lines.h"
-#include "table.h"
+#include "ids/table.h"
+#include "keys/lines.h"
 
 /* What a read takes in one hold of the lock. */
 #define TW_EVENT_CHUNK	32U

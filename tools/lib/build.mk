@@ -5,7 +5,7 @@
 LIB_SONAME := libtickwheel.so.1
 LIB_A := $(O)/lib/libtickwheel.a
 LIB_SO := $(O)/lib/libtickwheel.so
-LIB_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/lib/*.c))
+LIB_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/lib/*.c tools/lib/*/*.c))
 
 lib: $(LIB_A) $(LIB_SO) ## build the library
 

@@ -8,7 +8,7 @@
 #ifndef TW_CELL_H
 #define TW_CELL_H
 
-#include "port.h"
+#include "../base.h"
 
 /* The deadline, with TICKWHEEL_WORD_CLOSED if it cannot be postponed. */
 static inline u64 tw_cell_load(const struct tickwheel_cell *cell, u64 id)

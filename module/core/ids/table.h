@@ -10,7 +10,7 @@
 #ifndef TW_TABLE_H
 #define TW_TABLE_H
 
-#include "buckets.h"
+#include "../buckets.h"
 #include "cell.h"
 
 #define TW_TAG_BITS	29

@@ -11,7 +11,7 @@
 #ifndef TW_TIMER_H
 #define TW_TIMER_H
 
-#include "wheel.h"
+#include "../wheel.h"
 
 TW_API int tw_wheel_query(const struct tw_wheel *wheel, u64 id, struct tickwheel_timer *timer);
 TW_API u32 tw_timers_list(const struct tw_wheel *wheel, u64 *cursor,

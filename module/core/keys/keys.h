@@ -3,7 +3,7 @@
 #ifndef TW_KEYS_H
 #define TW_KEYS_H
 
-#include "wheel.h"
+#include "../wheel.h"
 
 TW_API int tw_keys_init(struct tw_wheel *wheel);
 TW_API struct tw_slice tw_keys_run(struct tw_wheel *wheel, bool ahead, u32 want);

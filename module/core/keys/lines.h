@@ -9,7 +9,7 @@
 #ifndef TW_LINES_H
 #define TW_LINES_H
 
-#include "buckets.h"
+#include "../buckets.h"
 #include "marks.h"
 
 #define TW_PAGE_LINES	((u32)(TW_PAGE_SIZE / sizeof(struct tickwheel_line)))

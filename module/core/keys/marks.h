@@ -13,7 +13,7 @@
 #ifndef TW_MARKS_H
 #define TW_MARKS_H
 
-#include "port.h"
+#include "../base.h"
 
 /* What tw_marks_next() returns in place of a line. */
 #define TW_MARKS_DONE		U32_MAX

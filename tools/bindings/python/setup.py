@@ -14,7 +14,7 @@ with open("pyproject.toml", "rb") as project:
 
 setup(ext_modules=[Extension(
     "tickwheel._core",
-    sources=sorted(glob("ext/*.c") + glob("libtickwheel/tools/lib/*.c")),
+    sources=sorted(glob("ext/*.c") + glob("libtickwheel/tools/lib/**/*.c", recursive=True)),
     depends=glob("ext/*.h") + glob("libtickwheel/**/*.[ch]", recursive=True),
     include_dirs=["libtickwheel/tools/lib", "libtickwheel/module/uapi"],
     define_macros=[("_GNU_SOURCE", "1"), ("LIBRARY_VERSION", f'"{VERSION}"')],

@@ -6,7 +6,14 @@ use std::{fs, io};
 fn main() -> io::Result<()> {
     let mut sources = Vec::new();
     for entry in fs::read_dir("c/tools/lib")? {
-        sources.push(entry?.path());
+        let path = entry?.path();
+        if path.is_dir() {
+            for entry in fs::read_dir(path)? {
+                sources.push(entry?.path());
+            }
+        } else {
+            sources.push(path);
+        }
     }
     sources.retain(|path| path.extension() == Some("c".as_ref()));
     sources.sort();

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
-#include "keys.h"
-#include "map.h"
+#include "ids/map.h"
+#include "keys/keys.h"
 
 static int request(int fd, unsigned long command, void *arg)
 {

@@ -8,8 +8,8 @@
 #include <poll.h>
 #include <sys/timerfd.h>
 
-#include "../../module/core/all.c"
-#include "keys.h"
+#include "../../../module/core/all.c"
+#include "keys/keys.h"
 
 /* A time that has passed on every clock. 0 would disarm the timerfd. */
 #define AT_ONCE		1

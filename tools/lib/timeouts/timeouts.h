@@ -3,7 +3,7 @@
 #ifndef TICKWHEEL_TIMEOUTS_H
 #define TICKWHEEL_TIMEOUTS_H
 
-#include "keys.h"
+#include "keys/keys.h"
 #include "queue.h"
 
 /* A count that tells when a burst is over. */

@@ -8,7 +8,7 @@ out=${TICKWHEEL_BUILD:-build}/selftests/host
 mkdir -p "$out"
 clang -std=gnu11 -O1 -g -Wall -Wextra -fsanitize=fuzzer,address,undefined \
 	-fno-sanitize-recover=all -fno-strict-aliasing \
-	-D_GNU_SOURCE -Imodule -Imodule/uapi -Ikunit -o "$out/fuzz-wheel" \
+	-D_GNU_SOURCE -Itools/lib -Imodule -Imodule/uapi -Ikunit -o "$out/fuzz-wheel" \
 	tools/selftests/host/fuzz-wheel.c
 
 bound=-runs=500

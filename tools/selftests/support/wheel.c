@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "map.h"
+#include "ids/map.h"
 #include "wheel.h"
 
 #define CHUNK 256

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * What the core stands on. Each backend, the kernel or a process, puts a port.h
+ * on the include path. It has the kernel's names for integers, hints and
+ * arithmetic, and these:
+ *
+ *   TW_API		the linkage of the core's functions
+ *   tw_alloc, tw_page	private memory; may sleep, and may fail
+ *   struct tw_area	a range of zeroed pages that exist only once filled
+ *   tw_word, tw_shared	memory that programs write at any time
+ *   tw_trace		a hook for each event
+ */
+#ifndef TW_BASE_H
+#define TW_BASE_H
+
+#include "label.h"
+#include "port.h"
+
+/* The high half of @a * @b. */
+static inline u64 tw_multiply_high(u64 a, u64 b)
+{
+#ifdef __SIZEOF_INT128__
+	return (__uint128_t)a * b >> 64;
+#else
+	u64 middle = (a >> 32) * (u32)b + ((u64)(u32)a * (u32)b >> 32);
+	u64 other = (b >> 32) * (u32)a + (u32)middle;
+
+	return (a >> 32) * (b >> 32) + (middle >> 32) + (other >> 32);
+#endif
+}
+
+#endif /* TW_BASE_H */
