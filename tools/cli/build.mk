@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
-CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/cli/*.c))
+CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/cli/*.c tools/cli/*/*.c))
+$(CLI_OBJECTS): TW_CFLAGS += -Itools/cli
 
 cli: $(O)/bin/tickwheel ## build the command
 

@@ -5,7 +5,7 @@
 
 #include <tickwheel.h>
 
-#include "output.h"
+#include "util/output.h"
 
 /* Options that not every command takes. */
 #define TAKES_WHEEL	0x1

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "command.h"
-#include "module.h"
+#include "wheel/module.h"
 
 static const struct command *const commands[] = {
 	&after_command, &every_command, &pipe_command, &list_command, &show_command,

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "clock.h"
 #include "command.h"
-#include "duration.h"
+#include "time/clock.h"
+#include "time/duration.h"
 
 enum {
 	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL, OPT_COUNT,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
-#include "chart.h"
+#include "inspect/chart.h"
 
 #define STRIP_WIDTH	64
 #define BAR_WIDTH	24

@@ -3,8 +3,8 @@
 #ifndef CLI_CHART_H
 #define CLI_CHART_H
 
-#include "view.h"
-#include "occupancy.h"
+#include "inspect/occupancy.h"
+#include "inspect/view.h"
 
 void chart_occupancy(const struct style *style, const struct tickwheel_info *info,
 		     const struct occupancy *occupancy);

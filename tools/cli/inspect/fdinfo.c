@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fdinfo.h"
-#include "output.h"
+#include "inspect/fdinfo.h"
+#include "util/output.h"
 
 #define FIELD(fdinfo, json, member) \
 	{ fdinfo, json, offsetof(struct tickwheel_info, member), \

@@ -7,7 +7,7 @@
 
 #include <linux/tickwheel.h>
 
-#include "text.h"
+#include "util/text.h"
 
 struct holder {
 	pid_t pid;

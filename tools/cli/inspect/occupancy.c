@@ -10,8 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "output.h"
-#include "occupancy.h"
+#include "inspect/occupancy.h"
+#include "util/output.h"
 
 #define CHUNK	1024
 

@@ -3,7 +3,7 @@
 #ifndef CLI_OCCUPANCY_H
 #define CLI_OCCUPANCY_H
 
-#include "procfs.h"
+#include "inspect/procfs.h"
 
 struct level {
 	uint64_t slot_ns;	/* saturates at TICKWHEEL_NEVER */

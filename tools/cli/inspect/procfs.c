@@ -10,7 +10,7 @@
 #include <linux/major.h>
 
 #include "command.h"
-#include "procfs.h"
+#include "inspect/procfs.h"
 
 bool procfs_is_wheel(int fd, const struct wheel *wheel)
 {

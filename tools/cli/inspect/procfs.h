@@ -3,7 +3,7 @@
 #ifndef CLI_PROCFS_H
 #define CLI_PROCFS_H
 
-#include "fdinfo.h"
+#include "inspect/fdinfo.h"
 
 struct scan {
 	struct wheel *wheels;		/* by serial */

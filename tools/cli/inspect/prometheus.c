@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "tickwheel metrics": every wheel, for Prometheus, from fdinfo alone. */
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
-#include "command.h"
-#include "duration.h"
-#include "metrics.h"
-#include "replace.h"
+#include "inspect/prometheus.h"
+#include "time/duration.h"
+#include "util/output.h"
 
 #define INFO(member)	offsetof(struct tickwheel_info, member)
 
@@ -111,7 +108,7 @@ static void print_histogram(const struct histogram *histogram, const struct whee
 	print("} %" PRIu64 "\n", count);
 }
 
-void metrics_print(const struct scan *scan)
+void prometheus_print(const struct scan *scan)
 {
 	static const struct family about = { "wheel_info", "gauge", "The kind and the clock.", 0 };
 	static const struct family denied = {
@@ -140,28 +137,3 @@ void metrics_print(const struct scan *scan)
 	begin_family(&denied);
 	print("tickwheel_%s %zu\n", denied.name, scan->denied);
 }
-
-static int run_metrics(const struct options *options)
-{
-	struct scan scan = { 0 };
-
-	procfs_scan_machine(&scan);
-	if (options->output)
-		replace_begin(options->output);
-	metrics_print(&scan);
-	if (options->output)
-		replace_commit();
-	procfs_free(&scan);
-	return EXIT_SUCCESS;
-}
-
-const struct command metrics_command = {
-	.name = "metrics",
-	.operands = "",
-	.summary = "Print every wheel's counters in Prometheus's text format",
-	.details = "It reads /proc alone, so its cost does not grow with the timers. Only root\n"
-		   "sees the wheels of other users.\n",
-	.example = "sudo tickwheel metrics --output /var/lib/prometheus/node-exporter/wheels.prom",
-	.takes = TAKES_OUTPUT,
-	.run = run_metrics,
-};

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "view.h"
+#include "inspect/view.h"
 
 static bool is_terminal(void)
 {

@@ -3,9 +3,9 @@
 #ifndef CLI_VIEW_H
 #define CLI_VIEW_H
 
-#include "procfs.h"
 #include "command.h"
-#include "duration.h"
+#include "inspect/procfs.h"
+#include "time/duration.h"
 
 #define COLUMNS		80
 

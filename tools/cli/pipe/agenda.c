@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agenda.h"
-#include "output.h"
+#include "pipe/agenda.h"
+#include "util/output.h"
 
 #define FIRST_ROOM	1024
 

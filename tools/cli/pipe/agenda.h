@@ -6,7 +6,7 @@
 #ifndef CLI_AGENDA_H
 #define CLI_AGENDA_H
 
-#include "names.h"
+#include "pipe/names.h"
 
 struct entry {
 	int64_t deadline_ns;

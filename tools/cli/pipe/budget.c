@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "budget.h"
-#include "clock.h"
-#include "duration.h"
-#include "sysfile.h"
+#include "pipe/budget.h"
+#include "time/clock.h"
+#include "time/duration.h"
+#include "util/sysfile.h"
 
 #define MIB		(INT64_C(1) << 20)
 

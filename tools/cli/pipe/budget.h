@@ -6,7 +6,7 @@
 #ifndef CLI_BUDGET_H
 #define CLI_BUDGET_H
 
-#include "text.h"
+#include "util/text.h"
 
 struct budget {
 	size_t backlog;		/* the most bytes that may wait for the client */

@@ -4,12 +4,12 @@
 
 #include <linux/tickwheel.h>
 
-#include "clock.h"
-#include "date.h"
-#include "dump.h"
-#include "events.h"
-#include "request.h"
-#include "when.h"
+#include "pipe/dump.h"
+#include "pipe/request.h"
+#include "time/clock.h"
+#include "time/date.h"
+#include "time/when.h"
+#include "wheel/events.h"
 
 #define LINE_SIZE	(4 * NAME_MAX_BYTES + 128)
 

@@ -3,7 +3,7 @@
 #ifndef CLI_DUMP_H
 #define CLI_DUMP_H
 
-#include "text.h"
+#include "util/text.h"
 
 #define DUMP_VERSION	1
 

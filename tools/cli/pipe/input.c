@@ -9,8 +9,8 @@
 
 #include <linux/magic.h>
 
-#include "input.h"
-#include "output.h"
+#include "pipe/input.h"
+#include "util/output.h"
 
 #define READ_SIZE	65536
 

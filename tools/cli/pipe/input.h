@@ -3,8 +3,8 @@
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
 
-#include "lines.h"
-#include "queue.h"
+#include "pipe/lines.h"
+#include "util/queue.h"
 
 struct input {
 	const char *name;

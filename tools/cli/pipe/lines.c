@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "lines.h"
+#include "pipe/lines.h"
 
 static bool finish_line(struct lines *lines, struct text *line)
 {

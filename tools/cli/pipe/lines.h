@@ -3,7 +3,7 @@
 #ifndef CLI_LINES_H
 #define CLI_LINES_H
 
-#include "text.h"
+#include "util/text.h"
 
 #define LINE_MAX_BYTES	4096
 

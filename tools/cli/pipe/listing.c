@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "dump.h"
-#include "events.h"
-#include "listing.h"
-#include "output.h"
+#include "pipe/dump.h"
+#include "pipe/listing.h"
+#include "util/output.h"
+#include "wheel/events.h"
 
 void listing_start(struct listing *listing, struct timers *timers, bool dump)
 {

@@ -6,7 +6,7 @@
 #ifndef CLI_LISTING_H
 #define CLI_LISTING_H
 
-#include "timers.h"
+#include "pipe/timers.h"
 
 /* Starts zeroed. */
 struct listing {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "names.h"
+#include "pipe/names.h"
 
 #define FIRST_SIZE	64
 

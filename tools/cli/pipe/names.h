@@ -3,7 +3,7 @@
 #ifndef CLI_NAMES_H
 #define CLI_NAMES_H
 
-#include "text.h"
+#include "util/text.h"
 
 /* Never moves, so its address can be the timer's user_data. */
 struct name {

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
-#include "dump.h"
-#include "lines.h"
-#include "request.h"
+#include "pipe/dump.h"
+#include "pipe/lines.h"
+#include "pipe/request.h"
+#include "time/clock.h"
 
 #define QUOTE_MAX_BYTES	40
 

@@ -3,7 +3,7 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
-#include "when.h"
+#include "time/when.h"
 
 #define NAME_MAX_BYTES		255
 #define MESSAGE_SIZE		256

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "clock.h"
-#include "device.h"
-#include "events.h"
-#include "service.h"
+#include "pipe/service.h"
+#include "time/clock.h"
+#include "wheel/device.h"
+#include "wheel/events.h"
 
 /* A deadline that is only just past is a near miss, and has no others behind it. */
 #define LONG_PAST_NS	(100 * NS_PER_MS)

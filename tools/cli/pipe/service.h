@@ -6,8 +6,8 @@
 #ifndef CLI_SERVICE_H
 #define CLI_SERVICE_H
 
-#include "listing.h"
-#include "request.h"
+#include "pipe/listing.h"
+#include "pipe/request.h"
 
 struct service {
 	const char *source;	/* the input's name, for warnings */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <malloc.h>
 
-#include "events.h"
-#include "output.h"
-#include "timers.h"
+#include "pipe/timers.h"
+#include "util/output.h"
+#include "wheel/events.h"
 
 /* Fewer timers than this hold too little to trim. */
 #define BURST	4096

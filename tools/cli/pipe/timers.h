@@ -5,8 +5,8 @@
 
 #include <tickwheel.h>
 
-#include "agenda.h"
-#include "budget.h"
+#include "pipe/agenda.h"
+#include "pipe/budget.h"
 
 /* Timers in one call of the library, and lines in one step of a long reply. */
 #define TIMERS_BATCH	256

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/tickwheel.h>
 
-#include "clock.h"
-#include "duration.h"
+#include "time/clock.h"
+#include "time/duration.h"
 
 #define SAMPLES	4
 

@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-#include "text.h"
+#include "util/text.h"
 
 #define CLOCK_FLAGS (TICKWHEEL_CLOCK_BOOTTIME | TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL)
 

@@ -20,7 +20,7 @@
 
 #include <linux/tickwheel.h>
 
-#include "date.h"
+#include "time/date.h"
 
 #define DATE_MAX_BYTES	128
 #define DAY		86400

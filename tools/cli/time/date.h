@@ -3,7 +3,7 @@
 #ifndef CLI_DATE_H
 #define CLI_DATE_H
 
-#include "duration.h"
+#include "time/duration.h"
 
 /*
  * Returns 0, -EINVAL or -ERANGE with the cause in @why, or -ENOMSG if @text does

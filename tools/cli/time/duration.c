@@ -6,7 +6,7 @@
 
 #include <linux/tickwheel.h>
 
-#include "duration.h"
+#include "time/duration.h"
 
 #define NS_PER_MINUTE	(60 * NS_PER_S)
 

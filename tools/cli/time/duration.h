@@ -3,7 +3,7 @@
 #ifndef CLI_DURATION_H
 #define CLI_DURATION_H
 
-#include "text.h"
+#include "util/text.h"
 
 #define NS_PER_US	UINT64_C(1000)
 #define NS_PER_MS	(1000 * NS_PER_US)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "clock.h"
-#include "operands.h"
+#include "time/clock.h"
+#include "time/operands.h"
 
 /* JavaScript's dates have the most. */
 #define MAX_WORDS	12

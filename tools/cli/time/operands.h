@@ -4,7 +4,7 @@
 #define CLI_OPERANDS_H
 
 #include "command.h"
-#include "when.h"
+#include "time/when.h"
 
 struct operand {
 	char *text;

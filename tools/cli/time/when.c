@@ -4,9 +4,9 @@
 
 #include <linux/tickwheel.h>
 
-#include "clock.h"
-#include "date.h"
-#include "when.h"
+#include "time/clock.h"
+#include "time/date.h"
+#include "time/when.h"
 
 /* Unix time has been above this since 2001, and no machine has been up for so long. */
 #define UNIX_TIME_NS	(1000000000 * NS_PER_S)

@@ -3,7 +3,7 @@
 #ifndef CLI_WHEN_H
 #define CLI_WHEN_H
 
-#include "duration.h"
+#include "time/duration.h"
 
 enum when_kind {
 	WHEN_DELAY,

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "output.h"
-#include "queue.h"
+#include "util/output.h"
+#include "util/queue.h"
 
 #define FLUSH_STEP	65536
 #define COMPLAINT_SIZE	1024

@@ -9,7 +9,7 @@
 #include <poll.h>
 #include <stdarg.h>
 
-#include "text.h"
+#include "util/text.h"
 
 #define EXIT_USAGE	2
 

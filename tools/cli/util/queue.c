@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "queue.h"
+#include "util/queue.h"
 
 /* An empty queue keeps this much for the next time. */
 #define KEPT_BYTES	(512 * 1024)

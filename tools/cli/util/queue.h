@@ -3,7 +3,7 @@
 #ifndef CLI_QUEUE_H
 #define CLI_QUEUE_H
 
-#include "text.h"
+#include "util/text.h"
 
 /* Starts zeroed. Bytes from @head up to @tail are queued. */
 struct queue {

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "output.h"
-#include "replace.h"
+#include "util/output.h"
+#include "util/replace.h"
 
 static const char *target;
 static char *temporary;

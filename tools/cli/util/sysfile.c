@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "sysfile.h"
+#include "util/sysfile.h"
 
 bool sysfile_scan(const char *path, const char *format, char *field)
 {

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "view.h"
-#include "module.h"
+#include "inspect/view.h"
+#include "wheel/module.h"
 
 #define ROW		"%6s %-9s %6s %7s %6s %6s %6s %6s "
 #define ROW_WIDTH	60

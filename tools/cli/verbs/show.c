@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "chart.h"
+#include "inspect/chart.h"
 
 static void print_bins(const char *key, const struct tickwheel_lateness *lateness)
 {

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "tickwheel after" and "tickwheel every": timers named on the command line. */
-#include <limits.h>
 #include <stdlib.h>
 
-#include "clock.h"
-#include "device.h"
-#include "events.h"
-#include "operands.h"
+#include "time/clock.h"
+#include "time/operands.h"
+#include "wheel/countdown.h"
+#include "wheel/device.h"
+#include "wheel/events.h"
 
 struct run {
 	const struct options *options;
@@ -99,7 +98,7 @@ static int deliver(struct run *run)
 	return count;
 }
 
-static int run_timers(const struct options *options, bool periodic)
+int countdown_run(const struct options *options, bool periodic)
 {
 	struct run run = { .options = options, .clock = options->config.flags & CLOCK_FLAGS };
 	uint64_t events;
@@ -131,40 +130,3 @@ static int run_timers(const struct options *options, bool periodic)
 	operands_free(run.operands, run.timers);
 	return EXIT_SUCCESS;
 }
-
-static int run_after(const struct options *options)
-{
-	return run_timers(options, false);
-}
-
-static int run_every(const struct options *options)
-{
-	return run_timers(options, true);
-}
-
-const struct command after_command = {
-	.name = "after",
-	.operands = " WHEN...",
-	.summary = "Arm one timer for each duration or date, and wait for them all",
-	.details = "Prints where each timer was filed, then each expiry and its lateness.\n"
-		   WHEN_HELP "The manual clock skips the waiting.\n",
-	.example = "tickwheel after --tick 1s --slots 8 --levels 1 3s 8s 10s",
-	.takes = TAKES_WHEEL | TAKES_JSON,
-	.min_operands = 1,
-	.max_operands = INT_MAX,
-	.run = run_after,
-};
-
-const struct command every_command = {
-	.name = "every",
-	.operands = " DURATION",
-	.summary = "Arm a periodic timer and print each expiry",
-	.details = "The timer keeps its phase. An event's count is the periods that it covers.\n"
-		   "A DURATION looks like 250ms, 1.5s or 1h30m; a bare number is seconds.\n"
-		   "The manual clock skips the waiting.\n",
-	.example = "tickwheel every 100ms --count 5",
-	.takes = TAKES_WHEEL | TAKES_COUNT | TAKES_JSON,
-	.min_operands = 1,
-	.max_operands = INT_MAX,
-	.run = run_every,
-};

@@ -10,9 +10,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "device.h"
-#include "duration.h"
-#include "module.h"
+#include "time/duration.h"
+#include "wheel/device.h"
+#include "wheel/module.h"
 
 #define DEVICE	TICKWHEEL_DEVICE
 #define REMAKE	"make the node again from /sys/class/misc/tickwheel/dev"

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "duration.h"
-#include "output.h"
-#include "events.h"
+#include "time/duration.h"
+#include "util/output.h"
+#include "wheel/events.h"
 
 static void begin(bool json, const char *event, struct text name)
 {

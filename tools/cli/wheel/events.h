@@ -5,7 +5,7 @@
 
 #include <linux/tickwheel.h>
 
-#include "text.h"
+#include "util/text.h"
 
 /* A @deadline_ns from before the clock's start is shown as 0, with its true lateness. */
 void events_fired(bool json, const char *name, int64_t deadline_ns, uint64_t count, uint64_t now);

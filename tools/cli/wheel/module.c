@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "module.h"
-#include "sysfile.h"
+#include "util/sysfile.h"
+#include "wheel/module.h"
 
 #define SYSFS		"/sys/module/tickwheel"
 #define FIELD_SIZE	64

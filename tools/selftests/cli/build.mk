@@ -8,7 +8,8 @@ SELFTEST_HELPERS += $(O)/bin/tickwheel $(CLI_SAMPLE)
 
 $(CLI_TESTS:tools/%.c=$(O)/%): $(CLI_PROCESS:%.c=$(O)/obj/%.o) | $(O)/bin/tickwheel
 $(O)/selftests/host/cli-duration $(O)/selftests/host/cli-date: \
-	$(patsubst %,$(O)/obj/tools/cli/%.o,clock date duration text when)
+	$(patsubst %,$(O)/obj/tools/cli/%.o,time/clock time/date time/duration time/when util/text)
+$(patsubst %,$(O)/obj/tools/selftests/host/cli-%.o,date duration metrics): TW_CFLAGS += -Itools/cli
 $(O)/selftests/host/cli-metrics: $(filter-out %/main.o,$(CLI_OBJECTS))
 
 # The test of an upgrade runs the very lines that the manual shows.

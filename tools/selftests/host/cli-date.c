@@ -4,8 +4,8 @@
 
 #include "selftest.h"
 
-#include "../../cli/date.h"
-#include "../../cli/when.h"
+#include "time/date.h"
+#include "time/when.h"
 
 /* Sunday 2031-05-04, 09:00 in Paris. */
 #define NINE	(1935644400 * SEC)

@@ -2,7 +2,7 @@
 /* The command's durations, to the nanosecond. */
 #include "selftest.h"
 
-#include "../../cli/duration.h"
+#include "time/duration.h"
 
 static int parse(const char *string, uint64_t *ns)
 {

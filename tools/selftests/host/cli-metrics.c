@@ -7,8 +7,8 @@
 
 #include "selftest.h"
 
-#include "../../cli/metrics.h"
-#include "../../cli/output.h"
+#include "inspect/prometheus.h"
+#include "util/output.h"
 
 #define COUNTERS	"tickwheel-clock:\tmonotonic\ntickwheel-max-timers:\t16777216\n" \
 			"tickwheel-lag-ns:\t1500000\ntickwheel-events:\t18446744073709551615\n"
@@ -47,7 +47,7 @@ static void print_into(void *fd)
 	}
 	assert_ok(dup2(*(int *)fd, STDOUT_FILENO));
 	output_init();
-	metrics_print(&(struct scan){ wheels, ARRAY_SIZE(wheels), 0 });
+	prometheus_print(&(struct scan){ wheels, ARRAY_SIZE(wheels), 0 });
 	output_drain();
 }
 

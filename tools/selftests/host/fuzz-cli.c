@@ -6,10 +6,10 @@
 
 #include <linux/tickwheel.h>
 
-#include "date.h"
-#include "lines.h"
-#include "names.h"
-#include "request.h"
+#include "time/date.h"
+#include "pipe/lines.h"
+#include "pipe/names.h"
+#include "pipe/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -15,7 +15,7 @@ printf 'add a %s\n' PT1M0,5S '2 days, 1:30:00' 2.5e-2 never @20310504 '@3:00 pm'
 printf '%s\n' '# tickwheel dump version 1, clock manual' 'escaped add \x1b\x5c 1' 'dump quit' \
 	'add "a b" 1' >"$out.corpus/dump"
 seq -f 'sync %g' 70 >"$out.corpus/names"
-for part in clock date duration lines names request text when; do
+for part in time/clock time/date time/duration time/when pipe/lines pipe/names pipe/request util/text; do
 	set -- "$@" "tools/cli/$part.c"
 done
 clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Imodule/uapi -o "$out" \

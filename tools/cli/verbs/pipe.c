@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "pipe/loop.h"
+
+const struct command pipe_command = {
+	.name = "pipe",
+	.operands = " [FILE]",
+	.summary = "Read timer commands and print events, one a line",
+	.details =
+		"  add NAME WHEN [every DURATION]    an existing NAME is an error\n"
+		"  reset NAME WHEN [every DURATION]  a missing NAME is an error\n"
+		"  set NAME WHEN [every DURATION]    add or reset\n"
+		"  cancel NAME\n"
+		"  query NAME                        print its deadline, place and time left\n"
+		"  list                              print every timer's deadline and place\n"
+		"  dump [quit]                       print lines that make the timers again\n"
+		"  advance DURATION                  move the manual clock; print all that is due\n"
+		"  sync TOKEN                        echo TOKEN once earlier lines took effect\n"
+		"  quit\n\n"
+		WHEN_HELP
+		"NAME is a word of up to 255 bytes. Blank lines and # comments are skipped. A bad\n"
+		"line is reported, the rest goes on, and the exit status is then 1.\n",
+	.example = "printf 'add tea 3m\\nadvance 5m\\n' | tickwheel pipe --clock manual",
+	.takes = TAKES_WHEEL | TAKES_INPUT | TAKES_JSON,
+	.max_operands = 1,
+	.run = loop_run,
+};
