@@ -27,7 +27,7 @@ selftests-arm64: toolchain ## cross-build the selftests for the arm64 guest
 		CPPFLAGS="-isystem $$root/usr/include" LDFLAGS="-L$$root/usr/lib/aarch64-linux-gnu"
 
 .PHONY: arm64-programs
-arm64-programs: cli $(call selftests_in,device lib trust release-1.0)
+arm64-programs: cli $(call selftests_on,kernels)
 
 $(DEMO): $(O)/obj/tools/vm/demo/million.o $(LIB_A)
 	@mkdir -p $(@D)
@@ -43,9 +43,9 @@ shell: toolchain ## get a prompt in a guest with the module loaded
 	@echo '==> booting Linux $(KERNEL) in QEMU; try "tickwheel after 1s", leave with "exit"'
 	@tools/vm/run -k $(KERNEL) -m 2G
 
-SLOW_TESTS = $(addprefix $(O)/selftests/,$(SELFTESTS_SLOW))
+SLOW_TESTS = $(addprefix $(O)/selftests/bindings/,rust.sh rust-install.sh python-install.sh)
 CHECK_TARGETS = lib cli $(filter-out $(O)/selftests/%,$(SELFTEST_HELPERS)) \
-	$(filter-out $(SLOW_TESTS),$(call selftests_in,host model lib cli bindings))
+	$(filter-out $(SLOW_TESTS),$(call selftests_on,host local))
 
 check: selftest-list ## run the tests that need no guest and no root; installs nothing
 	@echo '==> building the tests'

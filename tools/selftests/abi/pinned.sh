@@ -1,12 +1,13 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# runs: host
 # Numbers, layouts and exported symbols are those that were released.
 # needs: build-essential gcc-i686-linux-gnu libc6-dev-i386-cross
 set -eu
 export LC_ALL=C
 
 header=module/uapi/linux/tickwheel.h
-layout=tools/selftests/host/abi-layout.c
+layout=tools/selftests/abi/layout.c
 library=${TICKWHEEL_BUILD:-build}/lib/libtickwheel.so
 count=0
 status=0
@@ -38,7 +39,7 @@ all_pinned() {
 
 symbols() {
 	nm --dynamic --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort |
-		diff -u tools/selftests/host/abi-symbols.txt -
+		diff -u tools/selftests/abi/symbols.txt -
 }
 
 soname() {

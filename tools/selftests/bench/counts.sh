@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# runs: stock
 # The benchmark does the work that it reports. Counts are checked, never speed.
 
 KEYED=tickwheel-keyed,tickwheel-local,tickwheel-timeouts,tickwheel-timeouts-local

@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# runs: local stock
 # usage: python.sh [MODULE[.CLASS[.TEST]]...]
 #
 # The Python package's own tests: on the module, or with TW_HOME=local inside the process.

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local x86-kernels
 /* tickwheel after and tickwheel every. */
 #include <pty.h>
 

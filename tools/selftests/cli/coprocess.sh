@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# runs: local x86-kernels
 # tickwheel pipe answers a bash script line by line, while its input stays open.
 
 converse() {

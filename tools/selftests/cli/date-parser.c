@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: host
 /* The command's dates, in a zone that changes its clocks. */
 #include <linux/tickwheel.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: host
 /* The command's durations, to the nanosecond. */
 #include "selftest.h"
 

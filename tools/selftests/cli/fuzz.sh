@@ -1,10 +1,11 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# runs: host
 # libFuzzer, ASan and UBSan on the command's parsers.
 # needs: clang libclang-rt-dev
 set -eu
 
-out=${TICKWHEEL_BUILD:-build}/selftests/host/fuzz-cli
+out=${TICKWHEEL_BUILD:-build}/fuzz/cli
 rm -rf "$out.corpus"
 mkdir -p "$out.corpus"
 printf '%s\r\n' 'add a 1h30m every 1.5ms # c' 'reset a @90' 'set é 5 µs' 'cancel a' 'query a' \
@@ -20,7 +21,7 @@ for part in time/clock time/date time/duration time/when pipe/lines pipe/names p
 done
 clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Imodule/uapi -o "$out" \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-	tools/selftests/host/fuzz-cli.c "$@"
+	tools/selftests/cli/fuzz-cli.c "$@"
 
 limit=${TW_SOAK_SECONDS:+-max_total_time=$TW_SOAK_SECONDS}
 status=0

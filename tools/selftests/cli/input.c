@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local x86-kernels
 /* tickwheel pipe takes input as people type and save it. */
 #include "process.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local x86-kernels
 /* tickwheel list and tickwheel show, on wheels that this process holds. */
 #include <fcntl.h>
 #include <pty.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local x86-kernels
 /* tickwheel metrics: its values on real wheels, and its file. */
 #include <dirent.h>
 #include <fcntl.h>

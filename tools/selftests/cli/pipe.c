@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local x86-kernels
 /* tickwheel pipe: what its lines do, and how it lives among other processes. */
 #include <fcntl.h>
 #include <signal.h>

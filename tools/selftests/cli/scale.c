@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: stock
 /* The command at scale, and under a device policy, which only the stock kernel can enforce. */
 #include <fcntl.h>
 #include <signal.h>
@@ -9,7 +10,7 @@
 
 #include <linux/bpf.h>
 
-#include "cli/process.h"
+#include "process.h"
 
 #define MILLION	1000000
 #define SOME	50000

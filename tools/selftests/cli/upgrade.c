@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: stock
 /* The manual's two ways to replace the module and lose no timer. This reloads the guest's. */
 #include <tickwheel.h>
 
-#include "cli/process.h"
+#include "process.h"
 
 #include "upgrade.h"
 

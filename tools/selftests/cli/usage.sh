@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# runs: host
 # The command's help, usage errors, manual and completion. None needs the module.
 # shellcheck disable=SC2317 # the cases are called by name
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: stock
 /* The libuv echo server. On the manual clock, the machine's speed cannot decide who is idle. */
 #include <sys/resource.h>
 #include <sys/socket.h>

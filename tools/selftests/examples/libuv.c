@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: host stock
 /*
  * The manual's libuv recipe. It gets a local wheel on a build machine, and the
  * module where it runs with the examples' tests. A stall ends in SIGALRM.

@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# runs: stock
 # The examples that run to their end, and every example's answer to bad arguments.
 
 export PYTHONHOME=/selftests/bindings/python/stdlib

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: stock
 /* The TTL store. It runs on the wall clock, which these cases step instead of sleeping. */
 #include <fcntl.h>
 #include <signal.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: stock
 /* The workers that lease jobs. */
 #include "selftest.h"
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# runs: host
 # The harness's judges, on output that must pass and output that must not; its
 # jobs; and what it does where packages or Debian itself are missing.
 

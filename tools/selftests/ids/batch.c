@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Many operations in one ioctl. */
 #include <limits.h>
 #include <signal.h>

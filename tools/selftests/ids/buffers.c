@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /* Buffers that end too soon, come in pieces, vanish during a call or lie inside the mapping. */
 #include <inttypes.h>
 #include <sys/mman.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* A 32-bit program on a 64-bit kernel. */
 #include <libgen.h>
 #include <limits.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* The info call and fdinfo, and the costs that their counters show. */
 #include "support/wheel.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: debug
 /*
  * Each call is made with its first allocation or user copy failing, then its
  * second, and so on until it has no more. It must give an errno or cope, and

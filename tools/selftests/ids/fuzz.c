@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /*
  * Seeded random ioctls, reads and mappings with awkward values and addresses.
  * Each call must give a documented result, and the wheel must hold exactly the
@@ -289,7 +290,7 @@ static void open_random_wheel(void)
 			.flags = mostly(one_in(2) ? TICKWHEEL_CLOCK_MANUAL : random_below(&rng, 4)),
 		};
 
-		/* These calls are for ids. trust/key-garbage has the other kind. */
+		/* These calls are for ids. keys/garbage has the other kind. */
 		setup.flags &= ~TICKWHEEL_KEYED;
 		setup.reserved[random_below(&rng, ARRAY_SIZE(setup.reserved))] = mostly(0);
 		assert_int_equal(wheel_try(fd, random_op()), -EBADFD);

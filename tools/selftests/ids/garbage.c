@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /* The mapping, misused: the wrong kind or size, cut up and moved, or full of garbage. */
 #include <fcntl.h>
 #include <signal.h>

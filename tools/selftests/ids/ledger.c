@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /*
  * Threads of several processes do everything at once to one wheel, and write
  * down what they were told. Afterwards the ledger must show that each timer

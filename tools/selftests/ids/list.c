@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Listing timers by cursor. */
 #include <limits.h>
 #include <sys/mman.h>

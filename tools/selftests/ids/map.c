@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* The mapped deadlines: their layout, and postponing through them. */
 #include <signal.h>
 #include <sys/mman.h>

@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Searches every state of postpone.pml, then shows that each safeguard is needed.
+# runs: host
+# Searches every state of model.pml, then shows that each safeguard is needed.
 # Run it from the top of the tree.
 # needs: spin
 set -euo pipefail
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cp tools/selftests/model/postpone.pml "$work"
+cp tools/selftests/ids/model.pml "$work/postpone.pml"
 cd "$work"
 
 number=0

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Periodic timers: phase and counts. */
 #include "support/wheel.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: stock
 /* The library's postpone, under a seccomp filter that allows nothing but exit. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>

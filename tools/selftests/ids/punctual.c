@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: icount
 /* Upper bounds on lateness, which hold only where time is counted in instructions. */
 #include <inttypes.h>
 #include <sched.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /* Two sides aimed at one narrow window, over and over. */
 #include <inttypes.h>
 #include <sys/mman.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* read(): buffers good and bad, blocking and signals. */
 #include <signal.h>
 #include <sys/uio.h>

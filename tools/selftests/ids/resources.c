@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: stock
 /* What many timers must not use up. */
 #include <sys/resource.h>
 

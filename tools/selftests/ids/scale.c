@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: stock
 /* Ten million timers over a minute, on one descriptor and the real hrtimer. */
 #include <inttypes.h>
 

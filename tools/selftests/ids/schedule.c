@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* When a timer is due: never early, exactly once, in order, on any geometry. */
 #include "support/wheel.h"
 

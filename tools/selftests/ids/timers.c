@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* One timer's life: add, reset, cancel and query in each state; ids; the cap. */
 #include <pthread.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* The tracepoints, through tracefs. */
 #include "trace.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /* Trims of an id wheel beside everything that uses its pages. KASAN sees to the freed ones. */
 #include <inttypes.h>
 

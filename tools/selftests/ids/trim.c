@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Giving an id wheel's memory back. */
 #include "wheel.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The 32-bit half of key-compat.c. It makes a keyed wheel of its standard input,
+ * The 32-bit half of compat.c. It makes a keyed wheel of its standard input,
  * uses every call on it, and leaves the last key set.
  */
 #include <assert.h>

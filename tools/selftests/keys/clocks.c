@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Keys on the running clocks, across steps of real time, and in time namespaces. */
 #include "support/keyed.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* A 32-bit program that shares a keyed wheel with a 64-bit one. */
 #include <libgen.h>
 
@@ -9,7 +10,7 @@ static void exec_client(void *fd)
 {
 	char *client;
 
-	assert_ok(asprintf(&client, "%s/key-client32", dirname(realpath("/proc/self/exe", NULL))));
+	assert_ok(asprintf(&client, "%s/client32", dirname(realpath("/proc/self/exe", NULL))));
 	assert_ok(dup2(*(int *)fd, STDIN_FILENO));
 	assert_ok(execl(client, client, NULL));
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: debug
 /* A keyed wheel's calls and page faults, with each allocation or user copy failing in turn. */
 #include "keyed.h"
 #include "sweep.h"

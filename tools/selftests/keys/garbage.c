@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /* Garbage in each region of a keyed wheel's mapping, while the library uses the wheel. */
 #include <tickwheel.h>
 

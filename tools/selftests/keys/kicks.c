@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* When a set must ring, what wakes the reader, and what a rescan brings back. */
 #include "support/keyed.h"
 

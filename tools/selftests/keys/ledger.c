@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /*
  * Threads in several processes race the library's set, clear and claim on a few
  * lines. Each deadline that is ever stored is unique, and a ledger counts who

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* Keys in one thread: set, clear, get, tickets and claims. */
 #include "fixture.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* What a keyed wheel's memory costs, who pays, and what a trim gives back. */
 #include <inttypes.h>
 #include <sys/resource.h>

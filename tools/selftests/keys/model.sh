@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Searches every state of keys.pml, then shows that each barrier and safeguard is needed.
+# runs: host
+# Searches every state of model.pml, then shows that each barrier and safeguard is needed.
 # Run it from the top of the tree.
 # needs: spin
 set -euo pipefail
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp tools/selftests/model/keys.pml "$scratch"
+cp tools/selftests/keys/model.pml "$scratch/keys.pml"
 cd "$scratch"
 spin -a keys.pml
 "${CC:-cc}" -Og -w -DSAFETY -DNOFAIR -DNOREDUCE -o pan pan.c

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: icount
 /* A beat that shares its wheel with a million keys, where time is counted in instructions. */
 #include <inttypes.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Reading tickets, and waiting for them in read(), poll() and epoll. */
 #include <poll.h>
 #include <signal.h>

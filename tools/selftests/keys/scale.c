@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: stock
 /* Ten million keys on one descriptor and the real hrtimer. */
 #include <inttypes.h>
 

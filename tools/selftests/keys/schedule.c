@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* When keys fall due, in what order, and who wins them. All on the manual clock. */
 #include "support/keyed.h"
 

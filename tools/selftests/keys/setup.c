@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Setting up a keyed wheel, the shape of its mapping, and the calls that it refuses. */
 #include "support/keyed.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* Keys that are shared with threads, signal handlers and other processes. */
 #include <signal.h>
 #include <sys/time.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* A keyed wheel's tracepoints. */
 #include "support/keyed.h"
 #include "trace.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Tickets through io_uring. */
 #include <liburing.h>
 

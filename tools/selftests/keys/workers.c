@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /* Workers lease jobs through the library, and are killed or stopped wherever they happen to be. */
 #include <inttypes.h>
 #include <signal.h>

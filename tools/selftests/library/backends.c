@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /*
  * The same random calls on two wheels must give the same results.
  *

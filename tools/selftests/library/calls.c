@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* How many system calls keys and timeouts make, as a tracer counts them from outside. */
 #include <signal.h>
 #include <sys/ptrace.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* Which home a wheel gets when the device is there, missing, forbidden or old. */
 #include "fixture.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* Opening, adopting and ending a handle, and the plain operations. */
 #include <sys/resource.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* A local wheel's ring takes no lock, so it can come in the middle of a read. */
 #include <signal.h>
 

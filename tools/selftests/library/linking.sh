@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# runs: host
 # The library as a build system and a reader meet it: symbols, headers, and what the docs quote.
 
 lib=$TICKWHEEL_BUILD/lib

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* What is particular to a wheel inside the process. These open one whatever TW_HOME says. */
 #include <sys/epoll.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* What a burst of timers costs, and that the memory goes back. */
 #include <sys/resource.h>
 

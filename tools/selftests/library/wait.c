@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* Waiting, interrupting, and one handle in several threads and processes. */
 #include <signal.h>
 

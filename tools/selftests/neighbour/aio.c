@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: icount
 /* An AIO poll has no thread to pay for a backlog, so the wheels under one take turns. */
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "device/waiters.h"
+#include "waiters.h"
 #include "meter.h"
 
 #define WHEELS		400

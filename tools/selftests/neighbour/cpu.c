@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: icount
 /* Loads that could take the CPU from others. TW_FULL_SIZE=1 runs them larger and for longer. */
 #include <inttypes.h>
 #include <signal.h>

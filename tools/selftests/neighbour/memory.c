@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: icount
 /* What a wheel's memory looks like from its cgroup. */
 #include <signal.h>
 #include <sys/stat.h>

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: icount
 /* A wheel that nobody waits on stops. One that is waited on works on its waiter's time. */
 #include <inttypes.h>
 
-#include "device/waiters.h"
+#include "waiters.h"
 #include "meter.h"
 
 #define TICKS	5000

@@ -7,6 +7,6 @@ RELEASED_TESTS := $(O)/selftests/release-1.0/device $(O)/selftests/release-1.0/l
 
 $(O)/obj/$(RELEASED)/%.o: TW_CFLAGS := -I$(RELEASED)/include $(TW_CFLAGS) -Itools/selftests/support
 
-$(RELEASED_TESTS): $(O)/selftests/%: $(O)/obj/tools/selftests/%.o $(SUPPORT_OBJECTS) $(LIB_SO)
+$(RELEASED_TESTS): $(O)/selftests/%: $(O)/obj/tools/selftests/%.o $(SUPPORT_A) $(LIB_SO)
 	@install -D $(O)/lib/$(LIB_SONAME) $(@D)/$(LIB_SONAME)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN' -o $@ $^ -lcmocka

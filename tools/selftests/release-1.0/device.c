@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /*
  * A client of the device that knows only 1.0.0's uapi header. Each output ends
  * at an inaccessible page, so a struct that had grown would fault.

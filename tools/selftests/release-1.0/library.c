@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /*
  * A program that knows only 1.0.0's tickwheel.h, and calls each of its functions
  * in the shared library. The structs that it lends end at an inaccessible page.

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* The manual's epoll loop, level-triggered and edge-triggered. A stall ends in SIGALRM. */
 #include "probe.h"
 #include "recipe-epoll.h"

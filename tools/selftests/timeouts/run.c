@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* Running timeouts: their order, the limit, what callbacks may do, and shutting down. */
 #include "probe.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: local kernels
 /* One timeout's life: its key, starting, repeating, stopping, and the time left. */
 #include "probe.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* A wheel with more work than an expiry may do stalls, and whoever waits for it carries it on. */
 #include <fcntl.h>
 

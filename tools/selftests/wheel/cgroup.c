@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /* A memory cgroup pays for its members' wheels, and its limit stops only them. */
 #include <signal.h>
 #include <sys/stat.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* The four clocks, steps of real time, and time namespaces. */
 #include "support/wheel.h"
 

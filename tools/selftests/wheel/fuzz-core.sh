@@ -1,15 +1,16 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# runs: host
 # libFuzzer, ASan and UBSan on the wheel's own source, against its models.
 # needs: clang libclang-rt-dev
 set -eu
 
-out=${TICKWHEEL_BUILD:-build}/selftests/host
+out=${TICKWHEEL_BUILD:-build}/fuzz
 mkdir -p "$out"
 clang -std=gnu11 -O1 -g -Wall -Wextra -fsanitize=fuzzer,address,undefined \
 	-fno-sanitize-recover=all -fno-strict-aliasing \
 	-D_GNU_SOURCE -Itools/lib -Imodule -Imodule/uapi -Ikunit -o "$out/fuzz-wheel" \
-	tools/selftests/host/fuzz-wheel.c
+	tools/selftests/wheel/fuzz-wheel.c
 
 bound=-runs=500
 [ -z "${TW_SOAK_SECONDS:-}" ] || bound=-max_total_time=$(((TW_SOAK_SECONDS + 1) / 2))

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: icount
 /* Interrupts that a wheel must not take. The guest skips idle time, so an hour is cheap. */
 #include <inttypes.h>
 

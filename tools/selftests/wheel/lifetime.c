@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels soak
 /*
  * A wheel, its CPU or the module goes away while the wheel is busy. A use after
  * free shows as a kernel report, which fails the guest.

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* A wheel's name. */
 #include "support/wheel.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Waiting with poll, select and epoll. */
 #include <poll.h>
 #include <sys/epoll.h>

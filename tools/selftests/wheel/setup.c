@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* The device node, set-up, and the administrator's limits. */
 #include <fcntl.h>
 #include <poll.h>

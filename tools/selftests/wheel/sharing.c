@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* A wheel belongs to its open file: dup, fork, exec, SCM_RIGHTS, and the last close. */
 #include <fcntl.h>
 #include <sys/socket.h>

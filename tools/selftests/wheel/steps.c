@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /*
  * A real-time id wheel that rests or has stalled does not watch the clock. Until
  * the clock is back, these cases make no call that would show the wheel the time.

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: one-cpu
 /* Suspend to RAM, ended by the RTC's alarm. */
 #include "support/wheel.h"
 

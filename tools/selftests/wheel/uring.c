@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// runs: kernels
 /* Reading through io_uring. */
 #include <liburing.h>
 

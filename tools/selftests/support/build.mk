@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# What a test gets by including a helper's header.
+
+CC32 ?= i686-linux-gnu-gcc
+
+# The fixture stands between the library and libc, to count calls and to fail them.
+$(call selftests_with,fixture.h probe.h): LDLIBS += \
+	-Wl,--wrap=ioctl,--wrap=open,--wrap=calloc,--wrap=madvise
+
+$(call selftests_with,liburing.h waiters.h): LDLIBS += -luring
+
+.PHONY: compiler-32
+# A cross compiler, because gcc-multilib cannot be installed beside those of test-matrix.
+compiler-32: | selftest-packages
+	@tools/vm/need gcc-i686-linux-gnu libc6-dev-i386-cross
+
+# DIR/client32.c is the 32-bit half of DIR/compat.c.
+CLIENTS_32 := $(wildcard tools/selftests/*/client32.c)
+SELFTEST_PARTS += $(CLIENTS_32)
+SELFTEST_HELPERS += $(CLIENTS_32:tools/%.c=$(O)/%)
+
+$(CLIENTS_32:tools/%/client32.c=$(O)/%/compat): %/compat: | %/client32
+$(CLIENTS_32:tools/%.c=$(O)/%): $(O)/%: tools/%.c $(wildcard module/uapi/linux/*.h) \
+		$(wildcard tools/selftests/support/*.h) | compiler-32
+	@mkdir -p $(@D)
+	$(CC32) $(filter-out -M%,$(TW_CFLAGS)) -Itools/selftests -Itools/selftests/support \
+		-O2 -static -o $@ $<
