@@ -2,7 +2,8 @@
 /*
  * A request purgatory on plain epoll and keys.
  *
- *	wait NAME MILLISECONDS	is answered later: "completed NAME" or "timeout NAME"
+ *	wait NAME MILLISECONDS	is answered later: "completed NAME" or "timeout NAME";
+ *				or at once: "duplicate NAME" or "full NAME"
  *	done NAME		completes the request: "ok NAME", or "unknown NAME"
  *
  * A request ends in one way only, with no flag to check: once its key is

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Timeouts in a libuv loop. */
+/*
+ * Timeouts in a libuv loop. The bridge keeps uv_run() going until its handles are closed.
+ *
+ * libuv has no hook between its sleep and the sockets' callbacks, so those must call
+ * tickwheel_timeouts_refresh() before they start a timeout.
+ */
 #ifndef EXAMPLES_RECIPE_LIBUV_H
 #define EXAMPLES_RECIPE_LIBUV_H
 

@@ -2,11 +2,17 @@
 /*
  * A store whose items expire, and that restarts without losing a timer.
  *
- *	set KEY VALUE [SECONDS | @UNIX_TIME]	get KEY		ttl KEY		persist KEY
+ *	set KEY VALUE [SECONDS | @UNIX_TIME]	"ok" or "full"
+ *	get KEY					"value VALUE" or "missing"
+ *	ttl KEY					"ttl SECONDS", "ttl none" or "missing"
+ *	persist KEY				"ok" or "missing"
  *
- * Each expiry is logged. On SIGHUP the store executes its program again and
- * passes on three descriptors: the socket, a file of items, and the wheel. The
- * timers are neither saved nor rebuilt: they run on in the kernel meanwhile.
+ * Lifetimes are on the real-time clock, and each expiry prints "expired KEY".
+ *
+ * On SIGHUP the store executes its program again and passes on three descriptors:
+ * the socket, a file of items, and the wheel, whose timers run on in the kernel.
+ * If the exec fails it carries on. It refuses the id wheel of release 1.0.0's ttl,
+ * whose items are then lost.
  */
 #include <fcntl.h>
 #include <inttypes.h>
