@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
-# The library as a build system and a reader meet it: symbols, headers, and what the docs quote.
+# The library as a build system meets it: symbols, headers and linking.
 
 lib=$TICKWHEEL_BUILD/lib
 work=$(mktemp -d)
@@ -41,28 +41,6 @@ cxx_links() {
 		build c++ -std=c++20 -Wno-missing-field-initializers -x c++
 }
 
-the_man_page_has_every_function() {
-	declared | while read -r name; do
-		grep -q "^\.BR $name ()" tools/lib/libtickwheel.3 || echo "$name is not described"
-		grep -q "^[a-z].*[ *]$name(" tools/lib/libtickwheel.3 || echo "$name has no synopsis"
-	done | diff /dev/null -
-}
-
-the_readme_quotes_the_first_program() {
-	awk '/^```/ && inside { exit } inside; /^```c$/ { inside = 1 }' README.md |
-		grep -v SPDX- | diff - <(grep -v SPDX- tools/examples/first.c)
-}
-
-# A block of C that follows the line "<!-- FILE -->" stands in that file as it is.
-the_manual_quotes_the_recipes() {
-	local recipe quote
-
-	for recipe in tools/examples/recipe-*.h; do
-		quote=$(sed -n "\|^<!-- $recipe -->$|,/^\`\`\`$/p" docs/library.md | sed '1,2d;$d')
-		[[ $quote && $(<"$recipe") = *"$quote"* ]] || echo "$recipe is misquoted"
-	done | diff /dev/null -
-}
-
 the_first_program_runs_anywhere_and_says_where() {
 	local home='this process'
 
@@ -86,8 +64,7 @@ the_library_needs_only_libc() {
 }
 
 cases=(exports_are_the_header_with_versions the_archive_keeps_to_its_prefixes
-	c99_links_to_the_soname cxx_links the_man_page_has_every_function
-	the_readme_quotes_the_first_program the_manual_quotes_the_recipes
+	c99_links_to_the_soname cxx_links
 	the_first_program_runs_anywhere_and_says_where a_server_on_keys_runs_anywhere
 	the_library_needs_only_libc)
 failed=0

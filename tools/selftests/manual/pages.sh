@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# runs: host
+# The manual agrees with the code that it describes and quotes.
+
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
+prototypes() {
+	sed -e ':join' -e '/\\$/ { N; s/\\\n//; b join }' tools/lib/libtickwheel.3 |
+		sed -n 's/^\.B \(.*);\)$/\1/p'
+}
+
+the_man_page_has_every_exported_function() {
+	diff <(prototypes | sed -E 's/\(.*//; s/.*[ *]//' | sort) \
+		<(nm -D --defined-only "$TICKWHEEL_BUILD/lib/libtickwheel.so" |
+			awk '$2 == "T" { sub(/@.*/, "", $3); print $3 }' | sort -u)
+}
+
+its_prototypes_are_those_of_the_header() {
+	prototypes | cc -Imodule/uapi -include tools/lib/tickwheel.h -fsyntax-only -x c -
+}
+
+# The block that follows a line "<!-- FILE -->" stands in that file as it is.
+quotes_are_exact() {
+	local page file quote
+
+	grep -Ho '^<!-- tools/.* -->$' README.md docs/*.md | while read -r page file _; do
+		quote=$(sed -n "\|^<!-- $file -->$|,/^\`\`\`$/p" "${page%%:*}" | sed '1,2d;$d')
+		[[ $quote && $(<"$file") = *"$quote"* ]] || echo "$file is misquoted"
+	done | diff /dev/null - && ((PIPESTATUS[0] == 0))
+}
+
+cases the_man_page_has_every_exported_function its_prototypes_are_those_of_the_header \
+	quotes_are_exact
+finish
