@@ -165,7 +165,7 @@ static void cancel_reaches_into_a_cascade(struct kunit *test)
 
 	EXPECT_EQ(advance_to(test, 32 * MS), TW_SLICE);
 	for (i = 0; i < 4000; i++)
-		ASSERT_EQ(tw_wheel_cancel(wheel, last - i), 0);
+		ASSERT_EQ(tw_ids_cancel(wheel, last - i), 0);
 	EXPECT_EQ(tw_wheel_next_tick(wheel, true), TW_NO_TICK);
 }
 
@@ -176,7 +176,7 @@ static void many_postpones_cost_one_visit(struct kunit *test)
 	u32 i;
 
 	for (i = 1; i <= 100; i++)
-		ASSERT_EQ(tw_wheel_reset(wheel, id, i * SEC, 0), 0);
+		ASSERT_EQ(tw_ids_reset(wheel, id, i * SEC, 0), 0);
 	EXPECT_EQ(advance_to(test, 100 * SEC - 1), 1);
 	expect_fires_at(test, id, 100 * SEC);
 }

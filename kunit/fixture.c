@@ -25,14 +25,19 @@ void fixture_exit(struct kunit *test)
 	}
 }
 
-struct tw_wheel *new_wheel_as(struct kunit *test, struct tickwheel_setup setup)
+struct tw_wheel *new_wheel_as(struct kunit *test, const struct tw_kind *kind,
+			      struct tickwheel_setup setup)
 {
 	struct fixture *fixture = test->priv;
 	static const struct tw_label label;
+	struct tw_seed seed;
 
 	fixture_exit(test);
-	ASSERT_EQ(tw_setup_resolve(&setup, TICKWHEEL_MIN_TICK_NS, TICKWHEEL_MAX_TIMERS), 0);
-	ASSERT_EQ(tw_wheel_init(&fixture->wheel, &setup, &label, get_random_u32()), 0);
+	memset(fixture, 0, sizeof(*fixture));
+	get_random_bytes(&seed, sizeof(seed));
+	setup.flags |= kind->flag;
+	ASSERT_EQ(tw_setup_resolve(&setup, kind, TICKWHEEL_MIN_TICK_NS, TICKWHEEL_MAX_TIMERS), 0);
+	ASSERT_EQ(tw_wheel_init(&fixture->wheel, kind, &setup, &label, &seed), 0);
 	fixture->in_use = true;
 	return &fixture->wheel;
 }
@@ -41,14 +46,14 @@ struct tw_wheel *new_wheel(struct kunit *test, u64 tick_ns, u32 slots, u32 level
 {
 	struct tickwheel_setup setup = { .tick_ns = tick_ns, .slots = slots, .levels = levels };
 
-	return new_wheel_as(test, setup);
+	return new_wheel_as(test, &tw_ids_kind, setup);
 }
 
 u64 add_full(struct kunit *test, u64 deadline, u64 interval, bool keep)
 {
 	u64 id = 0;
 
-	ASSERT_EQ(tw_wheel_add_growing(wheel_of(test), deadline, interval, deadline, keep, &id), 0);
+	ASSERT_EQ(tw_ids_add_growing(wheel_of(test), deadline, interval, deadline, keep, &id), 0);
 	return id;
 }
 
@@ -56,7 +61,7 @@ struct tickwheel_timer query(struct kunit *test, u64 id)
 {
 	struct tickwheel_timer timer = {};
 
-	ASSERT_EQ(tw_wheel_query(wheel_of(test), id, &timer), 0);
+	ASSERT_EQ(tw_ids_query(wheel_of(test), id, &timer), 0);
 	return timer;
 }
 
@@ -77,8 +82,8 @@ struct tickwheel_event take(struct kunit *test)
 {
 	struct tickwheel_event event = {};
 
-	ASSERT_EQ(tw_wheel_peek(wheel_of(test), &event, 1), 1);
-	tw_wheel_take(wheel_of(test), 1);
+	ASSERT_EQ(tw_ids_peek(wheel_of(test), &event, 1), 1);
+	tw_ids_take(wheel_of(test), 1);
 	return event;
 }
 

@@ -7,6 +7,7 @@
 #include <linux/time64.h>
 
 #include "core/ids/timer.h"
+#include "core/keys/keys.h"
 
 #define MS	((u64)NSEC_PER_MSEC)
 #define SEC	((u64)NSEC_PER_SEC)
@@ -18,10 +19,14 @@
 #define ASSERT_LE(a, b)	KUNIT_ASSERT_LE(test, (u64)(a), (u64)(b))
 
 extern struct kunit_suite tw_geometry_suite, tw_timer_suite, tw_cascade_suite, tw_keys_suite;
-extern struct kunit_suite tw_model_suite;
+extern struct kunit_suite tw_model_suite, tw_port_suite;
 
 struct fixture {
-	struct tw_wheel wheel;
+	union {
+		struct tw_wheel wheel;
+		struct tw_ids ids;
+		struct tw_keys keys;
+	};
 	bool in_use;
 };
 
@@ -29,7 +34,8 @@ int fixture_init(struct kunit *test);
 void fixture_exit(struct kunit *test);
 
 /* Both replace the case's wheel with an empty one at time 0. Zero selects a default. */
-struct tw_wheel *new_wheel_as(struct kunit *test, struct tickwheel_setup setup);
+struct tw_wheel *new_wheel_as(struct kunit *test, const struct tw_kind *kind,
+			      struct tickwheel_setup setup);
 struct tw_wheel *new_wheel(struct kunit *test, u64 tick_ns, u32 slots, u32 levels);
 
 u64 add_full(struct kunit *test, u64 deadline, u64 interval, bool keep);

@@ -10,7 +10,7 @@ bool tw_model_postpone(struct tw_wheel *wheel, u64 id, u64 deadline)
 {
 	struct tickwheel_cell *cell;
 
-	cell = (void *)tw_table_cell(&wheel->table, TICKWHEEL_ID_CELL(id));
+	cell = (void *)tw_table_cell(tw_ids_table(wheel), TICKWHEEL_ID_CELL(id));
 	if (cell->tag != TICKWHEEL_ID_TAG(id) || cell->word - TICKWHEEL_ID_SALT(id) > deadline)
 		return false;
 	cell->word = deadline + TICKWHEEL_ID_SALT(id);
@@ -56,8 +56,8 @@ static void trim_some(struct model *m, u32 steps)
 	struct tw_spare spares[2];
 	u32 count;
 
-	for (; steps && m->wheel.table.trim_at; steps--) {
-		for (count = tw_table_trim_step(&m->wheel.table, spares); count--;)
+	for (; steps && m->ids.table.trim_at; steps--) {
+		for (count = tw_table_trim_step(&m->ids.table, spares); count--;)
 			tw_page_free(spares[count].page);
 	}
 }
@@ -80,10 +80,10 @@ static void step_add(struct model *m, u64 deadline)
 
 	timer.interval = below(m, 8) ? 0 : draw_wait(m);
 	/* Growth waits for a trim. */
-	if (tw_table_full(&m->wheel.table))
+	if (tw_table_full(&m->ids.table))
 		trim_some(m, U32_MAX);
-	err = tw_wheel_add_growing(&m->wheel, deadline, timer.interval, timer.user_data, timer.keep,
-				   &timer.id);
+	err = tw_ids_add_growing(&m->wheel, deadline, timer.interval, timer.user_data, timer.keep,
+				 &timer.id);
 	CHECK(m, err == (m->count == MODEL_TIMERS ? -ENOSPC : 0));
 	if (err || m->failure)
 		return;
@@ -103,7 +103,7 @@ static void step_crowd(struct model *m)
 
 static void step_cancel(struct model *m, u32 at)
 {
-	CHECK(m, !tw_wheel_cancel(&m->wheel, m->sorted[at]->id));
+	CHECK(m, !tw_ids_cancel(&m->wheel, m->sorted[at]->id));
 	forget(m, at);
 }
 
@@ -116,7 +116,7 @@ static u32 index_of(const struct model *m, u32 at)
 static void step_trim(struct model *m)
 {
 	u32 first = below(m, MODEL_TIMERS), count = below(m, MODEL_TIMERS), page, at;
-	struct tw_table *table = &m->wheel.table;
+	struct tw_table *table = &m->ids.table;
 
 	for (at = m->count; at--;) {
 		if (index_of(m, at) - first < count)
@@ -144,7 +144,7 @@ static void step_reset(struct model *m, u32 at)
 	u64 deadline = draw_deadline(m);
 
 	timer->interval = below(m, 8) ? 0 : draw_wait(m);
-	CHECK(m, !tw_wheel_reset(&m->wheel, timer->id, deadline, timer->interval));
+	CHECK(m, !tw_ids_reset(&m->wheel, timer->id, deadline, timer->interval));
 	arm(m, at, deadline);
 }
 
@@ -167,10 +167,10 @@ static void step_query(struct model *m, const struct model_timer *timer)
 	u8 state = is_due(m, timer) ? TICKWHEEL_STATE_DUE : TICKWHEEL_STATE_PENDING;
 	struct tickwheel_timer found = {};
 
-	CHECK(m, !tw_wheel_query(&m->wheel, timer->id, &found));
+	CHECK(m, !tw_ids_query(&m->wheel, timer->id, &found));
 	CHECK(m, found.deadline_ns == timer->deadline && found.interval_ns == timer->interval);
 	CHECK(m, found.status.state == (timer->rank == RANK_IDLE ? TICKWHEEL_STATE_IDLE : state));
-	CHECK(m, tw_wheel_cancel(&m->wheel, m->dead_id) == -ENOENT);
+	CHECK(m, tw_ids_cancel(&m->wheel, m->dead_id) == -ENOENT);
 }
 
 /* The position of the first timer that has a tick. */
@@ -213,7 +213,7 @@ static bool step_read(struct model *m)
 	while (!m->wheel.due && tw_wheel_behind(&m->wheel))
 		tw_wheel_run(&m->wheel, false);
 
-	if (!tw_wheel_peek(&m->wheel, &event, 1)) {
+	if (!tw_ids_peek(&m->wheel, &event, 1)) {
 		if (m->count && m->sorted[0]->rank < RANK_IDLE) {
 			CHECK(m, !is_due(m, m->sorted[0]));
 			CHECK(m, tw_wheel_next_tick(&m->wheel, true) <= m->sorted[0]->rank);
@@ -221,7 +221,7 @@ static bool step_read(struct model *m)
 		CHECK(m, m->count || tw_wheel_next_tick(&m->wheel, true) == TW_NO_TICK);
 		return false;
 	}
-	tw_wheel_take(&m->wheel, 1);
+	tw_ids_take(&m->wheel, 1);
 
 	while (at < m->count && m->sorted[at]->id != event.id)
 		at++;
@@ -302,4 +302,4 @@ static void end(struct model *m)
 		;
 }
 
-const struct model_kind tw_id_model = { begin, step, end };
+const struct model_kind tw_id_model = { &tw_ids_kind, begin, step, end };

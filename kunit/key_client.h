@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A program's half of the keyed protocol and a home's read, with no rival and no lock. */
+/* A program's half of the keyed protocol and a backend's read, with no rival and no lock. */
 #ifndef TW_KEY_CLIENT_H
 #define TW_KEY_CLIENT_H
 
@@ -8,7 +8,7 @@
 /* A byte of the mapping, after the page fault that a program would take. */
 static inline void *key_touch(struct tw_wheel *wheel, u64 offset)
 {
-	struct tw_lines *lines = &wheel->keys.lines;
+	struct tw_lines *lines = tw_keys_lines(wheel);
 
 	while (!tw_lines_fill(lines, offset & ~(u64)(TW_PAGE_SIZE - 1)))
 		tw_yield();
@@ -17,13 +17,13 @@ static inline void *key_touch(struct tw_wheel *wheel, u64 offset)
 
 static inline struct tickwheel_key_header *key_header(const struct tw_wheel *wheel)
 {
-	return wheel->keys.lines.header;
+	return tw_keys_lines(wheel)->header;
 }
 
 static inline struct tickwheel_line *key_line(struct tw_wheel *wheel, u32 key)
 {
 	return key_touch(wheel, key_header(wheel)->lines_offset +
-				(u64)(key / TICKWHEEL_LINE_KEYS) * sizeof(struct tickwheel_line));
+			 (u64)(key / TICKWHEEL_LINE_KEYS) * sizeof(struct tickwheel_line));
 }
 
 static inline u64 *key_word(struct tw_wheel *wheel, u32 key)
@@ -46,7 +46,7 @@ static inline bool key_mark(struct tw_wheel *wheel, u32 key, u32 levels)
 	return first;
 }
 
-/* Returns whether the program must now ring. */
+/* Returns whether the program must now kick. */
 static inline bool key_set(struct tw_wheel *wheel, u32 key, u64 deadline)
 {
 	struct tickwheel_key_header *header = key_header(wheel);
@@ -66,19 +66,19 @@ static inline bool key_set(struct tw_wheel *wheel, u32 key, u64 deadline)
 /* Gathers until there is a ticket or no work, and offers up to @room. Accept those next. */
 static inline u32 key_offer(struct tw_wheel *wheel, u32 room)
 {
-	tw_wheel_gather(wheel, room, true);
+	tw_keys_kind.gather(wheel, room, true);
 	while (!wheel->due && tw_wheel_behind(wheel)) {
 		tw_keys_publish(wheel);
-		tw_wheel_gather(wheel, room, false);
+		tw_keys_kind.gather(wheel, room, false);
 	}
-	return tw_wheel_offer(wheel, room, 0);
+	return tw_keys_kind.offer(wheel, room, 0);
 }
 
-static inline void key_trim(struct tw_wheel *wheel, u32 shelf)
+static inline void key_trim(struct tw_wheel *wheel, u32 chunk)
 {
-	struct tw_lines *lines = &wheel->keys.lines;
+	struct tw_lines *lines = tw_keys_lines(wheel);
 
-	tw_lines_trim(lines, &wheel->buckets, shelf, tw_lines_idle_pages(lines, shelf));
+	tw_lines_trim(lines, &wheel->buckets, chunk, tw_lines_idle_pages(lines, chunk));
 }
 
 #endif /* TW_KEY_CLIENT_H */

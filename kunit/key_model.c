@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A keyed wheel against an array of deadlines. Each step publishes, as a home's calls do. */
+/* A keyed wheel against an array of deadlines. Each step publishes, as a backend's calls do. */
 #include "key_client.h"
 #include "model.h"
 
@@ -49,7 +49,7 @@ static void key_work(struct model *m)
 	tw_keys_publish(&m->wheel);
 }
 
-/* Returns whether the setter must ring. */
+/* Returns whether the setter must kick. */
 static bool key_store(struct model *m, u32 at, u64 deadline)
 {
 	m->keys[at] = (struct model_key) {
@@ -60,10 +60,10 @@ static bool key_store(struct model *m, u32 at, u64 deadline)
 	return key_set(&m->wheel, key_at(m, at), deadline);
 }
 
-static void key_finish_set(struct model *m, u32 at, bool rings)
+static void key_finish_set(struct model *m, u32 at, bool kicks)
 {
-	if (rings) {
-		tw_keys_ring(&m->wheel);
+	if (kicks) {
+		tw_keys_kick(&m->wheel);
 		key_work(m);
 	}
 	key_check_wake(m, &m->keys[at]);
@@ -74,7 +74,7 @@ static void key_step_set(struct model *m, u32 at, u64 deadline)
 	key_finish_set(m, at, key_store(m, at, deadline));
 }
 
-/* The setter dies before it would ring, so only a rescan need find the key. */
+/* The setter dies before it would kick, so only a rescan need find the key. */
 static void key_step_die(struct model *m, u32 at)
 {
 	m->keys[at] = (struct model_key) { .deadline = draw_deadline(m) };
@@ -108,7 +108,7 @@ static void key_step_trim(struct model *m, u32 at)
 {
 	u32 line = key_at(m, at) / TICKWHEEL_LINE_KEYS;
 
-	key_trim(&m->wheel, line / TW_SHELF_LINES);
+	key_trim(&m->wheel, line / TW_CHUNK_LINES);
 	tw_keys_publish(&m->wheel);
 	CHECK(m, *key_word(&m->wheel, key_at(m, at)) == TICKWHEEL_NEVER - m->keys[at].deadline);
 }
@@ -163,10 +163,10 @@ static void key_check_drained(struct model *m)
 static void key_publish_racing(struct model *m, bool race)
 {
 	u32 at = below(m, MODEL_TIMERS);
-	bool rings = race && !below(m, 4) && key_store(m, at, draw_deadline(m));
+	bool kicks = race && !below(m, 4) && key_store(m, at, draw_deadline(m));
 
 	tw_keys_publish(&m->wheel);
-	key_finish_set(m, at, rings);
+	key_finish_set(m, at, kicks);
 }
 
 /* Returns false if there was no ticket. The last one is claimed, as a one-shot or a lease. */
@@ -181,10 +181,10 @@ static bool key_step_read(struct model *m, u32 room, bool claim)
 		stored = below(m, offered + 1);
 	for (i = 0; i < stored; i++) {
 		CHECK(m, !last.flags);
-		last = m->wheel.tickets[i];
+		last = m->keyed.tickets[i];
 		key_check_ticket(m, &last);
 	}
-	tw_wheel_accept(&m->wheel, stored, 0);
+	tw_keys_kind.accept(&m->wheel, stored, 0);
 	if (!offered || last.flags)
 		key_check_drained(m);
 	key_publish_racing(m, claim);
@@ -206,7 +206,7 @@ static void key_step_audit(struct model *m)
 		unlisted += m->keys[i].deadline != TICKWHEEL_NEVER;
 	}
 	while (!tw_wheel_list_done(&m->wheel, cursor)) {
-		count = tw_wheel_list(&m->wheel, &cursor, timers, room);
+		count = tw_keys_kind.list(&m->wheel, &cursor, timers, room);
 		for (i = 0; i < count; i++) {
 			const struct model_key *key = key_find(m, timers[i].id);
 
@@ -277,4 +277,4 @@ static void key_end(struct model *m)
 		CHECK(m, ++reads <= 4 * MODEL_TIMERS);
 }
 
-const struct model_kind tw_key_model = { key_begin, key_step, key_end };
+const struct model_kind tw_key_model = { &tw_keys_kind, key_begin, key_step, key_end };

@@ -9,7 +9,7 @@ static struct tw_wheel *keyed_wheel(struct kunit *test, u32 clock)
 {
 	struct tickwheel_setup setup = { .flags = TICKWHEEL_KEYED | clock };
 
-	return new_wheel_as(test, setup);
+	return new_wheel_as(test, &tw_keys_kind, setup);
 }
 
 /* Does all the work short of a read. Returns the visits made. */
@@ -29,14 +29,14 @@ static u32 settle(struct tw_wheel *wheel)
 static void set(struct tw_wheel *wheel, u32 key, u64 deadline)
 {
 	if (key_set(wheel, key, deadline)) {
-		tw_keys_ring(wheel);
+		tw_keys_kick(wheel);
 		settle(wheel);
 	}
 }
 
-static u32 ring(struct tw_wheel *wheel)
+static u32 kick(struct tw_wheel *wheel)
 {
-	tw_keys_ring(wheel);
+	tw_keys_kick(wheel);
 	return settle(wheel);
 }
 
@@ -50,9 +50,9 @@ static u32 run_at(struct tw_wheel *wheel, u64 now)
 static int next_key(struct tw_wheel *wheel)
 {
 	u32 count = key_offer(wheel, 1);
-	int key = count ? wheel->tickets->key : -1;
+	int key = count ? tw_keys_of(wheel)->tickets->key : -1;
 
-	tw_wheel_accept(wheel, count, 0);
+	tw_keys_kind.accept(wheel, count, 0);
 	tw_keys_publish(wheel);
 	return key;
 }
@@ -68,7 +68,7 @@ static void line_is_filed_under_its_earliest_deadline(struct kunit *test)
 
 	key_set(wheel, 0, 9 * MS);
 	key_set(wheel, 14, 5 * MS - 1);
-	EXPECT_EQ(ring(wheel), 1);
+	EXPECT_EQ(kick(wheel), 1);
 	EXPECT_EQ(bound(wheel, 0), 5 * MS - 1);
 	EXPECT_EQ(tw_wheel_next_tick(wheel, true), 5);
 
@@ -85,7 +85,7 @@ static void one_visit_pays_for_all_of_a_lines_postpones_and_clears(struct kunit 
 	set(wheel, 0, 5 * MS);
 	for (i = 0; i < 1000; i++)
 		EXPECT_EQ(key_set(wheel, i % LINE, i % 2 ? SEC + i * MS : TICKWHEEL_NEVER), false);
-	EXPECT_EQ(tw_marks_any(&wheel->keys.lines.marks, &wheel->keys.lines.map), false);
+	EXPECT_EQ(tw_marks_any(&tw_keys_lines(wheel)->marks, &tw_keys_lines(wheel)->map), false);
 	EXPECT_EQ(run_at(wheel, 5 * MS), 1);
 	EXPECT_EQ(wheel->due, 0);
 }
@@ -109,7 +109,7 @@ static void visit_offers_a_line_whole_and_stops_there(struct kunit *test)
 
 	for (key = 0; key < 3 * LINE; key++)
 		set(wheel, key, SEC);
-	ring(wheel);
+	kick(wheel);
 	run_at(wheel, SEC);
 	EXPECT_EQ(wheel->due, LINE);
 	EXPECT_EQ(key_header(wheel)->next_look_ns, 0);
@@ -135,7 +135,7 @@ static void pass_finds_each_marked_line_once_and_in_order(struct kunit *test)
 {
 	static const u32 marked[] = { 0, 63, 64, 4095, 4096, 262143, 262144, 1118481 };
 	struct tw_wheel *wheel = keyed_wheel(test, 0);
-	struct tw_lines *lines = &wheel->keys.lines;
+	struct tw_lines *lines = tw_keys_lines(wheel);
 	u32 found = 0, line, i;
 
 	for (i = 0; i < ARRAY_SIZE(marked); i++)
@@ -156,14 +156,14 @@ static void pass_finds_each_marked_line_once_and_in_order(struct kunit *test)
 static void marks_past_the_last_line_lead_nowhere(struct kunit *test)
 {
 	struct tickwheel_setup setup = { .flags = TICKWHEEL_KEYED, .max_timers = 70 * LINE };
-	struct tw_wheel *wheel = new_wheel_as(test, setup);
+	struct tw_wheel *wheel = new_wheel_as(test, &tw_keys_kind, setup);
 	struct tickwheel_key_header *header = key_header(wheel);
 
 	key_line(wheel, 0);
 	key_line(wheel, 40 * LINE);
 	key_line(wheel, 69 * LINE);
 	memset(header + 1, 0xff, TW_PAGE_SIZE - sizeof(*header));
-	EXPECT_EQ(ring(wheel), 70);
+	EXPECT_EQ(kick(wheel), 70);
 	EXPECT_EQ(tw_wheel_next_tick(wheel, true), TW_NO_TICK);
 }
 
@@ -175,7 +175,7 @@ static void cursor_waits_for_the_pass_and_stops_at_its_reading(struct kunit *tes
 	for (line = 0; line < 2 * TW_SLICE; line++)
 		key_set(wheel, line * LINE, 50 * MS);
 	tw_wheel_set_time(wheel, 10 * MS);
-	tw_keys_ring(wheel);
+	tw_keys_kick(wheel);
 	EXPECT_EQ(tw_slice_full(tw_wheel_run(wheel, true)), true);
 	EXPECT_EQ(wheel->buckets.cursor, 0);
 
@@ -192,7 +192,7 @@ static void mark_that_missed_a_promise_brings_a_look(struct kunit *test)
 	set(wheel, 0, 0);
 	EXPECT_EQ(key_offer(wheel, 8), 1);
 	EXPECT_EQ(key_set(wheel, LINE, HOUR), false);
-	tw_wheel_accept(wheel, 1, 0);
+	tw_keys_kind.accept(wheel, 1, 0);
 	tw_keys_publish(wheel);
 	EXPECT_EQ(tw_wheel_next_tick(wheel, true), 1);
 }
@@ -217,7 +217,7 @@ static void step_back_takes_the_cursor_with_it(struct kunit *test)
 
 	set(wheel, 0, SEC);
 	set(wheel, LINE, SEC);
-	ring(wheel);
+	kick(wheel);
 	run_at(wheel, SEC);
 	tw_wheel_set_time(wheel, MS);
 	EXPECT_EQ(next_key(wheel), 0);
@@ -234,7 +234,7 @@ static void crowded_slot_of_lines_cascades_ahead_of_time(struct kunit *test)
 
 	for (line = 0; line < lines; line++)
 		set(wheel, line * LINE, 10 * SEC);
-	ring(wheel);
+	kick(wheel);
 	while ((next = tw_wheel_next_tick(wheel, true)) < 10000) {
 		u32 share = run_at(wheel, next * MS);
 
@@ -258,12 +258,12 @@ static void rescan_visits_only_the_pages_that_are_there(struct kunit *test)
 static void trim_unfiles_and_frees_the_pages_with_no_deadline(struct kunit *test)
 {
 	struct tw_wheel *wheel = keyed_wheel(test, 0);
-	struct tw_lines *lines = &wheel->keys.lines;
+	struct tw_lines *lines = tw_keys_lines(wheel);
 	u32 kept = TW_PAGE_LINES * LINE;
 
 	key_set(wheel, 0, 5 * MS);
 	key_set(wheel, kept, 9 * MS);
-	ring(wheel);
+	kick(wheel);
 	set(wheel, 0, TICKWHEEL_NEVER);
 	key_trim(wheel, 0);
 	EXPECT_EQ(!tw_lines_find(lines, 0), true);
@@ -278,7 +278,7 @@ static void trim_unfiles_and_frees_the_pages_with_no_deadline(struct kunit *test
 static void trim_spares_a_page_that_was_written_after_it_looked(struct kunit *test)
 {
 	struct tw_wheel *wheel = keyed_wheel(test, 0);
-	struct tw_lines *lines = &wheel->keys.lines;
+	struct tw_lines *lines = tw_keys_lines(wheel);
 	u32 pages;
 
 	key_line(wheel, 0);
@@ -299,7 +299,7 @@ static void unfinished_pass_does_not_hide_earlier_ticks(struct kunit *test)
 	for (line = 0; line < 2 * TW_SLICE; line++)
 		key_set(wheel, line * LINE, 5 * MS);
 	tw_wheel_set_time(wheel, 11 * MS);
-	ASSERT_EQ(tw_slice_full(tw_wheel_gather(wheel, 1, true)), true);
+	ASSERT_EQ(tw_slice_full(tw_keys_kind.gather(wheel, 1, true)), true);
 	ASSERT_EQ(wheel->due, 0);
 	ASSERT_LE(tw_wheel_next_tick(wheel, false), 5);
 }
@@ -308,17 +308,17 @@ static void unfinished_pass_does_not_hide_earlier_ticks(struct kunit *test)
 static void far_lines_sit_out_most_rounds_of_a_cursor_that_is_behind(struct kunit *test)
 {
 	struct tickwheel_setup setup = { .flags = TICKWHEEL_KEYED, .slots = 4, .levels = 1 };
-	struct tw_wheel *wheel = new_wheel_as(test, setup);
+	struct tw_wheel *wheel = new_wheel_as(test, &tw_keys_kind, setup);
 	u32 lines = 1000, visits, i;
 
 	for (i = 0; i < lines; i++)
 		key_set(wheel, i * LINE, (i + 1) * MS);
-	tw_keys_ring(wheel);
+	tw_keys_kick(wheel);
 	visits = run_at(wheel, lines * MS);
 	for (i = 0; i < lines; i++) {
 		ASSERT_EQ(wheel->due, 1);
-		ASSERT_EQ(wheel->tickets->key, i * LINE);
-		tw_wheel_accept(wheel, 1, 0);
+		ASSERT_EQ(tw_keys_of(wheel)->tickets->key, i * LINE);
+		tw_keys_kind.accept(wheel, 1, 0);
 		visits += settle(wheel);
 	}
 	ASSERT_LE(visits, 30 * lines);

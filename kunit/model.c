@@ -45,12 +45,13 @@ static int model_init(struct model *m, const struct model_kind *kind)
 	static const u64 ticks[] = { 10000, 10007, 1000000, 16777216, TICKWHEEL_MAX_TICK_NS };
 	u32 shift = 1 + below(m, below(m, 4) ? 4 : 10), levels = 1 + below(m, 8);
 	struct tickwheel_setup setup = { .slots = 1 << shift, .levels = min(levels, 63 / shift) };
+	struct tw_seed seed = { { m->draw(m->source) } };
 
 	m->tick_ns = ticks[below(m, 5)];
 	m->reach = below(m, 8) ? min(shift * setup.levels + 3, 40U) : 52;
 	setup.tick_ns = m->tick_ns;
 	kind->begin(m, &setup);
-	return tw_wheel_init(&m->wheel, &setup, &m->label, m->draw(m->source));
+	return tw_wheel_init(&m->wheel, kind->core, &setup, &m->label, &seed);
 }
 
 const char *tw_model_run(const struct model_kind *kind, tw_model_draw *draw, void *source,

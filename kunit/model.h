@@ -4,6 +4,7 @@
 #define TW_MODEL_H
 
 #include "core/ids/timer.h"
+#include "core/keys/keys.h"
 
 /* Enough timers, or lines, for a slot to outgrow a slice. */
 #define MODEL_TIMERS	700
@@ -28,7 +29,11 @@ struct model_key {
 };
 
 struct model {
-	struct tw_wheel wheel;
+	union {
+		struct tw_wheel wheel;
+		struct tw_ids ids;
+		struct tw_keys keyed;
+	};
 	struct tw_label label;
 	tw_model_draw *draw;
 	void *source;
@@ -55,6 +60,7 @@ struct model {
 };
 
 struct model_kind {
+	const struct tw_kind *core;
 	/* Fills in the flags and max_timers of @setup. */
 	void (*begin)(struct model *m, struct tickwheel_setup *setup);
 	void (*step)(struct model *m);

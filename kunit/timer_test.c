@@ -63,8 +63,8 @@ static void cancel_is_final_in_every_state(struct kunit *test)
 	EXPECT_EQ(query(test, id[3]).status.state, TICKWHEEL_STATE_DUE);
 
 	for (i = 0; i < ARRAY_SIZE(id); i++) {
-		EXPECT_EQ(tw_wheel_cancel(wheel, id[i]), 0);
-		EXPECT_EQ(tw_wheel_cancel(wheel, id[i]), -ENOENT);
+		EXPECT_EQ(tw_ids_cancel(wheel, id[i]), 0);
+		EXPECT_EQ(tw_ids_cancel(wheel, id[i]), -ENOENT);
 	}
 	EXPECT_EQ(tw_wheel_next_tick(wheel, true), TW_NO_TICK);
 	EXPECT_EQ(advance_to(test, 2 * HOUR), 0);
@@ -77,7 +77,7 @@ static void reset_withdraws_a_due_event(struct kunit *test)
 	u64 id = add(test, MS);
 
 	advance_to(test, MS);
-	EXPECT_EQ(tw_wheel_reset(wheel, id, SEC, 0), 0);
+	EXPECT_EQ(tw_ids_reset(wheel, id, SEC, 0), 0);
 	expect_fires_at(test, id, SEC);
 }
 
@@ -86,8 +86,8 @@ static void reset_moves_both_ways(struct kunit *test)
 	struct tw_wheel *wheel = default_wheel(test);
 	u64 sooner = add(test, HOUR), later = add(test, MS);
 
-	EXPECT_EQ(tw_wheel_reset(wheel, sooner, 7 * MS, 0), 0);
-	EXPECT_EQ(tw_wheel_reset(wheel, later, 2 * HOUR, 0), 0);
+	EXPECT_EQ(tw_ids_reset(wheel, sooner, 7 * MS, 0), 0);
+	EXPECT_EQ(tw_ids_reset(wheel, later, 2 * HOUR, 0), 0);
 	expect_fires_at(test, sooner, 7 * MS);
 	expect_fires_at(test, later, 2 * HOUR);
 }
@@ -99,7 +99,7 @@ static void kept_timer_idles_until_reset(struct kunit *test)
 
 	expect_fires_at(test, id, MS);
 	EXPECT_EQ(query(test, id).deadline_ns, MS);
-	EXPECT_EQ(tw_wheel_reset(wheel, id, SEC, 0), 0);
+	EXPECT_EQ(tw_ids_reset(wheel, id, SEC, 0), 0);
 	expect_fires_at(test, id, SEC);
 	EXPECT_EQ(wheel->live, 1);
 }
@@ -149,14 +149,14 @@ static void dead_id_misses_the_next_occupant(struct kunit *test)
 	struct tw_wheel *wheel = default_wheel(test);
 	u64 dead = add(test, SEC), heir;
 
-	EXPECT_EQ(tw_wheel_cancel(wheel, dead), 0);
-	EXPECT_EQ(tw_wheel_cancel(wheel, dead + BIT_ULL(32)), -ENOENT);
+	EXPECT_EQ(tw_ids_cancel(wheel, dead), 0);
+	EXPECT_EQ(tw_ids_cancel(wheel, dead + BIT_ULL(32)), -ENOENT);
 	heir = add(test, SEC);
 	EXPECT_EQ(TICKWHEEL_ID_CELL(heir), TICKWHEEL_ID_CELL(dead));
-	EXPECT_EQ(tw_wheel_reset(wheel, dead, MS, 0), -ENOENT);
-	EXPECT_EQ(tw_wheel_cancel(wheel, heir | BIT_ULL(63)), -ENOENT);
-	EXPECT_EQ(tw_wheel_cancel(wheel, 0), -ENOENT);
-	EXPECT_EQ(tw_wheel_cancel(wheel, U64_MAX), -ENOENT);
+	EXPECT_EQ(tw_ids_reset(wheel, dead, MS, 0), -ENOENT);
+	EXPECT_EQ(tw_ids_cancel(wheel, heir | BIT_ULL(63)), -ENOENT);
+	EXPECT_EQ(tw_ids_cancel(wheel, 0), -ENOENT);
+	EXPECT_EQ(tw_ids_cancel(wheel, U64_MAX), -ENOENT);
 	KUNIT_EXPECT_FALSE(test, tw_model_postpone(wheel, dead, HOUR));
 	expect_fires_at(test, heir, SEC);
 }
@@ -167,14 +167,14 @@ static void entry_out_of_tags_is_retired(struct kunit *test)
 	u64 id[3];
 	int i;
 
-	wheel->table.first_tag = TW_TAG_LAST - 1;
+	tw_ids_table(wheel)->first_tag = TW_TAG_LAST - 1;
 	for (i = 0; i < 3; i++) {
 		id[i] = add(test, SEC);
-		EXPECT_EQ(tw_wheel_cancel(wheel, id[i]), 0);
+		EXPECT_EQ(tw_ids_cancel(wheel, id[i]), 0);
 	}
 	EXPECT_EQ(id[1], id[0] + BIT_ULL(32));
 	EXPECT_EQ(id[2], id[0] + 1);
-	EXPECT_EQ(tw_wheel_cancel(wheel, id[1]), -ENOENT);
+	EXPECT_EQ(tw_ids_cancel(wheel, id[1]), -ENOENT);
 }
 
 static void cap_counts_unread_events(struct kunit *test)
@@ -184,9 +184,9 @@ static void cap_counts_unread_events(struct kunit *test)
 
 	wheel->max_timers = 1;
 	add(test, 0);
-	EXPECT_EQ(tw_wheel_add(wheel, SEC, 0, 0, false, &id), -ENOSPC);
+	EXPECT_EQ(tw_ids_add(wheel, SEC, 0, 0, false, &id), -ENOSPC);
 	take(test);
-	EXPECT_EQ(tw_wheel_add(wheel, SEC, 0, 0, false, &id), 0);
+	EXPECT_EQ(tw_ids_add(wheel, SEC, 0, 0, false, &id), 0);
 }
 
 static void only_a_pending_one_shot_is_open_to_postponing(struct kunit *test)
@@ -207,7 +207,7 @@ static void close_loses_to_a_postpone(struct kunit *test)
 {
 	struct tw_wheel *wheel = default_wheel(test);
 	u64 id = add(test, MS);
-	struct tickwheel_cell *cell = tw_table_cell(&wheel->table, TICKWHEEL_ID_CELL(id));
+	struct tickwheel_cell *cell = tw_table_cell(tw_ids_table(wheel), TICKWHEEL_ID_CELL(id));
 	u64 seen = tw_cell_load(cell, id);
 
 	KUNIT_EXPECT_TRUE(test, tw_model_postpone(wheel, id, SEC));
@@ -244,11 +244,11 @@ static void listing_skips_free_entries_a_slice_at_a_time(struct kunit *test)
 	for (i = 0; i < 300; i++)
 		last = add(test, SEC);
 	for (i = 1; i < 300; i++)
-		ASSERT_EQ(tw_wheel_cancel(wheel, last - i), 0);
+		ASSERT_EQ(tw_ids_cancel(wheel, last - i), 0);
 
-	EXPECT_EQ(tw_wheel_list(wheel, &cursor, &timer, 1), 0);
+	EXPECT_EQ(tw_ids_list(wheel, &cursor, &timer, 1), 0);
 	EXPECT_EQ(cursor, TW_SLICE);
-	ASSERT_EQ(tw_wheel_list(wheel, &cursor, &timer, 1), 1);
+	ASSERT_EQ(tw_ids_list(wheel, &cursor, &timer, 1), 1);
 	EXPECT_EQ(timer.id, last);
 	KUNIT_EXPECT_TRUE(test, tw_wheel_list_done(wheel, cursor));
 }

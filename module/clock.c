@@ -19,19 +19,6 @@ const char *tw_clock_name(u32 flags)
 	}
 }
 
-/* The hrtimer's clock. A manual wheel never starts its hrtimer. */
-clockid_t tw_clock_id(u32 flags)
-{
-	switch (flags & TW_CLOCK_FLAGS) {
-	case TICKWHEEL_CLOCK_BOOTTIME:
-		return CLOCK_BOOTTIME;
-	case TICKWHEEL_CLOCK_REALTIME:
-		return CLOCK_REALTIME;
-	default:
-		return CLOCK_MONOTONIC;
-	}
-}
-
 /* The current task's time minus the host's. */
 s64 tw_clock_offset(u32 flags)
 {

@@ -8,7 +8,6 @@
 #include "core/wheel.h"
 
 const char *tw_clock_name(u32 flags);
-clockid_t tw_clock_id(u32 flags);
 s64 tw_clock_offset(u32 flags);
 
 static inline u64 tw_clock_now(const struct tw_wheel *wheel)

@@ -17,6 +17,22 @@
 #error "tickwheel needs Linux 5.10 or later"
 #endif
 
+/*
+ * munmap() must flush the TLB before it unlinks a mapping of page frames, or a
+ * trim could free a page that a CPU still maps. Upstream's fix is b67fbebd4cf9.
+ * The stable series got one that leaves no trace in the headers.
+ */
+#define TW_FLUSHES_BEFORE_UNLINK(version)						\
+	((version) >= KERNEL_VERSION(5, 19, 0) ||					\
+	 ((version) >= KERNEL_VERSION(5, 15, 65) && (version) < KERNEL_VERSION(5, 16, 0)) ||	\
+	 ((version) >= KERNEL_VERSION(5, 10, 141) && (version) < KERNEL_VERSION(5, 11, 0)))
+
+#ifdef TW_HAVE_MMU_GATHER_VMA_PFN
+#define TW_CAN_TRIM	true
+#else
+#define TW_CAN_TRIM	TW_FLUSHES_BEFORE_UNLINK(LINUX_VERSION_CODE)
+#endif
+
 /* The shims have a prefix, so that a vendor's backport cannot collide with them. */
 
 static inline void tw_hrtimer_setup(struct hrtimer *timer,

@@ -1,172 +1,130 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Who runs a wheel next is decided whenever its lock is dropped:
- *
- *   its work is	after a caller		after an expiry
- *   behind an event	nobody: it rests until the event is read
- *   ahead		the timer		the timer
- *   there already	the nudge, soon		a waiter: the wheel stalls
- *
- * An expiry makes one slice at most, and stalls at once if it is out of budget.
- * A stalled wheel wakes its waiters and sets no hrtimer. Their poll() or read()
- * does the work on their own time, and without them the wheel costs nothing.
- */
 #include <linux/poll.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 
 #include "budget.h"
 #include "compat.h"
-#include "core/keys/keys.h"
 #include "engine.h"
-#include "steps.h"
 
-#define TW_NUDGE_NS	(20 * NSEC_PER_USEC)
+#define TW_RETRY_NS	(20 * NSEC_PER_USEC)
 
-/* Slices that a poll or a ring makes before it returns. */
+/* Slices that a helper makes before it returns. */
 #define TW_HELP_SLICES	8
 
-static DEFINE_PER_CPU(struct tw_budget, tw_budget);
-static DEFINE_PER_CPU(struct tw_budget, tw_turn_budget);
-static atomic_t tw_wheels_queued;
 static atomic64_t tw_last_serial;
-
-/* Ids that were due stay due when the clock goes back. Keys wait for it again. */
-static bool tw_engine_minds_steps(const struct tw_engine *engine)
-{
-	return engine->wheel.flags == TICKWHEEL_CLOCK_REALTIME;
-}
-
-static void tw_engine_set_floor(struct tw_engine *engine, u64 ns)
-	__must_hold(&engine->lock)
-{
-	tw_word_publish(&tw_table_header(&engine->wheel.table)->floor_ns, ns);
-}
 
 /* Returns false if no timer may be armed yet; see tw_wheel_set_time(). */
 __always_inline bool tw_engine_read_clock(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
-	struct tw_wheel *wheel = &engine->wheel;
+	struct tw_wheel *wheel = engine->wheel;
 	u64 now = tw_clock_now(wheel);
-	bool on_time;
 
-	if (unlikely(engine->blind)) {
-		u64 peak = tw_steps_peak(&engine->steps);
+	if (unlikely(engine->watch.set_floor))
+		return tw_watch_set_time(&engine->watch, wheel, now);
+	return tw_wheel_set_time(wheel, now);
+}
 
-		if (peak > wheel->now)
-			tw_wheel_set_time(wheel, peak);
-	}
-	on_time = tw_wheel_set_time(wheel, now);
-	if (tw_engine_minds_steps(engine) && !engine->blind)
-		tw_engine_set_floor(engine, wheel->now);
-	return on_time;
+static inline void tw_engine_set_blind(struct tw_engine *engine, bool blind)
+	__must_hold(&engine->lock)
+{
+	if (unlikely(engine->watch.set_floor))
+		tw_watch_set_blind(&engine->watch, engine->wheel, blind);
 }
 
 /*
- * A blind wheel will fire all that was due at the clock's peak. A postpone in the
- * mapping could land below that peak after the step, so the floor forbids them.
+ * @delay_ns is for the states that have the retry timer. An hrtimer that cannot
+ * be cancelled is waiting for our lock, and will at worst make a slice too early.
  */
-static void tw_engine_set_blind(struct tw_engine *engine, bool blind)
+static void tw_engine_set_state(struct tw_engine *engine, enum tw_state state, u64 delay_ns)
 	__must_hold(&engine->lock)
 {
-	if (likely(!tw_engine_minds_steps(engine)) || blind == engine->blind)
-		return;
-	engine->blind = blind;
-	tw_engine_set_floor(engine, blind ? TICKWHEEL_NEVER : engine->wheel.now);
-	/* Pairs with the clock's sequence count: only steps after the floor are counted. */
-	smp_mb();
-	engine->steps = tw_steps_count();
+	if (engine->state == TW_QUEUED)
+		tw_turns_leave();
+	if (state == TW_RETRYING || state == TW_QUEUED)
+		hrtimer_start(&engine->retry, delay_ns, HRTIMER_MODE_REL_SOFT);
+	else if (engine->state == TW_RETRYING || engine->state == TW_QUEUED)
+		hrtimer_try_to_cancel(&engine->retry);
+	WRITE_ONCE(engine->state, state);
 }
 
-/* For a call by the wheel's owner. Returns as tw_engine_read_clock(). */
-bool tw_engine_lock(struct tw_engine *engine)
-	__acquires(&engine->lock)
+static void tw_engine_retry(struct tw_engine *engine, u64 delay_ns)
+	__must_hold(&engine->lock)
 {
-	bool on_time;
-
-	spin_lock_bh(&engine->lock);
-	engine->credit = TW_CREDIT;
-	WRITE_ONCE(engine->stalled, false);
-	on_time = tw_engine_read_clock(engine);
-	if (engine->wheel.due)
-		engine->wheel.rested_until = engine->wheel.now;
-	return on_time;
+	/* Left alone if it is set, or a stream of calls would put it off for ever. */
+	if (engine->state != TW_RETRYING)
+		tw_engine_set_state(engine, TW_RETRYING, delay_ns);
 }
 
-static void tw_engine_stall(struct tw_engine *engine)
+static void tw_engine_throttle(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
 	tw_engine_set_blind(engine, true);
-	WRITE_ONCE(engine->stalled, true);
+	tw_engine_set_state(engine, TW_THROTTLED, 0);
 	/* With a poll key, io_uring would take this for readiness and not call poll(). */
 	wake_up_interruptible(&engine->wait);
 }
 
-static void tw_engine_leave_queue(struct tw_engine *engine)
+static void tw_engine_queue(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
-	if (unlikely(engine->queued)) {
-		atomic_dec(&tw_wheels_queued);
-		engine->queued = false;
-	}
+	tw_engine_set_state(engine, TW_QUEUED,
+			    tw_turns_join(&engine->wait, engine->wheel->kind->visit_cost));
 }
 
-static void tw_engine_nudge(struct tw_engine *engine, u64 ns)
+static inline void tw_engine_arm(struct tw_engine *engine, u64 tick)
 	__must_hold(&engine->lock)
 {
-	/* Left alone if it is set, or a stream of calls would put it off for ever. */
-	if (engine->nudging && !engine->queued)
-		return;
-	tw_engine_leave_queue(engine);
-	engine->nudging = true;
-	hrtimer_start(&engine->nudge, ns, HRTIMER_MODE_REL_SOFT);
-}
-
-/* An hrtimer that cannot be cancelled is waiting for our lock, and will find nothing. */
-static void tw_engine_arm(struct tw_engine *engine, u64 tick)
-	__must_hold(&engine->lock)
-{
-	if (unlikely(engine->nudging)) {
-		tw_engine_leave_queue(engine);
-		engine->nudging = false;
-		hrtimer_try_to_cancel(&engine->nudge);
-	}
-	if (tick == engine->armed || (engine->wheel.flags & TICKWHEEL_CLOCK_MANUAL))
+	if (tick == engine->armed || (engine->wheel->flags & TICKWHEEL_CLOCK_MANUAL))
 		return;
 	engine->armed = tick;
 	if (tick == TW_NO_TICK)
 		hrtimer_try_to_cancel(&engine->timer);
 	else
-		hrtimer_start(&engine->timer, tw_tick_start(&engine->wheel.geo, tick),
+		hrtimer_start(&engine->timer, tw_tick_start(&engine->wheel->geo, tick),
 			      HRTIMER_MODE_ABS_SOFT);
 }
 
-/* Wake the readers and set the timer. Returns false if there is work already. */
-static inline bool tw_engine_settle(struct tw_engine *engine)
+/* Wake the readers and go to TW_WAITING. Returns false if there is work already. */
+static __always_inline bool tw_engine_settle(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
-	struct tw_wheel *wheel = &engine->wheel;
+	struct tw_wheel *wheel = engine->wheel;
 	u64 next;
 
-	if (tw_wheel_keyed(wheel))
-		tw_keys_publish(wheel);
-	if (tw_wheel_turn_readable(wheel))
+	if (tw_wheel_publish(wheel))
 		wake_up_interruptible_poll(&engine->wait, EPOLLIN | EPOLLRDNORM);
 
 	next = wheel->due ? TW_NO_TICK : tw_wheel_next_tick(wheel, true);
 	if (next <= wheel->tick)
 		return false;
 	tw_engine_set_blind(engine, wheel->due);
+	if (unlikely(engine->state != TW_WAITING))
+		tw_engine_set_state(engine, TW_WAITING, 0);
 	tw_engine_arm(engine, next);
 	return true;
 }
 
-void tw_engine_unlock(struct tw_engine *engine)
+/* Lock, and read the clock. Returns as tw_engine_read_clock(). */
+bool tw_engine_enter(struct tw_engine *engine)
+	__acquires(&engine->lock)
+{
+	bool on_time;
+
+	spin_lock_bh(&engine->lock);
+	on_time = tw_engine_read_clock(engine);
+	tw_wheel_excuse_backpressure(engine->wheel);
+	return on_time;
+}
+
+/* Renew the credit, decide who does the next work, and unlock. */
+void tw_engine_leave(struct tw_engine *engine)
 	__releases(&engine->lock)
 {
+	engine->credit = TW_CREDIT;
 	if (!tw_engine_settle(engine))
-		tw_engine_nudge(engine, TW_NUDGE_NS);
+		tw_engine_retry(engine, TW_RETRY_NS);
 	spin_unlock_bh(&engine->lock);
 }
 
@@ -178,40 +136,40 @@ void tw_engine_account(struct tw_engine *engine, const struct tw_slice *slice)
 		return;
 	/* A slice can outlast a short tick. */
 	tw_engine_read_clock(engine);
-	tw_wheel_account(&engine->wheel, slice);
+	tw_wheel_account(engine->wheel, slice);
 }
 
 struct tw_slice tw_engine_run(struct tw_engine *engine, bool ahead)
 	__must_hold(&engine->lock)
 {
-	struct tw_slice slice = tw_wheel_run(&engine->wheel, ahead);
+	struct tw_slice slice = tw_wheel_run(engine->wheel, ahead);
 
 	tw_engine_account(engine, &slice);
 	return slice;
 }
 
-/* Do all the work that there is, and unlock. */
+/* Do all the work that there is, and leave. */
 int tw_engine_finish(struct tw_engine *engine)
 	__releases(&engine->lock)
 {
 	for (;;) {
 		bool more = tw_slice_full(tw_engine_run(engine, true));
 
-		tw_engine_unlock(engine);
+		tw_engine_leave(engine);
 		if (!more)
 			return 0;
-		if (tw_breathe())
+		if (tw_yield_killable())
 			return -EINTR;
-		tw_engine_lock(engine);
+		tw_engine_enter(engine);
 	}
 }
 
 /*
- * Do a few slices, or until there is an event, and unlock. Does not sleep.
+ * Do a few slices, or until something is due, and leave. Does not sleep.
  *
  * poll() and epoll_wait() see their timeout only by going to sleep, and a wake-up
- * that comes first sends them round again. So the nudge is set last, and leaves
- * a pause that grows with the time that the slices took on this machine.
+ * that comes first sends them round again. So the retry timer is set last, and
+ * leaves a pause that grows with the time that the slices took on this machine.
  */
 void tw_engine_help(struct tw_engine *engine)
 	__releases(&engine->lock)
@@ -219,74 +177,46 @@ void tw_engine_help(struct tw_engine *engine)
 	int slices = TW_HELP_SLICES;
 	u64 began = 0;
 
-	while (tw_slice_full(tw_engine_run(engine, true)) && !engine->wheel.due && --slices &&
+	while (tw_slice_full(tw_engine_run(engine, true)) && !engine->wheel->due && --slices &&
 	       !need_resched()) {
 		spin_unlock_bh(&engine->lock);
 		began = began ?: ktime_get_ns();
-		tw_engine_lock(engine);
+		tw_engine_enter(engine);
 	}
+	engine->credit = TW_CREDIT;
 	if (!tw_engine_settle(engine)) {
 		u64 pause = began ? (ktime_get_ns() - began) / 4 : 0;
 
-		tw_engine_nudge(engine, clamp_t(u64, pause, TW_NUDGE_NS, NSEC_PER_MSEC));
+		tw_engine_retry(engine, clamp_t(u64, pause, TW_RETRY_NS, NSEC_PER_MSEC));
 	}
 	spin_unlock_bh(&engine->lock);
 }
 
-static int tw_engine_visit_cost(const struct tw_engine *engine)
-{
-	return tw_wheel_keyed(&engine->wheel) ? TW_COST_LINE : 1;
-}
-
-/* Queued wheels get equal shares. So one whose slice and wake-up cost more waits longer. */
-static void tw_engine_join_queue(struct tw_engine *engine)
-	__must_hold(&engine->lock)
-{
-	struct list_head *waiter;
-	unsigned long flags;
-	u32 waiters = 0;
-	u64 turns;
-
-	spin_lock_irqsave(&engine->wait.lock, flags);
-	list_for_each(waiter, &engine->wait.head)
-		waiters++;
-	spin_unlock_irqrestore(&engine->wait.lock, flags);
-
-	turns = tw_engine_visit_cost(engine) + waiters / TW_TURN_WAITERS;
-	turns *= atomic_inc_return(&tw_wheels_queued);
-	engine->queued = true;
-	engine->nudging = true;
-	hrtimer_start(&engine->nudge, turns * TW_TURN_NS, HRTIMER_MODE_REL_SOFT);
-}
-
-/* Carry a stalled wheel on, as one who waits for it. */
+/* Carry a throttled wheel on, as one who waits for it. */
 void tw_engine_serve(struct tw_engine *engine)
 {
 	if (likely(!(current->flags & PF_KTHREAD))) {
-		tw_engine_lock(engine);
+		tw_engine_enter(engine);
 		tw_engine_help(engine);
 		return;
 	}
 
 	/* AIO polls from a shared worker, whose time is nobody's. So the wheel waits its turn. */
 	spin_lock_bh(&engine->lock);
-	if (engine->stalled && !engine->queued)
-		tw_engine_join_queue(engine);
+	if (engine->state == TW_THROTTLED)
+		tw_engine_queue(engine);
 	spin_unlock_bh(&engine->lock);
 }
 
-/* @tick is the one that the timer was set for, or TW_NO_TICK. */
+/* One slice, if there is a @budget. @tick is the one that the timer was set for, or TW_NO_TICK. */
 static void tw_engine_expire(struct tw_engine *engine, u64 tick, struct tw_budget *budget)
 	__must_hold(&engine->lock)
 {
-	struct tw_wheel *wheel = &engine->wheel;
+	struct tw_wheel *wheel = engine->wheel;
 	int cost = TW_COST_EXPIRY;
 
-	wheel->stats.expiries++;
-	if (engine->dying || engine->stalled)
-		return;
-	if (engine->credit <= 0 || !tw_budget_left(budget)) {
-		tw_engine_stall(engine);
+	if (engine->credit <= 0 || !budget) {
+		tw_engine_throttle(engine);
 		return;
 	}
 
@@ -297,32 +227,16 @@ static void tw_engine_expire(struct tw_engine *engine, u64 tick, struct tw_budge
 		 * The clock was stepped back since the hrtimer core read it. A restart
 		 * from here would look expired to the core, again and again.
 		 */
-		tw_engine_nudge(engine, TW_NUDGE_NS);
+		tw_engine_retry(engine, TW_RETRY_NS);
 	} else {
 		struct tw_slice slice = tw_engine_run(engine, true);
 
-		cost += (slice.visits + slice.detours) * tw_engine_visit_cost(engine);
+		cost += (slice.visits + slice.detours) * wheel->kind->visit_cost;
 		if (!tw_engine_settle(engine))
-			tw_engine_stall(engine);
+			tw_engine_throttle(engine);
 	}
 	engine->credit -= cost;
 	budget->left -= cost;
-}
-
-static void tw_engine_take_turn(struct tw_engine *engine)
-	__must_hold(&engine->lock)
-{
-	struct tw_budget *budget = this_cpu_ptr(&tw_turn_budget);
-
-	tw_engine_leave_queue(engine);
-	/* The queue spaces turns out only on average. */
-	if (!tw_budget_left(budget)) {
-		tw_engine_join_queue(engine);
-		return;
-	}
-	WRITE_ONCE(engine->stalled, false);
-	engine->credit = TW_CREDIT;
-	tw_engine_expire(engine, TW_NO_TICK, budget);
 }
 
 /* Callers restart the hrtimers under the lock, so these two must do the same. */
@@ -332,33 +246,44 @@ static enum hrtimer_restart tw_engine_on_timer(struct hrtimer *timer)
 	u64 tick;
 
 	spin_lock_bh(&engine->lock);
+	engine->wheel->stats.expiries++;
 	tick = engine->armed;
 	engine->armed = TW_NO_TICK;
-	tw_engine_expire(engine, tick, this_cpu_ptr(&tw_budget));
+	if (engine->state < TW_THROTTLED)
+		tw_engine_expire(engine, tick, tw_budget_get(false));
 	spin_unlock_bh(&engine->lock);
 	return HRTIMER_NORESTART;
 }
 
-static enum hrtimer_restart tw_engine_on_nudge(struct hrtimer *timer)
+static enum hrtimer_restart tw_engine_on_retry(struct hrtimer *timer)
 {
-	struct tw_engine *engine = container_of(timer, struct tw_engine, nudge);
+	struct tw_engine *engine = container_of(timer, struct tw_engine, retry);
+	struct tw_budget *budget;
 
 	spin_lock_bh(&engine->lock);
-	engine->nudging = false;
-	if (engine->queued)
-		tw_engine_take_turn(engine);
-	else
-		tw_engine_expire(engine, TW_NO_TICK, this_cpu_ptr(&tw_budget));
+	budget = tw_budget_get(engine->state == TW_QUEUED);
+	if (engine->state == TW_QUEUED && !budget) {
+		/* The back-off spaces turns out only on average. */
+		tw_engine_set_state(engine, TW_THROTTLED, 0);
+		tw_engine_queue(engine);
+	} else if (engine->state == TW_QUEUED || engine->state == TW_RETRYING) {
+		if (engine->state == TW_QUEUED)
+			engine->credit = TW_CREDIT;
+		engine->wheel->stats.expiries++;
+		tw_engine_expire(engine, TW_NO_TICK, budget);
+	}
 	spin_unlock_bh(&engine->lock);
 	return HRTIMER_NORESTART;
 }
 
-struct tw_engine *tw_engine_create(void)
+/* @mapping is the wheel's alone, so that a trim unmaps no other wheel's pages. */
+struct tw_engine *tw_engine_create(struct address_space *mapping)
 {
 	struct tw_engine *engine = kzalloc(sizeof(*engine), GFP_KERNEL_ACCOUNT);
 
 	if (!engine)
 		return NULL;
+	engine->mapping = mapping;
 	engine->label.serial = atomic64_inc_return(&tw_last_serial);
 	engine->armed = TW_NO_TICK;
 	init_waitqueue_head(&engine->wait);
@@ -367,41 +292,57 @@ struct tw_engine *tw_engine_create(void)
 	return engine;
 }
 
-int tw_engine_configure(struct tw_engine *engine, const struct tickwheel_setup *setup)
+/* The engine has no wheel yet, and @setup is resolved. */
+int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind,
+			const struct tickwheel_setup *setup)
+	__must_hold(&engine->alloc_mutex)
 {
-	int err = mutex_lock_killable(&engine->alloc_mutex);
+	struct tw_wheel *wheel = kzalloc(kind->size, TW_GFP);
+	struct tw_seed seed;
+	int err;
 
+	if (!wheel)
+		return -ENOMEM;
+	get_random_bytes(&seed, sizeof(seed));
+	err = tw_wheel_init(wheel, kind->core, setup, &engine->label, &seed);
 	if (err)
-		return err;
-	if (engine->configured)
-		err = -EBUSY;
-	else
-		err = tw_wheel_init(&engine->wheel, setup, &engine->label, get_random_u32());
-	if (!err) {
-		tw_hrtimer_setup(&engine->timer, tw_engine_on_timer, tw_clock_id(setup->flags),
-				 HRTIMER_MODE_ABS_SOFT);
-		tw_hrtimer_setup(&engine->nudge, tw_engine_on_nudge, CLOCK_MONOTONIC,
-				 HRTIMER_MODE_REL_SOFT);
-		/* Pairs with the acquire in tw_engine_configured(). */
-		smp_store_release(&engine->configured, true);
-	}
-	mutex_unlock(&engine->alloc_mutex);
+		goto free;
+	if (kind->set_floor && (setup->flags & TICKWHEEL_CLOCK_REALTIME))
+		err = tw_watch_start(&engine->watch, kind->set_floor);
+	if (err)
+		goto destroy;
+
+	tw_hrtimer_setup(&engine->timer, tw_engine_on_timer, tw_clock_id(setup->flags),
+			 HRTIMER_MODE_ABS_SOFT);
+	tw_hrtimer_setup(&engine->retry, tw_engine_on_retry, CLOCK_MONOTONIC,
+			 HRTIMER_MODE_REL_SOFT);
+	engine->wheel = wheel;
+	/* Pairs with the acquire in tw_engine_kind(). */
+	smp_store_release(&engine->kind, kind);
+	return 0;
+
+destroy:
+	tw_wheel_destroy(wheel);
+free:
+	kfree(wheel);
 	return err;
 }
 
 void tw_engine_destroy(struct tw_engine *engine)
 {
-	if (engine->configured) {
+	if (engine->kind) {
 		/* The hrtimers start each other; from here on, neither does. */
 		spin_lock_bh(&engine->lock);
-		engine->dying = true;
-		tw_engine_leave_queue(engine);
+		tw_engine_set_state(engine, TW_DEAD, 0);
 		spin_unlock_bh(&engine->lock);
 
 		hrtimer_cancel(&engine->timer);
-		hrtimer_cancel(&engine->nudge);
-		tw_wheel_destroy(&engine->wheel);
-		tw_page_free(engine->vacant);
+		hrtimer_cancel(&engine->retry);
+		tw_watch_stop(&engine->watch);
+		if (engine->kind->destroy)
+			engine->kind->destroy(engine->wheel);
+		tw_wheel_destroy(engine->wheel);
+		kfree(engine->wheel);
 	}
 	mutex_destroy(&engine->alloc_mutex);
 	kfree(engine);

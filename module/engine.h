@@ -1,5 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A running wheel: the core with its clock, lock, hrtimers and waiters. */
+/*
+ * A running wheel: the core with its clock, lock, hrtimers and waiters. Its state
+ * says who does the next work.
+ *
+ *              a caller leaves work undone
+ *    WAITING -------------------------------> RETRYING
+ *       |                                        |
+ *       +--- an expiry is out of budget, or -----+
+ *       |    its one slice is not enough
+ *       v
+ *   THROTTLED ---- only AIO polls it ----> QUEUED ---- its turn: an expiry
+ *
+ * From any of them a caller leads to RETRYING, and a caller or an expiry that
+ * leaves no work for now leads to WAITING.
+ */
 #ifndef TW_ENGINE_H
 #define TW_ENGINE_H
 
@@ -11,57 +25,71 @@
 #include <linux/wait.h>
 
 #include "clock.h"
+#include "kind.h"
+#include "steps.h"
 
-/* One for each open file. The lock order is mmap_lock, @alloc_mutex, @lock, that of @wait. */
+enum tw_state {
+	TW_WAITING,	/* the timer, if work lies ahead; under backpressure, the next read */
+	TW_RETRYING,	/* the retry timer, soon */
+	TW_THROTTLED,	/* a waiter, on its own time; without one the wheel costs nothing */
+	TW_QUEUED,	/* the same, or the retry timer when the wheel's turn comes */
+	TW_DEAD,	/* nobody: it is being freed */
+};
+
+/* The lock order is mmap_lock, @alloc_mutex, @lock, that of @wait. */
 struct tw_engine {
 	wait_queue_head_t wait;
-	/* The file's own, so that a trim unmaps no other wheel's pages. */
-	struct address_space mapping;
+	struct address_space *mapping;
 
 	/* Serialises naming, set-up, growth, faults and trims. No user memory is touched in it. */
 	struct mutex alloc_mutex;
-	/* Once set, @label and the wheel's geometry, cap and flags are constant. */
-	bool configured;
+	/* Once it is set, so are @wheel, @label and the wheel's geometry, cap and flags. */
+	const struct tw_kind_ops *kind;
+	struct tw_wheel *wheel;
 	struct tw_label label;
-	void *vacant;		/* cells with no occupant, mapped in place of every trimmed page */
 
-	/* Guards all below; never held for more than two slices and a chunk. */
+	/* Guards *@wheel and all below; never held for more than two slices and a chunk. */
 	spinlock_t lock;
-	bool stalled;		/* only a caller can carry on; read without the lock by waiters */
-	bool blind;		/* real-time ids that have left the clock unwatched */
-	bool dying;
-	bool nudging;		/* @nudge is set */
-	bool queued;		/* and for a turn in the machine's queue */
+	enum tw_state state;	/* waiters read it without the lock */
 	int credit;
 	u64 armed;		/* the tick that @timer is set for, or TW_NO_TICK */
-	unsigned long steps;	/* those of the clock that are accounted for, while @blind */
+	struct tw_watch watch;
 	struct hrtimer timer;	/* for work that lies ahead, on the wheel's clock */
-	struct hrtimer nudge;	/* for work that a caller left, on a clock that cannot step */
-	struct tw_wheel wheel;
+	struct hrtimer retry;	/* for work that is there, on a clock that cannot step */
 };
 
-struct tw_engine *tw_engine_create(void);
-int tw_engine_configure(struct tw_engine *engine, const struct tickwheel_setup *setup);
+struct tw_engine *tw_engine_create(struct address_space *mapping);
+int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind,
+			const struct tickwheel_setup *setup) __must_hold(&engine->alloc_mutex);
 void tw_engine_destroy(struct tw_engine *engine);
 
-bool tw_engine_lock(struct tw_engine *engine) __acquires(&engine->lock);
-void tw_engine_unlock(struct tw_engine *engine) __releases(&engine->lock);
+/* A call by one of the wheel's holders enters, and then leaves, finishes or helps. */
+bool tw_engine_enter(struct tw_engine *engine) __acquires(&engine->lock);
+void tw_engine_leave(struct tw_engine *engine) __releases(&engine->lock);
+int tw_engine_finish(struct tw_engine *engine) __releases(&engine->lock);
+void tw_engine_help(struct tw_engine *engine) __releases(&engine->lock);
+
 bool tw_engine_read_clock(struct tw_engine *engine) __must_hold(&engine->lock);
 void tw_engine_account(struct tw_engine *engine, const struct tw_slice *slice)
 	__must_hold(&engine->lock);
 struct tw_slice tw_engine_run(struct tw_engine *engine, bool ahead) __must_hold(&engine->lock);
-int tw_engine_finish(struct tw_engine *engine) __releases(&engine->lock);
-void tw_engine_help(struct tw_engine *engine) __releases(&engine->lock);
 void tw_engine_serve(struct tw_engine *engine);
 
-static inline bool tw_engine_configured(const struct tw_engine *engine)
+/* The wheel's kind, or NULL if it is not set up. */
+static inline const struct tw_kind_ops *tw_engine_kind(const struct tw_engine *engine)
 {
 	/* Pairs with the release in tw_engine_configure(). */
-	return smp_load_acquire(&engine->configured);
+	return smp_load_acquire(&engine->kind);
+}
+
+/* Whether there is work that is left to a waiter. */
+static inline bool tw_engine_needs_help(const struct tw_engine *engine)
+{
+	return READ_ONCE(engine->state) >= TW_THROTTLED;
 }
 
 /* Between the steps of a long call. Returns -EINTR if the caller is being killed. */
-static inline int tw_breathe(void)
+static inline int tw_yield_killable(void)
 {
 	cond_resched();
 	return fatal_signal_pending(current) ? -EINTR : 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What an open /dev/tickwheel does. Its private data is a struct tw_engine. */
+/* What an open wheel does. */
 #ifndef TW_FILE_H
 #define TW_FILE_H
 
@@ -10,33 +10,36 @@
 
 #include "engine.h"
 
-/* setup.c */
-long tw_setup_name_ioctl(struct tw_engine *engine, const struct tickwheel_name __user *arg);
-long tw_setup_ioctl(struct tw_engine *engine, const struct tickwheel_setup __user *arg);
+/* The private data of an open file. */
+struct tw_file {
+	struct tw_engine *engine;
+};
 
-/* ops.c */
-long tw_ops_single_ioctl(struct tw_engine *engine, struct tickwheel_op __user *arg);
-long tw_ops_batch_ioctl(struct tw_engine *engine, const struct tickwheel_batch __user *arg);
+static inline struct tw_engine *tw_file_engine(const struct file *file)
+{
+	return ((struct tw_file *)file->private_data)->engine;
+}
+
+/* file.c */
+long tw_file_ioctl(struct file *file, unsigned int number, unsigned long address);
+
+/* setup.c */
+long tw_setup_name_ioctl(struct tw_file *file, void __user *arg);
+long tw_setup_ioctl(struct tw_file *file, void __user *arg);
 
 /* inspect.c */
-long tw_inspect_info_ioctl(struct tw_engine *engine, struct tickwheel_info __user *arg);
-long tw_inspect_list_ioctl(struct tw_engine *engine, struct tickwheel_list __user *arg);
+long tw_inspect_info_ioctl(struct tw_file *file, void __user *arg);
+long tw_inspect_list_ioctl(struct tw_file *file, void __user *arg);
 void tw_inspect_fdinfo(struct seq_file *m, struct file *file);
 
 /* read.c */
 ssize_t tw_read_iter(struct kiocb *iocb, struct iov_iter *to);
 __poll_t tw_read_poll(struct file *file, poll_table *wait);
 
-/* memory.c */
-int tw_memory_grow(struct tw_engine *engine);
-void *tw_memory_find(struct tw_engine *engine, pgoff_t pgoff) __must_hold(&engine->alloc_mutex);
-int tw_memory_fill(struct tw_engine *engine, pgoff_t pgoff) __must_hold(&engine->alloc_mutex);
-long tw_memory_trim_ioctl(struct tw_engine *engine);
-
 /* map.c */
-void tw_map_open(struct inode *inode, struct file *file);
 u64 tw_map_size(const struct tw_engine *engine);
 int tw_map_mmap(struct file *file, struct vm_area_struct *vma);
+void tw_map_unmap(struct tw_engine *engine, u64 offset) __must_hold(&engine->alloc_mutex);
 
 /* Whether the kernel and a program can both swap a word coherently. */
 static inline bool tw_map_possible(void)

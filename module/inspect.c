@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "file.h"
 
 /* Timers described in one hold of the lock. */
@@ -12,23 +13,24 @@
 static void tw_inspect_snapshot(struct tw_engine *engine, struct tickwheel_info *info)
 	__must_hold(&engine->lock)
 {
-	tw_wheel_info(&engine->wheel, info);
-	info->now_ns = tw_clock_now(&engine->wheel);
-	info->memory_bytes += ksize(engine) + (READ_ONCE(engine->vacant) ? PAGE_SIZE : 0);
+	tw_wheel_info(engine->wheel, info);
+	info->now_ns = tw_clock_now(engine->wheel);
+	info->memory_bytes += ksize(engine) + ksize(engine->wheel);
 	info->map_size = tw_map_size(engine);
-	info->features = TICKWHEEL_FEATURE_TRIM | TICKWHEEL_FEATURE_NAME;
-	if (tw_map_possible())
-		info->features |= TICKWHEEL_FEATURE_KEYED |
-				  (tw_wheel_keyed(&engine->wheel) ? 0 : TICKWHEEL_FEATURE_MAP);
+	info->features = TICKWHEEL_FEATURE_NAME | (TW_CAN_TRIM ? TICKWHEEL_FEATURE_TRIM : 0) |
+			 (tw_map_possible() ? TICKWHEEL_FEATURE_KEYED : 0);
+	if (engine->kind->info)
+		engine->kind->info(engine->wheel, info);
 }
 
-long tw_inspect_info_ioctl(struct tw_engine *engine, struct tickwheel_info __user *arg)
+long tw_inspect_info_ioctl(struct tw_file *file, void __user *arg)
 {
+	struct tw_engine *engine = file->engine;
 	struct tickwheel_info info;
 
-	tw_engine_lock(engine);
+	tw_engine_enter(engine);
 	tw_inspect_snapshot(engine, &info);
-	tw_engine_unlock(engine);
+	tw_engine_leave(engine);
 
 	info.offset_ns = tw_clock_offset(info.flags);
 	info.now_ns = tw_time_shift(info.now_ns, info.offset_ns);
@@ -53,14 +55,14 @@ static void tw_inspect_print_bins(struct seq_file *m, const char *key,
 
 void tw_inspect_fdinfo(struct seq_file *m, struct file *file)
 {
-	struct tw_engine *engine = file->private_data;
+	struct tw_engine *engine = tw_file_engine(file);
 	struct tickwheel_info info;
 
 	tw_inspect_print(m, "serial", engine->label.serial);
-	if (!tw_engine_configured(engine))
+	if (!tw_engine_kind(engine))
 		return;
 
-	/* An onlooker is not the owner: it gives no credit, and leaves a stalled wheel so. */
+	/* An onlooker is no holder: it gives no credit, and leaves a throttled wheel so. */
 	spin_lock_bh(&engine->lock);
 	tw_engine_read_clock(engine);
 	tw_inspect_snapshot(engine, &info);
@@ -71,7 +73,7 @@ void tw_inspect_fdinfo(struct seq_file *m, struct file *file)
 	tw_inspect_print(m, "slots", info.slots);
 	tw_inspect_print(m, "levels", info.levels);
 	tw_inspect_print(m, "max-timers", info.max_timers);
-	if (!tw_wheel_keyed(&engine->wheel))
+	if (engine->kind->counts_live)
 		tw_inspect_print(m, "live", info.live);
 	tw_inspect_print(m, "due", info.due);
 	tw_inspect_print(m, "lag-ns", info.lag_ns);
@@ -84,7 +86,7 @@ void tw_inspect_fdinfo(struct seq_file *m, struct file *file)
 	tw_inspect_print(m, "max-slice", info.max_slice);
 	tw_inspect_print(m, "kernel-late-max-ns", info.kernel_lateness.max_ns);
 	tw_inspect_print(m, "reader-late-max-ns", info.reader_lateness.max_ns);
-	seq_printf(m, "tickwheel-kind:\t%s\n", tw_wheel_keyed(&engine->wheel) ? "keyed" : "id");
+	seq_printf(m, "tickwheel-kind:\t%s\n", engine->wheel->kind->name);
 	if (info.name[0])
 		seq_printf(m, "tickwheel-name:\t%s\n", engine->label.text);
 	tw_inspect_print(m, "rings", info.rings);
@@ -98,21 +100,22 @@ static long tw_inspect_list(struct tw_engine *engine, struct tickwheel_list *lis
 			    struct tickwheel_timer *chunk)
 {
 	struct tickwheel_timer __user *to = u64_to_user_ptr(list->timers);
-	s64 offset = tw_clock_offset(engine->wheel.flags);
+	struct tw_wheel *wheel = engine->wheel;
+	s64 offset = tw_clock_offset(wheel->flags);
 	bool end = false;
 	u32 done = 0;
 
 	while (!end && done < list->count) {
 		u32 count, i;
 
-		if (tw_breathe())
+		if (tw_yield_killable())
 			return -EINTR;
 
-		tw_engine_lock(engine);
-		count = tw_wheel_list(&engine->wheel, &list->cursor, chunk,
-				      min(list->count - done, TW_LIST_CHUNK));
-		end = tw_wheel_list_done(&engine->wheel, list->cursor);
-		tw_engine_unlock(engine);
+		tw_engine_enter(engine);
+		count = wheel->kind->list(wheel, &list->cursor, chunk,
+					  min(list->count - done, TW_LIST_CHUNK));
+		end = tw_wheel_list_done(wheel, list->cursor);
+		tw_engine_leave(engine);
 
 		for (i = 0; i < count; i++)
 			chunk[i].deadline_ns = tw_time_shift(chunk[i].deadline_ns, offset);
@@ -123,16 +126,19 @@ static long tw_inspect_list(struct tw_engine *engine, struct tickwheel_list *lis
 	return done;
 }
 
-long tw_inspect_list_ioctl(struct tw_engine *engine, struct tickwheel_list __user *arg)
+long tw_inspect_list_ioctl(struct tw_file *file, void __user *arg)
 {
+	struct tickwheel_list __user *user = arg;
+	struct tw_engine *engine = file->engine;
 	struct tickwheel_timer *chunk;
 	struct tickwheel_list list;
 	long count;
 
 	if (copy_from_user(&list, arg, sizeof(list)))
 		return -EFAULT;
-	if (tw_list_check(&list))
-		return -EINVAL;
+	count = tw_wheel_check_list(engine->wheel, &list);
+	if (count)
+		return count;
 
 	chunk = kmalloc_array(TW_LIST_CHUNK, sizeof(*chunk), GFP_KERNEL);
 	if (!chunk)
@@ -140,7 +146,7 @@ long tw_inspect_list_ioctl(struct tw_engine *engine, struct tickwheel_list __use
 	count = tw_inspect_list(engine, &list, chunk);
 	kfree(chunk);
 
-	if (count >= 0 && put_user(list.cursor, &arg->cursor))
+	if (count >= 0 && put_user(list.cursor, &user->cursor))
 		return -EFAULT;
 	return count;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Cells or lines, mapped into userspace by page frame: pages that are charged to
- * a cgroup as kernel memory cannot be mapped otherwise on every kernel, and these
+ * A wheel's shared pages, mapped by page frame: pages that are charged to a cgroup
+ * as kernel memory cannot be mapped otherwise on every kernel, and these
  * cannot be pinned. A mapping holds the file, so only a trim takes a page from it.
  */
 #include <linux/mm.h>
@@ -15,14 +15,17 @@
 /* The most that can be mapped. */
 u64 tw_map_size(const struct tw_engine *engine)
 {
-	const struct tw_wheel *wheel = &engine->wheel;
-	u64 cells = wheel->max_timers + TICKWHEEL_FIRST_CELL;
+	const struct tw_kind_ops *kind = engine->kind;
 
-	if (!tw_map_possible())
-		return 0;
-	if (tw_wheel_keyed(wheel))
-		return tw_lines_map_size(&wheel->keys.lines);
-	return round_up(cells * sizeof(struct tickwheel_cell), PAGE_SIZE);
+	return kind->map_size && tw_map_possible() ? kind->map_size(engine->wheel) : 0;
+}
+
+/* Take the page at @offset from every program. Their next fault waits for the mutex. */
+void tw_map_unmap(struct tw_engine *engine, u64 offset)
+	__must_hold(&engine->alloc_mutex)
+{
+	lockdep_assert_held(&engine->alloc_mutex);
+	unmap_mapping_range(engine->mapping, offset, PAGE_SIZE, true);
 }
 
 static vm_fault_t tw_map_page(struct vm_area_struct *vma, pgoff_t pgoff, void *page)
@@ -39,7 +42,7 @@ static void tw_map_around(struct tw_engine *engine, struct vm_area_struct *vma, 
 	pgoff_t pgoff;
 
 	for (pgoff = max(first, vma->vm_pgoff); pgoff < end; pgoff++) {
-		void *page = pgoff == done ? NULL : tw_memory_find(engine, pgoff);
+		void *page = pgoff == done ? NULL : engine->kind->find_page(engine->wheel, pgoff);
 
 		if (page && tw_map_page(vma, pgoff, page) != VM_FAULT_NOPAGE)
 			break;
@@ -49,16 +52,15 @@ static void tw_map_around(struct tw_engine *engine, struct vm_area_struct *vma, 
 static vm_fault_t tw_map_fault_locked(struct tw_engine *engine, struct vm_fault *vmf)
 	__must_hold(&engine->alloc_mutex)
 {
-	void *page = tw_memory_find(engine, vmf->pgoff);
+	void *page = engine->kind->find_page(engine->wheel, vmf->pgoff);
 	vm_fault_t ret;
-	int err;
 
 	if (!page) {
-		err = tw_memory_fill(engine, vmf->pgoff);
-		if (err)
-			return vmf_error(err);
+		if (!engine->kind->fill_page)
+			return VM_FAULT_SIGBUS;
+		page = engine->kind->fill_page(engine->wheel, vmf->pgoff);
 		/* Whoever is first to a page has its neighbours mapped already. */
-		return tw_map_page(vmf->vma, vmf->pgoff, tw_memory_find(engine, vmf->pgoff));
+		return page ? tw_map_page(vmf->vma, vmf->pgoff, page) : VM_FAULT_OOM;
 	}
 	ret = tw_map_page(vmf->vma, vmf->pgoff, page);
 	if (ret == VM_FAULT_NOPAGE)
@@ -68,7 +70,7 @@ static vm_fault_t tw_map_fault_locked(struct tw_engine *engine, struct vm_fault 
 
 static vm_fault_t tw_map_fault(struct vm_fault *vmf)
 {
-	struct tw_engine *engine = vmf->vma->vm_file->private_data;
+	struct tw_engine *engine = tw_file_engine(vmf->vma->vm_file);
 	vm_fault_t ret;
 
 	/* A task that is being killed never sees the signal. */
@@ -83,23 +85,12 @@ static const struct vm_operations_struct tw_map_ops = {
 	.fault = tw_map_fault,
 };
 
-/* The inode's own mapping is shared by all who open the device. */
-void tw_map_open(struct inode *inode, struct file *file)
-{
-	struct tw_engine *engine = file->private_data;
-
-	address_space_init_once(&engine->mapping);
-	engine->mapping.host = inode;
-	engine->mapping.a_ops = &empty_aops;
-	file->f_mapping = &engine->mapping;
-}
-
 int tw_map_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	struct tw_engine *engine = file->private_data;
+	struct tw_engine *engine = tw_file_engine(file);
 	u64 pages;
 
-	if (!tw_engine_configured(engine))
+	if (!tw_engine_kind(engine))
 		return -EBADFD;
 	pages = tw_map_size(engine) >> PAGE_SHIFT;
 	if (!pages)

@@ -22,15 +22,18 @@
 #include "trace.h"
 
 #define TW_API
+#define TW_EXTERN	extern
 #define TW_PAGE_SIZE	PAGE_SIZE
 
 /* Users size their wheels: charge them, and fail rather than call the OOM killer. */
 #define TW_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+/* 6.19 and 7.0 warn of __GFP_RETRY_MAYFAIL in vmalloc. This keeps the OOM killer away too. */
+#define TW_GFP_VMALLOC (GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
 
 /* kvmalloc() would round a large block up to whole huge pages, and not tell. */
 static inline void *tw_alloc(size_t size)
 {
-	return size < PMD_SIZE ? kvmalloc(size, TW_GFP) : __vmalloc(size, TW_GFP);
+	return size < PMD_SIZE ? kvmalloc(size, TW_GFP) : __vmalloc(size, TW_GFP_VMALLOC);
 }
 
 #define tw_free(memory)		kvfree(memory)

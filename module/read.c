@@ -3,21 +3,34 @@
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
+#include "core/read.h"
 #include "file.h"
 
-/* Returns how many of the @count records on offer were stored whole. */
-static u32 tw_read_copy(struct tw_engine *engine, struct iov_iter *to, u32 count, u32 size)
-	__must_hold(&engine->lock)
+struct tw_read_call {
+	struct tw_engine *engine;
+	struct iov_iter *to;
+};
+
+static void tw_read_account(void *context, const struct tw_slice *slice)
 {
-	u32 bytes;
+	struct tw_read_call *call = context;
+
+	tw_engine_account(call->engine, slice);
+}
+
+static u32 tw_read_copy(void *context, u32 count)
+{
+	struct tw_read_call *call = context;
+	const struct tw_wheel *wheel = call->engine->wheel;
+	u32 size = wheel->kind->record_size, bytes;
 
 	pagefault_disable();
-	bytes = copy_to_iter(tw_wheel_records(&engine->wheel), count * size, to);
+	bytes = copy_to_iter(wheel->records, count * size, call->to);
 	pagefault_enable();
 
 	if (likely(bytes == count * size))
 		return count;
-	iov_iter_revert(to, bytes % size);
+	iov_iter_revert(call->to, bytes % size);
 	return bytes / size;
 }
 
@@ -34,62 +47,45 @@ static int tw_read_fault_in(struct iov_iter *to, u32 size)
 /* Store what is due, doing any overdue work that stands before it. Never waits. */
 static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 {
-	struct tw_wheel *wheel = &engine->wheel;
-	s64 offset = tw_wheel_keyed(wheel) ? 0 : tw_clock_offset(wheel->flags);
-	u32 size = tw_wheel_record_size(wheel), most = tw_wheel_chunk(wheel);
-	u64 until = TW_NO_TICK;
-	bool first = true;
-	ssize_t done = 0;
+	struct tw_read_call call = { engine, to };
+	const struct tw_reader reader = { tw_read_account, tw_read_copy, &call };
+	struct tw_wheel *wheel = engine->wheel;
+	u32 size = wheel->kind->record_size;
+	struct tw_read read = {
+		.room = iov_iter_count(to) / size,
+		.offset = tw_clock_offset(wheel->flags),
+	};
 	int err = 0;
 
-	for (; !err; first = false) {
-		u32 room = min_t(size_t, iov_iter_count(to) / size, most), found, stored;
-		struct tw_slice slice;
+	while (!err) {
 		bool more;
 
-		tw_engine_lock(engine);
-		/* Ticks that pass during the call are not its job, or it might never end. */
-		until = min(until, wheel->tick);
-		slice = tw_wheel_gather(wheel, room, first);
-		tw_engine_account(engine, &slice);
-		found = tw_wheel_offer(wheel, room, offset);
-		stored = found ? tw_read_copy(engine, to, found, size) : 0;
-		tw_wheel_accept(wheel, stored, offset);
-		done += stored * size;
-
-		/* Records in hand do not wait for what may be a long run of postponed timers. */
-		more = wheel->due || (!done && tw_wheel_next_tick(wheel, false) <= until);
-		more = more && iov_iter_count(to) >= size;
-		/* Only a read moves the cascades of a wheel that rests, or is never polled. */
-		if (!more && (wheel->due || !done) && tw_wheel_has_work(wheel))
+		tw_engine_enter(engine);
+		more = tw_read_chunk(wheel, &read, reader);
+		/* Only a read moves the cascades under backpressure, or if nobody polls. */
+		if (!more && (wheel->due || !read.done) && tw_wheel_has_work(wheel))
 			tw_engine_run(engine, true);
-		tw_engine_unlock(engine);
+		tw_engine_leave(engine);
 		if (!more)
 			break;
-
-		/* A copy that faults may under-report, so retry with no more than is faulted in. */
-		most = stored < found ? 1 : tw_wheel_chunk(wheel);
-		if (stored < found)
-			err = tw_read_fault_in(to, size);
-		if (!err)
-			err = tw_breathe();
+		err = (read.faulted ? tw_read_fault_in(to, size) : 0) ?: tw_yield_killable();
 	}
-	return done ?: err;
+	return read.done ? (ssize_t)(read.done * size) : err;
 }
 
 static bool tw_read_wanted(const struct tw_engine *engine)
 {
-	return READ_ONCE(engine->wheel.readable) || READ_ONCE(engine->stalled);
+	return READ_ONCE(engine->wheel->readable) || tw_engine_needs_help(engine);
 }
 
 ssize_t tw_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
-	struct tw_engine *engine = iocb->ki_filp->private_data;
+	struct tw_engine *engine = tw_file_engine(iocb->ki_filp);
 	ssize_t ret;
 
-	if (!tw_engine_configured(engine))
+	if (!tw_engine_kind(engine))
 		return -EBADFD;
-	if (iov_iter_count(to) < tw_wheel_record_size(&engine->wheel))
+	if (iov_iter_count(to) < engine->wheel->kind->record_size)
 		return -EINVAL;
 
 	while (!(ret = tw_read_due(engine, to))) {
@@ -104,13 +100,13 @@ ssize_t tw_read_iter(struct kiocb *iocb, struct iov_iter *to)
 
 __poll_t tw_read_poll(struct file *file, poll_table *wait)
 {
-	struct tw_engine *engine = file->private_data;
+	struct tw_engine *engine = tw_file_engine(file);
 
 	/* The wait queue's lock orders what follows against the engine's wake-ups. */
 	poll_wait(file, &engine->wait, wait);
-	if (!tw_engine_configured(engine))
+	if (!tw_engine_kind(engine))
 		return 0;
-	if (unlikely(READ_ONCE(engine->stalled)))
+	if (unlikely(tw_engine_needs_help(engine)))
 		tw_engine_serve(engine);
-	return READ_ONCE(engine->wheel.readable) ? EPOLLIN | EPOLLRDNORM : 0;
+	return READ_ONCE(engine->wheel->readable) ? EPOLLIN | EPOLLRDNORM : 0;
 }

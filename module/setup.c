@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Set-up: the wheel's name, and the administrator's limits. */
+/* Set-up: the wheel's name and kind, and the administrator's limits. */
 #include <linux/moduleparam.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
 #include "file.h"
+
+#define TW_KIND_ADDRESS(name) &tw_##name##_ops,
+const struct tw_kind_ops *const tw_kinds[] = { TW_KINDS(TW_KIND_ADDRESS) NULL };
 
 static unsigned long long min_tick_ns = TICKWHEEL_MIN_TICK_NS;
 static unsigned long long max_timers = 4 * TICKWHEEL_DEFAULT_TIMERS;
@@ -54,8 +57,9 @@ static void tw_label_set(struct tw_label *label, const char *name)
 	*text = '\0';
 }
 
-long tw_setup_name_ioctl(struct tw_engine *engine, const struct tickwheel_name __user *arg)
+long tw_setup_name_ioctl(struct tw_file *file, void __user *arg)
 {
+	struct tw_engine *engine = file->engine;
 	struct tickwheel_name name;
 	int err;
 
@@ -67,7 +71,7 @@ long tw_setup_name_ioctl(struct tw_engine *engine, const struct tickwheel_name _
 	err = mutex_lock_killable(&engine->alloc_mutex);
 	if (err)
 		return err;
-	if (engine->configured)
+	if (engine->kind)
 		err = -EBUSY;
 	else
 		tw_label_set(&engine->label, name.name);
@@ -75,24 +79,44 @@ long tw_setup_name_ioctl(struct tw_engine *engine, const struct tickwheel_name _
 	return err;
 }
 
-long tw_setup_ioctl(struct tw_engine *engine, const struct tickwheel_setup __user *arg)
+static const struct tw_kind_ops *tw_setup_kind(u32 flags)
 {
+	const struct tw_kind_ops *const *kind = tw_kinds;
+
+	while (*kind && (*kind)->core->flag != (flags & ~TW_CLOCK_FLAGS))
+		kind++;
+	return *kind;
+}
+
+long tw_setup_ioctl(struct tw_file *file, void __user *arg)
+{
+	struct tw_engine *engine = file->engine;
+	const struct tw_kind_ops *kind;
 	u64 least_tick, most_timers;
 	struct tickwheel_setup setup;
 	int err;
 
 	if (copy_from_user(&setup, arg, sizeof(setup)))
 		return -EFAULT;
+	kind = tw_setup_kind(setup.flags);
+	if (!kind)
+		return -EINVAL;
 
 	kernel_param_lock(THIS_MODULE);
 	least_tick = min_tick_ns;
 	most_timers = max_timers;
 	kernel_param_unlock(THIS_MODULE);
 
-	err = tw_setup_resolve(&setup, least_tick, most_timers);
+	err = tw_setup_resolve(&setup, kind->core, least_tick, most_timers);
 	if (err)
 		return err;
-	if ((setup.flags & TICKWHEEL_KEYED) && !tw_map_possible())
+	if (kind->needs_map && !tw_map_possible())
 		return -EOPNOTSUPP;
-	return tw_engine_configure(engine, &setup);
+
+	err = mutex_lock_killable(&engine->alloc_mutex);
+	if (err)
+		return err;
+	err = engine->kind ? -EBUSY : tw_engine_configure(engine, kind, &setup);
+	mutex_unlock(&engine->alloc_mutex);
+	return err;
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A resting wheel does not read the clock. When it wakes it must still find the
- * timers that were due before a step back, so each step's starting point is kept.
- * A step makes those that left an earlier time useless, so the list descends.
+ * The time that each step left is kept. A step makes those that left an earlier
+ * time useless, so the list descends.
  */
+#include <linux/mutex.h>
 #include <linux/notifier.h>
 #include <linux/pvclock_gtod.h>
 #include <linux/spinlock.h>
@@ -14,6 +14,9 @@
 
 /* After this many steps back in a row the first is forgotten, and its timers wait again. */
 #define TW_PEAKS 16
+
+static DEFINE_MUTEX(tw_watchers_mutex);
+static unsigned int tw_watchers;
 
 static DEFINE_RAW_SPINLOCK(tw_steps_lock);
 static unsigned long tw_steps;
@@ -46,19 +49,17 @@ static int tw_steps_notify(struct notifier_block *block, unsigned long was_set, 
 	return NOTIFY_OK;
 }
 
-unsigned long tw_steps_count(void)
-{
-	return READ_ONCE(tw_steps);
-}
-
-/* Read the clock first: its sequence count then orders this after any step that it showed. */
-u64 tw_steps_peak(unsigned long *seen)
+/*
+ * The latest time left by any step after the first *@seen, or 0. Read the clock
+ * first: its sequence count then orders this after any step that it showed.
+ */
+static u64 tw_steps_peak(unsigned long *seen)
 {
 	unsigned long flags;
 	unsigned int i;
 	u64 ns = 0;
 
-	if (likely(*seen == tw_steps_count()))
+	if (likely(*seen == READ_ONCE(tw_steps)))
 		return 0;
 
 	raw_spin_lock_irqsave(&tw_steps_lock, flags);
@@ -71,12 +72,55 @@ u64 tw_steps_peak(unsigned long *seen)
 
 static struct notifier_block tw_steps_notifier = { .notifier_call = tw_steps_notify };
 
-int __init tw_steps_init(void)
+int tw_watch_start(struct tw_watch *watch, void (*set_floor)(struct tw_wheel *wheel, u64 ns))
 {
-	return pvclock_gtod_register_notifier(&tw_steps_notifier);
+	int err = 0;
+
+	mutex_lock(&tw_watchers_mutex);
+	if (!tw_watchers)
+		err = pvclock_gtod_register_notifier(&tw_steps_notifier);
+	if (!err) {
+		tw_watchers++;
+		watch->set_floor = set_floor;
+	}
+	mutex_unlock(&tw_watchers_mutex);
+	return err;
 }
 
-void tw_steps_exit(void)
+void tw_watch_stop(struct tw_watch *watch)
 {
-	pvclock_gtod_unregister_notifier(&tw_steps_notifier);
+	if (!watch->set_floor)
+		return;
+	mutex_lock(&tw_watchers_mutex);
+	if (!--tw_watchers)
+		pvclock_gtod_unregister_notifier(&tw_steps_notifier);
+	mutex_unlock(&tw_watchers_mutex);
+}
+
+bool tw_watch_set_time(struct tw_watch *watch, struct tw_wheel *wheel, u64 now)
+{
+	u64 peak = watch->blind ? tw_steps_peak(&watch->seen) : 0;
+	bool on_time;
+
+	if (peak > wheel->now)
+		tw_wheel_set_time(wheel, peak);
+	on_time = tw_wheel_set_time(wheel, now);
+	if (!watch->blind)
+		watch->set_floor(wheel, wheel->now);
+	return on_time;
+}
+
+/*
+ * A blind wheel will fire all that was due at the clock's peak. A postpone in the
+ * mapping could land below that peak after the step, so the floor forbids them.
+ */
+void tw_watch_set_blind(struct tw_watch *watch, struct tw_wheel *wheel, bool blind)
+{
+	if (blind == watch->blind)
+		return;
+	watch->blind = blind;
+	watch->set_floor(wheel, blind ? TICKWHEEL_NEVER : wheel->now);
+	/* Pairs with the clock's sequence count: only steps after the floor are counted. */
+	smp_mb();
+	watch->seen = READ_ONCE(tw_steps);
 }

@@ -1,17 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How far the real-time clock had got when it was stepped. */
+/*
+ * Steps of the real-time clock, for a wheel whose timers stay due when it goes
+ * back. With no hrtimer set such a wheel is blind: it does not read the clock. On
+ * its next call it is shown the latest time that the clock reached meanwhile.
+ */
 #ifndef TW_STEPS_H
 #define TW_STEPS_H
 
-#include <linux/types.h>
+#include "core/wheel.h"
 
-int tw_steps_init(void);
-void tw_steps_exit(void);
+/* Under the wheel's lock. */
+struct tw_watch {
+	/* Tells programs the time at or below which they must not postpone; NULL if unwatched. */
+	void (*set_floor)(struct tw_wheel *wheel, u64 ns);
+	unsigned long seen;	/* the steps that are accounted for, while @blind */
+	bool blind;
+};
 
-/* How many steps there have been, modulo the type. */
-unsigned long tw_steps_count(void);
+/* The kernel tells of steps only while some wheel is watched. These two may sleep. */
+int tw_watch_start(struct tw_watch *watch, void (*set_floor)(struct tw_wheel *wheel, u64 ns));
+void tw_watch_stop(struct tw_watch *watch);
 
-/* The latest time left by any step after the first *@seen, or 0. Brings *@seen up to date. */
-u64 tw_steps_peak(unsigned long *seen);
+/* In place of tw_wheel_set_time(). */
+bool tw_watch_set_time(struct tw_watch *watch, struct tw_wheel *wheel, u64 now);
+void tw_watch_set_blind(struct tw_watch *watch, struct tw_wheel *wheel, bool blind);
 
 #endif /* TW_STEPS_H */

@@ -4,7 +4,7 @@
  * on the include path. It has the kernel's names for integers, hints and
  * arithmetic, and these:
  *
- *   TW_API		the linkage of the core's functions
+ *   TW_API, TW_EXTERN	the linkage of the core's names
  *   tw_alloc, tw_page	private memory; may sleep, and may fail
  *   struct tw_area	a range of zeroed pages that exist only once filled
  *   tw_word, tw_shared	memory that programs write at any time

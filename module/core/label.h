@@ -4,7 +4,7 @@
 
 #include <linux/tickwheel.h>
 
-/* What a wheel is called. Its home keeps this. */
+/* What a wheel is called. Its backend keeps this. */
 struct tw_label {
 	__u64 serial;
 	char name[TICKWHEEL_NAME_SIZE];

@@ -8,6 +8,11 @@
 #define TW_CLOCK_FLAGS \
 	(TICKWHEEL_CLOCK_BOOTTIME | TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL)
 
+/* The manual clock has no id. Its timer is never set for a time, so any will do. */
+#define tw_clock_id(flags)					\
+	((flags) & TICKWHEEL_CLOCK_BOOTTIME ? CLOCK_BOOTTIME :	\
+	 (flags) & TICKWHEEL_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC)
+
 static inline __u64 tw_saturate(__u64 ns)
 {
 	return ns < TICKWHEEL_NEVER ? ns : TICKWHEEL_NEVER;

@@ -3,10 +3,9 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "file.h"
+#include "ids.h"
 
-/* Operations in one hold of the lock, and how many of them fit on the stack. */
-#define TW_OPS_CHUNK	64U
+/* Operations that fit on the stack. */
 #define TW_OPS_STACK	4U
 
 struct tw_call {
@@ -81,20 +80,20 @@ static u32 tw_ops_run(struct tw_call *call, u32 count)
 	u32 done = 0;
 
 	for (;;) {
-		bool on_time = tw_engine_lock(engine);
+		bool on_time = tw_engine_enter(engine);
 
 		if (likely(on_time))
-			done += tw_wheel_submit(&engine->wheel, call->ops + done, count - done,
-						call->offset, call->starved);
-		if (unlikely(!on_time || tw_wheel_lagging(&engine->wheel)))
+			done += tw_ids_submit(engine->wheel, call->ops + done, count - done,
+					      call->offset, call->starved);
+		if (unlikely(!on_time || tw_wheel_lagging(engine->wheel)))
 			tw_engine_run(engine, false);
-		tw_engine_unlock(engine);
+		tw_engine_leave(engine);
 
 		if (done == count)
 			return done;
-		if (on_time && tw_memory_grow(engine))
+		if (on_time && tw_ids_grow(engine))
 			call->starved = true;
-		if (tw_breathe())
+		if (tw_yield_killable())
 			return done;
 	}
 }
@@ -103,7 +102,7 @@ static long tw_ops_submit(struct tw_call *call, struct tickwheel_op __user *ops,
 {
 	u32 done = 0;
 
-	call->offset = tw_clock_offset(call->engine->wheel.flags);
+	call->offset = tw_clock_offset(call->engine->wheel->flags);
 	while (done < count) {
 		u32 chunk = tw_ops_copy_in(call->ops, ops + done, min(count - done, call->room));
 
@@ -113,25 +112,25 @@ static long tw_ops_submit(struct tw_call *call, struct tickwheel_op __user *ops,
 		if (tw_ops_copy_out(ops + done, call->ops, chunk))
 			return -EFAULT;
 		done += chunk;
-		if (done < count && tw_breathe())
+		if (done < count && tw_yield_killable())
 			return done ? (long)done : -EINTR;
 	}
 	return done;
 }
 
-long tw_ops_single_ioctl(struct tw_engine *engine, struct tickwheel_op __user *arg)
+long tw_ops_single_ioctl(struct tw_file *file, void __user *arg)
 {
 	struct tickwheel_op op;
-	struct tw_call call = { .engine = engine, .ops = &op, .room = 1 };
+	struct tw_call call = { .engine = file->engine, .ops = &op, .room = 1 };
 	long ran = tw_ops_submit(&call, arg, 1);
 
 	return ran < 0 ? ran : op.result;
 }
 
-long tw_ops_batch_ioctl(struct tw_engine *engine, const struct tickwheel_batch __user *arg)
+long tw_ops_batch_ioctl(struct tw_file *file, void __user *arg)
 {
 	struct tickwheel_op stack[TW_OPS_STACK], *heap = NULL;
-	struct tw_call call = { .engine = engine };
+	struct tw_call call = { .engine = file->engine };
 	struct tickwheel_batch batch;
 	long ran;
 

@@ -2,19 +2,6 @@
 /* Reading and moving a wheel's clock, and this process's offset from it. */
 #include "handle.h"
 
-/* The manual clock has no id. A timerfd that is only ever set to fire at once takes any. */
-clockid_t twl_clock_id(unsigned int clock)
-{
-	switch (clock) {
-	case TICKWHEEL_CLOCK_BOOTTIME:
-		return CLOCK_BOOTTIME;
-	case TICKWHEEL_CLOCK_REALTIME:
-		return CLOCK_REALTIME;
-	default:
-		return CLOCK_MONOTONIC;
-	}
-}
-
 uint64_t twl_clock_read(clockid_t clock)
 {
 	struct timespec now = { 0 };
@@ -63,7 +50,7 @@ uint64_t tickwheel_now(struct tickwheel *tw)
 {
 	if (tw->clock == TICKWHEEL_CLOCK_MANUAL)
 		return manual_now(tw);
-	return twl_clock_read(twl_clock_id(tw->clock));
+	return twl_clock_read(tw_clock_id(tw->clock));
 }
 
 int tickwheel_advance(struct tickwheel *tw, uint64_t ns, unsigned int flags)

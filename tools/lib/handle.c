@@ -9,8 +9,9 @@
 /* Every later struct tickwheel_config starts with the first one. */
 #define FIRST_CONFIG_SIZE	32
 
-#define SETUP_FLAGS	(TW_CLOCK_FLAGS | TICKWHEEL_KEYED)
-#define HANDLE_FLAGS	(TICKWHEEL_NO_MAP | TICKWHEEL_LOCAL | TICKWHEEL_FALLBACK)
+/* The other flags of a config are for the set-up. */
+#define BACKEND_FLAGS	(TICKWHEEL_LOCAL | TICKWHEEL_FALLBACK)
+#define HANDLE_FLAGS	(TICKWHEEL_NO_MAP | BACKEND_FLAGS)
 
 const char *tickwheel_version(void)
 {
@@ -20,8 +21,8 @@ const char *tickwheel_version(void)
 /* Leaves the wheel's descriptor open. */
 static void handle_free(struct tickwheel *tw)
 {
-	if (tw->home)
-		tw->home->release(tw);
+	if (tw->backend)
+		tw->backend->release(tw);
 	if (tw->doorbell >= 0)
 		close(tw->doorbell);
 	if (tw->process != MAP_FAILED)
@@ -85,6 +86,8 @@ int tickwheel_adopt(int fd, unsigned int flags, struct tickwheel **tw)
 /* Take the config of an older or a newer caller, so long as it asks for nothing unknown. */
 static int config_copy(struct tickwheel_config *to, const struct tickwheel_config *from)
 {
+	const struct twl_kind *kind;
+
 	if (from->size < FIRST_CONFIG_SIZE)
 		return -EINVAL;
 	for (size_t i = sizeof(*to); i < from->size; i++)
@@ -92,9 +95,8 @@ static int config_copy(struct tickwheel_config *to, const struct tickwheel_confi
 			return -E2BIG;
 
 	memcpy(to, from, from->size < sizeof(*to) ? from->size : sizeof(*to));
-	if (to->flags & ~(SETUP_FLAGS | HANDLE_FLAGS))
-		return -EINVAL;
-	if ((to->flags & TICKWHEEL_KEYED) && (to->flags & TICKWHEEL_NO_MAP))
+	kind = twl_kind_find(to->flags & ~HANDLE_FLAGS);
+	if (!kind || (to->flags & HANDLE_FLAGS & ~(BACKEND_FLAGS | kind->handle_flags)))
 		return -EINVAL;
 	return memchr(to->name, '\0', sizeof(to->name)) ? 0 : -ENAMETOOLONG;
 }
@@ -115,7 +117,7 @@ int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw)
 		.max_timers = known.max_timers,
 		.slots = known.slots,
 		.levels = known.levels,
-		.flags = known.flags & SETUP_FLAGS,
+		.flags = known.flags & ~HANDLE_FLAGS,
 	};
 	if (known.flags & TICKWHEEL_LOCAL)
 		return open_local(&setup, known.name, tw);
@@ -125,7 +127,7 @@ int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw)
 		return open_local(&setup, known.name, tw);
 	if (fd < 0)
 		return fd;
-	err = wrap_device(fd, known.flags, false, tw);
+	err = wrap_device(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
 	if (err)
 		close(fd);
 	return err;

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "../../module/core/times.h"
-#include "tickwheel.h"
+#include "kind.h"
 
 #define NSEC_PER_SEC	1000000000ULL
 
@@ -20,16 +20,16 @@
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
 /**
- * struct twl_home - where a wheel runs: the device, or this process
- * @call: any ioctl of <linux/tickwheel.h> but set-up and ringing
+ * struct twl_backend - where a wheel runs: the device, or this process
+ * @call: any ioctl of <linux/tickwheel.h> but set-up and the kick
  * @read: take up to @count events or tickets of @size bytes, without waiting
- * @ring: have a keyed wheel look at its marks; safe in a signal handler
- * @release: give up all that the home holds for the handle, but its descriptor
+ * @kick: have the wheel look at what programs wrote; safe in a signal handler
+ * @release: give up all that the backend holds for the handle, but its descriptor
  */
-struct twl_home {
+struct twl_backend {
 	int (*call)(struct tickwheel *tw, unsigned long request, void *arg);
 	int (*read)(struct tickwheel *tw, void *records, size_t count, size_t size);
-	void (*ring)(struct tickwheel *tw);
+	int (*kick)(struct tickwheel *tw);
 	void (*release)(struct tickwheel *tw);
 };
 
@@ -69,9 +69,11 @@ struct twl_process {
  * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock
  * @cells: the first timer's cell, or NULL without an id wheel's mapping
  * @header: the start of that mapping, or NULL
- * @map_size: the length of either mapping, if the handle made it
+ * @map: a mapping of the descriptor, or NULL
+ * @map_size: its length
  * @manual_ns: where to read the manual clock, or NULL
- * @home: the way to the wheel
+ * @kind: the wheel's
+ * @backend: the way to the wheel
  * @local: a local wheel, or NULL
  * @pid: the creator, only where a sandbox refuses to wipe @process
  * @fd: the wheel, or a local one's timerfd
@@ -86,25 +88,27 @@ struct tickwheel {
 	unsigned int clock;
 	struct tickwheel_cell *cells;
 	struct tickwheel_map_header *header;
+	void *map;
 	size_t map_size;
 	const __u64 *manual_ns;
-	const struct twl_home *home;
+	const struct twl_kind *kind;
+	const struct twl_backend *backend;
 	struct twl_local *local;
 	pid_t pid;
 	int fd;
 	int doorbell;
 };
 
-/* device.c */
+/* backend/device.c */
 int twl_device_open(const struct tickwheel_setup *setup, const char *name, bool *unavailable);
 int twl_device_attach(struct tickwheel *tw, unsigned int flags, bool inherited);
+int twl_device_map(struct tickwheel *tw, uint64_t size);
 
-/* local.c */
+/* backend/local.c */
 int twl_setup_check(struct tickwheel_setup setup);
 int twl_local_open(struct tickwheel *tw, struct tickwheel_setup setup, const char *name);
 
 /* clock.c */
-clockid_t twl_clock_id(unsigned int clock);
 uint64_t twl_clock_read(clockid_t clock);
 void twl_clock_set_offset(struct tickwheel *tw, int64_t offset_ns);
 int twl_clock_offset(struct tickwheel *tw, int64_t *offset_ns);
@@ -114,7 +118,7 @@ int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int
 
 static inline int twl_call(struct tickwheel *tw, unsigned long request, void *arg)
 {
-	return tw->home->call(tw, request, arg);
+	return tw->backend->call(tw, request, arg);
 }
 
 /* Whether this is a forked child's copy of a local wheel. */

@@ -20,6 +20,7 @@ typedef __s64 s64;
 
 /* A process includes the core's sources in one file, so that they export no name. */
 #define TW_API		static __attribute__((__unused__))
+#define TW_EXTERN	TW_API
 #define TW_PAGE_SIZE	AREA_PAGE_SIZE
 
 #define tw_alloc(size)			malloc(size)
@@ -59,6 +60,7 @@ static inline void tw_no_trace(const struct tw_label *label, ...)
 #ifndef __always_inline
 #define __always_inline	inline __attribute__((__always_inline__))
 #endif
+#define __always_unused	__attribute__((__unused__))
 #define __packed	__attribute__((__packed__))
 #define __aligned(n)	__attribute__((__aligned__(n)))
 #define noinline	__attribute__((__noinline__))

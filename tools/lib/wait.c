@@ -19,6 +19,8 @@
 /* A timeout that may not fit in time_t, 68 years or more, is no timeout. */
 #define MAX_SLEEP_NS	(INT_MAX * NSEC_PER_SEC)
 
+#define DEAF_SLEEP_NS	(NSEC_PER_SEC / 100)
+
 int tickwheel_interrupt(struct tickwheel *tw)
 {
 	int err, saved_errno = errno;
@@ -69,15 +71,25 @@ static int doorbell_own(struct tickwheel *tw)
 
 static int sleep_for(struct tickwheel *tw, uint64_t ns)
 {
+	/* With no descriptor to spare for a doorbell, a child looks at the flag now and then. */
+	bool deaf = doorbell_own(tw);
 	struct pollfd fds[] = {
 		{ .fd = tw->fd, .events = POLLIN },
 		{ .fd = tw->doorbell, .events = POLLIN },
 	};
-	struct timespec timeout = { .tv_sec = ns / NSEC_PER_SEC, .tv_nsec = ns % NSEC_PER_SEC };
+	struct timespec timeout;
 	eventfd_t rings;
 
-	if (ppoll(fds, 2, ns < MAX_SLEEP_NS ? &timeout : NULL, NULL) < 0)
+	/* An interrupt may have rung the doorbell that was replaced. */
+	if (__atomic_load_n(&tw->process->interrupted, __ATOMIC_SEQ_CST))
+		return 0;
+	if (deaf && ns > DEAF_SLEEP_NS)
+		ns = DEAF_SLEEP_NS;
+	timeout = (struct timespec) { .tv_sec = ns / NSEC_PER_SEC, .tv_nsec = ns % NSEC_PER_SEC };
+	if (ppoll(fds, deaf ? 1 : 2, ns < MAX_SLEEP_NS ? &timeout : NULL, NULL) < 0)
 		return -errno;
+	if (fds[0].revents & POLLNVAL)
+		return -EBADF;
 	if (fds[1].revents && eventfd_read(tw->doorbell, &rings) && errno != EAGAIN)
 		return -errno;
 	return 0;
@@ -93,14 +105,11 @@ int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int
 		return -EINVAL;
 	if (count > MAX_RECORDS)
 		count = MAX_RECORDS;
-	ret = timeout_ns ? doorbell_own(tw) : 0;
-	if (ret)
-		return ret;
 
 	for (;;) {
 		if (take_interrupt(tw->process))
 			return -ECANCELED;
-		ret = tw->home->read(tw, records, count, size);
+		ret = tw->backend->read(tw, records, count, size);
 		if (ret || !timeout_ns)
 			return ret;
 
@@ -117,12 +126,4 @@ int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int
 		if (ret)
 			return ret;
 	}
-}
-
-int tickwheel_wait(struct tickwheel *tw, struct tickwheel_event *events, size_t count,
-		   int64_t timeout_ns)
-{
-	if (tw->key_header)
-		return -EOPNOTSUPP;
-	return twl_wait(tw, events, count, sizeof(*events), timeout_ns);
 }

@@ -34,7 +34,7 @@ static noinline int tw_op_query(const struct tw_wheel *wheel, struct tickwheel_o
 	int err = -EINVAL;
 
 	if (tw_op_valid(op, 0))
-		err = tw_wheel_query(wheel, op->id, &timer);
+		err = tw_ids_query(wheel, op->id, &timer);
 	op->deadline_ns = err ? 0 : tw_time_shift(timer.deadline_ns, offset);
 	op->interval_ns = timer.interval_ns;
 	op->user_data = timer.user_data;
@@ -49,16 +49,16 @@ static inline int tw_op_run(struct tw_wheel *wheel, struct tickwheel_op *op, s64
 		op->id = 0;
 		if (!tw_op_valid(op, TICKWHEEL_ABSOLUTE | TICKWHEEL_KEEP))
 			return -EINVAL;
-		return tw_wheel_add(wheel, tw_op_deadline(wheel, op, offset),
-				    tw_saturate(op->interval_ns), op->user_data,
-				    op->flags & TICKWHEEL_KEEP, &op->id);
+		return tw_ids_add(wheel, tw_op_deadline(wheel, op, offset),
+				  tw_saturate(op->interval_ns), op->user_data,
+				  op->flags & TICKWHEEL_KEEP, &op->id);
 	case TICKWHEEL_OP_RESET:
 		if (!tw_op_valid(op, TICKWHEEL_ABSOLUTE))
 			return -EINVAL;
-		return tw_wheel_reset(wheel, op->id, tw_op_deadline(wheel, op, offset),
-				      tw_saturate(op->interval_ns));
+		return tw_ids_reset(wheel, op->id, tw_op_deadline(wheel, op, offset),
+				    tw_saturate(op->interval_ns));
 	case TICKWHEEL_OP_CANCEL:
-		return tw_op_valid(op, 0) ? tw_wheel_cancel(wheel, op->id) : -EINVAL;
+		return tw_op_valid(op, 0) ? tw_ids_cancel(wheel, op->id) : -EINVAL;
 	case TICKWHEEL_OP_QUERY:
 		return tw_op_query(wheel, op, offset);
 	default:
@@ -72,7 +72,7 @@ static inline int tw_op_run(struct tw_wheel *wheel, struct tickwheel_op *op, s64
  */
 static void tw_ops_prefetch(const struct tw_wheel *wheel, const struct tickwheel_op *ops, u32 count)
 {
-	const struct tw_table *table = &wheel->table;
+	const struct tw_table *table = tw_ids_table(wheel);
 	const struct tickwheel_op *op, *end = ops + count;
 	bool cancels = false;
 
@@ -104,7 +104,7 @@ static void tw_ops_prefetch(const struct tw_wheel *wheel, const struct tickwheel
 }
 
 /**
- * tw_wheel_submit() - run operations in order, and store the result of each
+ * tw_ids_submit() - run operations in order, and store the result of each
  * @wheel: an id wheel that has the present time
  * @ops: the operations
  * @count: how many; few enough for one hold of the lock
@@ -113,8 +113,8 @@ static void tw_ops_prefetch(const struct tw_wheel *wheel, const struct tickwheel
  *
  * Return: how many ran, which is less than @count if the table must grow first.
  */
-u32 tw_wheel_submit(struct tw_wheel *wheel, struct tickwheel_op *ops, u32 count, s64 offset,
-		    bool starved)
+u32 tw_ids_submit(struct tw_wheel *wheel, struct tickwheel_op *ops, u32 count, s64 offset,
+		  bool starved)
 {
 	u32 i;
 

@@ -17,7 +17,7 @@ static void tw_timer_describe(const struct tw_wheel *wheel, struct tw_timer time
 		tw_wheel_locate(wheel, out);
 }
 
-int tw_wheel_query(const struct tw_wheel *wheel, u64 id, struct tickwheel_timer *out)
+int tw_ids_query(const struct tw_wheel *wheel, u64 id, struct tickwheel_timer *out)
 {
 	struct tw_timer timer;
 
@@ -27,13 +27,13 @@ int tw_wheel_query(const struct tw_wheel *wheel, u64 id, struct tickwheel_timer 
 	return 0;
 }
 
-u32 tw_timers_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwheel_timer *timers,
-		   u32 room)
+u32 tw_ids_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwheel_timer *timers,
+		u32 room)
 {
 	u32 count = 0, i;
 
-	for (i = 0; i < TW_SLICE && count < room && !tw_wheel_list_done(wheel, *cursor); i++) {
-		u32 index = tw_table_index(&wheel->table, (*cursor)++);
+	for (i = 0; i < TW_SLICE && count < room && *cursor < tw_ids_table(wheel)->used; i++) {
+		u32 index = tw_table_index(tw_ids_table(wheel), (*cursor)++);
 		struct tw_timer timer = tw_timer_at(wheel, index);
 
 		if (timer.entry->state != TW_STATE_FREE)
@@ -42,14 +42,14 @@ u32 tw_timers_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwheel_t
 	return count;
 }
 
-struct tw_slice tw_timers_run(struct tw_wheel *wheel, bool ahead)
+struct tw_slice tw_ids_run(struct tw_wheel *wheel, bool ahead)
 {
 	struct tw_buckets *buckets = &wheel->buckets;
 	struct tw_slice slice = {};
 
-	buckets->entries = wheel->table.used;
+	buckets->entries = tw_ids_table(wheel)->used;
 	for (; slice.visits < TW_SLICE; slice.visits++) {
-		u32 index = tw_buckets_next_visit(buckets, tw_table_links(&wheel->table),
+		u32 index = tw_buckets_next_visit(buckets, tw_table_links(tw_ids_table(wheel)),
 						  wheel->tick, ahead);
 		u64 value, deadline, due;
 		struct tw_timer timer;
@@ -83,7 +83,7 @@ static inline u64 tw_timer_count(const struct tw_wheel *wheel, u64 deadline, u64
 }
 
 /* Fill in the first events without taking them. Returns how many. */
-u32 tw_wheel_peek(const struct tw_wheel *wheel, struct tickwheel_event *events, u32 room)
+u32 tw_ids_peek(const struct tw_wheel *wheel, struct tickwheel_event *events, u32 room)
 {
 	u32 count = min(room, wheel->due), i;
 	const struct tw_link *last = NULL;
@@ -106,7 +106,7 @@ u32 tw_wheel_peek(const struct tw_wheel *wheel, struct tickwheel_event *events, 
 	return count;
 }
 
-static inline void tw_wheel_take_first(struct tw_wheel *wheel)
+static inline void tw_ids_take_first(struct tw_wheel *wheel)
 {
 	struct tw_timer timer = tw_timer_at(wheel, tw_buckets_next_ready(&wheel->buckets, NULL));
 	u64 interval = timer.entry->interval;
@@ -125,9 +125,9 @@ static inline void tw_wheel_take_first(struct tw_wheel *wheel)
 	}
 }
 
-/* Take the first @count events, which tw_wheel_peek() has shown at the present time. */
-void tw_wheel_take(struct tw_wheel *wheel, u32 count)
+/* Take the first @count events, which tw_ids_peek() has shown at the present time. */
+void tw_ids_take(struct tw_wheel *wheel, u32 count)
 {
 	while (count--)
-		tw_wheel_take_first(wheel);
+		tw_ids_take_first(wheel);
 }

@@ -11,14 +11,14 @@
 #ifndef TW_TIMER_H
 #define TW_TIMER_H
 
-#include "../wheel.h"
+#include "ids.h"
 
-TW_API int tw_wheel_query(const struct tw_wheel *wheel, u64 id, struct tickwheel_timer *timer);
-TW_API u32 tw_timers_list(const struct tw_wheel *wheel, u64 *cursor,
-			  struct tickwheel_timer *timers, u32 room);
-TW_API struct tw_slice tw_timers_run(struct tw_wheel *wheel, bool ahead);
-TW_API u32 tw_wheel_peek(const struct tw_wheel *wheel, struct tickwheel_event *events, u32 room);
-TW_API void tw_wheel_take(struct tw_wheel *wheel, u32 count);
+TW_API int tw_ids_query(const struct tw_wheel *wheel, u64 id, struct tickwheel_timer *timer);
+TW_API u32 tw_ids_list(const struct tw_wheel *wheel, u64 *cursor,
+		       struct tickwheel_timer *timers, u32 room);
+TW_API struct tw_slice tw_ids_run(struct tw_wheel *wheel, bool ahead);
+TW_API u32 tw_ids_peek(const struct tw_wheel *wheel, struct tickwheel_event *events, u32 room);
+TW_API void tw_ids_take(struct tw_wheel *wheel, u32 count);
 
 /* The parts of one timer, looked up once. */
 struct tw_timer {
@@ -29,11 +29,11 @@ struct tw_timer {
 
 static __always_inline struct tw_timer tw_timer_at(const struct tw_wheel *wheel, u32 index)
 {
-	struct tw_entry *entry = tw_table_entry(&wheel->table, index);
+	struct tw_entry *entry = tw_table_entry(tw_ids_table(wheel), index);
 
 	return (struct tw_timer) {
 		.entry = entry,
-		.cell = tw_table_cell(&wheel->table, index),
+		.cell = tw_table_cell(tw_ids_table(wheel), index),
 		.id = tw_entry_id(entry, index),
 	};
 }
@@ -41,26 +41,26 @@ static __always_inline struct tw_timer tw_timer_at(const struct tw_wheel *wheel,
 static __always_inline bool tw_timer_find(const struct tw_wheel *wheel, u64 id,
 					  struct tw_timer *timer)
 {
-	*timer = tw_timer_at(wheel, tw_table_index(&wheel->table, id));
+	*timer = tw_timer_at(wheel, tw_table_index(tw_ids_table(wheel), id));
 	return tw_entry_is(timer->entry, id);
 }
 
 static __always_inline void tw_timer_file(struct tw_wheel *wheel, struct tw_timer timer, u64 due)
 {
-	tw_buckets_file(&wheel->buckets, tw_table_links(&wheel->table), &timer.entry->link,
+	tw_buckets_file(&wheel->buckets, tw_table_links(tw_ids_table(wheel)), &timer.entry->link,
 			TICKWHEEL_ID_CELL(timer.id), due);
 }
 
 static __always_inline void tw_timer_unfile(struct tw_wheel *wheel, struct tw_timer timer)
 {
-	tw_buckets_remove(&wheel->buckets, tw_table_links(&wheel->table), &timer.entry->link);
+	tw_buckets_remove(&wheel->buckets, tw_table_links(tw_ids_table(wheel)), &timer.entry->link);
 }
 
 static __always_inline void tw_timer_set_due(struct tw_wheel *wheel, struct tw_timer timer,
 					     u64 deadline)
 {
 	timer.entry->state = TICKWHEEL_STATE_DUE;
-	tw_list_append(&wheel->buckets, tw_table_links(&wheel->table), TW_READY,
+	tw_list_append(&wheel->buckets, tw_table_links(tw_ids_table(wheel)), TW_READY,
 		       &timer.entry->link, TICKWHEEL_ID_CELL(timer.id));
 	wheel->due++;
 	tw_trace(expire, wheel->label, timer.id, deadline, wheel->now);
@@ -97,23 +97,23 @@ static __always_inline void tw_timer_disarm(struct tw_wheel *wheel, struct tw_ti
 static __always_inline void tw_timer_free(struct tw_wheel *wheel, struct tw_timer timer)
 {
 	tw_cell_vacate(timer.cell, timer.id);
-	tw_table_put(&wheel->table, timer.entry, TICKWHEEL_ID_CELL(timer.id));
+	tw_table_put(tw_ids_table(wheel), timer.entry, TICKWHEEL_ID_CELL(timer.id));
 	wheel->live--;
 }
 
 /* Returns -ENOBUFS if the caller must grow the table first. */
-static __always_inline int tw_wheel_add(struct tw_wheel *wheel, u64 deadline, u64 interval,
-					u64 user_data, bool keep, u64 *id)
+static __always_inline int tw_ids_add(struct tw_wheel *wheel, u64 deadline, u64 interval,
+				      u64 user_data, bool keep, u64 *id)
 {
 	struct tw_timer timer;
 	u32 index;
 
 	if (wheel->live == wheel->max_timers)
 		return -ENOSPC;
-	timer.entry = tw_table_get(&wheel->table, &index);
+	timer.entry = tw_table_get(tw_ids_table(wheel), &index);
 	if (!timer.entry)
 		return -ENOBUFS;
-	timer.cell = tw_table_cell(&wheel->table, index);
+	timer.cell = tw_table_cell(tw_ids_table(wheel), index);
 	timer.id = tw_entry_id(timer.entry, index);
 	tw_trace(add, wheel->label, timer.id, deadline, interval);
 
@@ -127,8 +127,8 @@ static __always_inline int tw_wheel_add(struct tw_wheel *wheel, u64 deadline, u6
 	return 0;
 }
 
-static __always_inline int tw_wheel_reset(struct tw_wheel *wheel, u64 id, u64 deadline,
-					  u64 interval)
+static __always_inline int tw_ids_reset(struct tw_wheel *wheel, u64 id, u64 deadline,
+					u64 interval)
 {
 	struct tw_timer timer;
 
@@ -148,7 +148,7 @@ static __always_inline int tw_wheel_reset(struct tw_wheel *wheel, u64 id, u64 de
 	return 0;
 }
 
-static __always_inline int tw_wheel_cancel(struct tw_wheel *wheel, u64 id)
+static __always_inline int tw_ids_cancel(struct tw_wheel *wheel, u64 id)
 {
 	struct tw_timer timer;
 
@@ -161,14 +161,14 @@ static __always_inline int tw_wheel_cancel(struct tw_wheel *wheel, u64 id)
 	return 0;
 }
 
-/* tw_wheel_add() for a caller that has the wheel to itself and may sleep. */
-static inline int tw_wheel_add_growing(struct tw_wheel *wheel, u64 deadline, u64 interval,
-				       u64 user_data, bool keep, u64 *id)
+/* tw_ids_add() for a caller that has the wheel to itself and may sleep. */
+static inline int tw_ids_add_growing(struct tw_wheel *wheel, u64 deadline, u64 interval,
+				     u64 user_data, bool keep, u64 *id)
 {
 	int err;
 
-	while ((err = tw_wheel_add(wheel, deadline, interval, user_data, keep, id)) == -ENOBUFS) {
-		err = tw_table_grow(&wheel->table);
+	while ((err = tw_ids_add(wheel, deadline, interval, user_data, keep, id)) == -ENOBUFS) {
+		err = tw_table_grow(tw_ids_table(wheel));
 		if (err)
 			break;
 	}

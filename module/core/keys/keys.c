@@ -1,334 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/*
- * The buckets file each line under its bound. A program that needs an earlier
- * visit marks the line, so the work goes in rounds:
- *
- *   read the clock --> visit every marked line --> move the cursor up to that reading
- *
- * A deadline that lay ahead when it was set is therefore filed before the cursor
- * can pass it, and that keeps tickets in order.
- */
+#include "../read.h"
 #include "keys.h"
 
-#define TW_NO_SWEEP U32_MAX
-
-int tw_keys_init(struct tw_wheel *wheel)
+static int tw_keys_init(struct tw_wheel *wheel, const struct tw_seed *seed __always_unused)
 {
-	struct tw_keys *keys = &wheel->keys;
-	int err;
+	struct tw_keys *keys = tw_keys_of(wheel);
+	int err = tw_lines_init(&keys->lines, wheel->max_timers);
 
-	*keys = (struct tw_keys) { .look = TW_NO_TICK, .rung = TW_NO_TICK, .sweep = TW_NO_SWEEP };
-	err = tw_lines_init(&keys->lines, wheel->max_timers);
 	if (err)
 		return err;
+	keys->kicked = TW_NO_TICK;
+	keys->sweep = TW_NO_SWEEP;
+	wheel->records = keys->tickets;
 	wheel->buckets.entries = keys->lines.count;
 	tw_keys_publish(wheel);
 	return 0;
 }
 
-/* A visit has written tickets from @first up to @end. The last line may run past the last key. */
-static inline void tw_line_offer(struct tw_wheel *wheel, const struct tickwheel_ticket *first,
-				 const struct tickwheel_ticket *end)
+static void tw_keys_destroy(struct tw_wheel *wheel)
 {
-	while (unlikely(end[-1].key >= wheel->max_timers)) {
-		if (--end == first)
-			return;
+	tw_lines_destroy(tw_keys_lines(wheel));
+}
+
+/* Only a look takes the cursor forward. After a step back, keys not yet offered wait again. */
+static bool tw_keys_set_tick(struct tw_wheel *wheel, u64 tick)
+{
+	struct tw_keys *keys = tw_keys_of(wheel);
+
+	if (unlikely(tick < wheel->tick)) {
+		keys->horizon = min(keys->horizon, tick);
+		wheel->buckets.cursor = min(wheel->buckets.cursor, tick);
 	}
-	wheel->due += end - first;
-	for (; tw_tracing(expire) && first < end; first++)
-		tw_trace(expire, wheel->label, first->key, first->deadline_ns, wheel->now);
+	return true;
 }
 
-/* The least word that is due at the cursor. */
-static inline s64 tw_keys_due(const struct tw_wheel *wheel)
+static void tw_keys_advanced(struct tw_wheel *wheel)
 {
-	return tw_word_of(wheel->buckets.cursor * wheel->geo.tick_ns);
+	tw_word_publish(&tw_keys_lines(wheel)->header->manual_ns, wheel->now);
+	wheel->pending |= TW_KEYS_ASKED;
 }
 
-/*
- * Offer a line's @due keys and file it under the earliest of the others. Keys
- * before its old bound have had their offer, unless the line is visited @afresh.
- */
-static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
-					  struct tickwheel_line *line, s64 due, bool afresh)
+/* Stops at the first ticket, and leaves the rest to a read. */
+static struct tw_slice tw_keys_run(struct tw_wheel *wheel, bool ahead)
 {
-	struct tw_lines *lines = &wheel->keys.lines;
-	struct tw_link *link = tw_lines_link(lines, number + 1);
-	struct tickwheel_ticket *first = &wheel->tickets[wheel->due], *ticket = first;
-	s64 from = tw_shared_load(&line->bound), next = 0;
-	u64 tick;
-	u32 i;
-
-	tw_lines_unfile(lines, &wheel->buckets, link);
-	if (from)
-		tw_shared_store(&line->bound, 0);
-	if (afresh)
-		from = TICKWHEEL_NEVER;
-	/*
-	 * Pairs with the swap in a set, which then loads the bound and the mark.
-	 * Either the scan sees its deadline, or it sees that it must mark the line.
-	 */
-	tw_barrier();
-
-#pragma GCC unroll 15
-	for (i = 0; i < TICKWHEEL_LINE_KEYS; i++) {
-		s64 word = tw_word_load(&line->word[i]);
-
-		if (likely(word <= next))
-			continue;
-		if (word < due)
-			next = word;
-		else if (word <= from)
-			*ticket++ = (struct tickwheel_ticket) {
-				.deadline_ns = TICKWHEEL_NEVER - word,
-				.key = number * TICKWHEEL_LINE_KEYS + i,
-			};
-	}
-	if (ticket != first)
-		tw_line_offer(wheel, first, ticket);
-	if (!next)
-		return;
-
-	/* Half of this store is a later bound, which costs a needless mark at most. */
-	tw_shared_store(&line->bound, next);
-	tick = tw_tick_due(&wheel->geo, TICKWHEEL_NEVER - next);
-	/* Unread tickets hold the cursor back, and setting a key cannot carry it on. */
-	if (tw_buckets_should_park(&wheel->buckets, tick, wheel->keys.horizon))
-		tw_buckets_park(&wheel->buckets, tw_lines_links(lines), number + 1, tick);
-	else
-		tw_buckets_file(&wheel->buckets, tw_lines_links(lines), link, number + 1, tick);
+	return tw_keys_look(wheel, ahead, 1);
 }
 
-/* A mark can outlive its page, and a setter that brings the page back may still see it set. */
-static noinline struct tickwheel_line *tw_keys_find_again(const struct tw_lines *lines, u32 number)
+static void tw_keys_info(const struct tw_wheel *wheel, struct tickwheel_info *info)
 {
-	/* Stands in for the barrier of the visit. */
-	tw_barrier();
-	return tw_lines_find(lines, number);
+	const struct tw_keys *keys = tw_keys_of(wheel);
+	u64 next = tw_wheel_next_tick(wheel, false);
+	u64 filed = tw_buckets_next_tick(&wheel->buckets, false);
+
+	/* A pass is as old as its look, however long the cursor was idle. */
+	info->lag_ns = tw_wheel_lag(wheel, min(max(next, keys->horizon), filed));
+	info->memory_bytes += tw_area_bytes(&keys->lines.map) + tw_area_bytes(&keys->lines.links);
+	info->rings = keys->kicks;
 }
 
-/*
- * One step of a rescan's sweep over all lines, and then of the pass over the
- * marks. Returns the line to visit, and its *@number, or NULL.
- */
-static inline struct tickwheel_line *tw_keys_pass(struct tw_keys *keys, u32 *number)
+static u64 tw_keys_list_end(const struct tw_wheel *wheel)
 {
-	struct tw_lines *lines = &keys->lines;
-	struct tickwheel_line *line;
+	u32 used = tw_lines_used(tw_keys_lines(wheel)) * TICKWHEEL_LINE_KEYS;
 
-	if (unlikely(keys->sweep != TW_NO_SWEEP)) {
-		if (keys->sweep < tw_lines_used(lines)) {
-			*number = keys->sweep;
-			line = tw_lines_find(lines, *number);
-			keys->sweep += line ? 1 : TW_PAGE_LINES - *number % TW_PAGE_LINES;
-			return line;
-		}
-		keys->sweep = TW_NO_SWEEP;
-	}
-
-	*number = tw_marks_next(&lines->marks, &lines->map);
-	if (*number < TW_MARKS_NOT_YET)
-		return tw_lines_find(lines, *number) ?: tw_keys_find_again(lines, *number);
-	keys->passing = *number != TW_MARKS_DONE;
-	return NULL;
-}
-
-static bool tw_keys_round_wanted(const struct tw_wheel *wheel, bool ahead)
-{
-	const struct tw_keys *keys = &wheel->keys;
-
-	return keys->asked || keys->look <= wheel->tick ||
-	       (keys->horizon < wheel->tick &&
-		tw_buckets_next_tick(&wheel->buckets, ahead) <= wheel->tick);
-}
-
-static void tw_keys_begin_round(struct tw_wheel *wheel)
-{
-	struct tw_keys *keys = &wheel->keys;
-	struct tw_lines *lines = &keys->lines;
-
-	keys->horizon = wheel->tick;
-	if (keys->look <= wheel->tick)
-		keys->look = TW_NO_TICK;
-	if (keys->rescan)
-		keys->sweep = 0;
-	keys->passing = keys->rescan || tw_marks_any(&lines->marks, &lines->map);
-	keys->asked = false;
-	keys->rescan = false;
-	if (keys->passing) {
-		tw_shared_store(&lines->header->marked, 0);
-		tw_marks_begin(&lines->marks);
-	}
-}
-
-/* Returns the list to visit next, or TW_NO_LIST if there is none or a pass must come first. */
-static inline u32 tw_keys_advance(struct tw_wheel *wheel, bool ahead)
-{
-	struct tw_keys *keys = &wheel->keys;
-
-	for (;;) {
-		/* A round that is wanted goes before the cascades' share. */
-		bool wanted = tw_keys_round_wanted(wheel, ahead);
-		u32 list = tw_buckets_advance(&wheel->buckets, tw_lines_links(&keys->lines),
-					      keys->horizon, ahead && !wanted);
-
-		if (list != TW_NO_LIST || !wanted)
-			return list;
-		tw_keys_begin_round(wheel);
-		if (keys->passing)
-			return TW_NO_LIST;
-	}
-}
-
-/* Take up to @most steps of the pass. */
-static noinline void tw_keys_visit_marked(struct tw_wheel *wheel, struct tw_slice *slice, u32 most,
-					  u32 want)
-{
-	s64 due = tw_keys_due(wheel);
-	u32 number;
-
-	for (; most && wheel->keys.passing && wheel->due < want; most--) {
-		struct tickwheel_line *line = tw_keys_pass(&wheel->keys, &number);
-
-		if (line) {
-			tw_line_visit(wheel, number, line, due, true);
-			slice->visits++;
-		} else {
-			slice->detours++;
-		}
-	}
-}
-
-/* Visit up to @most lines from the front of @list, which is not empty. Returns how many. */
-static noinline u32 tw_keys_visit_filed(struct tw_wheel *wheel, u32 list, u32 most, u32 want)
-{
-	const struct tw_link *head = &wheel->buckets.list[list].link;
-	s64 due = tw_keys_due(wheel);
-	u32 left = most;
-
-	do {
-		u32 number = head->next - 1;
-
-		/* A filed line has its page: a trim unfiles it first. */
-		tw_line_visit(wheel, number, tw_lines_at(&wheel->keys.lines, number), due, false);
-	} while (--left && !(head->next & TW_INDEX_LIMIT) && wheel->due < want);
-	return most - left;
-}
-
-/* As tw_wheel_run(), but stops once @want tickets are waiting. */
-struct tw_slice tw_keys_run(struct tw_wheel *wheel, bool ahead, u32 want)
-{
-	struct tw_buckets *b = &wheel->buckets;
-	struct tw_slice slice = {};
-
-	while (!tw_slice_full(slice) && wheel->due < want) {
-		u32 most = TW_SLICE - slice.visits - slice.detours, before = wheel->due;
-		u32 list = wheel->keys.passing ? TW_NO_LIST : tw_keys_advance(wheel, ahead);
-		u32 made;
-
-		if (wheel->keys.passing) {
-			tw_keys_visit_marked(wheel, &slice, most, want);
-			continue;
-		}
-		if (list == TW_NO_LIST)
-			break;
-
-		made = tw_keys_visit_filed(wheel, list, min(most, tw_buckets_owed(b, list)), want);
-		tw_buckets_pay(b, list, made);
-		slice.visits += made;
-		if (!slice.found)
-			slice.tick = b->cursor;
-		slice.found += wheel->due - before;
-	}
-	return slice;
-}
-
-/* The earliest deadline that needs no ring, if the next look is at tick @next. */
-static u64 tw_keys_next_look(const struct tw_wheel *wheel, u64 next)
-{
-	if (next <= wheel->tick)
-		return 0;
-	/* Moving the manual clock is a look. */
-	if (wheel->flags & TICKWHEEL_CLOCK_MANUAL)
-		return wheel->now + 1;
-	if (next == TW_NO_TICK)
-		return TICKWHEEL_NEVER;
-	/* That will do for any deadline, unless a step back can put it off. */
-	if (next == wheel->tick + 1 && !(wheel->flags & TICKWHEEL_CLOCK_REALTIME))
-		return 0;
-	return tw_saturate(tw_tick_start(&wheel->geo, next - 1) + 1);
-}
-
-/* Write the header's two times, and return its next_look_ns. */
-static u64 tw_keys_promise(struct tw_wheel *wheel)
-{
-	struct tickwheel_key_header *header = wheel->keys.lines.header;
-	u64 next = wheel->due ? 0 : tw_wheel_next_tick(wheel, true);
-	u64 quiet = next == TW_NO_TICK ? TICKWHEEL_NEVER : tw_tick_start(&wheel->geo, next);
-	u64 look = tw_keys_next_look(wheel, next);
-
-	tw_word_publish(&header->quiet_ns, next <= wheel->tick ? 0 : quiet);
-	tw_word_publish(&header->next_look_ns, look);
-	return look;
-}
-
-/* Tell programs when the wheel will next look. Call it before asking for the next tick. */
-void tw_keys_publish(struct tw_wheel *wheel)
-{
-	struct tw_keys *keys = &wheel->keys;
-	u64 told = tw_shared_load(&keys->lines.header->next_look_ns), look = tw_keys_promise(wheel);
-
-	/* Marks that were made under the old promise are safe under an earlier one. */
-	if (look <= told)
-		return;
-	/*
-	 * Pairs with a marker's ordering of its marks before its load of next_look_ns.
-	 * Either we see the marks, or it sees the new time and rings if it must.
-	 */
-	tw_barrier();
-	if (!tw_marks_any(&keys->lines.marks, &keys->lines.map))
-		return;
-
-	/* On these clocks the next tick may be far off, and a marked deadline may have passed. */
-	if (wheel->flags & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL))
-		keys->asked = true;
-	else
-		keys->look = wheel->tick + 1;
-	tw_keys_promise(wheel);
-}
-
-void tw_keys_ring(struct tw_wheel *wheel)
-{
-	struct tw_keys *keys = &wheel->keys;
-
-	tw_trace(ring, wheel->label, wheel->now);
-	wheel->stats.rings++;
-	/* A deadline that was set in the past is not the wheel's lateness. */
-	wheel->rested_until = wheel->now;
-	keys->asked = true;
-	/* A run of falling deadlines would ring for each. Look at the next tick instead. */
-	if (keys->rung == wheel->tick && !(wheel->flags & TICKWHEEL_CLOCK_MANUAL))
-		keys->look = min(keys->look, wheel->tick + 1);
-	keys->rung = wheel->tick;
-}
-
-void tw_keys_rescan(struct tw_wheel *wheel)
-{
-	tw_lines_describe(&wheel->keys.lines);
-	wheel->keys.rescan = true;
-	wheel->keys.asked = true;
+	return min(used, wheel->max_timers);
 }
 
 /* The cursor is a key. A slice of lines is looked at, and may have no deadline. */
-u32 tw_keys_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwheel_timer *timers,
-		 u32 room)
+static u32 tw_keys_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwheel_timer *timers,
+			u32 room)
 {
 	u32 count = 0, i;
 
-	for (i = 0; i < TW_SLICE && count < room && !tw_wheel_list_done(wheel, *cursor); i++) {
+	for (i = 0; i < TW_SLICE && count < room && *cursor < tw_keys_list_end(wheel); i++) {
 		u32 key = tw_index_nospec((u32)*cursor, wheel->max_timers);
 		u32 number = key / TICKWHEEL_LINE_KEYS, first = number * TICKWHEEL_LINE_KEYS;
-		const struct tickwheel_line *line = tw_lines_find(&wheel->keys.lines, number);
+		const struct tickwheel_line *line = tw_lines_find(tw_keys_lines(wheel), number);
 		u32 end = min(first + TICKWHEEL_LINE_KEYS, wheel->max_timers);
 
 		if (!line)
@@ -349,3 +95,57 @@ u32 tw_keys_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwheel_tim
 	}
 	return count;
 }
+
+static struct tw_slice tw_keys_gather(struct tw_wheel *wheel, u32 room, bool first)
+{
+	if (first)
+		wheel->pending |= TW_KEYS_ASKED;
+	return tw_keys_look(wheel, false, room + 1);
+}
+
+/* Tickets stay in host time. */
+static u32 tw_keys_offer(struct tw_wheel *wheel, u32 room, s64 offset __always_unused)
+{
+	u32 count = min(room, wheel->due);
+
+	if (count && count == wheel->due && !tw_wheel_behind(wheel))
+		tw_keys_of(wheel)->tickets[count - 1].flags = TICKWHEEL_TICKET_DRAINED;
+	return count;
+}
+
+static void tw_keys_accept(struct tw_wheel *wheel, u32 count, s64 offset __always_unused)
+{
+	struct tickwheel_ticket *tickets = tw_keys_of(wheel)->tickets;
+	u32 i;
+
+	for (i = 0; tw_tracing(deliver) && i < count; i++)
+		tw_trace(deliver, wheel->label, tickets[i].key, tickets[i].deadline_ns, wheel->now);
+	tw_read_count(wheel, (u64 *)tickets, sizeof(*tickets) / sizeof(u64), count, 0);
+
+	wheel->due -= count;
+	if (!wheel->due)
+		return;
+	memmove(tickets, tickets + count, wheel->due * sizeof(*tickets));
+	/* More may be due by the time that it is read. */
+	tickets[wheel->due - 1].flags = 0;
+}
+
+TW_API const struct tw_kind tw_keys_kind = {
+	.name		= "keyed",
+	.flag		= TICKWHEEL_KEYED,
+	.visit_cost	= 3,
+	.init		= tw_keys_init,
+	.destroy	= tw_keys_destroy,
+	.set_tick	= tw_keys_set_tick,
+	.advanced	= tw_keys_advanced,
+	.run		= tw_keys_run,
+	.publish	= tw_keys_publish,
+	.info		= tw_keys_info,
+	.list		= tw_keys_list,
+	.list_end	= tw_keys_list_end,
+	.record_size	= sizeof(struct tickwheel_ticket),
+	.chunk		= TW_TICKET_CHUNK,
+	.gather		= tw_keys_gather,
+	.offer		= tw_keys_offer,
+	.accept		= tw_keys_accept,
+};

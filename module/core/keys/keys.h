@@ -1,16 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The wheel's half of the keyed protocol; the uapi header has the programs'. */
+/* A keyed wheel. This is the wheel's half of the protocol; the uapi header has the programs'. */
 #ifndef TW_KEYS_H
 #define TW_KEYS_H
 
 #include "../wheel.h"
+#include "lines.h"
 
-TW_API int tw_keys_init(struct tw_wheel *wheel);
-TW_API struct tw_slice tw_keys_run(struct tw_wheel *wheel, bool ahead, u32 want);
+#define TW_TICKET_CHUNK	112U
+#define TW_NO_SWEEP	U32_MAX
+
+/* Bits of wheel->pending. */
+#define TW_KEYS_ASKED	0x1	/* another look is wanted now */
+#define TW_KEYS_PASSING	0x2	/* this look has not finished with the marks */
+
+struct tw_keys {
+	struct tw_wheel wheel;
+	struct tw_lines lines;
+	u64 horizon;	/* the tick in which this look began; the cursor goes no further */
+	u64 kicked;	/* the tick of the last kick */
+	u64 kicks;
+	u32 sweep;	/* the next line of a rescan */
+	bool rescan;	/* the next look is to visit every line */
+	/* Waiting. A visit offers a whole line, even if one ticket more was wanted. */
+	struct tickwheel_ticket tickets[TW_TICKET_CHUNK + TICKWHEEL_LINE_KEYS];
+};
+
+TW_EXTERN const struct tw_kind tw_keys_kind;
+
+/* look.c */
+TW_API struct tw_slice tw_keys_look(struct tw_wheel *wheel, bool ahead, u32 want);
 TW_API void tw_keys_publish(struct tw_wheel *wheel);
-TW_API void tw_keys_ring(struct tw_wheel *wheel);
+TW_API void tw_keys_kick(struct tw_wheel *wheel);
 TW_API void tw_keys_rescan(struct tw_wheel *wheel);
-TW_API u32 tw_keys_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwheel_timer *timers,
-			u32 room);
+
+static inline struct tw_keys *tw_keys_of(const struct tw_wheel *wheel)
+{
+	return (struct tw_keys *)wheel;
+}
+
+static inline struct tw_lines *tw_keys_lines(const struct tw_wheel *wheel)
+{
+	return &tw_keys_of(wheel)->lines;
+}
 
 #endif /* TW_KEYS_H */

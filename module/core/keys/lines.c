@@ -54,10 +54,10 @@ void *tw_lines_fill(struct tw_lines *lines, u64 offset)
 	return tw_area_fill(&lines->map, offset, false);
 }
 
-/* The first line of page @page of @shelf, or NULL if there is no such page. */
-static struct tickwheel_line *tw_shelf_page(const struct tw_lines *lines, u32 shelf, u32 page)
+/* The first line of page @page of @chunk, or NULL if there is no such page. */
+static struct tickwheel_line *tw_chunk_page(const struct tw_lines *lines, u32 chunk, u32 page)
 {
-	u32 line = shelf * TW_SHELF_LINES + page * TW_PAGE_LINES;
+	u32 line = chunk * TW_CHUNK_LINES + page * TW_PAGE_LINES;
 
 	return line < lines->count ? tw_lines_find(lines, line) : NULL;
 }
@@ -77,13 +77,13 @@ static bool tw_page_idle(const struct tickwheel_line *line)
 	return true;
 }
 
-/* A bit for each page of @shelf that is there and seems to hold no deadline. */
-u32 tw_lines_idle_pages(const struct tw_lines *lines, u32 shelf)
+/* A bit for each page of @chunk that is there and seems to hold no deadline. */
+u32 tw_lines_idle_pages(const struct tw_lines *lines, u32 chunk)
 {
 	u32 pages = 0, i;
 
-	for (i = 0; i < TW_SHELF_PAGES; i++) {
-		const struct tickwheel_line *page = tw_shelf_page(lines, shelf, i);
+	for (i = 0; i < TW_CHUNK_PAGES; i++) {
+		const struct tickwheel_line *page = tw_chunk_page(lines, chunk, i);
 
 		if (page && tw_page_idle(page))
 			pages |= 1U << i;
@@ -92,14 +92,14 @@ u32 tw_lines_idle_pages(const struct tw_lines *lines, u32 shelf)
 }
 
 /* Free those of @pages that still hold no deadline. No program may be able to reach them. */
-void tw_lines_trim(struct tw_lines *lines, struct tw_buckets *b, u32 shelf, u32 pages)
+void tw_lines_trim(struct tw_lines *lines, struct tw_buckets *b, u32 chunk, u32 pages)
 {
 	bool empty = true;
 	u32 i, j;
 
-	for (i = 0; i < TW_SHELF_PAGES; i++) {
-		const struct tickwheel_line *page = tw_shelf_page(lines, shelf, i);
-		u32 first = shelf * TW_SHELF_LINES + i * TW_PAGE_LINES;
+	for (i = 0; i < TW_CHUNK_PAGES; i++) {
+		const struct tickwheel_line *page = tw_chunk_page(lines, chunk, i);
+		u32 first = chunk * TW_CHUNK_LINES + i * TW_PAGE_LINES;
 
 		if (!page)
 			continue;
@@ -112,5 +112,5 @@ void tw_lines_trim(struct tw_lines *lines, struct tw_buckets *b, u32 shelf, u32 
 		tw_area_release(&lines->map, tw_lines_offset(lines, first));
 	}
 	if (empty)
-		tw_area_release(&lines->links, (u64)shelf * TW_PAGE_SIZE);
+		tw_area_release(&lines->links, (u64)chunk * TW_PAGE_SIZE);
 }

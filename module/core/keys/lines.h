@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * Key storage. A line of deadlines is in the mapping, and its link is private.
- * A shelf is one page of links and the sixteen pages of lines that it serves.
+ * A chunk is one page of links and the sixteen pages of lines that it serves.
  *
  *   map     | header, marks ... | lines ...
  *   links   | one for each line ...
@@ -13,8 +13,8 @@
 #include "marks.h"
 
 #define TW_PAGE_LINES	((u32)(TW_PAGE_SIZE / sizeof(struct tickwheel_line)))
-#define TW_SHELF_LINES	((u32)(TW_PAGE_SIZE / sizeof(struct tw_link)))
-#define TW_SHELF_PAGES	(TW_SHELF_LINES / TW_PAGE_LINES)
+#define TW_CHUNK_LINES	((u32)(TW_PAGE_SIZE / sizeof(struct tw_link)))
+#define TW_CHUNK_PAGES	(TW_CHUNK_LINES / TW_PAGE_LINES)
 
 struct tw_lines {
 	struct tw_area map;
@@ -30,8 +30,8 @@ TW_API int tw_lines_init(struct tw_lines *lines, u32 keys);
 TW_API void tw_lines_destroy(struct tw_lines *lines);
 TW_API void tw_lines_describe(struct tw_lines *lines);
 TW_API void *tw_lines_fill(struct tw_lines *lines, u64 offset);
-TW_API u32 tw_lines_idle_pages(const struct tw_lines *lines, u32 shelf);
-TW_API void tw_lines_trim(struct tw_lines *lines, struct tw_buckets *b, u32 shelf, u32 pages);
+TW_API u32 tw_lines_idle_pages(const struct tw_lines *lines, u32 chunk);
+TW_API void tw_lines_trim(struct tw_lines *lines, struct tw_buckets *b, u32 chunk, u32 pages);
 
 static inline u64 tw_lines_offset(const struct tw_lines *lines, u32 line)
 {

@@ -89,7 +89,7 @@ u32 tw_marks_descend(struct tw_marks *marks, const struct tw_area *map)
 	return TW_MARKS_NOT_YET;
 }
 
-/* A line beyond all that were ever marked, for a home that does not see pages being touched. */
+/* A line beyond all that were ever marked, for a backend that does not see pages being touched. */
 u32 tw_marks_reach(const struct tw_marks *marks, const struct tw_area *map)
 {
 	const struct tw_mark_level *level = &marks->level[2];

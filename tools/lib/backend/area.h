@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -24,6 +25,28 @@ struct tw_area {
 	size_t size;
 };
 
+/*
+ * After mlockall(MCL_FUTURE) all of a new mapping is filled, and counts against
+ * the limit. So map one page, unlock it, and let it grow.
+ */
+static inline void *area_map(size_t length)
+{
+	size_t page = getpagesize();
+	void *seed, *start;
+
+	seed = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+		    -1, 0);
+	if (seed == MAP_FAILED)
+		return NULL;
+	/* If a sandbox refuses this, the area costs more and is as good. */
+	munlock(seed, page);
+	start = mremap(seed, page, length, MREMAP_MAYMOVE);
+	if (start != MAP_FAILED)
+		return start;
+	munmap(seed, page);
+	return NULL;
+}
+
 static inline int tw_area_init(struct tw_area *area, uint64_t size)
 {
 	size_t length = (size + AREA_PAGE_SIZE - 1) / AREA_PAGE_SIZE * AREA_PAGE_SIZE;
@@ -31,10 +54,10 @@ static inline int tw_area_init(struct tw_area *area, uint64_t size)
 
 	if (length < size)
 		return -ENOMEM;
-	start = mmap(NULL, length, PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (start == MAP_FAILED)
+	start = area_map(length);
+	if (!start)
 		return -ENOMEM;
+	/* Only advice, which a kernel without huge pages refuses. */
 	if (length > AREA_SMALL) {
 		madvise(start, AREA_SMALL, MADV_NOHUGEPAGE);
 		madvise(start + AREA_SMALL, length - AREA_SMALL, MADV_HUGEPAGE);
@@ -63,13 +86,15 @@ static inline void *tw_area_fill(struct tw_area *area, uint64_t offset, bool opt
 	return tw_area_at(area, offset - offset % AREA_PAGE_SIZE);
 }
 
+/* The page must read as zeros afterwards, even if it is locked and cannot be given back. */
 static inline void tw_area_release(struct tw_area *area, uint64_t offset)
 {
-	madvise(tw_area_at(area, offset), AREA_PAGE_SIZE, MADV_DONTNEED);
+	if (madvise(tw_area_at(area, offset), AREA_PAGE_SIZE, MADV_DONTNEED))
+		memset(tw_area_at(area, offset), 0, AREA_PAGE_SIZE);
 }
 
-/* Release the page at @offset and all after it. A huge page may reach beyond what was touched. */
-static inline void area_release_from(struct tw_area *area, uint64_t offset)
+/* From @offset on all is zeros, but a huge page may reach there. A refusal only costs memory. */
+static inline void area_release_unused(struct tw_area *area, uint64_t offset)
 {
 	if (offset < area->size)
 		madvise(tw_area_at(area, offset), area->size - offset, MADV_DONTNEED);

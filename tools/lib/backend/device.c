@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* The kernel as a wheel's home. */
+/* The backend for a wheel in the kernel. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include "ids/map.h"
-#include "keys/keys.h"
+#include "handle.h"
+
+/* musl has this and preadv2() only from 1.2.5. */
+#ifndef RWF_NOWAIT
+#define RWF_NOWAIT 0x8
+#endif
 
 static int request(int fd, unsigned long command, void *arg)
 {
@@ -24,28 +29,28 @@ static int device_call(struct tickwheel *tw, unsigned long command, void *arg)
 static int device_read(struct tickwheel *tw, void *records, size_t count, size_t size)
 {
 	struct iovec iov = { .iov_base = records, .iov_len = count * size };
-	ssize_t bytes = preadv2(tw->fd, &iov, 1, -1, RWF_NOWAIT);
+	ssize_t bytes = syscall(SYS_preadv2, tw->fd, &iov, 1UL, -1L, -1L, RWF_NOWAIT);
 
 	if (bytes < 0)
 		return errno == EAGAIN ? 0 : -errno;
 	return bytes / size;
 }
 
-static void device_ring(struct tickwheel *tw)
+static int device_kick(struct tickwheel *tw)
 {
-	ioctl(tw->fd, TICKWHEEL_IOC_RING, NULL);
+	return request(tw->fd, TICKWHEEL_IOC_RING, NULL);
 }
 
 static void device_release(struct tickwheel *tw)
 {
-	if (tw->map_size)
-		munmap(tw->header ?: (void *)tw->key_header, tw->map_size);
+	if (tw->map)
+		munmap(tw->map, tw->map_size);
 }
 
-static const struct twl_home device_home = {
+static const struct twl_backend device_backend = {
 	.call = device_call,
 	.read = device_read,
-	.ring = device_ring,
+	.kick = device_kick,
 	.release = device_release,
 };
 
@@ -58,8 +63,8 @@ static int set_up(int fd, const struct tickwheel_setup *setup, const char *name)
 		request(fd, TICKWHEEL_IOC_NAME, (void *)name);
 	err = request(fd, TICKWHEEL_IOC_SETUP, (void *)setup);
 
-	/* An older module refuses the flag as it would any other mistake. */
-	if (err == -EINVAL && (setup->flags & TICKWHEEL_KEYED) && !twl_setup_check(*setup))
+	/* An older module refuses a newer kind as it would any other mistake. */
+	if (err == -EINVAL && (setup->flags & ~TW_CLOCK_FLAGS) && !twl_setup_check(*setup))
 		return -EOPNOTSUPP;
 	return err;
 }
@@ -84,21 +89,18 @@ int twl_device_open(const struct tickwheel_setup *setup, const char *name, bool 
 	return err ?: fd;
 }
 
-static int attach_keys(struct tickwheel *tw, const struct tickwheel_info *info, bool inherited)
+int twl_device_map(struct tickwheel *tw, uint64_t size)
 {
-	/* The rescan also mends the header's offsets, which are read next. */
-	int err = inherited ? request(tw->fd, TICKWHEEL_IOC_RESCAN, NULL) : 0;
 	void *base;
 
-	if (err)
-		return err;
-	if (info->map_size > SIZE_MAX)
+	if (size > SIZE_MAX)
 		return -ENOMEM;
-	base = mmap(NULL, info->map_size, PROT_READ | PROT_WRITE, MAP_SHARED, tw->fd, 0);
+	base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, tw->fd, 0);
 	if (base == MAP_FAILED)
 		return -errno;
-	tw->map_size = info->map_size;
-	return twl_keys_attach(tw, base, info->map_size, info->max_timers);
+	tw->map = base;
+	tw->map_size = size;
+	return 0;
 }
 
 /* Connect a handle to the wheel on its descriptor, which others have used if it is @inherited. */
@@ -109,14 +111,15 @@ int twl_device_attach(struct tickwheel *tw, unsigned int flags, bool inherited)
 
 	if (err)
 		return err;
-	tw->home = &device_home;
+	tw->backend = &device_backend;
 	tw->clock = info.flags & TW_CLOCK_FLAGS;
-
-	if (info.flags & TICKWHEEL_KEYED)
-		err = flags & TICKWHEEL_NO_MAP ? -EINVAL : attach_keys(tw, &info, inherited);
-	/* Where a sandbox refuses the wipe, a child could postpone by its parent's offset. */
-	else if (!(flags & TICKWHEEL_NO_MAP) && !tw->pid)
-		twl_map_create(tw, &info);
+	tw->kind = twl_kind_find(info.flags);
+	if (!tw->kind)
+		return -EOPNOTSUPP;
+	if (flags & ~tw->kind->handle_flags)
+		return -EINVAL;
+	if (tw->kind->device_attach)
+		err = tw->kind->device_attach(tw, &info, flags, inherited);
 	twl_clock_set_offset(tw, info.offset_ns);
 	return err;
 }

@@ -42,7 +42,7 @@ struct tickwheel_loop {
 int tickwheel_loop_new(struct tickwheel *tw, struct tickwheel_loop **loop)
 {
 	*loop = NULL;
-	if (tw->key_header)
+	if (tw->kind != &twl_ids_kind)
 		return -EOPNOTSUPP;
 	*loop = calloc(1, sizeof(**loop));
 	if (!*loop)

@@ -1,28 +1,25 @@
 // SPDX-License-Identifier: MIT
 /* Making the mapping, and keeping up with a wheel that grows and a process that forks. */
-#include <sys/mman.h>
-
 #include "map.h"
 
 /* A 32-bit process spares 64 MiB of addresses a wheel: the first four million timers. */
 #define MAX_MAP_SIZE	(sizeof(void *) > 4 ? SIZE_MAX : 64 << 20)
 
 /* Failure is no error: every operation works by ioctl too. */
-void twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info)
+int twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info, unsigned int flags,
+		   bool inherited __attribute__((__unused__)))
 {
 	size_t size = info->map_size < MAX_MAP_SIZE ? info->map_size : MAX_MAP_SIZE;
-	void *base;
 
-	if (!(info->features & TICKWHEEL_FEATURE_MAP))
-		return;
-	base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, tw->fd, 0);
-	if (base == MAP_FAILED)
-		return;
+	/* Where a sandbox refuses the wipe, a child could postpone by its parent's offset. */
+	if ((flags & TICKWHEEL_NO_MAP) || tw->pid || !(info->features & TICKWHEEL_FEATURE_MAP) ||
+	    twl_device_map(tw, size))
+		return 0;
 
-	tw->header = base;
-	tw->cells = (struct tickwheel_cell *)base + TICKWHEEL_FIRST_CELL;
-	tw->map_size = size;
+	tw->header = tw->map;
+	tw->cells = (struct tickwheel_cell *)tw->map + TICKWHEEL_FIRST_CELL;
 	tw->manual_ns = &tw->header->manual_ns;
+	return 0;
 }
 
 /* Extend the fast path to every cell that is both allocated and mapped. */

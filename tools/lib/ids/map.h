@@ -13,7 +13,8 @@ struct twl_view {
 	uint32_t reach;
 };
 
-void twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info);
+int twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info, unsigned int flags,
+		   bool inherited);
 bool twl_map_try(struct tickwheel *tw, uint64_t id, uint64_t deadline_ns);
 
 static inline struct twl_view twl_map_view(const struct tickwheel *tw)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Operations on one timer, and the listing. */
+/* Operations on one timer, the listing, and waiting for events. */
 #include "map.h"
 
 static int run(struct tickwheel *tw, struct tickwheel_op *op)
@@ -95,4 +95,12 @@ int tickwheel_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_time
 	if (ret >= 0)
 		*cursor = list.cursor;
 	return ret;
+}
+
+int tickwheel_wait(struct tickwheel *tw, struct tickwheel_event *events, size_t count,
+		   int64_t timeout_ns)
+{
+	if (tw->kind != &twl_ids_kind)
+		return -EOPNOTSUPP;
+	return twl_wait(tw, events, count, sizeof(*events), timeout_ns);
 }

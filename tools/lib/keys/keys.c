@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The calls on keys. They touch only the table, until a ring. */
+/* The calls on keys. They touch only the table, until a kick. */
 #include "keys.h"
 
 /* Whether an array at *@offset fits in the mapping. A sharer may have written garbage there. */
@@ -31,13 +31,29 @@ int twl_keys_attach(struct tickwheel *tw, void *base, uint64_t size, uint32_t ke
 	return tw->words ? 0 : -EPROTO;
 }
 
-noinline int twl_keys_ring(struct tickwheel *tw, int result)
+int twl_keys_map(struct tickwheel *tw, const struct tickwheel_info *info,
+		 unsigned int flags __attribute__((__unused__)), bool inherited)
 {
-	int saved_errno = errno;
+	/* The rescan also mends the header's offsets, which are read next. */
+	int err = inherited ? twl_call(tw, TICKWHEEL_IOC_RESCAN, NULL) : 0;
 
-	tw->home->ring(tw);
+	return err ?: twl_device_map(tw, info->map_size) ?:
+	       twl_keys_attach(tw, tw->map, info->map_size, info->max_timers);
+}
+
+/* Returns @result, or why the wheel may now sleep past a deadline. */
+noinline int twl_keys_kick(struct tickwheel *tw, int result)
+{
+	int err, saved_errno = errno;
+
+	/* A local kick only sets the timerfd, so further sets need none until the wheel looks. */
+	if (tw->local) {
+		__atomic_store_n(&tw->key_header->quiet_ns, 0, __ATOMIC_RELAXED);
+		__atomic_store_n(&tw->key_header->next_look_ns, 0, __ATOMIC_SEQ_CST);
+	}
+	err = tw->backend->kick(tw);
 	errno = saved_errno;
-	return result;
+	return err ?: result;
 }
 
 /* Returns true if it was not marked. Its order pairs with the barrier in tw_marks_descend(). */
@@ -69,7 +85,7 @@ noinline int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int 
 	mark_level(tw, line, 2);
 	mark_level(tw, line, 3);
 	if (fresh && count_line(tw->key_header))
-		return twl_keys_ring(tw, result);
+		return twl_keys_kick(tw, result);
 	return twl_key_marked(tw, word, result);
 }
 

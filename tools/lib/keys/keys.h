@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A keyed wheel's table, in either home. <linux/tickwheel.h> gives the protocol. */
+/* A keyed wheel's table, in either backend. <linux/tickwheel.h> gives the protocol. */
 #ifndef TICKWHEEL_KEYS_H
 #define TICKWHEEL_KEYS_H
 
@@ -8,7 +8,9 @@
 #define LINE_WORDS	(TICKWHEEL_LINE_KEYS + 1)
 
 int twl_keys_attach(struct tickwheel *tw, void *base, uint64_t size, uint32_t keys);
-int twl_keys_ring(struct tickwheel *tw, int result);
+int twl_keys_map(struct tickwheel *tw, const struct tickwheel_info *info, unsigned int flags,
+		 bool inherited);
+int twl_keys_kick(struct tickwheel *tw, int result);
 int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int result);
 
 /* Where a key's word is in tw->words: each earlier line adds its bound. */
@@ -32,7 +34,7 @@ static inline int twl_key_marked(struct tickwheel *tw, int64_t word, int result)
 {
 	uint64_t look_ns = __atomic_load_n(&tw->key_header->next_look_ns, __ATOMIC_SEQ_CST);
 
-	return unlikely(TICKWHEEL_NEVER - word < look_ns) ? twl_keys_ring(tw, result) : result;
+	return unlikely(TICKWHEEL_NEVER - word < look_ns) ? twl_keys_kick(tw, result) : result;
 }
 
 /*

@@ -191,7 +191,7 @@ static int collect(struct tickwheel_timeouts *loop, int64_t timeout_ns)
 			tickwheel_timeouts_refresh(loop);
 			timeout_ns = 0;
 		} else {
-			count = tw->home->read(tw, tickets, READ_TICKETS, sizeof(*tickets));
+			count = tw->backend->read(tw, tickets, READ_TICKETS, sizeof(*tickets));
 		}
 		for (int i = 0; i < count; i++)
 			take_ticket(loop, &tickets[i]);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "core/all.c"
+#include "core/ids/all.c"
+#include "core/keys/all.c"
 #include "id_model.c"
 #include "key_model.c"
 #include "model.c"

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The buckets file each line under its bound. A program that needs an earlier
+ * visit marks the line, so each look that the wheel takes goes:
+ *
+ *   read the clock --> visit every marked line --> move the cursor up to that reading
+ *
+ * A deadline that lay ahead when it was set is therefore filed before the cursor
+ * can pass it, and that keeps tickets in order.
+ */
+#include "keys.h"
+
+static inline bool tw_keys_passing(const struct tw_wheel *wheel)
+{
+	return wheel->pending & TW_KEYS_PASSING;
+}
+
+/* A visit has written tickets from @first up to @end. The last line may run past the last key. */
+static inline void tw_line_offer(struct tw_wheel *wheel, const struct tickwheel_ticket *first,
+				 const struct tickwheel_ticket *end)
+{
+	while (unlikely(end[-1].key >= wheel->max_timers)) {
+		if (--end == first)
+			return;
+	}
+	wheel->due += end - first;
+	for (; tw_tracing(expire) && first < end; first++)
+		tw_trace(expire, wheel->label, first->key, first->deadline_ns, wheel->now);
+}
+
+/* The least word that is due at the cursor. */
+static inline s64 tw_keys_due(const struct tw_wheel *wheel)
+{
+	return tw_word_of(wheel->buckets.cursor * wheel->geo.tick_ns);
+}
+
+/*
+ * Offer a line's @due keys and file it under the earliest of the others. Keys
+ * before its old bound have had their offer, unless the line is visited @afresh.
+ */
+static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
+					  struct tickwheel_line *line, s64 due, bool afresh)
+{
+	struct tw_lines *lines = tw_keys_lines(wheel);
+	struct tw_link *link = tw_lines_link(lines, number + 1);
+	struct tickwheel_ticket *first = &tw_keys_of(wheel)->tickets[wheel->due];
+	struct tickwheel_ticket *ticket = first;
+	s64 from = tw_shared_load(&line->bound), next = 0;
+	u64 tick;
+	u32 i;
+
+	tw_lines_unfile(lines, &wheel->buckets, link);
+	if (from)
+		tw_shared_store(&line->bound, 0);
+	if (afresh)
+		from = TICKWHEEL_NEVER;
+	/*
+	 * Pairs with the swap in a set, which then loads the bound and the mark.
+	 * Either the scan sees its deadline, or it sees that it must mark the line.
+	 */
+	tw_barrier();
+
+#pragma GCC unroll 15
+	for (i = 0; i < TICKWHEEL_LINE_KEYS; i++) {
+		s64 word = tw_word_load(&line->word[i]);
+
+		if (likely(word <= next))
+			continue;
+		if (word < due)
+			next = word;
+		else if (word <= from)
+			*ticket++ = (struct tickwheel_ticket) {
+				.deadline_ns = TICKWHEEL_NEVER - word,
+				.key = number * TICKWHEEL_LINE_KEYS + i,
+			};
+	}
+	if (ticket != first)
+		tw_line_offer(wheel, first, ticket);
+	if (!next)
+		return;
+
+	/* Half of this store is a later bound, which costs a needless mark at most. */
+	tw_shared_store(&line->bound, next);
+	tick = tw_tick_due(&wheel->geo, TICKWHEEL_NEVER - next);
+	/* Unread tickets hold the cursor back, and setting a key cannot carry it on. */
+	if (tw_buckets_should_park(&wheel->buckets, tick, tw_keys_of(wheel)->horizon))
+		tw_buckets_park(&wheel->buckets, tw_lines_links(lines), number + 1, tick);
+	else
+		tw_buckets_file(&wheel->buckets, tw_lines_links(lines), link, number + 1, tick);
+}
+
+/* A mark can outlive its page, and a setter that brings the page back may still see it set. */
+static noinline struct tickwheel_line *tw_keys_find_again(const struct tw_lines *lines, u32 number)
+{
+	/* Stands in for the barrier of the visit. */
+	tw_barrier();
+	return tw_lines_find(lines, number);
+}
+
+/*
+ * One step of a rescan's sweep over all lines, and then of the pass over the
+ * marks. Returns the line to visit, and its *@number, or NULL.
+ */
+static inline struct tickwheel_line *tw_keys_pass(struct tw_keys *keys, u32 *number)
+{
+	struct tw_lines *lines = &keys->lines;
+	struct tickwheel_line *line;
+
+	if (unlikely(keys->sweep != TW_NO_SWEEP)) {
+		if (keys->sweep < tw_lines_used(lines)) {
+			*number = keys->sweep;
+			line = tw_lines_find(lines, *number);
+			keys->sweep += line ? 1 : TW_PAGE_LINES - *number % TW_PAGE_LINES;
+			return line;
+		}
+		keys->sweep = TW_NO_SWEEP;
+	}
+
+	*number = tw_marks_next(&lines->marks, &lines->map);
+	if (*number < TW_MARKS_NOT_YET)
+		return tw_lines_find(lines, *number) ?: tw_keys_find_again(lines, *number);
+	if (*number == TW_MARKS_DONE)
+		keys->wheel.pending &= ~TW_KEYS_PASSING;
+	return NULL;
+}
+
+static bool tw_keys_look_wanted(const struct tw_wheel *wheel, bool ahead)
+{
+	return (wheel->pending & TW_KEYS_ASKED) || wheel->look_by <= wheel->tick ||
+	       (tw_keys_of(wheel)->horizon < wheel->tick &&
+		tw_buckets_next_tick(&wheel->buckets, ahead) <= wheel->tick);
+}
+
+static void tw_keys_begin_look(struct tw_wheel *wheel)
+{
+	struct tw_keys *keys = tw_keys_of(wheel);
+	struct tw_lines *lines = &keys->lines;
+
+	keys->horizon = wheel->tick;
+	if (wheel->look_by <= wheel->tick)
+		wheel->look_by = TW_NO_TICK;
+	if (keys->rescan)
+		keys->sweep = 0;
+	wheel->pending = 0;
+	if (keys->rescan || tw_marks_any(&lines->marks, &lines->map)) {
+		wheel->pending = TW_KEYS_PASSING;
+		keys->rescan = false;
+		tw_shared_store(&lines->header->marked, 0);
+		tw_marks_begin(&lines->marks);
+	}
+}
+
+/* Returns the list to visit next, or TW_NO_LIST if there is none or a pass must come first. */
+static inline u32 tw_keys_advance(struct tw_wheel *wheel, bool ahead)
+{
+	struct tw_keys *keys = tw_keys_of(wheel);
+
+	for (;;) {
+		/* A look that is wanted goes before the cascades' share. */
+		bool wanted = tw_keys_look_wanted(wheel, ahead);
+		u32 list = tw_buckets_advance(&wheel->buckets, tw_lines_links(&keys->lines),
+					      keys->horizon, ahead && !wanted);
+
+		if (list != TW_NO_LIST || !wanted)
+			return list;
+		tw_keys_begin_look(wheel);
+		if (tw_keys_passing(wheel))
+			return TW_NO_LIST;
+	}
+}
+
+/* Take up to @most steps of the pass. */
+static noinline void tw_keys_visit_marked(struct tw_wheel *wheel, struct tw_slice *slice, u32 most,
+					  u32 want)
+{
+	s64 due = tw_keys_due(wheel);
+	u32 number;
+
+	for (; most && tw_keys_passing(wheel) && wheel->due < want; most--) {
+		struct tickwheel_line *line = tw_keys_pass(tw_keys_of(wheel), &number);
+
+		if (line) {
+			tw_line_visit(wheel, number, line, due, true);
+			slice->visits++;
+		} else {
+			slice->detours++;
+		}
+	}
+}
+
+/* Visit up to @most lines from the front of @list, which is not empty. Returns how many. */
+static noinline u32 tw_keys_visit_filed(struct tw_wheel *wheel, u32 list, u32 most, u32 want)
+{
+	const struct tw_link *head = &wheel->buckets.list[list].link;
+	s64 due = tw_keys_due(wheel);
+	u32 left = most;
+
+	do {
+		u32 number = head->next - 1;
+
+		/* A filed line has its page: a trim unfiles it first. */
+		tw_line_visit(wheel, number, tw_lines_at(tw_keys_lines(wheel), number), due, false);
+	} while (--left && !(head->next & TW_INDEX_LIMIT) && wheel->due < want);
+	return most - left;
+}
+
+/* As tw_wheel_run(), but stops once @want tickets are waiting. */
+struct tw_slice tw_keys_look(struct tw_wheel *wheel, bool ahead, u32 want)
+{
+	struct tw_buckets *b = &wheel->buckets;
+	struct tw_slice slice = {};
+
+	while (!tw_slice_full(slice) && wheel->due < want) {
+		u32 most = TW_SLICE - slice.visits - slice.detours, before = wheel->due;
+		u32 list = tw_keys_passing(wheel) ? TW_NO_LIST : tw_keys_advance(wheel, ahead);
+		u32 made;
+
+		if (tw_keys_passing(wheel)) {
+			tw_keys_visit_marked(wheel, &slice, most, want);
+			continue;
+		}
+		if (list == TW_NO_LIST)
+			break;
+
+		made = tw_keys_visit_filed(wheel, list, min(most, tw_buckets_owed(b, list)), want);
+		tw_buckets_pay(b, list, made);
+		slice.visits += made;
+		if (!slice.found)
+			slice.tick = b->cursor;
+		slice.found += wheel->due - before;
+	}
+	return slice;
+}
+
+/* The earliest deadline that needs no kick, if the next look is at tick @next. */
+static u64 tw_keys_next_look(const struct tw_wheel *wheel, u64 next)
+{
+	if (next <= wheel->tick)
+		return 0;
+	/* Moving the manual clock is a look. */
+	if (wheel->flags & TICKWHEEL_CLOCK_MANUAL)
+		return wheel->now + 1;
+	if (next == TW_NO_TICK)
+		return TICKWHEEL_NEVER;
+	/* That will do for any deadline, unless a step back can put it off. */
+	if (next == wheel->tick + 1 && !(wheel->flags & TICKWHEEL_CLOCK_REALTIME))
+		return 0;
+	return tw_saturate(tw_tick_start(&wheel->geo, next - 1) + 1);
+}
+
+/* Write the header's two times, and return its next_look_ns. */
+static u64 tw_keys_promise(struct tw_wheel *wheel)
+{
+	struct tickwheel_key_header *header = tw_keys_lines(wheel)->header;
+	u64 next = wheel->due ? 0 : tw_wheel_next_tick(wheel, true);
+	u64 quiet = next == TW_NO_TICK ? TICKWHEEL_NEVER : tw_tick_start(&wheel->geo, next);
+	u64 look = tw_keys_next_look(wheel, next);
+
+	tw_word_publish(&header->quiet_ns, next <= wheel->tick ? 0 : quiet);
+	tw_word_publish(&header->next_look_ns, look);
+	return look;
+}
+
+/* Tell programs when the wheel will next look. Call it before asking for the next tick. */
+void tw_keys_publish(struct tw_wheel *wheel)
+{
+	struct tw_keys *keys = tw_keys_of(wheel);
+	u64 told = tw_shared_load(&keys->lines.header->next_look_ns), look = tw_keys_promise(wheel);
+
+	/* Marks that were made under the old promise are safe under an earlier one. */
+	if (look <= told)
+		return;
+	/*
+	 * Pairs with a marker's ordering of its marks before its load of next_look_ns.
+	 * Either we see the marks, or it sees the new time and kicks if it must.
+	 */
+	tw_barrier();
+	if (!tw_marks_any(&keys->lines.marks, &keys->lines.map))
+		return;
+
+	/* On these clocks the next tick may be far off, and a marked deadline may have passed. */
+	if (wheel->flags & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL))
+		wheel->pending |= TW_KEYS_ASKED;
+	else
+		wheel->look_by = wheel->tick + 1;
+	tw_keys_promise(wheel);
+}
+
+void tw_keys_kick(struct tw_wheel *wheel)
+{
+	struct tw_keys *keys = tw_keys_of(wheel);
+
+	tw_trace(ring, wheel->label, wheel->now);
+	keys->kicks++;
+	/* A deadline that was set in the past is not the wheel's lateness. */
+	wheel->excused_until = wheel->now;
+	wheel->pending |= TW_KEYS_ASKED;
+	/* A run of falling deadlines would kick for each. Look at the next tick instead. */
+	if (keys->kicked == wheel->tick && !(wheel->flags & TICKWHEEL_CLOCK_MANUAL))
+		wheel->look_by = min(wheel->look_by, wheel->tick + 1);
+	keys->kicked = wheel->tick;
+}
+
+void tw_keys_rescan(struct tw_wheel *wheel)
+{
+	tw_lines_describe(tw_keys_lines(wheel));
+	tw_keys_of(wheel)->rescan = true;
+	wheel->pending |= TW_KEYS_ASKED;
+}

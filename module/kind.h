@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the kernel adds to a kind of wheel: its commands and its mapping. */
+#ifndef TW_KIND_H
+#define TW_KIND_H
+
+#include <linux/types.h>
+
+#include "core/wheel.h"
+
+struct tw_engine;
+struct tw_file;
+
+/* An ioctl on a wheel that is set up. A list of them ends with a zeroed one. */
+struct tw_command {
+	unsigned int number;
+	long (*handle)(struct tw_file *file, void __user *arg);
+};
+
+/**
+ * struct tw_kind_ops - a kind of wheel, in the kernel
+ * @core: the kind
+ * @size: of its struct, which starts with a struct tw_wheel
+ * @commands: those that other kinds do not have
+ * @needs_map: it cannot work without the mapping
+ * @counts_live: the wheel knows how many timers it has
+ * @info: add the features and the memory that the core does not know of; optional
+ * @destroy: free that memory; optional
+ * @set_floor: as in struct tw_watch, if its timers stay due after a step back
+ * @map_size: the most that can be mapped
+ * @find_page: page @pgoff of the mapping, which is within its size, or NULL
+ * @fill_page: provide a page that is not there; NULL if that is the program's fault
+ * @trim: give back the pages that hold no timer
+ *
+ * Pages are found and filled under the engine's alloc_mutex.
+ */
+struct tw_kind_ops {
+	const struct tw_kind *core;
+	size_t size;
+	const struct tw_command *commands;
+	bool needs_map;
+	bool counts_live;
+	void (*info)(const struct tw_wheel *wheel, struct tickwheel_info *info);
+	void (*destroy)(struct tw_wheel *wheel);
+	void (*set_floor)(struct tw_wheel *wheel, u64 ns);
+	u64 (*map_size)(const struct tw_wheel *wheel);
+	void *(*find_page)(struct tw_wheel *wheel, pgoff_t pgoff);
+	void *(*fill_page)(struct tw_wheel *wheel, pgoff_t pgoff);
+	int (*trim)(struct tw_engine *engine);
+};
+
+#define TW_KINDS(kind) kind(ids) kind(keys)
+
+#define TW_KIND_DECLARE(name)	extern const struct tw_kind_ops tw_##name##_ops;
+TW_KINDS(TW_KIND_DECLARE)
+
+/* All of them, and then NULL. */
+extern const struct tw_kind_ops *const tw_kinds[];
+
+#endif /* TW_KIND_H */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The local backend, as each kind's part of it sees it. Every file that includes
+ * this has its own static copy of the shared core, so the archive exports none of it.
+ */
+#ifndef TICKWHEEL_LOCAL_H
+#define TICKWHEEL_LOCAL_H
+
+#include "../../../module/core/all.c"
+#include "handle.h"
+
+struct twl_local {
+	unsigned long kicks;
+	int error;		/* the timerfd could not be set, so a wait might never end */
+	pthread_mutex_t lock;	/* guards all below */
+	uint64_t armed;		/* what the timerfd is set for, unless a kick has come since */
+	struct tw_label label;
+	struct tw_wheel *wheel;
+};
+
+/* All of these need the lock. */
+
+/* Returns as tw_wheel_set_time(). */
+bool twl_local_read_clock(struct tickwheel *tw);
+
+/* Make a slice. Returns true if more may be left. */
+bool twl_local_run(struct tw_wheel *wheel, bool ahead);
+
+/* End a call that may have brought work forward. */
+void twl_local_settle(struct tickwheel *tw, bool afresh);
+
+/* Do all the work that there is, and settle. Returns 0. */
+int twl_local_finish(struct tickwheel *tw);
+
+/* The requests that every kind has. A kind's own call ends here. */
+int twl_local_shared_call(struct tickwheel *tw, unsigned long request, void *arg);
+
+#endif /* TICKWHEEL_LOCAL_H */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* The kinds of wheel. Each has a folder with its calls and its part of the local backend. */
+#ifndef TICKWHEEL_KIND_H
+#define TICKWHEEL_KIND_H
+
+#include <stdbool.h>
+
+#include "tickwheel.h"
+
+/**
+ * struct twl_kind - a kind of wheel, in the library
+ * @core: the kind
+ * @size: of its struct in the core
+ * @handle_flags: those that only it takes
+ * @device_attach: connect a handle to a wheel in the kernel, which others have
+ *	used if it is @inherited; optional
+ * @local_attach: the same for a new local wheel; optional
+ * @local_call: serve an ioctl of <linux/tickwheel.h>, under the local wheel's lock
+ */
+struct twl_kind {
+	const struct tw_kind *core;
+	size_t size;
+	unsigned int handle_flags;
+	int (*device_attach)(struct tickwheel *tw, const struct tickwheel_info *info,
+			     unsigned int flags, bool inherited);
+	void (*local_attach)(struct tickwheel *tw);
+	int (*local_call)(struct tickwheel *tw, unsigned long request, void *arg);
+};
+
+#define TWL_KINDS(kind) kind(ids) kind(keys)
+
+#define TWL_KIND_DECLARE(name)	extern const struct twl_kind twl_##name##_kind;
+TWL_KINDS(TWL_KIND_DECLARE)
+
+/* The kind that these set-up flags select, or NULL. */
+const struct twl_kind *twl_kind_find(uint32_t flags);
+
+#endif /* TICKWHEEL_KIND_H */
