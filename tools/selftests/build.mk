@@ -7,7 +7,7 @@
 #   SELFTEST_HELPERS  files under $(O) that tests need, but that are not run as tests
 #   SELFTESTS         further tests under $(O)/selftests/DIR
 
-SUPPORT_SOURCES := $(wildcard tools/selftests/support/*.c)
+SUPPORT_SOURCES := $(filter-out %/waiters.c,$(wildcard tools/selftests/support/*.c))
 SUPPORT_A := $(O)/obj/tools/selftests/support.a
 SELFTEST_PARTS := $(SUPPORT_SOURCES) $(wildcard tools/selftests/*/fuzz-*.c)
 SELFTEST_HELPERS :=
@@ -27,15 +27,17 @@ SELFTEST_SCRIPTS := $(shell find tools/selftests -maxdepth 2 -name '*.sh' -perm 
 SELFTESTS += $(SELFTEST_SOURCES:tools/%.c=$(O)/%) $(SELFTEST_SCRIPTS:tools/%=$(O)/%)
 SELFTEST_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(SELFTEST_SOURCES) $(SELFTEST_PARTS))
 
-.PHONY: selftests selftest-list selftest-packages
+.PHONY: selftests selftest-helpers selftest-list selftest-packages
 selftests: $(SELFTESTS) $(SELFTEST_HELPERS) selftest-list ## build the selftests
+
+selftest-helpers: lib cli examples $(SELFTEST_HELPERS)
 
 selftest-list:
 	@mkdir -p $(O)/selftests
 	@printf '%s\n' $(sort $(SELFTESTS:$(O)/selftests/%=%)) >$(O)/selftests/list
 
 selftest-packages:
-	@tools/vm/need build-essential libcmocka-dev liburing-dev
+	@tools/vm/need build-essential libcmocka-dev
 
 $(SELFTEST_OBJECTS): | selftest-packages
 $(O)/obj/tools/selftests/%.o: TW_CFLAGS += -Itools/selftests -Itools/selftests/support \

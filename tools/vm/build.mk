@@ -4,20 +4,17 @@
 KERNEL ?= 6.12
 DEMO := $(O)/demo/million
 
-.PHONY: demo shell check test test-matrix test-all soak coverage lint
-.PHONY: toolchain guest-programs selftests-arm64
+.PHONY: demo shell check test test-rest test-all test-matrix soak coverage lint
+.PHONY: toolchain selftests-arm64
 
 toolchain:
 	@bash -c '. tools/vm/common.sh && host_suite >/dev/null'
 	@tools/vm/need build-essential
 
-PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))
 # A make of its own, so that the compiler is there first and the build is quiet and parallel.
 build_quietly = echo '==> building $(1)' && \
 	$(MAKE) -s $(PARALLEL) $(1)
-
-guest-programs: toolchain
-	+@$(call build_quietly,lib cli examples selftests)
 
 selftests-arm64: toolchain ## cross-build the selftests for the arm64 guest
 	@tools/vm/need gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
@@ -33,40 +30,36 @@ $(DEMO): $(O)/obj/tools/vm/demo/million.o $(LIB_A)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
-demo: toolchain ## watch the module work in a throwaway guest
+demo: ## watch timers work on a local wheel, and then in the module in a throwaway guest
+	@tools/vm/need gcc libc6-dev
 	+@$(call build_quietly,cli $(DEMO))
-	@echo '==> booting Linux $(KERNEL) in QEMU'
-	@tools/vm/run -k $(KERNEL) --add $(DEMO):/bin/million --add tools/vm/demo/tour:/bin/tour -- tour
+	@tools/vm/demo/run $(KERNEL)
 
 shell: toolchain ## get a prompt in a guest with the module loaded
 	+@$(call build_quietly,cli)
 	@echo '==> booting Linux $(KERNEL) in QEMU; try "tickwheel after 1s", leave with "exit"'
 	@tools/vm/run -k $(KERNEL) -m 2G
 
-SLOW_TESTS = $(addprefix $(O)/selftests/bindings/,rust.sh rust-install.sh python-install.sh)
-CHECK_TARGETS = lib cli $(filter-out $(O)/selftests/%,$(SELFTEST_HELPERS)) \
-	$(filter-out $(SLOW_TESTS),$(call selftests_on,host local))
+check: ## run the quick tests that need no guest and no root; installs nothing
+	+@TICKWHEEL_NO_INSTALL=1 tools/vm/suite check
 
-check: selftest-list ## run the tests that need no guest and no root; installs nothing
-	@echo '==> building the tests'
-	+@tools/vm/try-make $(CHECK_TARGETS) >$(O)/selftests/unbuilt
-	@printf '%s is slow, and left to "make test"\n' $(SLOW_TESTS) >>$(O)/selftests/unbuilt
-	@TICKWHEEL_NO_INSTALL=1 UNBUILT=$(O)/selftests/unbuilt tools/vm/suite check
+test: toolchain ## run those, KUnit and the quick selftests on a debug and a stock kernel
+	+@tools/vm/suite test
 
-test: guest-programs ## run those, KUnit and the selftests on a debug and a stock kernel
-	@tools/vm/suite test
+test-all: selftests-arm64 ## run every test, the slow ones and test-matrix too
+	+@tools/vm/suite all
 
-test-matrix: guest-programs selftests-arm64 ## test on 5.10 to 7.3 and arm64; compile for others
-	@tools/vm/suite matrix
+test-rest: selftests-arm64 ## run what test-all adds to test
+	+@tools/vm/suite rest
 
-test-all: guest-programs selftests-arm64 ## run test and test-matrix as one
-	@tools/vm/suite all
+test-matrix: selftests-arm64 ## test on 5.10 to 7.3 and arm64; compile for others
+	+@tools/vm/suite matrix
 
-soak: guest-programs ## race for ten minutes, under KASAN and under KCSAN
-	@tools/vm/suite soak
+soak: toolchain ## race for ten minutes, under KASAN and under KCSAN
+	+@tools/vm/suite soak
 
-coverage: guest-programs ## measure the module's line coverage; fail under 90%
-	@tools/vm/suite coverage
+coverage: toolchain ## measure the module's line coverage; fail under 90%
+	+@tools/vm/suite coverage
 
 lint: toolchain ## check style, types and compiler warnings
 	@.ci/lint

@@ -61,7 +61,17 @@ lacking() {
 
 	for package; do
 		is_installed "$package" || echo "$package"
-	done | xargs
+	done | sort -u | xargs
+}
+
+# install_command PACKAGE...: a fresh system has no package lists, and may have no sudo.
+install_command() {
+	local sudo='' how=run
+
+	if [ "$(id -u)" != 0 ]; then
+		if command -v sudo >/dev/null; then sudo='sudo '; else how='as root, run'; fi
+	fi
+	echo "$how: ${sudo}apt-get update && ${sudo}apt-get install --no-install-recommends $*"
 }
 
 # need PACKAGE...: install the Debian packages that are missing.
@@ -70,15 +80,13 @@ need() {
 
 	read -ra missing < <(lacking "$@")
 	[ ${#missing[@]} -gt 0 ] || return 0
-	# try-make knows these words.
-	if [ -n "${TICKWHEEL_NO_INSTALL:-}" ] || ! command -v dpkg-query >/dev/null; then
-		die "install these Debian packages, or your system's equivalents: ${missing[*]}"
+	command -v dpkg-query >/dev/null ||
+		die "install your system's equivalents of these Debian packages: ${missing[*]}"
+	[ "$(id -u)" = 0 ] || sudo=(sudo)
+	if [ -n "${TICKWHEEL_NO_INSTALL:-}" ] || ! command -v "${sudo[0]:-true}" >/dev/null; then
+		die "packages are missing; $(install_command "${missing[@]}")"
 	fi
 
-	if [ "$(id -u)" != 0 ]; then
-		command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
-		sudo=(sudo)
-	fi
 	say "installing ${missing[*]}"
 	# Parallel jobs get here at once, and apt does not wait for all of its locks.
 	mkdir -p "$CACHE"

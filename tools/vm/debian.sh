@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # Unpack Debian packages of any suite and architecture without installing them.
 
+APT_OPTIONS='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+
 # debian_mirror [security]: the archive that this machine's apt uses.
 debian_mirror() {
 	local label=Debian${1:+-Security} uri
@@ -26,16 +28,16 @@ debian_apt() {
 
 # debian_use SUITE [ARCH]: select the archive and refresh its private lists.
 debian_use() {
-	local suite=$1 options='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' main security
+	local suite=$1 main security
 
 	APT_ARCH=${2:-amd64}
 	APT_DIR=$CACHE/apt/$suite-$APT_ARCH
 	mkdir -p "$APT_DIR/lists/partial"
 	main=$(debian_mirror)
-	echo "deb $options $main $suite main" >"$APT_DIR/sources.$$"
+	echo "deb $APT_OPTIONS $main $suite main" >"$APT_DIR/sources.$$"
 	if [ "$suite" = bookworm ]; then
 		security=$(debian_mirror security)
-		echo "deb $options $security $suite-security main" >>"$APT_DIR/sources.$$"
+		echo "deb $APT_OPTIONS $security $suite-security main" >>"$APT_DIR/sources.$$"
 	fi
 	# Another job may be reading the list.
 	mv "$APT_DIR/sources.$$" "$APT_DIR/sources.list"
@@ -61,6 +63,20 @@ debian_unpack() {
 		dpkg-deb -x "$deb" "$dir"
 	done
 	rm -r "$debs"
+}
+
+# debian_source DIR PACKAGE: unpack the source of the host's release of it, as upstream made it.
+debian_source() {
+	local release main
+
+	release=$(host_suite)
+	main=$(debian_mirror)
+	APT_ARCH=amd64 APT_DIR=$CACHE/apt/$release-source
+	mkdir -p "$APT_DIR/lists/partial"
+	echo "deb-src $APT_OPTIONS $main $release main" >"$APT_DIR/sources.list"
+	debian_apt apt-get -qq update >&2
+	(cd "$1" && debian_apt apt-get -qq --download-only source "$2" >&2)
+	tar -C "$1" --strip-components=1 -xf "$1"/*.orig.tar.?z
 }
 
 # debian_cached NAME ARCH PACKAGE...: print the directory of the cache that holds the packages.

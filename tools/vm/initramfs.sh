@@ -25,7 +25,7 @@ root_create() {
 	root_add "$TOP/tools/vm/guest/init" /init
 	root_add "$TOP/tools/vm/guest/run-tests" /bin/run-tests
 	printf '%s\n' root:x:0:0::/tmp:/bin/sh nobody:x:65534:65534::/:/bin/sh >"$root/etc/passwd"
-	printf '%s\n' root:x:0: nogroup:x:65534: >"$root/etc/group"
+	printf '%s\n' root:x:0: tickwheel:x:900: nogroup:x:65534: >"$root/etc/group"
 	echo '127.0.0.1 localhost' >"$root/etc/hosts"
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The released ABI. pinned.sh compiles this for each architecture. Add lines, and
+ * The released ABI. pinned*.sh compile this for each architecture. Add lines, and
  * change none, except to give a part of a reserved field its name.
  */
 #include <assert.h>

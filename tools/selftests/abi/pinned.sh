@@ -2,29 +2,15 @@
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
 # Numbers, layouts and exported symbols are those that were released.
-# needs: build-essential gcc-i686-linux-gnu libc6-dev-i386-cross
-set -eu
+# needs: build-essential
+
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 export LC_ALL=C
 
 header=module/uapi/linux/tickwheel.h
 layout=tools/selftests/abi/layout.c
 library=${TICKWHEEL_BUILD:-build}/lib/libtickwheel.so
-count=0
-status=0
-
-# check NAME COMMAND...
-check() {
-	name=$1
-	shift
-	count=$((count + 1))
-	if output=$("$@" 2>&1); then
-		echo "ok $count - $name"
-	else
-		printf '%s\n' "$output" | sed 's/^/# /'
-		echo "not ok $count - $name"
-		status=1
-	fi
-}
 
 compile() {
 	"$@" -fsyntax-only -Wall -Wextra -Wpadded -Werror -Imodule/uapi -Itools/lib "$layout"
@@ -46,12 +32,10 @@ soname() {
 	readelf --dynamic "$library" | grep -F 'soname: [libtickwheel.so.1]'
 }
 
-echo 1..7
 check layout_holds_for_64_bit_callers compile cc
-check layout_holds_for_32_bit_callers compile i686-linux-gnu-gcc
 check layout_holds_in_cplusplus compile c++ -x c++
 check every_constant_and_struct_is_pinned all_pinned
 check device_keeps_its_path grep 'define TICKWHEEL_DEVICE[[:space:]]*"/dev/tickwheel"$' "$header"
 check library_exports_exactly_the_released_symbols symbols
 check library_keeps_its_soname soname
-[ $status = 0 ]
+finish

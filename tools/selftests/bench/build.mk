@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-SELFTEST_HELPERS += $(O)/bin/tickwheel-bench
+$(O)/selftests/bench/counts.sh: | $(O)/bin/tickwheel-bench

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# runs: stock
+# runs: stock slow
 # The benchmark does the work that it reports. Counts are checked, never speed.
 
 KEYED=tickwheel-keyed,tickwheel-local,tickwheel-timeouts,tickwheel-timeouts-local

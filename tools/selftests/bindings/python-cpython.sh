@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# runs: host
+# runs: host slow
 # CPython's own tests of timers, timeouts and wait_for(), on the Python package's loop.
 
 built=$(dirname "$0")/..

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: host
+# runs: host slow
 # The Python package installs outside the checkout with no network, and then runs its example.
 # needs: git python3-build python3-dev python3-pip python3-setuptools python3-venv python3-wheel
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: host
+# runs: host slow
 # The Rust crate as a user meets it: as a dependency outside the checkout, and in its documentation.
 # needs: git cargo rustc librust-cc-dev librust-tokio-dev librust-tokio-util-dev
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# runs: local stock
+# runs: local stock slow
 # The Rust crate's tests, with their report turned into TAP. Arguments filter them by name.
 
 {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: host
+# runs: host slow
 # The manual's alerts fire when they should and only then, by promtool's judgement.
 # needs: prometheus
 set -eu

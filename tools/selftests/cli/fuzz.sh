@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# runs: host
+# runs: host slow
 # libFuzzer, ASan and UBSan on the command's parsers.
 # needs: clang libclang-rt-dev
 set -eu

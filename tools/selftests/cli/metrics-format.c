@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: host
+// runs: host slow
 /*
  * promtool's verdict on what "tickwheel metrics" makes of awkward wheels.
  * needs: prometheus

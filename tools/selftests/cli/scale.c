@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: stock
+// runs: stock slow
 /* The command at scale, and under a device policy, which only the stock kernel can enforce. */
 #include <fcntl.h>
 #include <signal.h>

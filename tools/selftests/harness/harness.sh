@@ -1,22 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
-# The harness's judges, on output that must pass and output that must not; its
-# jobs; and what it does where packages or Debian itself are missing.
+# The harness's judges, on output that must pass and output that must not, and its jobs.
 
-count=0 status=0
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-unset MAKEFLAGS MAKELEVEL
-
-# expect NAME WANTED GOT
-expect() {
-	if [ "$2" != "$3" ]; then
-		printf '# wanted "%s", got "%s"\nnot ' "$2" "$3"
-		status=1
-	fi
-	echo "ok $((++count)) - $1"
-}
 
 # judge LINE...: the report on these lines. Those without a tag are job j's.
 judge() {
@@ -91,28 +82,10 @@ expect 'jobs run side by side, and each has its verdict' '2 passed, 1 failed' "$
 	job d t skipped t "needs more"
 	jobs_finish' - "$work/meet" | tools/vm/tap.py | tail -n 1)"
 
-cat >"$work/Makefile" <<END
-fine: ; @true
-lacking: | packages ; @true
-broken: ; @false
-packages: ; @$PWD/tools/vm/need no-such-package
-END
-try_make() {
-	env -C "$work" "$PWD/tools/vm/try-make" "$@" 2>/dev/null
-	echo $?
-}
-expect 'a missing package is named, not installed' $'lacking needs no-such-package\n0' \
-	"$(try_make fine lacking)"
-expect 'a build error is not taken for a missing package' 1 "$(try_make fine broken)"
-
-for target in demo test; do
-	output=$(TICKWHEEL_DEBIAN=11 make O="$work/build" "$target" 2>&1)
-	expect "on another system, make $target stops at once and names make check" '2 2 unbuilt' \
-		"$? $(grep -cE 'Debian 12 or 13|make check' <<<"$output") $([ -e "$work/build" ] || echo unbuilt)"
-done
-
-expect 'no test installs a package' '' "$(grep -rlE 'vm/need|apt(-get)? install' tools/selftests \
-	--exclude='*.mk' --exclude=harness.sh | xargs)"
-
-echo "1..$count"
-exit $status
+# Not by "expect", which is on trial.
+check 'a script fails by its cases, and goes on after them' test "$(
+	sh -c '. tools/selftests/support/tap.sh; check a false; expect b 1 2; expect c 1 1; finish' |
+		grep -v '^#' | xargs
+	echo "${PIPESTATUS[0]}"
+)" = $'not ok 1 - a not ok 2 - b ok 3 - c 1..3\n1'
+finish

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: stock
+// runs: stock slow
 /* Ten million timers in one 65 s slot of the default geometry, a tick at a time. */
 #include <inttypes.h>
 

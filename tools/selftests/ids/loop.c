@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local kernels
+// runs: local kernels old-module
 /* The loop layer. */
 #include "fixture.h"
 

@@ -1,49 +1,34 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: host
+# runs: host slow
 # Searches every state of model.pml, then shows that each safeguard is needed.
-# Run it from the top of the tree.
 # needs: spin
 set -euo pipefail
+
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp tools/selftests/ids/model.pml "$work/postpone.pml"
 cd "$work"
 
-number=0
-status=0
-
-# search [SPIN OPTION]: a search that was cut short proves nothing, so it fails.
-search() {
-	spin "$@" -a postpone.pml &&
-		"${CC:-cc}" -w -DSAFETY -DNOFAIR -o pan pan.c &&
-		./pan -b -n -w22
+# finds OUTCOME [SPIN OPTION]: a search that was cut short proves nothing.
+finds() {
+	spin "${@:2}" -a postpone.pml && "${CC:-cc}" -w -DSAFETY -DNOFAIR -o pan pan.c &&
+		./pan -b -n -w22 | tee log && grep -qF "$1" log &&
+		! grep -qi 'memory bound\|out of memory' log
 }
 
-# check NAME EXPECTED [SPIN OPTION]
-check() {
-	number=$((number + 1))
-	if search "${@:3}" >log 2>&1 && grep -qF "$2" log && ! grep -qi 'memory bound\|out of memory' log; then
-		echo "ok $number - $1"
-		sed -n 's/^ *\([0-9]*\) states, stored.*/# \1 states/p' log
-	else
-		echo "not ok $number - $1"
-		sed 's/^/# /' log
-		status=1
-	fi
-}
-
-echo 1..6
-check "the protocol holds in every state" "errors: 0"
+check "the protocol holds in every state" finds "errors: 0"
 check "without the salt, a stalled swap moves the next occupant" \
-	"violated (id==occupant)" -DNO_SALT
+	finds "violated (id==occupant)" -DNO_SALT
 check "without the tag check, a dead id moves the next occupant" \
-	"violated (id==occupant)" -DNO_TAG_CHECK
+	finds "violated (id==occupant)" -DNO_TAG_CHECK
 check "with the tag loaded before the word, a dead id moves the next occupant" \
-	"violated (id==occupant)" -DTAG_FIRST
+	finds "violated (id==occupant)" -DTAG_FIRST
 check "without the kernel's swap, a postponed timer fires early" \
-	"violated (promised<=now)" -DNO_KERNEL_SWAP
+	finds "violated (promised<=now)" -DNO_KERNEL_SWAP
 check "without filing an earlier deadline again, a timer is late" \
-	"(filed<=promised)" -DNO_REFILE
-exit "$status"
+	finds "(filed<=promised)" -DNO_REFILE
+finish

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: stock
+// runs: stock slow
 /* What many timers must not use up. */
 #include <sys/resource.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: stock
+// runs: stock slow
 /* Ten million timers over a minute, on one descriptor and the real hrtimer. */
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Which home a wheel gets when the device is there, missing, forbidden or old. */
+/* Which home a wheel gets when the device is there, missing or forbidden. */
 #include "fixture.h"
 
 static const unsigned int kinds[] = { 0, TICKWHEEL_KEYED };
@@ -19,7 +19,7 @@ static bool opens_locally(unsigned int flags)
 	assert_int_equal(tickwheel_get_info(tw, &info), 0);
 	assert_int_equal(info.flags, TICKWHEEL_CLOCK_MANUAL | (flags & TICKWHEEL_KEYED));
 	assert_int_equal(info.max_timers, 9);
-	assert_string_equal(info.name, sabotage.old_module && !local ? "" : "tea");
+	assert_string_equal(info.name, "tea");
 	sabotage = (struct sabotage) { 0 };
 
 	if (!local)
@@ -84,25 +84,6 @@ TEST(a_user_without_privilege_gets_a_local_wheel)
 {
 	needs_guest("it changes its user");
 	in_child(open_as_nobody, NULL);
-}
-
-TEST(an_old_module_serves_ids_and_says_that_it_lacks_keys_and_trimming)
-{
-	struct tickwheel *tw;
-
-	needs_guest("it disguises the module");
-	sabotage.old_module = true;
-	assert_refused(&CONFIG(.flags = TICKWHEEL_KEYED), EOPNOTSUPP);
-	sabotage.old_module = true;
-	assert_true(opens_locally(TICKWHEEL_KEYED | TICKWHEEL_FALLBACK));
-	sabotage.old_module = true;
-	assert_false(opens_locally(TICKWHEEL_FALLBACK));
-
-	tw = handle_open();
-	sabotage.old_module = true;
-	assert_int_equal(tickwheel_trim(tw), -EOPNOTSUPP);
-	sabotage.old_module = false;
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

@@ -3,6 +3,9 @@
 # runs: host
 # The library as a build system meets it: symbols, headers and linking.
 
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
 lib=$TICKWHEEL_BUILD/lib
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -42,11 +45,11 @@ cxx_links() {
 }
 
 the_first_program_runs_anywhere_and_says_where() {
-	local home='this process'
+	local where='this process'
 
-	[ ! -w /dev/tickwheel ] || home='the kernel'
+	[ ! -w /dev/tickwheel ] || where='the kernel'
 	build cc && LD_LIBRARY_PATH=$lib "$work/first" |
-		diff - <(printf '%s\n' "the wheel is in $home" 'tea is ready')
+		diff - <(printf '%s\n' "the wheel is in $where" 'tea is ready')
 }
 
 a_server_on_keys_runs_anywhere() (
@@ -63,19 +66,7 @@ the_library_needs_only_libc() {
 		grep -vE '\[(libc|libpthread|ld-linux.*)\.so' | diff /dev/null -
 }
 
-cases=(exports_are_the_header_with_versions the_archive_keeps_to_its_prefixes
-	c99_links_to_the_soname cxx_links
-	the_first_program_runs_anywhere_and_says_where a_server_on_keys_runs_anywhere
-	the_library_needs_only_libc)
-failed=0
-echo "1..${#cases[@]}"
-for i in "${!cases[@]}"; do
-	if "${cases[i]}" >"$work/output" 2>&1; then
-		echo "ok $((i + 1)) - ${cases[i]}"
-	else
-		echo "not ok $((i + 1)) - ${cases[i]}"
-		sed 's/^/# /' "$work/output"
-		failed=1
-	fi
-done
-[ "$failed" = 0 ]
+cases exports_are_the_header_with_versions the_archive_keeps_to_its_prefixes \
+	c99_links_to_the_soname cxx_links the_first_program_runs_anywhere_and_says_where \
+	a_server_on_keys_runs_anywhere the_library_needs_only_libc
+finish

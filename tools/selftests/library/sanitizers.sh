@@ -1,38 +1,28 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: host
-# The library's tests on the local home, under ASan and UBSan, and under TSan.
+# runs: host slow
+# The library's tests on the local backend, under ASan and UBSan, and under TSan.
 #
 # library/calls and library/memory are left out: they would count the sanitizers' own calls and memory.
 
-memory_tests=(library/{backends,fallback,handle,local,wait} ids/{loop,reset} keys/{library,sharing}
-	timeouts/{recipe,run,timeout})
-thread_tests=(keys/sharing library/wait)
-number=0 failed=0
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
-# under SANITIZERS TEST...
-under() {
-	local out=$TICKWHEEL_BUILD/lib/sanitized/${1%,*} tests=("${@:2}") built test output
+# passes SANITIZERS TEST
+passes() {
+	local out=$TICKWHEEL_BUILD/lib/sanitized/${1%,*}
 
 	# GCC warns that TSan ignores fences, so warnings cannot be errors here.
-	built=$(make -s O="$out" WERROR= CFLAGS="-O0 -g1 -fsanitize=$1 -fno-sanitize-recover=all" \
-		"${tests[@]/#/$out/selftests/}" 2>&1) || {
-		echo "Bail out! Cannot build with -fsanitize=$1"
-		echo "$built"
-		exit 1
-	}
-	for test in "${tests[@]}"; do
-		if ! output=$(TW_HOME=local TSAN_OPTIONS=halt_on_error=1 \
-			"$out/selftests/$test" 2>&1); then
-			echo "# ${output//$'\n'/$'\n'# }"
-			printf 'not '
-			failed=1
-		fi
-		echo "ok $((++number)) - $test with -fsanitize=$1"
-	done
+	make -s O="$out" WERROR= CFLAGS="-O0 -g1 -fsanitize=$1 -fno-sanitize-recover=all" \
+		"$out/selftests/$2" &&
+		TW_HOME=local TSAN_OPTIONS=halt_on_error=1 "$out/selftests/$2"
 }
 
-echo "1..$((${#memory_tests[@]} + ${#thread_tests[@]}))"
-under address,undefined "${memory_tests[@]}"
-under thread "${thread_tests[@]}"
-exit "$failed"
+for test in library/{backends,fallback,handle,local,wait} ids/{loop,reset} keys/{library,sharing} \
+	timeouts/{recipe,run,timeout}; do
+	check "$test with ASan and UBSan" passes address,undefined "$test"
+done
+for test in keys/sharing library/wait; do
+	check "$test with TSan" passes thread "$test"
+done
+finish

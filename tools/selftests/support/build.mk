@@ -7,9 +7,19 @@ CC32 ?= i686-linux-gnu-gcc
 $(call selftests_with,fixture.h probe.h): LDLIBS += \
 	-Wl,--wrap=ioctl,--wrap=open,--wrap=calloc,--wrap=madvise
 
-$(call selftests_with,liburing.h waiters.h): LDLIBS += -luring
+.PHONY: liburing compiler-32
+liburing: | selftest-packages
+	@tools/vm/need liburing-dev
 
-.PHONY: compiler-32
+# waiters.c stays out of the archive, so that other tests build without liburing.
+WAITERS := $(O)/obj/tools/selftests/support/waiters.o
+SELFTEST_PARTS += tools/selftests/support/waiters.c
+URING_TESTS := $(call selftests_with,liburing.h waiters.h)
+
+$(call selftests_with,waiters.h): $(WAITERS)
+$(URING_TESTS): LDLIBS += -luring
+$(WAITERS) $(URING_TESTS:$(O)/%=$(O)/obj/tools/%.o): | liburing
+
 # A cross compiler, because gcc-multilib cannot be installed beside those of test-matrix.
 compiler-32: | selftest-packages
 	@tools/vm/need gcc-i686-linux-gnu libc6-dev-i386-cross
@@ -17,7 +27,6 @@ compiler-32: | selftest-packages
 # DIR/client32.c is the 32-bit half of DIR/compat.c.
 CLIENTS_32 := $(wildcard tools/selftests/*/client32.c)
 SELFTEST_PARTS += $(CLIENTS_32)
-SELFTEST_HELPERS += $(CLIENTS_32:tools/%.c=$(O)/%)
 
 $(CLIENTS_32:tools/%/client32.c=$(O)/%/compat): %/compat: | %/client32
 $(CLIENTS_32:tools/%.c=$(O)/%): $(O)/%: tools/%.c $(wildcard module/uapi/linux/*.h) \

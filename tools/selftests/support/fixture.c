@@ -8,34 +8,16 @@
 struct sabotage sabotage;
 _Atomic unsigned long ioctl_calls;
 
-/* The error that version 1.0.0 of the module gives where today's gives none. */
-static int old_module_error(unsigned long request, const void *arg)
-{
-	const struct tickwheel_setup *setup = arg;
-
-	if (_IOC_NR(request) > _IOC_NR(TICKWHEEL_IOC_ADVANCE))
-		return -ENOTTY;
-	return request == TICKWHEEL_IOC_SETUP && setup->flags & TICKWHEEL_KEYED ? -EINVAL : 0;
-}
-
 int __wrap_ioctl(int fd, unsigned long request, void *arg)
 {
 	struct tickwheel_info *info = arg;
 	int ret;
 
 	ioctl_calls++;
-	if (sabotage.old_module && old_module_error(request, arg)) {
-		errno = -old_module_error(request, arg);
-		return -1;
-	}
 	ret = __real_ioctl(fd, request, arg);
-	if (ret || request != TICKWHEEL_IOC_INFO)
-		return ret;
-	if (sabotage.map_size)
+	if (!ret && request == TICKWHEEL_IOC_INFO && sabotage.map_size)
 		info->map_size = sabotage.map_size;
-	if (sabotage.old_module)
-		info->features &= TICKWHEEL_FEATURE_MAP;
-	return 0;
+	return ret;
 }
 
 int __wrap_open(const char *path, int flags, mode_t mode)

@@ -47,5 +47,5 @@ skip_all() {
 
 finish() {
 	echo "1..$tap_count"
-	exit "$tap_status"
+	return "$tap_status"
 }

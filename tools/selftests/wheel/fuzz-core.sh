@@ -1,9 +1,12 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# runs: host
+# runs: host slow
 # libFuzzer, ASan and UBSan on the wheel's own source, against its models.
 # needs: clang libclang-rt-dev
 set -eu
+
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 out=${TICKWHEEL_BUILD:-build}/fuzz
 mkdir -p "$out"
@@ -14,24 +17,15 @@ clang -std=gnu11 -O1 -g -Wall -Wextra -fsanitize=fuzzer,address,undefined \
 
 bound=-runs=500
 [ -z "${TW_SOAK_SECONDS:-}" ] || bound=-max_total_time=$(((TW_SOAK_SECONDS + 1) / 2))
-status=0
 
-# fuzz NUMBER KIND
+# fuzz KIND [VARIABLE=VALUE]
 fuzz() {
-	log=$out/fuzz-wheel-$2.log
-	if "$out/fuzz-wheel" "$bound" -seed="${TW_SEED:-1}" -max_len=4096 -len_control=0 \
-		-timeout=60 -artifact_prefix="$out/fuzz-wheel-$2-" >"$log" 2>&1; then
-		tail -n 1 "$log" | sed 's/^/# /'
-	else
-		tail -n 40 "$log" | sed 's/^/# /'
-		printf 'not '
-		status=1
-	fi
-	echo "ok $1 - fuzzed_$2_agree_with_their_model"
+	kind=$1
+	shift
+	env "$@" "$out/fuzz-wheel" "$bound" -seed="${TW_SEED:-1}" -max_len=4096 -len_control=0 \
+		-timeout=60 -artifact_prefix="$out/fuzz-wheel-$kind-"
 }
 
-echo 1..2
-fuzz 1 ids
-export TW_FUZZ_KEYS=1
-fuzz 2 keys
-exit "$status"
+check fuzzed_ids_agree_with_their_model fuzz ids
+check fuzzed_keys_agree_with_their_model fuzz keys TW_FUZZ_KEYS=1
+finish

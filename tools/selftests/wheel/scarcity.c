@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: stock
+// runs: stock slow
 /*
  * The most work that a user can ask for. A soft lockup or an RCU stall fails the
  * guest; the cases check that work comes in slices and that a kill ends it.

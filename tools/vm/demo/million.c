@@ -3,18 +3,19 @@
 #include <err.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <tickwheel.h>
 
 #define KEYS		1000000
 #define TICKETS		1024
 #define SEC		1000000000ULL
-#define FIRST_DUE	(4 * SEC)
-#define SPREAD		(4 * SEC)
-#define POSTPONE_BY	(2 * SEC)
 
+/* The keys come due over this long, and start to after as long. An emulated CPU needs more. */
+static uint64_t spread;
 static struct tickwheel *wheel;
 /* Zero once the key is cleared or claimed. */
 static uint64_t deadlines[KEYS];
@@ -38,10 +39,10 @@ static struct tickwheel_info get_info(void)
 
 static int set_all(void)
 {
-	uint64_t first = tickwheel_now(wheel) + FIRST_DUE;
+	uint64_t first = tickwheel_now(wheel) + spread;
 
 	for (int key = 0; key < KEYS; key++) {
-		deadlines[key] = first + SPREAD / KEYS * key;
+		deadlines[key] = first + spread / KEYS * key;
 		check(tickwheel_key_set(wheel, key, deadlines[key]), "set");
 	}
 	return KEYS;
@@ -52,7 +53,7 @@ static int postpone_a_third(void)
 	int count = 0;
 
 	for (int key = 1; key < KEYS; key += 3) {
-		deadlines[key] += POSTPONE_BY;
+		deadlines[key] += spread / 2;
 		count += check(tickwheel_key_set(wheel, key, deadlines[key]), "postpone");
 	}
 	return count;
@@ -69,7 +70,7 @@ static int clear_a_third(void)
 	return count;
 }
 
-/* A ring is the only system call that setting a key can make, and the module counts them. */
+/* A kick is the only system call that setting a key can make, and the wheel counts them. */
 static int timed(const char *what, int (*step)(void))
 {
 	uint64_t rings = get_info().rings, start = tickwheel_now(wheel);
@@ -117,24 +118,26 @@ static void claim_the_rest(int expected)
 	       late[total / 2] / 1e6, late[total - total / 100] / 1e6, late[total - 1] / 1e6);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	bool local = argc > 1 && !strcmp(argv[1], "--local");
 	struct tickwheel_config config = {
 		.size = sizeof(config),
-		.flags = TICKWHEEL_KEYED,
+		.flags = TICKWHEEL_KEYED | (local ? TICKWHEEL_LOCAL : 0),
 		.max_timers = KEYS,
 	};
 	struct tickwheel_timer left;
 	uint64_t cursor = 0;
 
-	check(tickwheel_open(&config, &wheel), TICKWHEEL_DEVICE);
+	spread = local ? SEC : 4 * SEC;
+	check(tickwheel_open(&config, &wheel), local ? "open" : TICKWHEEL_DEVICE);
 	timed("set", set_all);
 	timed("postponed", postpone_a_third);
 	claim_the_rest(KEYS - timed("cleared", clear_a_third));
 
 	if (check(tickwheel_list(wheel, &cursor, &left, 1), "list"))
 		errx(EXIT_FAILURE, "keys are left over");
-	printf("  %-10s %.1f bytes of kernel memory a key\n", "cost",
+	printf("  %-10s %.1f bytes of memory a key\n", "cost",
 	       (double)get_info().memory_bytes / KEYS);
 	tickwheel_close(wheel);
 	return 0;

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The selftests, and what their comments say of where they run and what they need.
+
+PLACES='host local kernels x86-kernels stock debug icount one-cpu old-module soak'
+declare -A places=([kunit]=kunit [compile]=compile)
+wanted=()
+
+# matches WORD GLOBS: an empty list matches all.
+matches() {
+	local glob globs
+
+	read -ra globs <<<"${2:-*}"
+	for glob in "${globs[@]}"; do
+		# shellcheck disable=SC2053 # it is a glob
+		[[ $1 != $glob && ${1%/*} != $glob ]] || return 0
+	done
+	return 1
+}
+
+# comments KEY: print "TEST WORD..." for each "KEY:" comment.
+comments() {
+	(cd tools/selftests && grep -E "^(#|//| \*) $1: " -- */*.c */*.sh) |
+		sed -E "s/(\.c)?:[^:]*: / /"
+}
+
+# needs TEST...: the packages that they name.
+needs() {
+	local test packages
+
+	while read -r test packages; do
+		[[ " $* " != *" $test "* ]] || echo "$packages"
+	done < <(comments needs) | xargs
+}
+
+# runs_in TEST 'PLACE...'
+runs_in() {
+	[[ " ${places[$1]:-} " =~ \ (${2// /|})\  ]]
+}
+
+# Set $wanted to the tests that TESTS asks for, and $places to where each runs.
+find_tests() {
+	local test old where
+	local -A renamed=()
+
+	while read -r test where; do
+		places[$test]=$where
+	done < <(comments runs)
+	while read -r old test; do
+		! matches "$old" "${TESTS:-}" || renamed[$test]=y
+	done < <(grep -v '^#' tools/selftests/old-names)
+	for test in kunit compile $(<"$BUILD/selftests/list"); do
+		[ -n "${renamed[$test]:-}" ] || matches "$test" "${TESTS:-}" || continue
+		wanted+=("$test")
+		runs_in "$test" "$PLACES kunit compile" ||
+			die "$test has no \"runs:\" comment with one of: $PLACES"
+	done
+}
+
+# guest_files TEST...: the lines of their directories' guest-files.
+guest_files() {
+	local dir
+
+	for dir in "${@%/*}"; do
+		grep -s '^[^#]' "tools/selftests/$dir/guest-files" || true
+	done | sort -u
+}

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The jobs of each of suite's modes. "make test" leaves to "make test-rest" the jobs that
+# are marked "slow", and the tests that are.
+
+plan_check() {
+	native native host
+	native local local TW_HOME=local
+}
+
+# The longest jobs come first, so that the last ones end close together.
+plan_all() {
+	slow other_kernels
+	guest debug 'kunit kernels debug'
+	slow guest debug:command x86-kernels
+	guest 6.12:large stock -m 3G
+	slow guest 6.12:icount icount --icount
+	guest 6.12 'kernels x86-kernels'
+	# With a second emulated CPU, QEMU takes a minute to resume from a suspend.
+	slow guest debug:one-cpu one-cpu -c 1
+	slow old_module
+	plan_check
+}
+
+plan_matrix() {
+	other_kernels
+	guest 6.12 'kernels x86-kernels'
+}
+
+other_kernels() {
+	guest 7.3 'kunit kernels x86-kernels'
+	guest 5.10 'kunit kernels x86-kernels'
+	guest 6.12-rt 'kernels x86-kernels'
+	guest 6.1 'kernels x86-kernels'
+	guest arm64 kernels
+	compile clang
+	compile i386
+	compile backport
+}
+
+old_module() {
+	local release=45c5f89
+
+	if git cat-file -e "$release^{commit}" 2>/dev/null; then
+		guest 6.12:1.0.0 old-module --commit "$release"
+	else
+		skip 6.12:1.0.0 old-module "needs git, and a history that holds release 1.0.0"
+	fi
+}
+
+plan_soak() {
+	local kernel
+
+	for kernel in debug kcsan; do
+		guest "$kernel:soak" soak -c 4 -t $((TW_SOAK_SECONDS * 2 + 1200))
+		# A race needs the host's CPUs to itself.
+		wait
+	done
+}
+
+# Only the real module counts: KUnit runs a copy of the wheel.
+plan_coverage() {
+	# shellcheck disable=SC2016,SC2034 # the guest expands it
+	local epilogue='for f in $(find /sys/kernel/debug/gcov -name "*.gcda"); do
+		to=/out/${f##*/module/}; mkdir -p ${to%/*}; cat $f >$to; done'
+
+	rm -rf "$LOGS"/{gcov,coverage.txt}
+	guest debug:gcov 'kernels x86-kernels debug' --gcov --out "$LOGS/gcov"
+	wait
+	job coverage lines check_coverage
+}
+
+count_lines() {
+	local objects=$BUILD/kbuild/debug-gcov/module
+
+	need gcovr
+	find "$objects" -name '*.gcda' -delete
+	cp -r "$LOGS"/gcov/. "$objects" &&
+		gcovr --root "$objects" --filter module/ --fail-under-line 90 \
+			--object-directory "$objects" --output "$LOGS/coverage.txt" "$objects"
+}
+
+check_coverage() {
+	one_case lines "the selftests reach 90% of the module's lines" count_lines
+	cat "$LOGS/coverage.txt"
+}
