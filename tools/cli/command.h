@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The subcommands and their options. */
+/* The verbs and their options. Each verb has a file in verbs/. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -7,13 +7,16 @@
 
 #include "util/output.h"
 
-/* Options that not every command takes. */
-#define TAKES_WHEEL	0x1
-#define TAKES_COUNT	0x2
-#define TAKES_WATCH	0x4
-#define TAKES_INPUT	0x8
-#define TAKES_OUTPUT	0x10
-#define TAKES_JSON	0x20
+enum {
+	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL, OPT_COUNT,
+	OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON, OPT_HELP,
+};
+
+/* A set of options. */
+#define TAKES(option)	(UINT64_C(1) << OPT_##option)
+#define TAKES_GEOMETRY	(TAKES(TICK) | TAKES(SLOTS) | TAKES(LEVELS) | TAKES(MAX_TIMERS) | \
+			 TAKES(CLOCK))
+#define TAKES_WHEEL	(TAKES_GEOMETRY | TAKES(NAME) | TAKES(LOCAL))
 
 #define WHEN_HELP \
 	"WHEN is a DURATION (250ms, 1.5s, 1h30m; a bare number is seconds), now, never,\n" \
@@ -38,7 +41,7 @@ struct command {
 	const char *summary;
 	const char *details;
 	const char *example;
-	unsigned int takes;
+	uint64_t takes;
 	int min_operands, max_operands;
 	int (*run)(const struct options *options);
 };

@@ -35,7 +35,7 @@ static int run(int argc, char **argv)
 	struct options options;
 
 	if (argc < 1)
-		usage_error(NULL, "expected a command: after, every, pipe, list, show or metrics");
+		usage_error(NULL, "expected a command");
 
 	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "-V")) {
 		module_print_versions();
@@ -58,5 +58,5 @@ int main(int argc, char **argv)
 	output_init();
 	status = run(argc - 1, argv + 1);
 	output_drain();
-	return status;
+	return output_failed() ? EXIT_FAILURE : status;
 }

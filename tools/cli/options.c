@@ -10,11 +10,6 @@
 #include "time/clock.h"
 #include "time/duration.h"
 
-enum {
-	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL, OPT_COUNT,
-	OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON, OPT_HELP,
-};
-
 /* Keeps getopt's values clear of the short options. */
 #define OPT_BASE	256
 
@@ -23,41 +18,35 @@ enum {
 
 static const struct spec {
 	const char *name;
-	int has_arg;
-	unsigned int needs;
-	const char *operand;
+	const char *operand;	/* as the help shows it; in brackets if it is optional */
 	const char *help;
 } specs[] = {
-	[OPT_TICK] = { "tick", required_argument, TAKES_WHEEL, " DURATION",
-		       "resolution, 10us to 1h (default 1ms)" },
-	[OPT_SLOTS] = { "slots", required_argument, TAKES_WHEEL, " N",
-			"slots a level, up to 65536 (default 256)" },
-	[OPT_LEVELS] = { "levels", required_argument, TAKES_WHEEL, " N",
-			 "1 for a hashed wheel, up to 8 (default 4)" },
-	[OPT_MAX_TIMERS] = { "max-timers", required_argument, TAKES_WHEEL, " N",
-			     "cap on live timers (default 16777216)" },
-	[OPT_CLOCK] = { "clock", required_argument, TAKES_WHEEL, " CLOCK",
-			"monotonic (default), boottime, realtime or manual" },
-	[OPT_NAME] = { "name", required_argument, TAKES_WHEEL, " NAME",
-		       "what list, show and metrics call the wheel" },
-	[OPT_LOCAL] = { "local", no_argument, TAKES_WHEEL, "",
-			"run the wheel in this process, without the module" },
-	[OPT_COUNT] = { "count", required_argument, TAKES_COUNT, " N", "stop after N events" },
-	[OPT_FOLLOW] = { "follow", no_argument, TAKES_INPUT, "",
-			 "wait for a FIFO's next writer even with no timer left" },
-	[OPT_BACKLOG] = { "backlog", required_argument, TAKES_INPUT, " MIB",
-			  "the most that may wait for the client (default 16)" },
-	[OPT_WATCH] = { "watch", optional_argument, TAKES_WATCH, "[=DURATION]",
-			"look again every DURATION (default 1s)" },
-	[OPT_OUTPUT] = { "output", required_argument, TAKES_OUTPUT, " FILE",
-			 "replace FILE in one step, instead of printing" },
-	[OPT_JSON] = { "json", no_argument, TAKES_JSON, "", "print one JSON object a line" },
-	[OPT_HELP] = { "help", no_argument, 0, "", "show this help" },
+	[OPT_TICK] = { "tick", " DURATION", "resolution, 10us to 1h (default 1ms)" },
+	[OPT_SLOTS] = { "slots", " N", "slots a level, up to 65536 (default 256)" },
+	[OPT_LEVELS] = { "levels", " N", "1 for a hashed wheel, up to 8 (default 4)" },
+	[OPT_MAX_TIMERS] = { "max-timers", " N", "cap on live timers (default 16777216)" },
+	[OPT_CLOCK] = { "clock", " CLOCK", "monotonic (default), boottime, realtime or manual" },
+	[OPT_NAME] = { "name", " NAME", "what list, show and metrics call the wheel" },
+	[OPT_LOCAL] = { "local", "", "run the wheel in this process, without the module" },
+	[OPT_COUNT] = { "count", " N", "stop after N events" },
+	[OPT_FOLLOW] = { "follow", "", "wait for a FIFO's next writer even with no timer left" },
+	[OPT_BACKLOG] = { "backlog", " MIB", "the most that may wait for the client (default 16)" },
+	[OPT_WATCH] = { "watch", "[=DURATION]", "look again every DURATION (default 1s)" },
+	[OPT_OUTPUT] = { "output", " FILE", "replace FILE in one step, instead of printing" },
+	[OPT_JSON] = { "json", "", "print one JSON object a line" },
+	[OPT_HELP] = { "help", "", "show this help" },
 };
 
 static bool takes(const struct command *command, const struct spec *spec)
 {
-	return (command->takes & spec->needs) == spec->needs;
+	return (command->takes | TAKES(HELP)) >> (spec - specs) & 1;
+}
+
+static int has_arg(const struct spec *spec)
+{
+	if (!spec->operand[0])
+		return no_argument;
+	return spec->operand[0] == '[' ? optional_argument : required_argument;
 }
 
 void options_help(const struct command *command)
@@ -185,7 +174,7 @@ static void apply(struct options *options, int option)
 	case OPT_HELP:
 		options_help(command);
 		output_drain();
-		exit(EXIT_SUCCESS);
+		exit(output_failed());
 	}
 }
 
@@ -196,7 +185,7 @@ static _Noreturn void refuse_option(const struct command *command, const char *w
 
 	if (spec)
 		usage_error(command, "--%s %s value", spec->name,
-			    spec->has_arg ? "needs a" : "takes no");
+			    has_arg(spec) ? "needs a" : "takes no");
 	if (optopt >= '0' && optopt <= '9')
 		usage_error(command, "'-%c...': a number here cannot be negative", optopt);
 	if (optopt)
@@ -211,7 +200,7 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
 		if (takes(command, &specs[i]))
-			*next++ = (struct option){ specs[i].name, specs[i].has_arg, NULL,
+			*next++ = (struct option){ specs[i].name, has_arg(&specs[i]), NULL,
 						   OPT_BASE + i };
 
 	*options = (struct options){

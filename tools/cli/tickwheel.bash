@@ -2,9 +2,14 @@
 # shellcheck shell=bash
 # Bash completion for tickwheel(1).
 
+# _tickwheel_help PATTERN [VERB]: the words that begin indented lines of the command's own help.
+_tickwheel_help() {
+	"${COMP_WORDS[0]}" "${@:2}" --help 2>/dev/null | grep -oE "^  $1"
+}
+
 _tickwheel() {
 	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} choices=
-	local wheel='--tick --slots --levels --max-timers --clock --name --local'
+	local verb=${COMP_WORDS[1]}
 
 	# Bash splits --clock=manual into three words.
 	if [[ $word = = ]]; then
@@ -12,29 +17,31 @@ _tickwheel() {
 	elif [[ $before = = ]]; then
 		before=${COMP_WORDS[COMP_CWORD - 2]}
 	fi
+	# What follows an option that takes no value is an operand.
+	if [[ $before = --[a-z]* ]] && ! _tickwheel_help "$before [A-Z]" "$verb" >/dev/null; then
+		before=
+	fi
 
-	case $COMP_CWORD,${COMP_WORDS[1]},$before,$word in
+	case $COMP_CWORD,$verb,$before,$word in
 	1,*,-*) choices='--help --version' ;;
-	1,* | 2,help,*) choices='after every pipe list show metrics' ;;
+	1,* | 2,help,*) choices=$(_tickwheel_help '[a-z]+' | grep -v tickwheel) ;;
 	*,--clock,*) choices='monotonic boottime realtime manual' ;;
-	*,--tick,* | *,--slots,* | *,--levels,* | *,--max-timers,* | *,--count,*) ;;
-	*,--backlog,* | *,--name,*) ;;
-	*,after,*,-*) choices="$wheel --json --help" ;;
-	*,pipe,*,-*) choices="$wheel --follow --backlog --json --help" ;;
-	*,every,*,-*) choices="$wheel --count --json --help" ;;
-	*,list,*,-* | *,show,*,-*) choices='--watch --json --help' ;;
-	*,metrics,*,-*) choices='--output --help' ;;
+	*,--output,* | *,--state,*) choices=FILE ;;
+	*,*,--[a-z]*,*) ;;
+	*,-*) choices=$(_tickwheel_help '--[a-z-]+' "$verb") ;;
 	*,show,*)
 		choices=$("${COMP_WORDS[0]}" list --json 2>/dev/null |
 			grep -o '{"pid":[0-9]*' | cut -d: -f2 | sort -u)
 		;;
-	*,pipe,* | *,--output,*)
+	*,pipe,*) choices=FILE ;;
+	esac
+
+	if [[ $choices = FILE ]]; then
 		compopt -o filenames 2>/dev/null || true
 		mapfile -t COMPREPLY < <(compgen -f -- "$word")
-		return
-		;;
-	esac
-	mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+	else
+		mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+	fi
 }
 
 complete -F _tickwheel tickwheel

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,33 +9,43 @@
 
 #include "util/output.h"
 #include "util/queue.h"
+#include "util/signals.h"
 
 #define FLUSH_STEP	65536
 #define COMPLAINT_SIZE	1024
 
 static struct {
+	int fd;
 	struct queue queue;
 	size_t fresh;		/* queued since the last flush */
-	uint64_t written;
+	uint64_t printed, written;
 	bool is_file;
 	bool never_block;
 	bool closed;
+	bool failed;
 } output;
 
-static _Noreturn void write_failed(void)
+static void write_failed(void)
 {
+	complain("cannot write the output: %m");
 	output.closed = true;
-	die(EXIT_FAILURE, "cannot write the output: %m");
+	output.failed = true;
+}
+
+void output_redirect(int fd)
+{
+	struct stat st;
+
+	if (fstat(fd, &st))
+		die(EXIT_FAILURE, "cannot write the output: %m");
+	output.fd = fd;
+	output.is_file = S_ISREG(st.st_mode);
 }
 
 void output_init(void)
 {
-	struct stat st;
-
-	signal(SIGPIPE, SIG_IGN);
-	if (fstat(STDOUT_FILENO, &st))
-		write_failed();
-	output.is_file = S_ISREG(st.st_mode);
+	signals_ignore_writes();
+	output_redirect(STDOUT_FILENO);
 }
 
 void output_never_block(void)
@@ -47,6 +56,21 @@ void output_never_block(void)
 bool output_closed(void)
 {
 	return output.closed;
+}
+
+bool output_failed(void)
+{
+	return output.failed;
+}
+
+void output_abandon(void)
+{
+	output.closed = true;
+}
+
+uint64_t output_printed(void)
+{
+	return output.printed;
 }
 
 size_t output_backlog(void)
@@ -66,7 +90,7 @@ uint64_t output_written(void)
  */
 static bool write_some(void)
 {
-	struct pollfd out = { .fd = STDOUT_FILENO, .events = POLLOUT };
+	struct pollfd out = { .fd = output.fd, .events = POLLOUT };
 	const char *start = queue_text(&output.queue).at;
 	size_t len = output_backlog();
 	ssize_t written;
@@ -79,7 +103,7 @@ static bool write_some(void)
 		len = end ? end + 1 - start : PIPE_BUF;
 	}
 
-	written = write(STDOUT_FILENO, start, len);
+	written = write(output.fd, start, len);
 	if (written >= 0) {
 		queue_consume(&output.queue, written);
 		output.written += written;
@@ -105,19 +129,22 @@ unsigned int output_wait(int first, int second, int timeout_ms)
 	struct pollfd fds[] = {
 		{ .fd = first, .events = POLLIN },
 		{ .fd = second, .events = POLLIN },
-		{ .fd = STDOUT_FILENO, .events = output_backlog() ? POLLOUT : 0 },
+		{ .fd = signals_fd(), .events = POLLIN },
+		{ .fd = output.closed ? -1 : output.fd, .events = output_backlog() ? POLLOUT : 0 },
 	};
 
 	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0 && errno != EINTR)
 		die(EXIT_FAILURE, "cannot wait: %m");
-	if (fds[2].revents & (POLLERR | POLLHUP))
+	if (fds[2].revents)
+		signals_read();
+	if (fds[3].revents & (POLLERR | POLLHUP))
 		output.closed = true;
 	return (fds[0].revents ? WAIT_FIRST : 0) | (fds[1].revents ? WAIT_SECOND : 0);
 }
 
 void output_drain(void)
 {
-	for (output_flush(); output_backlog(); output_flush())
+	for (output_flush(); output_backlog() && !signals_count(); output_flush())
 		output_wait(-1, -1, -1);
 }
 
@@ -131,6 +158,7 @@ static void commit(size_t len)
 	struct queue *queue = &output.queue;
 
 	queue->tail += len;
+	output.printed += len;
 	output.fresh += len;
 	if (output.fresh < FLUSH_STEP || queue->bytes[queue->tail - 1] != '\n')
 		return;

@@ -16,6 +16,7 @@
 #define PRINTF_LIKE(index)	__attribute__((format(printf, index, (index) + 1)))
 
 void output_init(void);
+void output_redirect(int fd);
 
 /* From now on, queue any amount rather than wait for the reader. */
 void output_never_block(void);
@@ -24,20 +25,26 @@ PRINTF_LIKE(1) void print(const char *format, ...);
 void print_string(const char *string);
 void print_text(struct text text, bool json);
 
-/* Write what the reader will take now; or all, however long that takes. */
+/* Write what the reader will take now; or all, unless a signal asks us to stop. */
 void output_flush(void);
 void output_drain(void);
 
-/* Bytes that are queued, and bytes that the reader has been given in all. */
+/* Bytes that are queued; and in all, bytes that were printed, and that the reader was given. */
 size_t output_backlog(void);
+uint64_t output_printed(void);
 uint64_t output_written(void);
 
-/* The reader has gone, and output is being dropped. */
+/*
+ * Output is dropped once it is closed: the reader has gone, we have abandoned it,
+ * or a write has failed. A failure has been reported, and makes the exit status 1.
+ */
 bool output_closed(void);
+bool output_failed(void);
+void output_abandon(void);
 
 /*
- * Sleep until one of two descriptors is readable, output can move or the reader
- * goes. Either may be -1. Returns a mask of WAIT_*, which may be empty.
+ * Sleep until one of two descriptors is readable, output can move, the reader goes
+ * or a signal is caught. Either may be -1. Returns a mask of WAIT_*, which may be empty.
  */
 #define WAIT_FIRST	0x1
 #define WAIT_SECOND	0x2

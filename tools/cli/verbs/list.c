@@ -77,6 +77,6 @@ const struct command list_command = {
 		   "of the oldest tick with work left. A holder is PID:FD, as show takes it.\n"
 		   "Only a scan can count the timers of a keyed wheel; show makes one.\n",
 	.example = "sudo tickwheel list",
-	.takes = TAKES_WATCH | TAKES_JSON,
+	.takes = TAKES(WATCH) | TAKES(JSON),
 	.run = run_list,
 };

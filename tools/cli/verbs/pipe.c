@@ -20,7 +20,7 @@ const struct command pipe_command = {
 		"NAME is a word of up to 255 bytes. Blank lines and # comments are skipped. A bad\n"
 		"line is reported, the rest goes on, and the exit status is then 1.\n",
 	.example = "printf 'add tea 3m\\nadvance 5m\\n' | tickwheel pipe --clock manual",
-	.takes = TAKES_WHEEL | TAKES_INPUT | TAKES_JSON,
+	.takes = TAKES_WHEEL | TAKES(FOLLOW) | TAKES(BACKLOG) | TAKES(JSON),
 	.max_operands = 1,
 	.run = loop_run,
 };

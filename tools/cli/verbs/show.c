@@ -167,7 +167,7 @@ const struct command show_command = {
 	.details = "Without FD, shows each wheel of the process. Looking takes no event. The\n"
 		   "scan of its timers needs the right to trace the process; the rest does not.\n",
 	.example = "sudo tickwheel show --watch $(pidof -s myserver)",
-	.takes = TAKES_WATCH | TAKES_JSON,
+	.takes = TAKES(WATCH) | TAKES(JSON),
 	.min_operands = 1,
 	.max_operands = 1,
 	.run = run_show,
