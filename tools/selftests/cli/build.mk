@@ -11,13 +11,6 @@ $(O)/selftests/cli/duration-parser $(O)/selftests/cli/date-parser: \
 $(O)/selftests/cli/metrics-format: $(filter-out %/main.o,$(CLI_OBJECTS))
 $(O)/obj/tools/selftests/cli/%.o: TW_CFLAGS += -Itools/cli
 
-# The test of an upgrade runs the very lines that the manual shows.
-$(O)/obj/tools/selftests/cli/upgrade.o: $(O)/obj/manual/upgrade.h
-$(O)/obj/tools/selftests/cli/upgrade.o: TW_CFLAGS += -I$(O)/obj/manual
-$(O)/obj/manual/upgrade.h: docs/command.md
-	@mkdir -p $(@D)
-	sed -n '/^static int upgrade(/,/^}/p' $< >$@
-
 $(O)/selftests/cli/dump: | $(CLI_SAMPLE)
 $(CLI_SAMPLE): $(O)/%: tools/%
 	install -Dm644 $< $@

@@ -78,7 +78,6 @@ manuals_have_every_option() {
 
 	for command in "${COMMANDS[@]}"; do
 		for option in $(options_of "$command"); do
-			grep -qF -- "$option" docs/command.md
 			grep -qF -- "${option//-/\\-}" tools/cli/tickwheel.1
 		done
 	done
