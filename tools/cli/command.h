@@ -9,7 +9,7 @@
 
 enum {
 	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL, OPT_COUNT,
-	OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON, OPT_HELP,
+	OPT_STATE, OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON, OPT_HELP,
 };
 
 /* A set of options. */
@@ -28,6 +28,7 @@ struct options {
 	uint64_t count;		/* 0: no limit */
 	uint64_t watch_ns;	/* 0: look once */
 	size_t backlog_bytes;
+	const char *state;
 	const char *output;
 	bool follow;
 	bool json;

@@ -29,6 +29,7 @@ static const struct spec {
 	[OPT_NAME] = { "name", " NAME", "what list, show and metrics call the wheel" },
 	[OPT_LOCAL] = { "local", "", "run the wheel in this process, without the module" },
 	[OPT_COUNT] = { "count", " N", "stop after N events" },
+	[OPT_STATE] = { "state", " FILE", "restore the timers from FILE, and save them there" },
 	[OPT_FOLLOW] = { "follow", "", "wait for a FIFO's next writer even with no timer left" },
 	[OPT_BACKLOG] = { "backlog", " MIB", "the most that may wait for the client (default 16)" },
 	[OPT_WATCH] = { "watch", "[=DURATION]", "look again every DURATION (default 1s)" },
@@ -156,6 +157,9 @@ static void apply(struct options *options, int option)
 		break;
 	case OPT_COUNT:
 		options->count = number_argument(command, option, 1, INT64_MAX);
+		break;
+	case OPT_STATE:
+		options->state = optarg;
 		break;
 	case OPT_FOLLOW:
 		options->follow = true;

@@ -11,7 +11,10 @@
 struct entry {
 	int64_t deadline_ns;
 	struct name *name;
-	uint64_t periods;	/* of a periodic timer's event; else 0 */
+	union {
+		uint64_t periods;	/* of a periodic timer's event; else 0 */
+		uint64_t interval_ns;	/* of a timer that is being saved */
+	};
 };
 
 /* Starts zeroed. */

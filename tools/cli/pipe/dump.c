@@ -13,16 +13,24 @@
 
 #define LINE_SIZE	(4 * NAME_MAX_BYTES + 128)
 
-void dump_begin(bool json, unsigned int clock, uint64_t now_ns)
+static void put_line(const struct dump *dump, const char *line)
+{
+	if (dump->file)
+		fprintf(dump->file, "%s\n", line);
+	else
+		events_dump(dump->json, line);
+}
+
+void dump_begin(const struct dump *dump, uint64_t now_ns)
 {
 	char line[LINE_SIZE];
 
-	sprintf(line, DUMP_FIRST_LINE "%d" DUMP_CLOCK "%s", DUMP_VERSION, clock_name(clock));
-	events_dump(json, line);
-	if (clock != TICKWHEEL_CLOCK_MANUAL || !now_ns)
+	sprintf(line, DUMP_FIRST_LINE "%d" DUMP_CLOCK "%s", DUMP_VERSION, clock_name(dump->clock));
+	put_line(dump, line);
+	if (dump->clock != TICKWHEEL_CLOCK_MANUAL || !now_ns)
 		return;
 	sprintf(line, "advance %s", duration_seconds(now_ns).text);
-	events_dump(json, line);
+	put_line(dump, line);
 }
 
 /* A control character must neither reach a terminal nor be lost, so its line is "escaped". */
@@ -46,10 +54,11 @@ static char *put_add(char *line, struct text name)
 	return mempcpy(stpcpy(line, needed ? "escaped add " : "add "), name.at, name.len);
 }
 
-void dump_timer(bool json, unsigned int clock, const char *name, int64_t deadline_ns,
+void dump_timer(const struct dump *dump, const char *name, int64_t deadline_ns,
 		uint64_t interval_ns)
 {
 	char line[LINE_SIZE], *end = put_add(line, text_of(name));
+	unsigned int clock = dump->clock;
 
 	if (deadline_ns == TICKWHEEL_NEVER)
 		end = stpcpy(end, " never");
@@ -59,10 +68,10 @@ void dump_timer(bool json, unsigned int clock, const char *name, int64_t deadlin
 		end = stpcpy(stpcpy(end, " @"), date_exact(when_date_of(deadline_ns, clock)).text);
 	if (interval_ns)
 		stpcpy(stpcpy(end, " every "), duration_exact(interval_ns).text);
-	events_dump(json, line);
+	put_line(dump, line);
 }
 
-void dump_end(bool json)
+void dump_end(const struct dump *dump)
 {
-	events_dump(json, DUMP_LAST_LINE);
+	put_line(dump, DUMP_LAST_LINE);
 }

@@ -3,6 +3,8 @@
 #ifndef CLI_DUMP_H
 #define CLI_DUMP_H
 
+#include <stdio.h>
+
 #include "util/text.h"
 
 #define DUMP_VERSION	1
@@ -12,10 +14,16 @@
 #define DUMP_CLOCK	", clock "
 #define DUMP_LAST_LINE	"# end of tickwheel dump"
 
+struct dump {
+	FILE *file;		/* NULL for standard output */
+	bool json;
+	unsigned int clock;
+};
+
 /* @now_ns matters only on the manual clock. */
-void dump_begin(bool json, unsigned int clock, uint64_t now_ns);
-void dump_timer(bool json, unsigned int clock, const char *name, int64_t deadline_ns,
+void dump_begin(const struct dump *dump, uint64_t now_ns);
+void dump_timer(const struct dump *dump, const char *name, int64_t deadline_ns,
 		uint64_t interval_ns);
-void dump_end(bool json);
+void dump_end(const struct dump *dump);
 
 #endif

@@ -13,22 +13,37 @@ struct input {
 	bool is_fifo;		/* a named one, to which another writer may come */
 	bool reopened;
 	bool ended;		/* the last read found no writer */
+	bool failed;		/* a read did, and that has been reported */
+	bool fresh;		/* bytes have come since the last writer left */
 	struct queue unread;
+	uint64_t consumed;	/* bytes that came before those */
+	struct queue ends;	/* a uint64_t for each writer that left: the bytes until then */
 	struct lines lines;
+};
+
+struct line {
+	struct text text;
+	uint64_t number;
+	bool last;		/* its writer left here; @text had no line end, and may be empty */
 };
 
 /* Standard input if @path is NULL. Exits on failure. */
 void input_open(struct input *input, const char *path);
 
-/* Call it when @fd polls readable. */
+/* Returns how many bytes a FIFO took that were never read. */
+size_t input_close(struct input *input);
+
+/* Call the first when @fd polls readable. The second reads all that has come so far. */
 void input_read(struct input *input);
+void input_catch_up(struct input *input);
 
 /* The next line among those that were read, good until the next call. */
-bool input_line(struct input *input, struct text *line);
+bool input_line(struct input *input, struct line *line);
 
+/* 0 if input_line() has nothing to work on. */
 static inline size_t input_backlog(const struct input *input)
 {
-	return queue_text(&input->unread).len;
+	return queue_text(&input->unread).len + queue_text(&input->ends).len;
 }
 
 /* Whether all lines have been taken and no writer is left. */

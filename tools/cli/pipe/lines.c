@@ -34,3 +34,13 @@ bool lines_next(struct lines *lines, struct text *input, struct text *line)
 	}
 	return false;
 }
+
+struct text lines_rest(struct lines *lines)
+{
+	struct text rest = { lines->partial, 0 };
+
+	if (lines->len)
+		finish_line(lines, &rest);
+	lines->after_cr = false;
+	return rest;
+}

@@ -24,4 +24,7 @@ struct lines {
  */
 bool lines_next(struct lines *lines, struct text *input, struct text *line);
 
+/* The stream has ended: takes what there is of a line with no end, which may be nothing. */
+struct text lines_rest(struct lines *lines);
+
 #endif

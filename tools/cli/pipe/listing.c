@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "pipe/dump.h"
 #include "pipe/listing.h"
 #include "util/output.h"
 #include "wheel/events.h"
@@ -7,10 +6,11 @@
 void listing_start(struct listing *listing, struct timers *timers, bool dump)
 {
 	listing->stage = LISTING_GATHER;
-	listing->dump = dump;
+	listing->is_dump = dump;
+	listing->dump = (struct dump){ NULL, timers->json, timers->clock };
 	listing->cursor = 0;
 	if (dump)
-		dump_begin(timers->json, timers->clock, tickwheel_now(timers->wheel));
+		dump_begin(&listing->dump, tickwheel_now(timers->wheel));
 }
 
 static size_t gather(struct listing *listing, struct timers *timers)
@@ -24,7 +24,7 @@ static size_t gather(struct listing *listing, struct timers *timers)
 
 		name->listed = true;
 		agenda_push(&listing->agenda,
-			    (struct entry){ found[i].deadline_ns - name->early_ns, name, 0 });
+			    (struct entry){ found[i].deadline_ns - name->early_ns, name, { 0 } });
 	}
 	if (count < TIMERS_BATCH)
 		listing->stage = LISTING_PRINT;
@@ -48,8 +48,10 @@ static size_t print_some(struct listing *listing, struct timers *timers)
 		names[i]->listed = false;
 		if (ops[i].result)
 			timers_forget(timers, names[i]);
-		else if (listing->dump)
-			dump_timer(timers->json, timers->clock, names[i]->text,
+		else if (listing->muted)
+			continue;
+		else if (listing->is_dump)
+			dump_timer(&listing->dump, names[i]->text,
 				   ops[i].deadline_ns - names[i]->early_ns, ops[i].interval_ns);
 		else
 			events_timer(timers->json, names[i]->text, &ops[i], NULL);
@@ -69,8 +71,8 @@ size_t listing_step(struct listing *listing, struct timers *timers)
 	count += print_some(listing, timers);
 	if (listing->agenda.count)
 		return count;
-	if (listing->dump)
-		dump_end(timers->json);
+	if (listing->is_dump && !listing->muted)
+		dump_end(&listing->dump);
 	listing->stage = LISTING_NONE;
 	return count;
 }

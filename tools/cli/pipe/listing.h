@@ -6,12 +6,15 @@
 #ifndef CLI_LISTING_H
 #define CLI_LISTING_H
 
+#include "pipe/dump.h"
 #include "pipe/timers.h"
 
 /* Starts zeroed. */
 struct listing {
 	enum { LISTING_NONE, LISTING_GATHER, LISTING_PRINT } stage;
-	bool dump;
+	bool is_dump;
+	bool muted;		/* pipe is stopping, and has no time for a long reply */
+	struct dump dump;
 	uint64_t cursor;
 	struct agenda agenda;
 };

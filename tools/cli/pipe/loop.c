@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "pipe/input.h"
 #include "pipe/loop.h"
-#include "pipe/service.h"
 #include "time/clock.h"
+#include "util/signals.h"
 #include "wheel/device.h"
 
 /* Lines and timers that are handled between two looks at the wheel. */
@@ -25,19 +25,6 @@
 /* How long events wait for the next overdue line, and for all of them. */
 #define LINGER_NS	(5 * NS_PER_MS)
 #define MAX_LINGER_NS	(50 * NS_PER_MS)
-
-struct pipe {
-	struct input input;
-	struct service service;
-	bool follow;
-
-	int64_t linger_from;	/* when overdue lines began to come; else 0 */
-	int64_t linger_until;
-
-	int64_t refuse_at;	/* at the limit: when patience ends; else 0 */
-	uint64_t written;	/* the output's total when it began */
-	uint64_t refused;	/* the last so many lines */
-};
 
 /* Whether the output has room for a turn of work. */
 static bool has_room(const struct pipe *pipe)
@@ -57,7 +44,8 @@ static bool has_room(const struct pipe *pipe)
 
 static bool has_work(const struct pipe *pipe)
 {
-	return service_busy(&pipe->service) || input_backlog(&pipe->input);
+	return service_busy(&pipe->service) ||
+	       (!pipe->service.quit && input_backlog(&pipe->input));
 }
 
 static bool can_fire(const struct service *service)
@@ -71,13 +59,13 @@ static bool can_fire(const struct service *service)
 static void work(struct pipe *pipe)
 {
 	struct service *service = &pipe->service;
-	struct text line;
+	struct line line;
 
 	for (size_t done = 0; done < TURN && !output_closed(); done++) {
 		if (service_busy(service))
 			done += service_step(service);
 		else if (!service->quit && input_line(&pipe->input, &line))
-			service_line(service, line, pipe->input.lines.number);
+			service_line(service, &line);
 		else
 			break;
 	}
@@ -114,10 +102,10 @@ static int linger(struct pipe *pipe)
 
 static void refuse_lines(struct pipe *pipe)
 {
-	struct text line;
+	struct line line;
 
 	while (input_line(&pipe->input, &line))
-		if (!pipe->refused++)
+		if ((line.text.len || !line.last) && !pipe->refused++)
 			complain("%s, line %" PRIu64 ": refusing lines until the output is read",
 				 pipe->input.name, pipe->input.lines.number);
 }
@@ -174,7 +162,7 @@ static bool is_finished(struct pipe *pipe)
 	       (input_exhausted(&pipe->input) && (!pipe->follow || pipe->input.fd < 0));
 }
 
-/* Returns false if the reader went first. */
+/* Returns false if it was stopped: by a signal, the loss of its reader, or a failed read. */
 static bool serve(struct pipe *pipe)
 {
 	struct timers *timers = &pipe->service.timers;
@@ -184,11 +172,13 @@ static bool serve(struct pipe *pipe)
 		bool timing, reading, runnable;
 		unsigned int ready;
 		int pause_ms, linger_ms;
+		struct line line;
 
-		if (pipe->service.quit)
-			queue_consume(&input->unread, input_backlog(input));
+		/* Only a FIFO may have other writers, who do not know of the quit. */
+		while (pipe->service.quit && !input->is_fifo && input_line(input, &line))
+			;
 		output_flush();
-		if (output_closed())
+		if (output_closed() || signals_count() || input->failed)
 			return false;
 		pause_ms = hold_back(pipe);
 		if (is_finished(pipe))
@@ -211,27 +201,6 @@ static bool serve(struct pipe *pipe)
 	}
 }
 
-/* The error events went to standard output, where a person may not be looking. */
-static int sum_up(const struct pipe *pipe, bool finished)
-{
-	const struct service *service = &pipe->service;
-	size_t left = service->timers.names.count;
-
-	if (!finished && left)
-		complain("the reader has gone; dropped %zu pending timer%s", left,
-			 left == 1 ? "" : "s");
-	if (finished && service->open_dump)
-		complain("warning: %s, line %" PRIu64 ": this dump is cut short of its last line",
-			 pipe->input.name, service->open_dump);
-	if (!service->errors)
-		return EXIT_SUCCESS;
-	complain("%s, line %" PRIu64 ": %s", pipe->input.name, service->first_error_line,
-		 service->first_error);
-	if (service->errors > 1)
-		complain("%" PRIu64 " lines failed in all", service->errors);
-	return EXIT_FAILURE;
-}
-
 int loop_run(const struct options *options)
 {
 	const char *path = options->operand_count ? options->operands[0] : "-";
@@ -244,7 +213,6 @@ int loop_run(const struct options *options)
 	if (pipe.follow && !pipe.input.is_fifo)
 		usage_error(options->command, "--follow needs a named FIFO; %s is not one",
 			    pipe.input.name);
-	pipe.service.source = pipe.input.name;
 	timers->wheel = device_open(options);
 	timers->clock = options->config.flags & CLOCK_FLAGS;
 	timers->json = options->json;
@@ -252,11 +220,23 @@ int loop_run(const struct options *options)
 	timers_init(timers);
 
 	output_never_block();
+	signals_catch();
+	if (options->state) {
+		state_open(&pipe.service.state, options->state, timers);
+		load_state(&pipe.service);
+	}
+	pipe.service.source = pipe.input.name;
 	finished = serve(&pipe);
 	stop_refusing(&pipe);
-	status = sum_up(&pipe, finished);
+	status = stop_pipe(&pipe, finished);
+	state_close(&pipe.service.state);
 	agenda_clear(&pipe.service.listing.agenda);
 	timers_destroy(timers);
-	free(pipe.input.unread.bytes);
+
+	/* With nowhere to save, a signal is no orderly end, and the parent should see that. */
+	if (!finished && signals_count() && !options->state) {
+		signals_restore();
+		raise(signals_last());
+	}
 	return status;
 }

@@ -4,8 +4,31 @@
 #define CLI_LOOP_H
 
 #include "command.h"
+#include "pipe/service.h"
+
+struct pipe {
+	struct input input;
+	struct service service;
+	bool follow;
+
+	int64_t linger_from;	/* when overdue lines began to come; else 0 */
+	int64_t linger_until;
+
+	int64_t refuse_at;	/* at the limit: when patience ends; else 0 */
+	uint64_t written;	/* the output's total when it began */
+	uint64_t refused;	/* the last so many lines */
+};
 
 /* Returns the exit status. */
 int loop_run(const struct options *options);
+
+/* Sets the timers of the state file. Exits unless it is a whole dump and they all fit. */
+void load_state(struct service *service);
+
+/*
+ * Saves or counts the timers, and accounts for the lines that were not run. It
+ * closes the input. Returns the exit status.
+ */
+int stop_pipe(struct pipe *pipe, bool finished);
 
 #endif

@@ -94,6 +94,17 @@ void names_remove(struct names *names, struct name *name)
 	free(name);
 }
 
+struct name *names_next(const struct names *names, const struct name *name)
+{
+	size_t i = name ? (name->hash & (names->size - 1)) + 1 : 0;
+
+	if (name && name->next)
+		return name->next;
+	while (i < names->size && !names->buckets[i])
+		i++;
+	return i < names->size ? names->buckets[i] : NULL;
+}
+
 void names_shrink(struct names *names)
 {
 	size_t size = FIRST_SIZE;

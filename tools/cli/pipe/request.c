@@ -25,6 +25,7 @@ static const struct form {
 	[VERB_QUERY]	= { "query", true, false, "expected query NAME" },
 	[VERB_LIST]	= { "list", false, false, "expected list alone" },
 	[VERB_DUMP]	= { "dump", false, false, "expected dump, or dump quit" },
+	[VERB_SAVE]	= { "save", false, false, "expected save alone" },
 	[VERB_ADVANCE]	= { "advance", false, true, "expected advance DURATION" },
 	[VERB_SYNC]	= { "sync", true, false, "expected sync TOKEN" },
 	[VERB_QUIT]	= { "quit", false, false, "expected quit alone" },
@@ -165,23 +166,44 @@ static int parse_times(struct parser *parser, struct request *request)
 	err = parse_time(parser, request->verb, NULL, &request->interval_ns);
 	if (!err && !request->interval_ns)
 		return refuse(parser, EINVAL, parser->culprit, "a period must be above zero");
+	if (!err)
+		when_repeat(&request->when, request->interval_ns);
 	return err;
+}
+
+/* As text_take(), but any run of blanks stands for a space. */
+static bool take_words(struct text *text, const char *words)
+{
+	struct text rest = *text;
+
+	for (; *words; words++) {
+		if (*words == ' ' && text_blank(rest))
+			text_skip_blanks(&rest);
+		else if (rest.len && rest.at[0] == *words)
+			text_skip(&rest, 1);
+		else
+			return false;
+	}
+	*text = rest;
+	return true;
 }
 
 static int parse_comment(struct parser *parser, struct request *request)
 {
 	struct text *rest = &parser->rest, version;
 
-	if (text_take(rest, DUMP_LAST_LINE))
+	if (take_words(rest, DUMP_LAST_LINE))
 		request->verb = VERB_DUMP_ENDS;
-	if (!text_take(rest, DUMP_FIRST_LINE))
+	if (!take_words(rest, DUMP_FIRST_LINE))
 		return 0;
 	version = text_take_digits(rest);
 	if (version.len && (version.len > 1 || version.at[0] - '0' > DUMP_VERSION))
 		return refuse(parser, EOPNOTSUPP, version,
 			      "a dump of this version needs a newer tickwheel");
-	if (text_take(rest, DUMP_CLOCK) && clock_parse(take_word(rest, false), &request->clock))
+	if (version.len)
 		request->verb = VERB_DUMP_BEGINS;
+	if (!take_words(rest, DUMP_CLOCK) || !clock_parse(take_word(rest, false), &request->clock))
+		request->clock = parser->clock;
 	return 0;
 }
 
@@ -198,6 +220,8 @@ static int parse_verb(struct parser *parser, struct text word, struct request *r
 	}
 	if (word.len && (word.at[0] == '{' || word.at[0] == '['))
 		return refuse(parser, EINVAL, word, "the input is not JSON; write add NAME WHEN");
+	if (word.len && word.at[0] == '\033')
+		return refuse(parser, EINVAL, word, "the line has a terminal's colour codes");
 	return refuse(parser, EINVAL, word, "unknown command; see tickwheel pipe --help");
 }
 

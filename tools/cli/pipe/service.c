@@ -5,6 +5,7 @@
 
 #include "pipe/service.h"
 #include "time/clock.h"
+#include "util/replace.h"
 #include "wheel/device.h"
 #include "wheel/events.h"
 
@@ -20,6 +21,16 @@ void service_error(struct service *service, uint64_t line, uint64_t count, struc
 	}
 	service->errors += count;
 	events_error(service->timers.json, line, name, error, message);
+}
+
+/* Timers are at stake, so whoever reads the log hears at once. */
+static void loud_error(struct service *service, uint64_t line, int error, const char *message)
+{
+	service_flush(service);
+	service_error(service, line, 1, text_of(""), error, message);
+	complain("%s, line %" PRIu64 ": %s", service->source, line, message);
+	if (service->errors == 1)
+		service->first_error[0] = '\0';
 }
 
 static void complete(struct service *service, const struct tickwheel_op *op,
@@ -93,13 +104,13 @@ static struct tickwheel_op *enqueue(struct service *service, struct name *name, 
 }
 
 /* Once for each kind: a million lines may share the mistake. */
-static void warn_of_doubt(struct service *service, enum when_doubt doubt, uint64_t line)
+static void warn_of_doubt(struct service *service, const struct when *when, uint64_t line)
 {
-	if (!doubt || service->warned & 1 << doubt)
+	if (!when->doubt || service->warned & 1 << when->doubt)
 		return;
-	service->warned |= 1 << doubt;
+	service->warned |= 1 << when->doubt;
 	complain("warning: %s, line %" PRIu64 ": %s", service->source, line,
-		 when_doubt_message(doubt));
+		 when_doubt_message(when));
 }
 
 static void arm(struct service *service, struct name *name, const struct request *request,
@@ -142,7 +153,7 @@ static int schedule(struct service *service, const struct request *request, uint
 		name = names_add(&timers->names, request->name);
 	if (!name)
 		return -ENOMEM;
-	warn_of_doubt(service, request->when.doubt, line);
+	warn_of_doubt(service, &request->when, line);
 	arm(service, name, request, line);
 	return 0;
 }
@@ -159,12 +170,39 @@ static int address(struct service *service, unsigned int opcode, struct text tex
 	return 0;
 }
 
-static void begin_restoring(struct service *service, unsigned int clock, uint64_t line)
+void service_end_input(struct service *service)
 {
+	if (service->open_dump)
+		loud_error(service, service->open_dump, EINVAL,
+			   "this dump is cut short of its last line; timers may be missing");
+	service->open_dump = 0;
+}
+
+static void begin_dump(struct service *service, unsigned int clock, uint64_t line)
+{
+	service_end_input(service);
 	service->open_dump = line;
 	if (clock != service->timers.clock)
 		complain("warning: %s, line %" PRIu64 ": this dump was made with --clock %s",
 			 service->source, line, clock_name(clock));
+}
+
+static void save(struct service *service, uint64_t line)
+{
+	char message[MESSAGE_SIZE];
+	int err;
+
+	service_flush(service);
+	if (!service->state.path) {
+		service_error(service, line, 1, text_of(""), EOPNOTSUPP, "save needs --state FILE");
+		return;
+	}
+	err = state_save(&service->state, &service->timers);
+	if (!err)
+		return;
+	snprintf(message, sizeof(message), "cannot save to %.150s: %s", service->state.name,
+		 replace_strerror(-err));
+	loud_error(service, line, -err, message);
 }
 
 static int execute(struct service *service, const struct request *request, uint64_t line)
@@ -183,8 +221,13 @@ static int execute(struct service *service, const struct request *request, uint6
 	case VERB_LIST:
 	case VERB_DUMP:
 		service_flush(service);
-		listing_start(&service->listing, &service->timers, request->verb == VERB_DUMP);
+		if (!service->listing.muted)
+			listing_start(&service->listing, &service->timers,
+				      request->verb == VERB_DUMP);
 		service->quit = request->then_quit;
+		break;
+	case VERB_SAVE:
+		save(service, line);
 		break;
 	case VERB_ADVANCE:
 		service_flush(service);
@@ -197,7 +240,7 @@ static int execute(struct service *service, const struct request *request, uint6
 		service->quit = true;
 		break;
 	case VERB_DUMP_BEGINS:
-		begin_restoring(service, request->clock, line);
+		begin_dump(service, request->clock, line);
 		break;
 	case VERB_DUMP_ENDS:
 		service->open_dump = 0;
@@ -206,16 +249,66 @@ static int execute(struct service *service, const struct request *request, uint6
 	return 0;
 }
 
-void service_line(struct service *service, struct text line, uint64_t number)
+void service_run(struct service *service, const struct request *request, uint64_t line)
 {
-	char message[MESSAGE_SIZE];
-	struct request request;
-	int malformed = request_parse(line, service->timers.clock, &request, message);
-	int err = malformed ? malformed : execute(service, &request, number);
+	int err = execute(service, request, line);
 
 	if (!err)
 		return;
 	service_flush(service);
-	service_error(service, number, 1, request.name, -err,
-		      malformed ? message : device_strerror(-err));
+	service_error(service, line, 1, request->name, -err, device_strerror(-err));
+}
+
+/* Whether a line with no end is the start of a dump's first. A late, bare # may be anyone's. */
+static bool begins_dump(const struct line *line)
+{
+	size_t len = strnlen(DUMP_FIRST_LINE, line->text.len);
+
+	return !memcmp(line->text.at, DUMP_FIRST_LINE, len) && (len > 2 || line->number == 1);
+}
+
+/* Cut anywhere, a dump's line may still make sense: "every 1d" becomes "every 1". */
+static bool refuse_torn(struct service *service, const struct line *line, enum verb verb)
+{
+	struct text text = line->text, quote = text_clip(text, 80);
+	char message[MESSAGE_SIZE];
+	bool cut, joined;
+
+	cut = line->last && (service->open_dump ? verb != VERB_DUMP_ENDS : begins_dump(line));
+	/* Another dump may follow straight on, as from cat. */
+	joined = service->open_dump && verb != VERB_DUMP_BEGINS &&
+		 memmem(text.at, text.len, DUMP_FIRST_LINE, strlen(DUMP_FIRST_LINE));
+	if (!cut && !joined)
+		return false;
+
+	snprintf(message, sizeof(message),
+		 "'%.*s%s': this dump is cut short here, so the line was not run", (int)quote.len,
+		 quote.at, quote.len < text.len ? "..." : "");
+	loud_error(service, line->number, EINVAL, message);
+	service->open_dump = cut ? 0 : line->number;
+	return true;
+}
+
+static void run_line(struct service *service, const struct line *line)
+{
+	char message[MESSAGE_SIZE];
+	struct request request;
+	int err = request_parse(line->text, service->timers.clock, &request, message);
+
+	if (refuse_torn(service, line, request.verb))
+		return;
+	if (err) {
+		service_flush(service);
+		service_error(service, line->number, 1, request.name, -err, message);
+	} else {
+		service_run(service, &request, line->number);
+	}
+}
+
+void service_line(struct service *service, const struct line *line)
+{
+	if (line->text.len)
+		run_line(service, line);
+	if (line->last)
+		service_end_input(service);
 }

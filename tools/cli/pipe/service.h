@@ -6,13 +6,16 @@
 #ifndef CLI_SERVICE_H
 #define CLI_SERVICE_H
 
+#include "pipe/input.h"
 #include "pipe/listing.h"
 #include "pipe/request.h"
+#include "pipe/state.h"
 
 struct service {
 	const char *source;	/* the input's name, for warnings */
 	struct timers timers;
 	struct listing listing;
+	struct state state;
 	uint64_t manual_ns;
 	bool quit;
 	bool catching_up;	/* a line has set a deadline that is long past */
@@ -28,7 +31,7 @@ struct service {
 	unsigned int warned;	/* a bit for each enum when_doubt */
 	uint64_t errors;
 	uint64_t first_error_line;
-	char first_error[MESSAGE_SIZE];
+	char first_error[MESSAGE_SIZE];	/* empty if standard error has had it */
 };
 
 /* Whether output is owed before the next line may run. */
@@ -41,7 +44,11 @@ static inline bool service_busy(const struct service *service)
 size_t service_step(struct service *service);
 
 /* The service must not be busy. */
-void service_line(struct service *service, struct text line, uint64_t number);
+void service_line(struct service *service, const struct line *line);
+void service_run(struct service *service, const struct request *request, uint64_t line);
+
+/* The input has ended, so a dump that is still open was cut short. */
+void service_end_input(struct service *service);
 
 /* Makes all earlier lines take effect. */
 void service_flush(struct service *service);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <malloc.h>
+#include <stdlib.h>
 
 #include "pipe/timers.h"
 #include "util/output.h"
@@ -22,6 +23,7 @@ void timers_destroy(struct timers *timers)
 	tickwheel_close(timers->wheel);
 	agenda_clear(&timers->due);
 	names_clear(&timers->names);
+	free(timers->unsent.records.bytes);
 }
 
 uint64_t timers_aim(struct timers *timers, struct name *name, int64_t deadline_ns)
@@ -102,6 +104,7 @@ size_t timers_fire(struct timers *timers)
 		if (entry.periods && name->early_ns)
 			entry.periods = put_in_phase(timers, &entry, now);
 		events_fired(timers->json, name->text, entry.deadline_ns, entry.periods ?: 1, now);
+		unsent_add(&timers->unsent, name->text, entry.deadline_ns);
 		if (!entry.periods && !name->listed)
 			timers_forget(timers, name);
 	}

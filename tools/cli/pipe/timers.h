@@ -7,6 +7,7 @@
 
 #include "pipe/agenda.h"
 #include "pipe/budget.h"
+#include "pipe/unsent.h"
 
 /* Timers in one call of the library, and lines in one step of a long reply. */
 #define TIMERS_BATCH	256
@@ -24,6 +25,7 @@ struct timers {
 	struct names names;
 	size_t never;		/* names that have no deadline */
 	struct agenda due;	/* read from the wheel, and yet to be printed */
+	struct unsent unsent;
 
 	struct budget budget;
 	size_t trim_at;		/* after a burst, the number of names at which to trim; plus 1 */

@@ -21,6 +21,7 @@
 #include <linux/tickwheel.h>
 
 #include "time/date.h"
+#include "time/zone.h"
 
 #define DATE_MAX_BYTES	128
 #define DAY		86400
@@ -94,6 +95,33 @@ static void take_fraction(struct parser *parser)
 		parser->rest += 1 + digits;
 }
 
+static bool take_clock_reading(struct parser *parser, bool compact)
+{
+	if (take(parser, "%H:%M:%S") ||
+	    (compact && strspn(parser->rest, "0123456789") == 6 && take(parser, "%H%M%S"))) {
+		take_fraction(parser);
+		return true;
+	}
+	return take(parser, "%H:%M") ||
+	       (compact && strspn(parser->rest, "0123456789") == 4 && take(parser, "%H%M"));
+}
+
+/* strptime() knows no hour 24, which is the end of a day. */
+static bool take_end_of_day(struct parser *parser, bool compact)
+{
+	struct parser ahead = *parser;
+
+	if (take(&ahead, " 24:00:00") || (compact && take(&ahead, "240000")))
+		take_fraction(&ahead);
+	else if (!take(&ahead, " 24:00") && !(compact && take(&ahead, "2400")))
+		return false;
+	if (ahead.fraction_ns)
+		return false;
+	parser->rest = ahead.rest;
+	parser->tm.tm_hour = 24;
+	return true;
+}
+
 static bool take_time(struct parser *parser)
 {
 	bool compact = parser->has_year && parser->rest[-1] == 'T';
@@ -103,13 +131,7 @@ static bool take_time(struct parser *parser)
 	if (strchr(parser->rest, 'M') &&
 	    (take(parser, "%I:%M:%S %p") || take(parser, "%I:%M %p") || take(parser, "%I %p")))
 		return true;
-	if (take(parser, "%H:%M:%S") ||
-	    (compact && strspn(parser->rest, "0123456789") == 6 && take(parser, "%H%M%S"))) {
-		take_fraction(parser);
-		return true;
-	}
-	return take(parser, "%H:%M") ||
-	       (compact && strspn(parser->rest, "0123456789") == 4 && take(parser, "%H%M"));
+	return take_clock_reading(parser, compact) || take_end_of_day(parser, compact);
 }
 
 static void take_zone(struct parser *parser)
@@ -142,15 +164,6 @@ static void take_zone(struct parser *parser)
 	parser->rest += len;
 }
 
-static struct tm local_at(int64_t seconds)
-{
-	time_t time = seconds;
-	struct tm tm = { .tm_zone = "" };
-
-	localtime_r(&time, &tm);
-	return tm;
-}
-
 /* The wall clock's reading at the start of the day, in seconds since it showed 1970. */
 static int find_midnight(struct parser *parser, uint64_t now_ns, long time_of_day, int64_t *wall)
 {
@@ -167,7 +180,7 @@ static int find_midnight(struct parser *parser, uint64_t now_ns, long time_of_da
 		return 0;
 	}
 
-	now += parser->has_offset ? parser->offset : local_at(now).tm_gmtoff;
+	now += parser->has_offset ? parser->offset : zone_at(now).tm_gmtoff;
 	*wall = now - now % DAY;
 	if (parser->days_ahead >= 0)
 		*wall += parser->days_ahead * DAY;
@@ -180,11 +193,11 @@ static int find_midnight(struct parser *parser, uint64_t now_ns, long time_of_da
 /* mktime() would guess where the clocks change, so try the offset from each side. */
 static int find_local_offset(struct parser *parser, int64_t wall)
 {
-	long offsets[] = { local_at(wall - DAY).tm_gmtoff, local_at(wall + DAY).tm_gmtoff };
+	long offsets[] = { zone_at(wall - DAY).tm_gmtoff, zone_at(wall + DAY).tm_gmtoff };
 	int matches = 0;
 
 	for (int i = 0; i < 1 + (offsets[0] != offsets[1]); i++) {
-		struct tm tm = local_at(wall - offsets[i]);
+		struct tm tm = zone_at(wall - offsets[i]);
 
 		if (tm.tm_gmtoff == offsets[i] &&
 		    (!parser->zone[0] || !strcasecmp(parser->zone, tm.tm_zone))) {
@@ -207,9 +220,8 @@ static int place(struct parser *parser, uint64_t now_ns, uint64_t *ns)
 	int64_t wall;
 	int err;
 
-	/* The zone may be changed under a service that runs for months. */
-	if (!parser->has_offset)
-		tzset();
+	if (!parser->has_offset && !zone_load(&parser->why))
+		return -EINVAL;
 	err = find_midnight(parser, now_ns, time_of_day, &wall);
 	if (!err && !parser->has_offset)
 		err = find_local_offset(parser, wall + time_of_day);
@@ -259,7 +271,7 @@ static int parse(struct parser *parser, uint64_t now_ns, uint64_t *ns)
 	return place(parser, now_ns, ns);
 }
 
-int date_parse(struct text text, uint64_t now_ns, uint64_t *ns, const char **why)
+int date_parse(struct text text, uint64_t now_ns, uint64_t *ns, bool *local, const char **why)
 {
 	char string[DATE_MAX_BYTES], *end = string;
 	struct parser parser = { .rest = string, .weekday = -1, .days_ahead = -1 };
@@ -277,6 +289,7 @@ int date_parse(struct text text, uint64_t now_ns, uint64_t *ns, const char **why
 	*end = '\0';
 
 	err = parse(&parser, now_ns, ns);
+	*local = !parser.has_offset;
 	if (parser.why)
 		*why = parser.why;
 	return err;

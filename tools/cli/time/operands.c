@@ -140,7 +140,7 @@ size_t operands_parse(const struct options *options, bool period, struct operand
 				    operand->text);
 		if (operand->when.doubt)
 			complain("warning: '%s': %s", operand->text,
-				 when_doubt_message(operand->when.doubt));
+				 when_doubt_message(&operand->when));
 	}
 	hint_at_joining(&parser, *operands, count);
 	return count;

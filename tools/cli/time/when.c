@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include <linux/tickwheel.h>
@@ -7,23 +8,69 @@
 #include "time/clock.h"
 #include "time/date.h"
 #include "time/when.h"
+#include "time/zone.h"
 
 /* Unix time has been above this since 2001, and no machine has been up for so long. */
 #define UNIX_TIME_NS	(1000000000 * NS_PER_S)
 
 static const char looks_like_date[] = "this looks like a date; write one as @2031-05-04T09:00";
 
-const char *when_doubt_message(enum when_doubt doubt)
+const char *when_doubt_message(const struct when *when)
 {
+	static char time_of_day[64];
 	static const char *const messages[] = {
 		[DOUBT_UNIX_DELAY] =
 			"this waits for decades; a Unix time needs @ and --clock realtime",
 		[DOUBT_UNIX_CLOCK] =
 			"this clock counts from boot; a Unix time needs --clock realtime",
 		[DOUBT_DIGITS_OF_DATE] = looks_like_date,
+		[DOUBT_TIME_OF_DAY] = time_of_day,
+		[DOUBT_SUMMER_TIME] =
+			"a period has a fixed length, so its local time will move by an hour "
+			"when summer time starts or ends",
 	};
 
-	return messages[doubt];
+	snprintf(time_of_day, sizeof(time_of_day),
+		 "this looks like a time of day; write @%02u:%02u", when->hour, when->minute);
+	return messages[when->doubt];
+}
+
+/* A period that divides a day, or is whole days, is meant to keep its times of day. */
+void when_repeat(struct when *when, uint64_t interval_ns)
+{
+	if (when->local && interval_ns > 3600 * NS_PER_S &&
+	    !(interval_ns % NS_PER_DAY && NS_PER_DAY % interval_ns) &&
+	    zone_changes_in_a_year(when->ns))
+		when->doubt = DOUBT_SUMMER_TIME;
+}
+
+static unsigned int value_of(struct text digits)
+{
+	unsigned int value = 0;
+
+	for (size_t i = 0; i < digits.len; i++)
+		value = 10 * value + digits.at[i] - '0';
+	return value;
+}
+
+/* 9, 0300 or 15.30. A lone 0 is the clock's start, and a way to say "at once". */
+static bool is_time_of_day(struct text text, struct when *when)
+{
+	struct text hour = text_take_digits(&text), minute = { 0 };
+
+	if (text_take(&text, ".")) {
+		minute = text_take_digits(&text);
+		if (minute.len != 2)
+			return false;
+	} else if (hour.len > 2) {
+		hour.len -= 2;
+		minute = (struct text){ hour.at + hour.len, 2 };
+	}
+	if (text.len || !hour.len || hour.len > 2 || (hour.len == 1 && !when->ns && !minute.len))
+		return false;
+	when->hour = value_of(hour);
+	when->minute = value_of(minute);
+	return when->minute < 60 && 60 * when->hour + when->minute <= 24 * 60;
 }
 
 /* 20310504, or that and 0900 or 090000 */
@@ -60,13 +107,15 @@ static void explain_range(struct text text, const char **why)
 		*why = "this looks like nanoseconds; add the unit ns, with --clock realtime";
 }
 
-static enum when_doubt find_doubt(struct text text, unsigned int clock, const struct when *when)
+static enum when_doubt find_doubt(struct text text, unsigned int clock, struct when *when)
 {
 	if (clock == TICKWHEEL_CLOCK_MANUAL)
 		return DOUBT_NONE;
 	if (when->kind == WHEN_DELAY)
 		return when->ns >= UNIX_TIME_NS && text_take_digits(&text).len >= 10 ?
 		       DOUBT_UNIX_DELAY : DOUBT_NONE;
+	if (is_time_of_day(text, when))
+		return DOUBT_TIME_OF_DAY;
 	if (when->ns >= UNIX_TIME_NS)
 		return clock == TICKWHEEL_CLOCK_REALTIME ? DOUBT_NONE : DOUBT_UNIX_CLOCK;
 	/* A machine that has been up for eight months has such times on its own clock. */
@@ -112,7 +161,8 @@ int when_parse(struct text text, unsigned int clock, struct when *when, const ch
 	else if (err == -ERANGE && at)
 		explain_range(text, why);
 	else if (err == -EINVAL && may_be_date(text, at))
-		date_err = date_parse(text, clock_read(CLOCK_REALTIME), &when->ns, why);
+		date_err = date_parse(text, clock_read(CLOCK_REALTIME), &when->ns, &when->local,
+				      why);
 	if (date_err)
 		return date_err == -ENOMSG ? err : date_err;
 

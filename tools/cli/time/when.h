@@ -17,18 +17,26 @@ enum when_doubt {
 	DOUBT_UNIX_DELAY,
 	DOUBT_UNIX_CLOCK,
 	DOUBT_DIGITS_OF_DATE,
+	DOUBT_TIME_OF_DAY,
+	DOUBT_SUMMER_TIME,
 };
 
 struct when {
 	enum when_kind kind;
 	enum when_doubt doubt;
 	uint64_t ns;
+	bool local;		/* a date that names no offset */
+	uint8_t hour, minute;	/* what a DOUBT_TIME_OF_DAY looks like */
 };
 
 /* For a wheel on @clock. Returns 0, or -EINVAL, -ERANGE or -EOPNOTSUPP with the cause in @why. */
 int when_parse(struct text text, unsigned int clock, struct when *when, const char **why);
 
-const char *when_doubt_message(enum when_doubt doubt);
+/* @when is the first of many, @interval_ns apart, which may raise a doubt. */
+void when_repeat(struct when *when, uint64_t interval_ns);
+
+/* Good until the next call. */
+const char *when_doubt_message(const struct when *when);
 
 /* The time on @clock, for all but a delay. A date before the clock's start is negative. */
 int64_t when_on_clock(const struct when *when, unsigned int clock);

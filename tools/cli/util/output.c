@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +20,7 @@ static struct {
 	struct queue queue;
 	size_t fresh;		/* queued since the last flush */
 	uint64_t printed, written;
-	bool is_file;
+	bool is_file, is_pipe;
 	bool never_block;
 	bool closed;
 	bool failed;
@@ -40,6 +41,7 @@ void output_redirect(int fd)
 		die(EXIT_FAILURE, "cannot write the output: %m");
 	output.fd = fd;
 	output.is_file = S_ISREG(st.st_mode);
+	output.is_pipe = S_ISFIFO(st.st_mode);
 }
 
 void output_init(void)
@@ -81,6 +83,15 @@ size_t output_backlog(void)
 uint64_t output_written(void)
 {
 	return output.written;
+}
+
+uint64_t output_received(void)
+{
+	int unread;
+
+	if (!output.is_pipe || ioctl(output.fd, FIONREAD, &unread))
+		return output.written;
+	return output.written > (uint64_t)unread ? output.written - unread : 0;
 }
 
 /*

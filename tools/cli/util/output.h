@@ -29,10 +29,12 @@ void print_text(struct text text, bool json);
 void output_flush(void);
 void output_drain(void);
 
-/* Bytes that are queued; and in all, bytes that were printed, and that the reader was given. */
 size_t output_backlog(void);
+
+/* Bytes in all: printed; of those, written; of those, no longer in a pipe. */
 uint64_t output_printed(void);
 uint64_t output_written(void);
+uint64_t output_received(void);
 
 /*
  * Output is dropped once it is closed: the reader has gone, we have abandoned it,

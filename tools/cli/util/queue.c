@@ -21,6 +21,15 @@ char *queue_reserve(struct queue *queue, size_t len)
 	return queue->bytes + queue->tail;
 }
 
+char *queue_push(struct queue *queue, size_t len)
+{
+	char *room = queue_reserve(queue, len);
+
+	if (room)
+		queue->tail += len;
+	return room;
+}
+
 void queue_consume(struct queue *queue, size_t len)
 {
 	size_t left;

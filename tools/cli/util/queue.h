@@ -19,6 +19,9 @@ static inline struct text queue_text(const struct queue *queue)
 
 /* Room for @len bytes at the tail, or NULL. The caller moves the tail. */
 char *queue_reserve(struct queue *queue, size_t len);
+
+/* The same, and moves the tail. */
+char *queue_push(struct queue *queue, size_t len);
 void queue_consume(struct queue *queue, size_t len);
 
 #endif

@@ -15,14 +15,19 @@
 #define SUFFIX		".tickwheel-new"
 #define RETRY_US	10000
 
-/* Returns 1 if we have locked the file that @path names, 0 if not yet, or a negative errno. */
-static int try_lock(int fd, const char *path)
+bool replace_is_named(int fd, const char *path)
 {
 	struct stat held, named;
 
+	return !fstat(fd, &held) && !lstat(path, &named) && held.st_ino == named.st_ino;
+}
+
+/* Returns 1 if we have locked the file that @path names, 0 if not yet, or a negative errno. */
+static int try_lock(int fd, const char *path)
+{
 	if (flock(fd, LOCK_EX | LOCK_NB))
 		return errno == EWOULDBLOCK ? 0 : -errno;
-	return !fstat(fd, &held) && !lstat(path, &named) && held.st_ino == named.st_ino;
+	return replace_is_named(fd, path);
 }
 
 /* Removes what a dead writer left, or gives a live one some time. */

@@ -3,6 +3,7 @@
 #ifndef CLI_REPLACE_H
 #define CLI_REPLACE_H
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -25,6 +26,9 @@ int replace_begin(struct replacement *replacement, const char *path, mode_t mode
  */
 int replace_commit(struct replacement *replacement);
 void replace_abort(struct replacement *replacement);
+
+/* Whether @path is now the name of the file @fd. */
+bool replace_is_named(int fd, const char *path);
 
 const char *replace_strerror(int error);
 

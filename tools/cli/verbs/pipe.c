@@ -13,6 +13,7 @@ const struct command pipe_command = {
 		"  query NAME                        print its deadline, place and time left\n"
 		"  list                              print every timer's deadline and place\n"
 		"  dump [quit]                       print lines that make the timers again\n"
+		"  save                              write those to the file of --state\n"
 		"  advance DURATION                  move the manual clock; print all that is due\n"
 		"  sync TOKEN                        echo TOKEN once earlier lines took effect\n"
 		"  quit\n\n"
@@ -20,7 +21,7 @@ const struct command pipe_command = {
 		"NAME is a word of up to 255 bytes. Blank lines and # comments are skipped. A bad\n"
 		"line is reported, the rest goes on, and the exit status is then 1.\n",
 	.example = "printf 'add tea 3m\\nadvance 5m\\n' | tickwheel pipe --clock manual",
-	.takes = TAKES_WHEEL | TAKES(FOLLOW) | TAKES(BACKLOG) | TAKES(JSON),
+	.takes = TAKES_WHEEL | TAKES(STATE) | TAKES(FOLLOW) | TAKES(BACKLOG) | TAKES(JSON),
 	.max_operands = 1,
 	.run = loop_run,
 };

@@ -126,8 +126,7 @@ TEST(every_keeps_its_phase_until_its_reader_goes)
 		assert_at_least(json_number(line, "now_ns"), next);
 		next += json_number(line, "count") * 10 * MSEC;
 	}
-	close(every.out);
-	every.out = -1;
+	process_hang_up(&every);
 	assert_success(process_finish(&every), "");
 }
 

@@ -3,7 +3,9 @@
 # runs: host slow
 # The manual's alerts fire when they should and only then, by promtool's judgement.
 # needs: prometheus
-set -eu
+
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 dir=$(mktemp -d)
 trap 'rm -rf "$dir"' EXIT
@@ -39,21 +41,17 @@ tests:
             value: 1
 END
 
-check() {
+the_rules_name_only_metrics_that_exist() {
 	local metric metrics
 
-	promtool check rules "$dir/rules.yml" || return
-	promtool test rules "$dir/test.yml" || return
 	metrics=$("${TICKWHEEL_BUILD:-build}/bin/tickwheel" metrics)
 	while read -r metric; do
 		[[ $metrics = *"# TYPE $metric "* ]] || { echo "there is no $metric"; return 1; }
 	done < <(grep -o 'tickwheel_[a-z_]*' "$dir/rules.yml")
 }
 
-echo 1..1
-status=0
-check >"$dir/log" 2>&1 || status=1
-sed 's/^/# /' "$dir/log"
-[ $status = 0 ] || printf 'not '
-echo 'ok 1 - the_manuals_alerts_fire_for_a_lagging_reader_and_a_nearly_full_wheel'
-exit $status
+check each_alert_fires_when_it_should_and_only_then promtool test rules "$dir/test.yml"
+check the_alert_for_the_cap_says_that_it_is_not_for_keys \
+	grep 'description: "Only for ids' "$dir/rules.yml"
+cases the_rules_name_only_metrics_that_exist
+finish

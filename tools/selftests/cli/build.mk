@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 
 CLI_PROCESS := tools/selftests/cli/process.c
-CLI_SAMPLE := $(O)/selftests/cli/dump-version-1.txt
+CLI_SAMPLES := $(patsubst tools/%,$(O)/%,$(wildcard tools/selftests/cli/dump-*.txt))
 SELFTEST_PARTS += $(CLI_PROCESS)
-SELFTEST_HELPERS += $(O)/bin/tickwheel $(CLI_SAMPLE)
+SELFTEST_HELPERS += $(O)/bin/tickwheel $(CLI_SAMPLES)
 
 $(call selftests_with,process.h): $(CLI_PROCESS:%.c=$(O)/obj/%.o) | $(O)/bin/tickwheel
 $(O)/selftests/cli/duration-parser $(O)/selftests/cli/date-parser: \
-	$(patsubst %,$(O)/obj/tools/cli/%.o,time/clock time/date time/duration time/when util/text)
+	$(patsubst %,$(O)/obj/tools/cli/%.o,time/clock time/date time/duration time/when time/zone util/text)
 $(O)/selftests/cli/metrics-format: $(filter-out %/main.o,$(CLI_OBJECTS))
 $(O)/obj/tools/selftests/cli/%.o: TW_CFLAGS += -Itools/cli
 
-$(O)/selftests/cli/dump: | $(CLI_SAMPLE)
-$(CLI_SAMPLE): $(O)/%: tools/%
+$(O)/selftests/cli/dump: | $(CLI_SAMPLES)
+$(CLI_SAMPLES): $(O)/%: tools/%
 	install -Dm644 $< $@

@@ -3,6 +3,9 @@
 # runs: local x86-kernels
 # tickwheel pipe answers a bash script line by line, while its input stays open.
 
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
 converse() {
 	local event name pid home=()
 
@@ -17,9 +20,5 @@ converse() {
 	wait "$pid"
 }
 
-echo 1..1
-converse
-status=$?
-[ $status = 0 ] || printf 'not '
-echo 'ok 1 - pipe_works_as_a_bash_coprocess'
-exit $status
+check pipe_works_as_a_bash_coprocess converse
+finish

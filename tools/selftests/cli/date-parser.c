@@ -17,7 +17,7 @@ static int parse(const char *string, uint64_t *ns)
 {
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
 	why = "";
-	return date_parse(text_of(string), NINE - HOUR, ns, &why);
+	return date_parse(text_of(string), NINE - HOUR, ns, &(bool){ false }, &why);
 }
 
 static void assert_date(const char *string, uint64_t expected)
@@ -72,6 +72,18 @@ TEST(a_time_of_day_is_the_next_one)
 	assert_date("today 07:00", NINE - 2 * HOUR);
 	assert_date("tomorrow 9:00", NINE + 24 * HOUR);
 	assert_date("2031-05-04", NINE - 9 * HOUR);
+}
+
+TEST(hour_24_is_the_end_of_the_day)
+{
+	assert_date("24:00", NINE + 15 * HOUR);
+	assert_date("24:00:00.000Z", NINE + 17 * HOUR);
+	assert_date("tomorrow 24:00", NINE + 39 * HOUR);
+	assert_date("2031-05-03T24:00", NINE - 9 * HOUR);
+	assert_date("20310503T2400Z", NINE - 7 * HOUR);
+	assert_refused("24:01", "expected a time");
+	assert_refused("24:00:01", "expected a time");
+	assert_refused("24:00:00.5", "no such date or time");
 }
 
 TEST(where_the_clocks_change_nothing_is_guessed)

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local x86-kernels
 /* Dates in after and pipe, on each real clock, and the numbers that are taken for dates. */
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
 #include "process.h"
 
 static const char *const clocks[] = { "monotonic", "boottime", "realtime" };
@@ -106,6 +110,79 @@ TEST(a_number_that_was_meant_as_a_date_gets_a_warning)
 	assert_warns_once("realtime", "@20261226", "looks like a date");
 	assert_success(run("pipe --clock realtime", "add a @7798200000\nquit\n"), "");
 	assert_success(run("pipe --clock manual", "add a @1798200000\n"), "");
+}
+
+TEST(a_number_that_was_meant_as_a_time_of_day_gets_a_form_that_works)
+{
+	assert_warns_once("monotonic", "@0300", "looks like a time of day; write @03:00\n");
+	assert_warns_once("boottime", "@15.30", "write @15:30\n");
+	assert_warns_once("realtime", "@9", "write @09:00\n");
+	assert_warns_once("realtime", "@930", "write @09:30\n");
+	assert_has(run("after --clock realtime @2400", "").err, "write @24:00\n");
+	assert_string_equal(run("pipe", "add a @0\nadd b @9s\nadd c @25\nadd d @1.5\n"
+				"add e @1260\nadd f 0300\nquit\n").err, "");
+	assert_success(run("pipe --clock manual", "add a @0300\n"), "");
+}
+
+TEST(a_daily_period_gets_a_warning_where_there_is_summer_time)
+{
+	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+	assert_warns_once("realtime", "@2131-01-01 03:00 every 1d", "move by an hour");
+	assert_warns_once("monotonic", "@2131-07-06 every 1w", "move by an hour");
+	assert_warns_once("monotonic", "@2131-07-06 every 12h", "move by an hour");
+	assert_string_equal(run("pipe", "add a @03:00Z every 1d\nadd b @03:00+01:00 every 1d\n"
+				"add c @04:00 every 1h\nadd d 1h every 1d\nquit\n").err, "");
+	setenv("TZ", "JST-9", 1);
+	assert_string_equal(run("pipe", "add a @03:00 every 1d\nquit\n").err, "");
+	unsetenv("TZ");
+}
+
+static void assert_zone_refused(void (*prepare)(void), const char *zone)
+{
+	struct process pipe = process_start(prepare, "pipe");
+	struct outcome outcome;
+
+	process_send(&pipe, "add a @15:00\nadd b @2131-01-01T00:00Z\nadd c 1h\nlist\nquit\n");
+	outcome = process_finish(&pipe);
+	assert_has(outcome.out, text_printf("a EINVAL line 1: '@15:00': the time zone '%s'", zone));
+	assert_int_equal(occurrences(outcome.out, "\ntimer "), 2);
+	assert_int_equal(outcome.status, 1);
+}
+
+TEST(an_unknown_zone_is_named_and_spoils_only_local_times)
+{
+	static const char *const bad[] = { "America/NewYork", "America", "CEST", "/dev/null" };
+	static const char *const good[] = { "", "UTC", ":Etc/UTC", "EST5EDT", "<+07>-7" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		setenv("TZ", bad[i], 1);
+		assert_zone_refused(NULL, bad[i]);
+	}
+	setenv("TZDIR", "/no/zone/files", 1);
+	setenv("TZ", "Europe/Paris", 1);
+	assert_zone_refused(NULL, "Europe/Paris");
+	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		setenv("TZ", good[i], 1);
+		assert_success(run("pipe", "add a @2131-01-01\nquit\n"), "");
+	}
+	setenv("TZ", file_of("TZif"), 1);
+	assert_success(run("pipe", "add a @2131-01-01\nquit\n"), "");
+	unsetenv("TZDIR");
+	unsetenv("TZ");
+}
+
+static void link_to_a_missing_zone(void)
+{
+	assert_ok(unshare(CLONE_NEWNS));
+	assert_ok(mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	mkdir("/etc", 0755);
+	assert_ok(mount("none", "/etc", "tmpfs", 0, NULL));
+	assert_ok(symlink("/no/zoneinfo/Asia/Tokyo", "/etc/localtime"));
+}
+
+MODULE_TEST(the_machines_own_zone_is_named_if_its_file_is_missing)
+{
+	assert_zone_refused(link_to_a_missing_zone, "Asia/Tokyo");
 }
 
 TEST_MAIN()

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local x86-kernels
+// runs: x86-kernels
 /* The cause and the cure when there is no wheel to be had, and --version. */
 #include <fcntl.h>
 #include <sched.h>
@@ -76,18 +76,18 @@ static void assert_refusal(struct scene setting, const char *cause, const char *
 	assert_int_equal(outcome.status, 1);
 }
 
-MODULE_TEST(module_not_installed)
+TEST(module_not_installed)
 {
 	assert_refusal((struct scene){ .unloaded = true }, "not loaded", "make install");
 }
 
-MODULE_TEST(module_not_loaded)
+TEST(module_not_loaded)
 {
 	assert_refusal((struct scene){ .unloaded = true, .modinfo = "echo version: 1" },
 		       "not loaded", ": load it: sudo modprobe tickwheel");
 }
 
-MODULE_TEST(local_needs_no_right_to_the_device)
+TEST(local_needs_no_right_to_the_device)
 {
 	struct outcome outcome;
 
@@ -97,34 +97,34 @@ MODULE_TEST(local_needs_no_right_to_the_device)
 	assert_int_equal(outcome.status, 0);
 }
 
-MODULE_TEST(device_hidden)
+TEST(device_hidden)
 {
 	assert_refusal((struct scene){ 0 }, "hides the device", "PrivateDevices=");
 }
 
-MODULE_TEST(udev_rule_missing)
+TEST(udev_rule_missing)
 {
 	assert_refusal((struct scene){ .mode = 0600 }, "its mode is 0600", "install the rule");
 }
 
-MODULE_TEST(not_in_the_group)
+TEST(not_in_the_group)
 {
 	assert_refusal((struct scene){ .mode = 0660 }, "not in the group tickwheel",
 		       "usermod -aG tickwheel nobody");
 }
 
-MODULE_TEST(group_joined_since_login)
+TEST(group_joined_since_login)
 {
 	assert_refusal((struct scene){ .mode = 0660, .members = "root,nobody" },
 		       "after this login", "newgrp tickwheel");
 }
 
-MODULE_TEST(mounted_nodev)
+TEST(mounted_nodev)
 {
 	assert_refusal((struct scene){ .mode = 0666, .dev_flags = MS_NODEV }, "nodev", "mount it");
 }
 
-MODULE_TEST(the_administrators_limits_are_named)
+TEST(the_administrators_limits_are_named)
 {
 	unsigned long long usual = file_number(MIN_TICK, "");
 	struct outcome outcome;
@@ -137,14 +137,6 @@ MODULE_TEST(the_administrators_limits_are_named)
 	assert_has(run("after --max-timers 1000000000 0", "").err, "module's max_timers");
 }
 
-TEST(too_wide_a_geometry_is_a_mistake_in_usage)
-{
-	struct outcome outcome = run("after --slots 65536 0", "");
-
-	assert_has(outcome.err, "does not fit in 64 bits");
-	assert_int_equal(outcome.status, 2);
-}
-
 static const char *versions_with(const char *version, const char *srcversion)
 {
 	char *modinfo;
@@ -155,7 +147,7 @@ static const char *versions_with(const char *version, const char *srcversion)
 	return run_prepared(set_scene, "--version").out;
 }
 
-MODULE_TEST(version_tells_when_the_installed_module_differs)
+TEST(version_tells_when_the_installed_module_differs)
 {
 	char *version = strtok(file_read("/sys/module/tickwheel/version"), "\n");
 	char *srcversion = strtok(file_read("/sys/module/tickwheel/srcversion"), "\n");

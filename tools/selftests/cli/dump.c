@@ -9,17 +9,17 @@
 #define LAST_LINE	"# end of tickwheel dump\n"
 #define DAY		(24 * HOUR)
 
-static char *sample(void)
+/* The samples were written by release 1.1.0, and stand for files that users have. */
+static char *sample(const char *name)
 {
-	return file_read(text_printf("%s/dump-version-1.txt",
-				     dirname(realpath("/proc/self/exe", NULL))));
+	return file_read(text_printf("%s/dump-%s.txt", dirname(realpath("/proc/self/exe", NULL)),
+				     name));
 }
 
-/* The sample stands for files that users have: it is never to be edited. */
 TEST(a_dump_of_version_1_restores_exactly)
 {
 	struct outcome outcome = run("pipe --clock realtime --json",
-				     text_printf("%slist\nquit\n", sample()));
+				     text_printf("%slist\nquit\n", sample("version-1")));
 	static const char *const timers[] = {
 		"\"overdue\",\"deadline_ns\":981173106000000007,",
 		"\"b#2\",\"deadline_ns\":7300306800000000000,",
@@ -43,7 +43,8 @@ TEST(a_restored_dump_dumps_the_same_on_each_real_clock)
 	static const char *const clocks[] = { "monotonic", "boottime", "realtime" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
-		char *dump = text_printf(FIRST_LINE "%s%s", clocks[i], strchr(sample(), '\n'));
+		char *dump = text_printf(FIRST_LINE "%s%s", clocks[i],
+					 strchr(sample("version-1"), '\n'));
 
 		assert_success(run(text_printf("pipe --clock %s", clocks[i]),
 				   text_printf("%sdump quit\nsync unread\n", dump)), dump);
@@ -130,11 +131,77 @@ TEST(a_dump_that_does_not_fit_is_named)
 
 	assert_has(outcome.err, "line 1: this dump was made with --clock realtime");
 	assert_int_equal(outcome.status, 0);
-	assert_has(run("pipe", "\n" FIRST_LINE "monotonic\nadd a never\n").err,
-		   "line 2: this dump is cut short");
 	outcome = run("pipe", "# tickwheel dump version 2, clock monotonic\n");
 	assert_has(outcome.out, "error - EOPNOTSUPP line 1: '2': a dump of this version needs");
 	assert_int_equal(outcome.status, 1);
+}
+
+TEST(a_dump_of_version_1_is_a_state_file)
+{
+	static const char *const samples[][2] = {
+		{ "realtime", "version-1" }, { "manual", "1.1.0-manual" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
+		const char *path = scratch_path(), *dump = sample(samples[i][1]);
+		const char *arguments = text_printf("pipe --clock %s --state %s %s", samples[i][0],
+						    path, file_of("dump quit\n"));
+
+		file_put(path, dump);
+		assert_success(run(arguments, ""), dump);
+		assert_string_equal(file_read(path), dump);
+	}
+}
+
+TEST(a_torn_dump_is_named_at_once_under_follow)
+{
+	const char *fifo = fifo_make();
+	struct process pipe = process_start(NULL, "pipe --follow %s", fifo);
+	const char *log = text_printf("/proc/self/fd/%d", pipe.err);
+
+	fifo_visit(fifo, FIRST_LINE "monotonic\nadd kept never\nadd wipe @20", 0);
+	assert_has(process_line(&pipe), "error - EINVAL line 3: 'add wipe @20': this dump is cut");
+	assert_has(file_read(log), "line 3: 'add wipe @20'");
+	fifo_visit(fifo, "dump quit", 0);
+	assert_string_equal(process_finish(&pipe).out,
+			    FIRST_LINE "monotonic\nadd kept never\n" LAST_LINE);
+}
+
+/* The state file shows what was obeyed. */
+TEST(a_dump_that_is_cut_at_any_byte_keeps_its_whole_lines_and_is_an_error)
+{
+	const char *dump = FIRST_LINE "manual\nadvance 25s\nadd p @90s every 1d2h\n" LAST_LINE;
+	const char *add = strstr(dump, "add p"), *end = strstr(dump, LAST_LINE);
+
+	for (const char *cut = dump + 1; cut < dump + strlen(dump); cut++) {
+		const char *saved = scratch_path(), *text = strndup(dump, cut - dump);
+		struct outcome outcome = run(text_printf("pipe --clock manual --state %s", saved),
+					     text);
+		bool whole = !cut[1];
+
+		assert_int_equal(occurrences(outcome.out, "this dump is cut short"), !whole);
+		assert_int_equal(outcome.status, !whole);
+		assert_string_equal(file_read(saved),
+				    text_printf("%.*s" LAST_LINE,
+						(int)((cut >= end ? end : cut >= add ? add :
+						       strstr(dump, "advance")) - dump), dump));
+	}
+}
+
+TEST(a_torn_dump_is_found_though_another_follows_it)
+{
+	static const char *const ends[] = { "every 1", "every 1d\n" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		struct outcome outcome =
+			run("pipe", text_printf(FIRST_LINE "monotonic\nadd a never %s" FIRST_LINE
+						"monotonic\nadd b never\n" LAST_LINE "list\n",
+						ends[i]));
+
+		assert_int_equal(occurrences(outcome.out, "this dump is cut short"), 1);
+		assert_int_equal(occurrences(outcome.out, "timer a "), i);
+		assert_has(outcome.out, "timer b ");
+	}
 }
 
 TEST_MAIN()

@@ -33,11 +33,12 @@ static void check_round_trip(uint64_t ns)
 	struct label labels[] = { duration_exact(ns), duration_seconds(ns) };
 	const char *why;
 	uint64_t back;
+	bool local;
 
 	assert(ns < TICKWHEEL_NEVER);
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
 		assert(!duration_parse(text_of(labels[i].text), &back, &why) && back == ns);
-	assert(!date_parse(text_of(date_exact(ns).text), 0, &back, &why) && back == ns);
+	assert(!date_parse(text_of(date_exact(ns).text), 0, &back, &local, &why) && back == ns);
 }
 
 static void toggle_name(struct names *names, struct text text)
@@ -89,8 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(line.len == again.len && !memcmp(line.at, again.at, line.len));
 		check_line(&names, line);
 	}
-	if (lines_next(&whole, &(struct text){ "\n", 1 }, &line))
-		check_line(&names, line);
+	check_line(&names, lines_rest(&whole));
 	names_clear(&names);
 	return 0;
 }

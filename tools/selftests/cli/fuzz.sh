@@ -3,7 +3,9 @@
 # runs: host slow
 # libFuzzer, ASan and UBSan on the command's parsers.
 # needs: clang libclang-rt-dev
-set -eu
+
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 out=${TICKWHEEL_BUILD:-build}/fuzz/cli
 rm -rf "$out.corpus"
@@ -16,19 +18,14 @@ printf 'add a %s\n' PT1M0,5S '2 days, 1:30:00' 2.5e-2 never @20310504 '@3:00 pm'
 printf '%s\n' '# tickwheel dump version 1, clock manual' 'escaped add \x1b\x5c 1' 'dump quit' \
 	'add "a b" 1' >"$out.corpus/dump"
 seq -f 'sync %g' 70 >"$out.corpus/names"
-for part in time/clock time/date time/duration time/when pipe/lines pipe/names pipe/request util/text; do
+for part in time/clock time/date time/duration time/when time/zone pipe/lines pipe/names pipe/request util/text; do
 	set -- "$@" "tools/cli/$part.c"
 done
 clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Imodule/uapi -o "$out" \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-	tools/selftests/cli/fuzz-cli.c "$@"
+	tools/selftests/cli/fuzz-cli.c "$@" || exit
 
 limit=${TW_SOAK_SECONDS:+-max_total_time=$TW_SOAK_SECONDS}
-status=0
-"$out" "${limit:--runs=3000}" -seed="${TW_SEED:-1}" -timeout=60 -artifact_prefix="$out-" \
-	"$out.corpus" >"$out.log" 2>&1 || status=1
-echo 1..1
-tail -n $((status ? 40 : 1)) "$out.log" | sed 's/^/# /'
-[ $status = 0 ] || printf 'not '
-echo 'ok 1 - fuzzed_input_gives_a_request_or_a_message'
-exit $status
+check fuzzed_input_gives_a_request_or_a_message "$out" "${limit:--runs=3000}" -seed="${TW_SEED:-1}" \
+	-timeout=60 -artifact_prefix="$out-" "$out.corpus"
+finish

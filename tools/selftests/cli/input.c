@@ -36,6 +36,7 @@ TEST(a_bad_line_gets_its_number_and_cause_and_the_rest_runs)
 		{ "add \"my tea\" 3m", "\"my EINVAL", "'\"my': names have no quoting" },
 		{ "cancel 'my tea'", "'my EINVAL", "''my': names have no quoting" },
 		{ "{\"add\": \"a\"}", "- EINVAL", "'{\"add\":': the input is not JSON" },
+		{ "\033[32madd a 1", "- EINVAL", "'\\x1b[32madd': the line has a terminal's" },
 		{ "dump file", "- EINVAL", "'file': expected dump, or dump quit" },
 		{ "escaped add a\\x20b 1", "- EINVAL", "'a\\x20b': a name cannot hold a blank" },
 		{ "escaped add a\\x00 1", "- EINVAL", "'a\\x00': expected \\x01 to \\xff" },

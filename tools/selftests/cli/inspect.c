@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local x86-kernels
+// runs: x86-kernels
 /* tickwheel list and tickwheel show, on wheels that this process holds. */
 #include <fcntl.h>
 #include <pty.h>
@@ -41,7 +41,7 @@ static void assert_fits_80_columns(const char *text)
 	}
 }
 
-MODULE_TEST(list_has_a_shared_wheel_once_with_every_holder)
+TEST(list_has_a_shared_wheel_once_with_every_holder)
 {
 	int fd = make_wheel(), copy = dup(fd);
 	struct process pipe;
@@ -68,7 +68,7 @@ MODULE_TEST(list_has_a_shared_wheel_once_with_every_holder)
 	assert_success(process_finish(&pipe), "");
 }
 
-MODULE_TEST(list_fits_80_columns_and_escapes_a_holders_name)
+TEST(list_fits_80_columns_and_escapes_a_holders_name)
 {
 	const char *out;
 
@@ -85,7 +85,7 @@ MODULE_TEST(list_fits_80_columns_and_escapes_a_holders_name)
 	assert_fits_80_columns(out);
 }
 
-MODULE_TEST(other_users_are_told_what_they_cannot_see)
+TEST(other_users_are_told_what_they_cannot_see)
 {
 	struct outcome outcome = inspect(become_nobody, make_wheel(), "");
 
@@ -96,7 +96,7 @@ MODULE_TEST(other_users_are_told_what_they_cannot_see)
 	assert_has(outcome.err, "root sees more");
 }
 
-MODULE_TEST(show_counts_each_slot_and_disturbs_nothing)
+TEST(show_counts_each_slot_and_disturbs_nothing)
 {
 	int fd = make_wheel(), flags = fcntl(fd, F_GETFL);
 	struct tickwheel_info before = wheel_info(fd), after;
@@ -113,7 +113,7 @@ MODULE_TEST(show_counts_each_slot_and_disturbs_nothing)
 	assert_int_equal(wheel_drain(fd), 1);
 }
 
-MODULE_TEST(show_draws_bars_the_cursor_and_both_histograms)
+TEST(show_draws_bars_the_cursor_and_both_histograms)
 {
 	const char *out = inspect(NULL, make_wheel(), "").out;
 
@@ -126,7 +126,7 @@ MODULE_TEST(show_draws_bars_the_cursor_and_both_histograms)
 	assert_fits_80_columns(out);
 }
 
-MODULE_TEST(a_wheels_name_is_text_in_list_and_show)
+TEST(a_wheels_name_is_text_in_list_and_show)
 {
 	struct process pipe = process_start(NULL, "pipe --name th\u00e9\"\\101\033[2J\n\xff");
 	const char *plain = "th\u00e9\"\\101\\x1b[2J\\x0a\\xff\n";
@@ -159,7 +159,7 @@ static struct tickwheel *make_keyed_wheel(void)
 	return tw;
 }
 
-MODULE_TEST(a_keyed_wheels_timers_are_counted_only_by_shows_scan)
+TEST(a_keyed_wheels_timers_are_counted_only_by_shows_scan)
 {
 	struct tickwheel *tw = make_keyed_wheel();
 	const char *out = inspect(NULL, tickwheel_fd(tw), " --json").out;
@@ -196,7 +196,7 @@ static void look_from_three_hours_ahead(void *arg)
 	assert_at_most((json_number(out, "cursor") - before) % 8, 1);
 }
 
-MODULE_TEST(the_cursor_is_in_host_time)
+TEST(the_cursor_is_in_host_time)
 {
 	in_child(look_from_three_hours_ahead, NULL);
 }
@@ -227,13 +227,13 @@ static const char *list_on_terminal(void (*prepare)(void))
 	return process_finish(&list).out;
 }
 
-MODULE_TEST(a_terminal_gets_colour_unless_no_color_is_set)
+TEST(a_terminal_gets_colour_unless_no_color_is_set)
 {
 	assert_non_null(strstr(list_on_terminal(use_terminal), "\033[1m WHEEL"));
 	assert_memory_equal(list_on_terminal(use_terminal_without_colour), " WHEEL", 6);
 }
 
-MODULE_TEST(watch_follows_a_wheel_and_does_not_keep_it_alive)
+TEST(watch_follows_a_wheel_and_does_not_keep_it_alive)
 {
 	int fd = wheel_open(.slots = 2, .levels = 1);
 	struct process watch = process_start(NULL, "show --json --watch=20ms %d", getpid());
@@ -264,7 +264,7 @@ static void become_half_nobody(void)
 	assert_ok(setreuid(NOBODY - 1, NOBODY));
 }
 
-MODULE_TEST(without_borrowing_show_and_metrics_still_have_counters_and_lateness)
+TEST(without_borrowing_show_and_metrics_still_have_counters_and_lateness)
 {
 	struct tickwheel *keyed = make_keyed_wheel();
 	const char *metrics;

@@ -3,8 +3,6 @@
 /* tickwheel metrics: its values on real wheels, and its file. */
 #include <dirent.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <tickwheel.h>
@@ -80,12 +78,6 @@ static size_t entries_in(const char *dir)
 	struct dirent **entries;
 
 	return scandir(dir, &entries, NULL, NULL) - 2;
-}
-
-static void fill_the_disk_soon(void)
-{
-	signal(SIGXFSZ, SIG_IGN);
-	assert_ok(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 200, 200 }));
 }
 
 TEST(the_file_is_replaced_whole_or_not_at_all)

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local x86-kernels
-/* tickwheel pipe: what its lines do, and how it lives among other processes. */
-#include <fcntl.h>
-#include <signal.h>
-
+/* tickwheel pipe: what its lines do. */
 #include "process.h"
 
 #define TEXTBOOK	"pipe --clock manual --tick 1s --slots 8 --levels 1"
@@ -121,7 +118,7 @@ TEST(batching_does_not_change_the_output)
 	assert_null(batched);
 }
 
-MODULE_TEST(both_homes_print_the_same)
+MODULE_TEST(both_backends_print_the_same)
 {
 	assert_string_equal(run_random(" --local", "dump\n"), run_random("", "dump\n"));
 }
@@ -174,76 +171,6 @@ TEST(quit_ends_it_with_timers_left_and_the_input_open)
 	process_send(&pipe, "add a 1h\nsync before\nquit\nsync after\n");
 	assert_success(process_finish(&pipe), "sync before\n");
 	close(input);
-}
-
-static struct process start_waiting(void)
-{
-	struct process pipe = process_start(NULL, "pipe");
-
-	process_send(&pipe, "add a 1h\n");
-	process_sync(&pipe);
-	return pipe;
-}
-
-TEST(a_signal_ends_it)
-{
-	struct process pipe = start_waiting();
-
-	assert_ok(kill(pipe.pid, SIGTERM));
-	assert_int_equal(process_finish(&pipe).status, 128 + SIGTERM);
-}
-
-TEST(it_says_how_many_timers_were_dropped_when_its_reader_goes)
-{
-	struct process pipe = start_waiting();
-	struct outcome outcome;
-
-	process_send(&pipe, "add b 1h\n");
-	process_sync(&pipe);
-	close(pipe.out);
-	pipe.out = -1;
-	outcome = process_finish(&pipe);
-	assert_string_equal(outcome.err,
-			    "tickwheel: the reader has gone; dropped 2 pending timers\n");
-	assert_int_equal(outcome.status, 0);
-}
-
-TEST(it_ends_quietly_when_its_reader_goes_and_nothing_is_lost)
-{
-	struct process pipe = start_waiting();
-
-	process_send(&pipe, "cancel a\n");
-	process_sync(&pipe);
-	close(pipe.out);
-	pipe.out = -1;
-	assert_success(process_finish(&pipe), "");
-}
-
-TEST(a_client_may_write_more_than_the_pipes_hold_before_reading)
-{
-	static char lines[1500 * 206 + 1];
-
-	for (char *end = lines; end < lines + sizeof(lines) - 1;)
-		end += sprintf(end, "sync %0200td\n", end - lines);
-	assert_true(!strcmp(run("pipe", lines).out, lines));
-}
-
-static void fill_the_disk(void)
-{
-	dup2(open("/dev/full", O_WRONLY), STDOUT_FILENO);
-}
-
-TEST(it_reads_a_file_and_reports_a_failed_write)
-{
-	const char *path = file_of("sync file");
-	struct process pipe = process_start(NULL, "pipe %s", path);
-	struct outcome outcome;
-
-	assert_success(process_finish(&pipe), "sync file\n");
-	pipe = process_start(fill_the_disk, "pipe %s", path);
-	outcome = process_finish(&pipe);
-	assert_has(outcome.err, "cannot write the output: No space left");
-	assert_int_equal(outcome.status, 1);
 }
 
 TEST_MAIN()

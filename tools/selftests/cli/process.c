@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "process.h"
 
@@ -34,6 +36,8 @@ static void execute(void *arg)
 	dup2(launch->out[1], STDOUT_FILENO);
 	dup2(launch->err, STDERR_FILENO);
 	signal(SIGPIPE, SIG_DFL);
+	signal(SIGHUP, SIG_DFL);
+	signal(SIGINT, SIG_DFL);
 	if (launch->prepare)
 		launch->prepare();
 	assert_ok(execvp(argv[0], argv));
@@ -131,6 +135,12 @@ static char *read_to_end(struct process *process, int fd)
 	return text;
 }
 
+void process_hang_up(struct process *process)
+{
+	close(process->out);
+	process->out = -1;
+}
+
 struct outcome process_finish(struct process *process)
 {
 	struct outcome outcome;
@@ -196,6 +206,53 @@ const char *file_of(const char *text)
 	return text_printf("/proc/self/fd/%d", fd);
 }
 
+static char *scratch;
+static pid_t scratch_owner;
+
+static void remove_scratch(void)
+{
+	if (getpid() == scratch_owner && system(text_printf("rm -rf %s", scratch)))
+		note("%s is left", scratch);
+}
+
+const char *scratch_path(void)
+{
+	static int count;
+
+	if (!count) {
+		scratch = mkdtemp(strdup("/tmp/tickwheel-XXXXXX"));
+		assert_non_null(scratch);
+		scratch_owner = getpid();
+		atexit(remove_scratch);
+	}
+	return text_printf("%s/%d", scratch, ++count);
+}
+
+void file_put(const char *path, const char *text)
+{
+	int fd = creat(path, 0644);
+
+	assert_ok(dprintf(fd, "%s", text));
+	close(fd);
+}
+
+const char *fifo_make(void)
+{
+	const char *path = scratch_path();
+
+	assert_ok(mkfifo(path, 0600));
+	return path;
+}
+
+void fifo_visit(const char *fifo, const char *text, int flags)
+{
+	int fd = open(fifo, O_WRONLY | flags);
+
+	assert_ok(fd);
+	assert_ok(dprintf(fd, "%s", text));
+	close(fd);
+}
+
 const char *date_of(uint64_t ns)
 {
 	time_t seconds = ns / SEC;
@@ -235,4 +292,14 @@ void become_nobody(void)
 	assert_ok(setgroups(0, NULL));
 	assert_ok(setgid(NOBODY));
 	assert_ok(setuid(NOBODY));
+}
+
+void output_to_full_disk(void)
+{
+	dup2(open("/dev/full", O_WRONLY), STDOUT_FILENO);
+}
+
+void fill_the_disk_soon(void)
+{
+	assert_ok(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 1000, 1000 }));
 }

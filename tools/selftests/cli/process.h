@@ -41,6 +41,8 @@ void process_send(struct process *process, const char *text);
 const char *process_line(struct process *process);
 /* Sends a sync and expects its plain echo as the next line. */
 void process_sync(struct process *process);
+/* Stops reading its output. */
+void process_hang_up(struct process *process);
 /* Ends the input and takes the rest of the output. */
 struct outcome process_finish(struct process *process);
 
@@ -62,6 +64,14 @@ uint64_t json_number(const char *json, const char *key);
 /* The path, good in child processes too, of a file that goes when the case ends. */
 const char *file_of(const char *text);
 
+/* A new path in a directory that goes when the program ends. */
+const char *scratch_path(void);
+void file_put(const char *path, const char *text);
+
+/* A visit does as "echo >fifo" does; with O_NONBLOCK, it fails if there is no reader. */
+const char *fifo_make(void);
+void fifo_visit(const char *fifo, const char *text, int flags);
+
 /* A time on the real-time clock, as a dump writes it. */
 const char *date_of(uint64_t ns);
 
@@ -70,7 +80,9 @@ char *text_printf(const char *format, ...) __attribute__((format(printf, 1, 2)))
 /* @count lines, each with its index in place of the 000000 in @line. */
 char *script(const char *line, int count);
 
-/* For use as @prepare. */
+/* For use as @prepare. The last lets no file grow beyond 1000 bytes. */
 void become_nobody(void);
+void output_to_full_disk(void);
+void fill_the_disk_soon(void);
 
 #endif

@@ -71,13 +71,6 @@ TEST(pipe_gives_memory_back_after_a_burst)
 	assert_has(process_finish(&pipe).out, "fired stays ");
 }
 
-TEST(a_client_may_write_a_million_lines_before_reading)
-{
-	char *lines = script("sync 000000\n", MILLION);
-
-	assert_true(!strcmp(run("pipe", lines).out, lines));
-}
-
 TEST(a_client_that_never_reads_costs_bounded_memory)
 {
 	struct process pipe = process_start(NULL, "pipe");

@@ -2,41 +2,20 @@
 // runs: local x86-kernels
 /* tickwheel pipe as a service: several writers, long replies, and clients that do not read. */
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/stat.h>
 
 #include "process.h"
 
 #define MANY	8000
 
-static const char *make_fifo(void)
-{
-	const char *path = text_printf("/tmp/tickwheel-fifo-%d", getpid());
-
-	unlink(path);
-	assert_ok(mkfifo(path, 0600));
-	return path;
-}
-
-/* As "echo >fifo" does, but failing if the reader has gone. */
-static void visit(const char *fifo, const char *text, int flags)
-{
-	int fd = open(fifo, O_WRONLY | flags);
-
-	assert_ok(fd);
-	assert_ok(dprintf(fd, "%s", text));
-	close(fd);
-}
-
 TEST(a_later_writer_to_a_fifo_is_heard_while_timers_are_pending)
 {
-	const char *fifo = make_fifo();
+	const char *fifo = fifo_make();
 	struct process pipe = process_start(NULL, "pipe %s", fifo);
 	int last;
 
-	visit(fifo, "add a 1h\nsync one", 0);
+	fifo_visit(fifo, "add a 1h\nsync one", 0);
 	assert_string_equal(process_line(&pipe), "sync one");
-	visit(fifo, "sync two", O_NONBLOCK);
+	fifo_visit(fifo, "sync two", O_NONBLOCK);
 	assert_string_equal(process_line(&pipe), "sync two");
 
 	/* With no timer left, it still waits for a writer who has come. */
@@ -52,15 +31,14 @@ TEST(a_later_writer_to_a_fifo_is_heard_while_timers_are_pending)
 
 TEST(follow_waits_for_the_next_writer_with_no_timer_left)
 {
-	const char *fifo = make_fifo();
+	const char *fifo = fifo_make();
 	struct process pipe = process_start(NULL, "pipe --follow --clock manual %s", fifo);
 
-	visit(fifo, "sync one", 0);
+	fifo_visit(fifo, "sync one", 0);
 	assert_string_equal(process_line(&pipe), "sync one");
 	child_await_sleep(pipe.pid);
-	visit(fifo, "sync two\nquit\n", O_NONBLOCK);
+	fifo_visit(fifo, "sync two\nquit\n", O_NONBLOCK);
 	assert_success(process_finish(&pipe), "sync two\n");
-	assert_ok(unlink(fifo));
 }
 
 /* The reply is far more than pipes hold, so it cannot end until it is read. */
@@ -114,6 +92,13 @@ TEST(a_timer_that_fires_before_its_turn_in_a_list_is_left_out)
 	assert_int_equal(occurrences(out, "fired"), MANY);
 	assert_null(strstr(strstr(out, "fired 007999"), "timer 007999"));
 	assert_null(strstr(out, "error"));
+}
+
+TEST(a_client_may_write_more_than_the_pipes_hold_before_reading)
+{
+	char *lines = script(text_printf("sync 000000%0200d\n", 1), 1500);
+
+	assert_true(!strcmp(run("pipe", lines).out, lines));
 }
 
 static void feed_from_a_child(void *arg)

@@ -18,21 +18,19 @@ static void reload(void)
 TEST(each_of_pipes_timers_fires_once_across_an_upgrade)
 {
 	enum { TIMERS = 300 };
-	struct process pipe = process_start(NULL, "pipe");
-	char *before, *saved, *after;
+	const char *arguments = text_printf("pipe --state %s", scratch_path());
+	struct process pipe = process_start(NULL, "%s", arguments);
+	char *before, *after;
 
 	for (int i = 0; i < TIMERS; i++)
 		process_send(&pipe, text_printf("add t%d %dms\n", i, 10 * i));
 	sleep_ns(100 * MSEC);
-	process_send(&pipe, "dump quit\n");
+	process_send(&pipe, "quit\n");
 	before = process_finish(&pipe).out;
-	saved = strstr(before, "# tickwheel dump");
-	assert_non_null(saved);
 	reload();
-	after = run(text_printf("pipe %s", file_of(saved)), "").out;
+	after = run(arguments, "").out;
 
 	assert_has(after, "fired t299 ");
-	*saved = '\0';
 	after = text_printf("%s%s", before, after);
 	for (int i = 0; i < TIMERS; i++) {
 		assert_memory_equal(after, "fired t", 7);

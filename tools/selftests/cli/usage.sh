@@ -2,17 +2,19 @@
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
 # The command's help, usage errors, manual and completion. None needs the module.
-# shellcheck disable=SC2317 # the cases are called by name
+
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
 PATH=${TICKWHEEL_BUILD:-build}/bin:$PATH
-COMMANDS=(after every pipe list show metrics)
+mapfile -t COMMANDS < <(basename -s .c tools/cli/verbs/*.c)
 
 # fails STATUS MESSAGE ARGUMENT...
 fails() {
 	local message status=0
 
 	message=$(tickwheel "${@:3}" 2>&1 >/dev/null </dev/null) || status=$?
-	[[ $status = "$1" && $message = *"$2"* ]] || { echo "tickwheel ${*:3}: $message"; return 1; }
+	[[ $status = "$1" && $message = *"$2"* ]] || { echo "tickwheel ${*:3}: $message"; exit 1; }
 }
 
 # offers 'WORD...' TYPED...
@@ -20,7 +22,7 @@ offers() {
 	local COMP_WORDS=(tickwheel "${@:2}") COMP_CWORD=$(($# - 1)) COMPREPLY=()
 
 	_tickwheel
-	[ "${COMPREPLY[*]}" = "$1" ] || { echo "${*:2} offers ${COMPREPLY[*]}"; return 1; }
+	[ "${COMPREPLY[*]}" = "$1" ] || { echo "${*:2} offers ${COMPREPLY[*]}"; exit 1; }
 }
 
 options_of() {
@@ -32,8 +34,8 @@ every_help_has_an_example_and_fits_80_columns() {
 
 	for command in '' "${COMMANDS[@]}"; do
 		help=$(tickwheel ${command:+"$command"} --help)
-		[[ $help = *Example:*"tickwheel $command"* ]]
-		(($(wc -L <<<"$help") <= 80))
+		[[ $help = *Example:*"tickwheel $command"* ]] || return
+		(($(wc -L <<<"$help") <= 80)) || return
 	done
 }
 
@@ -58,6 +60,7 @@ mistakes_in_usage_name_the_cause_and_exit_with_2() {
 	fails 2 "--max-timers '-1'" pipe --max-timers -1
 	fails 2 'the most is 31 bytes' pipe --name "$(printf %032d 0)"
 	fails 2 "unknown option '--json'" metrics --json
+	fails 2 'does not fit in 64 bits' after --local --slots 65536 0
 	fails 2 'expected monotonic' pipe --clock sundial
 	fails 2 'expected PID or PID:FD' show 1:x
 }
@@ -73,12 +76,13 @@ version_is_the_packages() {
 		grep -x "library: $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)"
 }
 
-manuals_have_every_option() {
+the_man_page_has_every_verb_and_option() {
 	local command option
 
 	for command in "${COMMANDS[@]}"; do
+		grep -qF "\\fB$command\\fP" tools/cli/tickwheel.1 || return
 		for option in $(options_of "$command"); do
-			grep -qF -- "${option//-/\\-}" tools/cli/tickwheel.1
+			grep -qF -- "${option//-/\\-}" tools/cli/tickwheel.1 || return
 		done
 	done
 }
@@ -88,28 +92,19 @@ completion_offers_what_help_lists() {
 
 	# shellcheck source=tools/cli/tickwheel.bash
 	. tools/cli/tickwheel.bash
-	offers "${COMMANDS[*]}" ''
 	for command in "${COMMANDS[@]}"; do
+		offers "$command" "$command"
 		offers "$(options_of "$command")" "$command" --
 	done
 	offers 'monotonic manual' pipe --clock m
 	offers realtime after --clock = r
-	offers dkms.conf pipe dkms.c
+	offers dkms.conf pipe --local dkms.c
+	offers dkms.conf pipe --state dkms.c
+	offers '' pipe --tick dkms.c
 }
 
-cases=(
-	every_help_has_an_example_and_fits_80_columns
-	mistakes_in_usage_name_the_cause_and_exit_with_2
-	failures_name_the_cause_and_exit_with_1
-	version_is_the_packages
-	manuals_have_every_option
+cases every_help_has_an_example_and_fits_80_columns \
+	mistakes_in_usage_name_the_cause_and_exit_with_2 failures_name_the_cause_and_exit_with_1 \
+	version_is_the_packages the_man_page_has_every_verb_and_option \
 	completion_offers_what_help_lists
-)
-echo "1..${#cases[@]}"
-status=0
-for i in "${!cases[@]}"; do
-	(set -e; "${cases[i]}") 2>&1 | sed 's/^/# /'
-	[ "${PIPESTATUS[0]}" = 0 ] || { printf 'not '; status=1; }
-	echo "ok $((i + 1)) - ${cases[i]}"
-done
-exit $status
+finish

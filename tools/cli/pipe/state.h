@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The file of "pipe --state": a dump that is only ever replaced whole. Whichever
+ * file has the name is locked for as long as pipe runs.
+ */
+#ifndef CLI_STATE_H
+#define CLI_STATE_H
+
+#include "pipe/timers.h"
+
+struct state {
+	const char *name;	/* as the user wrote it */
+	char *path;		/* with links followed; NULL without --state */
+	int lock;
+};
+
+/* Locks the file, making one with no timer if there is none. Exits on failure. */
+void state_open(struct state *state, const char *name, struct timers *timers);
+void state_close(struct state *state);
+
+/* No event may be waiting to be printed. Returns 0 or a negative errno. */
+int state_save(struct state *state, struct timers *timers);
+
+#endif
