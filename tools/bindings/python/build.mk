@@ -40,4 +40,5 @@ lint-python: ## check the Python package's style, types and compiler warnings
 	$(MAKE) -s O=$(O)/lint/tools WERROR=1 python
 	flake8 --max-line-length 100 --filename '*.py,*.pyi' $(PYTHON_DIR) $(PYTHON_TESTS)
 	MYPYPATH=$(PYTHON_DIR)/src mypy --strict --no-error-summary --cache-dir $(O)/lint/mypy-python \
+		--enable-incomplete-feature=Unpack \
 		$(addprefix $(PYTHON_DIR)/,src bench examples setup.py) $(PYTHON_TESTS)

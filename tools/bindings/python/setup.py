@@ -12,7 +12,7 @@ from setuptools import Extension, setup  # type: ignore
 with open("pyproject.toml", "rb") as project:
     VERSION = tomllib.load(project)["project"]["version"]
 
-setup(ext_modules=[Extension(
+setup(license="MIT", license_files=["libtickwheel/LICENSES/MIT"], ext_modules=[Extension(
     "tickwheel._core",
     sources=sorted(glob("ext/*.c") + glob("libtickwheel/tools/lib/**/*.c", recursive=True)),
     depends=glob("ext/*.h") + glob("libtickwheel/**/*.[ch]", recursive=True),

@@ -4,6 +4,10 @@
 # The Python package installs outside the checkout with no network, and then runs its example.
 # needs: git python3-build python3-dev python3-pip python3-setuptools python3-venv python3-wheel
 
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+set -o pipefail
+
 top=$PWD
 version=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 work=$(mktemp -d)
@@ -13,16 +17,16 @@ unset PYTHONPATH PYTHONHOME "${!GIT_@}"
 
 # install_into ENVIRONMENT REQUIREMENT; pip and setuptools are the system's.
 install_into() {
-	/usr/bin/python3 -m venv --without-pip --system-site-packages "$1"
-	"$1/bin/python" -m pip --isolated install --quiet --no-index --no-cache-dir \
-		--no-build-isolation --ignore-installed "$2"
+	/usr/bin/python3 -m venv --without-pip --system-site-packages "$1" &&
+		"$1/bin/python" -m pip --isolated install --quiet --no-index --no-cache-dir \
+			--no-build-isolation --ignore-installed "$2"
 }
 
 # works ENVIRONMENT EXAMPLE
 works() {
 	"$1/bin/python" "$2" --home local |
-		diff - <(printf '%s\n' 'home: local' 'server: hello' 'server: idle for 0.5 s')
-	"$1/bin/python" - "$version" <<-'END'
+		diff - <(printf '%s\n' 'home: local' 'server: hello' 'server: idle for 0.5 s') || return
+	"$1/bin/python" - "$version" <<-'END' || return
 		import importlib.metadata, pathlib, sys
 		import tickwheel
 		from aiowheel import Timer, Wheel
@@ -38,10 +42,10 @@ works() {
 
 # The wheel is built from the source package, so this tests both.
 from_a_built_package() {
-	"$top/tools/bindings/python/dist" dist
-	tar -xf "dist/tickwheel-$version.tar.gz"
-	install_into built dist/*.whl
-	works built "tickwheel-$version/examples/echo.py"
+	"$top/tools/bindings/python/dist" dist &&
+		tar -xf "dist/tickwheel-$version.tar.gz" &&
+		install_into built dist/*.whl &&
+		works built "tickwheel-$version/examples/echo.py"
 }
 
 # A repository of its own, because the tree may have changes, or no history at all.
@@ -52,18 +56,9 @@ from_a_git_url() {
 	git -C repository init -q
 	git -C repository add .
 	git -C repository -c user.name=test -c user.email= -c commit.gpgsign=false commit -qm tree
-	install_into cloned "git+file://$work/repository#subdirectory=tools/bindings/python"
-	works cloned repository/tools/bindings/python/examples/echo.py
+	install_into cloned "git+file://$work/repository#subdirectory=tools/bindings/python" &&
+		works cloned repository/tools/bindings/python/examples/echo.py
 }
 
-echo 1..2
-number=0 failed=0
-for way in from_a_built_package from_a_git_url; do
-	(
-		set -eo pipefail
-		"$way"
-	) >log 2>&1 &
-	wait $! || { failed=1 && sed 's/^/# /' log && printf 'not '; }
-	echo "ok $((++number)) - installs and runs ${way//_/ }"
-done
-[ $failed = 0 ]
+cases from_a_built_package from_a_git_url
+finish

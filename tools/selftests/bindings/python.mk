@@ -13,7 +13,7 @@ $(PYTHON_SUITE)/tap.py: $(PYTHON_SUITE_SOURCES) $(wildcard tools/bindings/python
 	PYTHONPATH=$(O)/examples $(PYTHON) -BS $(@D)/bundle.py $(@D)/stdlib tickwheel.aiowheel \
 		tap echo $(basename $(notdir $(filter tools/selftests/bindings/python/test_%,$^)))
 
-$(O)/selftests/bindings/python.sh $(O)/selftests/bindings/python-cpython.sh: | $(PYTHON_SUITE)/tap.py
+$(addprefix $(PYTHON_SUITE),.sh -cpython.sh -nested.sh): | $(PYTHON_SUITE)/tap.py
 
 # The package's name has the interpreter's version in it, so a "needs:" line cannot give it.
 .PHONY: python-testsuite

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * tickwheel._core, the private half of the package. The GIL guards every field here.
+ * tickwheel._core, the private half of the package. LOCK_UNTIL_RETURN() guards an object's fields.
  */
 #ifndef TICKWHEEL_BINDING_H
 #define TICKWHEEL_BINDING_H
@@ -15,6 +15,9 @@
 
 #define NSEC_PER_SEC	1000000000LL
 
+/* Where seconds saturate. It is below TICKWHEEL_NEVER, so a timeout at infinity is still active. */
+#define LATEST_NS	(TICKWHEEL_NEVER - 1)
+
 /* Tickets or events that one call takes at most. */
 #define READ_ROOM	256
 
@@ -22,18 +25,32 @@
 #define METHOD(name, function, flags, doc) \
 	{ name, (PyCFunction)(void (*)(void))(function), flags, PyDoc_STR(doc) }
 
+/*
+ * The GIL, or in a free-threaded build the object's critical section. Either is
+ * let go while the thread blocks, and may be while it runs Python code.
+ */
+#ifdef Py_GIL_DISABLED
+#define LOCK_UNTIL_RETURN(object) \
+	struct PyCriticalSection section __attribute__((cleanup(PyCriticalSection_End))); \
+	PyCriticalSection_Begin(&section, (PyObject *)(object))
+#else
+#define LOCK_UNTIL_RETURN(object) ((void)(object))
+#endif
+
 /**
- * struct wheel - an open wheel of either kind
+ * struct wheel - an open wheel of any kind
  * @ob_base: the object
  * @tw: NULL once it is closed and has no users
  * @users: calls that run without the GIL, and event loops; they keep @tw alive
  * @closed: no new call may start
+ * @forks: the value of fork_count in the process that opened it
  */
 struct wheel {
 	PyObject ob_base;
 	struct tickwheel *tw;
 	unsigned int users;
 	bool closed;
+	unsigned long forks;
 };
 
 /**
@@ -68,11 +85,12 @@ uint64_t seconds_to_ns(double seconds);
 int convert_seconds(PyObject *object, double *seconds);
 int convert_ns(PyObject *object, void *ns);
 
-/* wheel.c */
+/* wheel.c; the caller locks the wheel */
 extern PyTypeObject wheel_type;
 struct tickwheel *wheel_check(struct wheel *wheel);
 struct tickwheel *wheel_get(struct wheel *wheel);
 void wheel_put(struct wheel *wheel);
+PyObject *wheel_call(struct wheel *wheel, int (*call)(struct tickwheel *tw));
 
 /* keys.c and ids.c */
 extern PyTypeObject keyed_wheel_type, id_wheel_type;

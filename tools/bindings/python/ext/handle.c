@@ -27,13 +27,14 @@ static const char *const slot_names[SLOTS] = {
 	[WHEN]		= "_when",
 };
 
-static Py_ssize_t slot_offsets[SLOTS], timer_offset;
+static PyMemberDef *members[SLOTS];
+static Py_ssize_t timer_offset;
 static PyTypeObject *base_type, *handle_type;
 static PyObject *append_name;
 
 static PyObject **slot(PyObject *handle, enum slot which)
 {
-	return (PyObject **)((char *)handle + slot_offsets[which]);
+	return (PyObject **)((char *)handle + members[which]->offset);
 }
 
 static struct timer *timer_of(PyObject *handle)
@@ -77,17 +78,20 @@ void handle_drop(PyObject *handle)
 static void handle_expire(struct tickwheel_timeouts *timeouts, struct tickwheel_timeout *timeout)
 {
 	PyObject *handle = handle_of(timeout), *result = NULL;
+	struct loop *loop = timer_of(handle)->loop;
 
+	/* Appending can let go of the lock, and a cancel must not then drop the reference too. */
+	timer_of(handle)->loop = NULL;
 	if (!PyErr_Occurred())
-		result = PyObject_CallMethodOneArg(timer_of(handle)->loop->ready, append_name,
-						   handle);
+		result = PyObject_CallMethodOneArg(loop->ready, append_name, handle);
 	if (!result) {
+		timer_of(handle)->loop = loop;
 		tickwheel_timeout_start(timeouts, timeout, 0);
 		return;
 	}
 	Py_DECREF(result);
 	tickwheel_timeout_release(timeouts, timeout);
-	handle_drop(handle);
+	Py_DECREF(handle);
 }
 
 /* Returns 0 or a negative errno. */
@@ -104,27 +108,32 @@ int handle_start(PyObject *handle, struct loop *loop, uint64_t deadline_ns)
 	return 0;
 }
 
-static PyObject *handle_cancel(PyObject *handle, PyObject *Py_UNUSED(args))
+static void handle_stop(PyObject *handle, struct loop *loop)
 {
 	struct timer *timer = timer_of(handle);
-	struct loop *loop = timer->loop;
-	PyObject *owner;
 
+	LOCK_UNTIL_RETURN(loop);
 	/* A loop that is closing or inherited drops its handles itself. */
-	if (loop && loop->timeouts && !loop_is_inherited(loop)) {
+	if (timer->loop == loop && loop->timeouts && !loop_is_inherited(loop)) {
 		tickwheel_timeout_release(loop->timeouts, &timer->timeout);
 		handle_drop(handle);
 	}
+}
 
-	owner = *slot(handle, LOOP);
-	if (!loop && owner && PyObject_TypeCheck(owner, &loop_type))
-		loop = (struct loop *)owner;
+static PyObject *handle_cancel(PyObject *handle, PyObject *Py_UNUSED(args))
+{
+	PyObject *owner = *slot(handle, LOOP);
+	struct loop *loop = owner && PyObject_TypeCheck(owner, &loop_type) ? (void *)owner : NULL;
+
+	if (loop)
+		handle_stop(handle, loop);
 	if (!loop || loop->debug != Py_False)
 		return PyObject_CallMethod((PyObject *)base_type, "cancel", "O", handle);
 
-	Py_XSETREF(*slot(handle, CANCELLED), Py_NewRef(Py_True));
-	Py_XSETREF(*slot(handle, CALLBACK), Py_NewRef(Py_None));
-	Py_XSETREF(*slot(handle, ARGS), Py_NewRef(Py_None));
+	if (PyMember_SetOne((char *)handle, members[CANCELLED], Py_True) ||
+	    PyMember_SetOne((char *)handle, members[CALLBACK], Py_None) ||
+	    PyMember_SetOne((char *)handle, members[ARGS], Py_None))
+		return NULL;
 	Py_RETURN_NONE;
 }
 
@@ -159,7 +168,7 @@ static int find_slots(void)
 		if (!member)
 			break;
 		if (Py_IS_TYPE(member, &PyMemberDescr_Type)) {
-			slot_offsets[i] = ((PyMemberDescrObject *)member)->d_member->offset;
+			members[i] = ((PyMemberDescrObject *)member)->d_member;
 			found++;
 		}
 		Py_DECREF(member);

@@ -11,6 +11,7 @@ static PyObject *id_operate(struct wheel *wheel, PyObject *args)
 	unsigned int opcode;
 	int ret;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTuple(args, "IKK", &opcode, &id, &delay_ns) || !wheel_check(wheel))
 		return NULL;
 	tickwheel_prep(&op, opcode, id);
@@ -26,6 +27,7 @@ static PyObject *id_read(struct wheel *wheel, PyObject *Py_UNUSED(args))
 	struct tickwheel_event events[READ_ROOM];
 	int count;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!wheel_check(wheel))
 		return NULL;
 	count = tickwheel_wait(wheel->tw, events, READ_ROOM, 0);

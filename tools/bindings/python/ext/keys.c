@@ -23,15 +23,26 @@ static PyObject *bool_or_raise(int ret, PyObject *key)
 	return ret < 0 ? raise_errno(ret) : PyBool_FromLong(ret);
 }
 
+/* The library would store the deadline in the child's copy of the table, where none fires. */
+static bool can_fire(struct wheel *wheel)
+{
+	if (!wheel_check(wheel))
+		return false;
+	if (wheel->forks == fork_count || !tickwheel_is_local(wheel->tw))
+		return true;
+	raise_errno(-ECHILD);
+	return false;
+}
+
 static PyObject *key_set(struct wheel *wheel, PyObject *const *args, Py_ssize_t count)
 {
 	uint64_t deadline_ns;
 	uint32_t key;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (count != 2)
 		return PyErr_Format(PyExc_TypeError, "set() takes a key and a deadline");
-	if (!convert_key(args[0], &key) || !convert_ns(args[1], &deadline_ns) ||
-	    !wheel_check(wheel))
+	if (!convert_key(args[0], &key) || !convert_ns(args[1], &deadline_ns) || !can_fire(wheel))
 		return NULL;
 	return bool_or_raise(tickwheel_key_set(wheel->tw, key, deadline_ns), args[0]);
 }
@@ -40,6 +51,7 @@ static PyObject *key_clear(struct wheel *wheel, PyObject *arg)
 {
 	uint32_t key;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!convert_key(arg, &key) || !wheel_check(wheel))
 		return NULL;
 	return bool_or_raise(tickwheel_key_clear(wheel->tw, key), arg);
@@ -51,6 +63,7 @@ static PyObject *key_get(struct wheel *wheel, PyObject *arg)
 	uint32_t key;
 	int err;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!convert_key(arg, &key) || !wheel_check(wheel))
 		return NULL;
 	err = tickwheel_key_get(wheel->tw, key, &deadline_ns);
@@ -68,10 +81,11 @@ static PyObject *key_claim(struct wheel *wheel, PyObject *args, PyObject *keywor
 	struct tickwheel_ticket ticket = {};
 	PyObject *given, *key;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!|O&:claim", (char **)names,
 					 ticket_type, &given, convert_ns, &next_ns) ||
 	    !PyArg_ParseTuple(given, "OO&:Ticket", &key, convert_ns, &deadline_ns) ||
-	    !convert_key(key, &ticket.key) || !wheel_check(wheel))
+	    !convert_key(key, &ticket.key) || !can_fire(wheel))
 		return NULL;
 	ticket.deadline_ns = deadline_ns;
 	return bool_or_raise(tickwheel_key_claim(wheel->tw, &ticket, next_ns), key);
@@ -153,6 +167,7 @@ static PyObject *key_wait(struct wheel *wheel, PyObject *args, PyObject *keyword
 	double seconds;
 	int count;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O$n:wait", (char **)names, &timeout,
 					 &room))
 		return NULL;
@@ -167,7 +182,35 @@ static PyObject *key_wait(struct wheel *wheel, PyObject *args, PyObject *keyword
 	return count < 0 ? NULL : ticket_list(tickets, count);
 }
 
+static PyObject *key_rescan(struct wheel *wheel, PyObject *Py_UNUSED(args))
+{
+	LOCK_UNTIL_RETURN(wheel);
+	return wheel_call(wheel, tickwheel_key_rescan);
+}
+
+/* The next part of a listing, which is empty at the end, and the cursor after it. */
+static PyObject *key_list(struct wheel *wheel, PyObject *arg)
+{
+	uint64_t cursor = PyLong_AsUnsignedLongLong(arg);
+	struct tickwheel_ticket tickets[READ_ROOM];
+	struct tickwheel_timer timers[READ_ROOM];
+	int count;
+
+	LOCK_UNTIL_RETURN(wheel);
+	if (PyErr_Occurred() || !wheel_check(wheel))
+		return NULL;
+	count = tickwheel_list(wheel->tw, &cursor, timers, READ_ROOM);
+	if (count < 0)
+		return raise_errno(count);
+	for (int i = 0; i < count; i++) {
+		tickets[i].key = timers[i].id;
+		tickets[i].deadline_ns = timers[i].deadline_ns;
+	}
+	return Py_BuildValue("NK", ticket_list(tickets, count), (unsigned long long)cursor);
+}
+
 static PyMethodDef methods[] = {
+	METHOD("_list", key_list, METH_O, NULL),
 	METHOD("set", key_set, METH_FASTCALL,
 	       "set($self, key, deadline_ns, /)\n--\n\n"
 	       "Replace the key's deadline, and return whether it had one. None clears it."),
@@ -187,6 +230,9 @@ static PyMethodDef methods[] = {
 	       "None waits for ever, and zero or less does not wait. The list is empty after\n"
 	       "the timeout or interrupt(). A ticket may be stale or repeated: act on it\n"
 	       "only if claim() returns True."),
+	METHOD("rescan", key_rescan, METH_NOARGS,
+	       "rescan($self, /)\n--\n\n"
+	       "Offer every due key again, as after tickets were dropped unclaimed."),
 	{}
 };
 

@@ -4,6 +4,9 @@
  */
 #include "binding.h"
 
+/* How many leading bits of time() + delay, in nanoseconds, no rounding has touched. */
+#define EXACT_BITS	50
+
 static bool loop_is_usable(const struct loop *loop)
 {
 	if (loop->timeouts && !loop_is_inherited(loop))
@@ -23,6 +26,7 @@ static double loop_now(struct loop *loop)
 {
 	struct timespec now;
 
+	LOCK_UNTIL_RETURN(loop);
 	if (loop->timeouts)
 		return ns_to_seconds(tickwheel_timeouts_refresh(loop->timeouts));
 	if (loop->clock < 0 || clock_gettime(loop->clock, &now))
@@ -115,8 +119,13 @@ static int start_handle(struct loop *loop, PyObject *handle, double when)
 	uint64_t now_ns, deadline_ns = seconds_to_ns(when);
 	int err;
 
+	LOCK_UNTIL_RETURN(loop);
 	if (!loop_is_usable(loop))
 		return -1;
+
+	/* The manual clock stops exactly on a tick, which rounding must not carry a time past. */
+	if (loop->clock < 0 && deadline_ns < LATEST_NS)
+		deadline_ns -= deadline_ns >> EXACT_BITS;
 
 	/* A float can lose nanoseconds. A time that time() has shown must still count as past. */
 	now_ns = tickwheel_timeouts_now(loop->timeouts);
@@ -176,6 +185,7 @@ static PyObject *loop_queue_due(struct loop *loop, PyObject *Py_UNUSED(args))
 {
 	int ret;
 
+	LOCK_UNTIL_RETURN(loop);
 	if (!loop_is_usable(loop))
 		return NULL;
 	/* The callbacks start nothing unless they fail, so this ends. */
@@ -189,6 +199,7 @@ static PyObject *loop_queue_due(struct loop *loop, PyObject *Py_UNUSED(args))
 
 static PyObject *loop_must_not_sleep(struct loop *loop, PyObject *Py_UNUSED(args))
 {
+	LOCK_UNTIL_RETURN(loop);
 	if (!loop_is_usable(loop))
 		return NULL;
 	return PyBool_FromLong(tickwheel_timeouts_more(loop->timeouts));
@@ -196,7 +207,61 @@ static PyObject *loop_must_not_sleep(struct loop *loop, PyObject *Py_UNUSED(args
 
 static PyObject *loop_timer_count(struct loop *loop, PyObject *Py_UNUSED(args))
 {
+	LOCK_UNTIL_RETURN(loop);
 	return PyLong_FromSize_t(loop->timeouts ? tickwheel_timeouts_count(loop->timeouts) : 0);
+}
+
+/* Raises unless the loop is open and is this process's. */
+static PyObject *loop_check(struct loop *loop, PyObject *Py_UNUSED(args))
+{
+	LOCK_UNTIL_RETURN(loop);
+	return loop_is_usable(loop) ? Py_NewRef(Py_None) : NULL;
+}
+
+/* The handles of the pending timers, in no order. */
+static PyObject *loop_list(struct loop *loop, PyObject *Py_UNUSED(args))
+{
+	PyObject *list = PyList_New(0);
+	struct tickwheel_timeout *timeout;
+	uint32_t cursor = 0;
+
+	LOCK_UNTIL_RETURN(loop);
+	while (list && loop->timeouts &&
+	       (timeout = tickwheel_timeouts_walk(loop->timeouts, &cursor)))
+		if (PyList_Append(list, handle_of(timeout)))
+			Py_CLEAR(list);
+	return list;
+}
+
+/* The earliest deadline, or None. It looks at every timer. */
+static PyObject *loop_earliest(struct loop *loop, PyObject *Py_UNUSED(args))
+{
+	uint64_t earliest_ns = LATEST_NS, deadline_ns;
+	struct tickwheel_timeout *timeout;
+	uint32_t cursor = 0;
+
+	LOCK_UNTIL_RETURN(loop);
+	if (!loop_is_usable(loop))
+		return NULL;
+	while ((timeout = tickwheel_timeouts_walk(loop->timeouts, &cursor))) {
+		deadline_ns = tickwheel_timeout_deadline(loop->timeouts, timeout);
+		earliest_ns = Py_MIN(earliest_ns, deadline_ns);
+	}
+	if (earliest_ns == LATEST_NS)
+		Py_RETURN_NONE;
+	return PyLong_FromUnsignedLongLong(earliest_ns);
+}
+
+static struct tickwheel *hold_wheel(struct wheel *wheel)
+{
+	LOCK_UNTIL_RETURN(wheel);
+	return wheel_get(wheel);
+}
+
+static void release_wheel(struct wheel *wheel)
+{
+	LOCK_UNTIL_RETURN(wheel);
+	wheel_put(wheel);
 }
 
 static PyObject *loop_open(struct loop *loop, PyObject *args)
@@ -204,15 +269,16 @@ static PyObject *loop_open(struct loop *loop, PyObject *args)
 	struct wheel *wheel;
 	int clock, err;
 
+	LOCK_UNTIL_RETURN(loop);
 	if (!PyArg_ParseTuple(args, "O!i", &keyed_wheel_type, &wheel, &clock))
 		return NULL;
 	if (loop->wheel || !loop->ready)
 		return PyErr_Format(PyExc_RuntimeError, "an event loop is set up exactly once");
-	if (!wheel_get(wheel))
+	if (!hold_wheel(wheel))
 		return NULL;
 	err = tickwheel_timeouts_new(wheel->tw, &loop->timeouts);
 	if (err) {
-		wheel_put(wheel);
+		release_wheel(wheel);
 		return raise_errno(err);
 	}
 	loop->wheel = (struct wheel *)Py_NewRef(wheel);
@@ -241,12 +307,13 @@ static void close_timeouts(struct loop *loop)
 	/* This too may clear keys, so a child leaves the memory until it exits. */
 	if (!loop_is_inherited(loop))
 		tickwheel_timeouts_free(timeouts);
-	wheel_put(loop->wheel);
+	release_wheel(loop->wheel);
 	Py_CLEAR(loop->wheel);
 }
 
 static PyObject *loop_close(struct loop *loop, PyObject *Py_UNUSED(args))
 {
+	LOCK_UNTIL_RETURN(loop);
 	close_timeouts(loop);
 	Py_RETURN_NONE;
 }
@@ -294,6 +361,9 @@ static PyMethodDef methods[] = {
 	       "How many timers have neither expired nor been cancelled."),
 	METHOD("_open_timers", loop_open, METH_VARARGS, NULL),
 	METHOD("_close_timers", loop_close, METH_NOARGS, NULL),
+	METHOD("_check_timers", loop_check, METH_NOARGS, NULL),
+	METHOD("_list_timers", loop_list, METH_NOARGS, NULL),
+	METHOD("_earliest_ns", loop_earliest, METH_NOARGS, NULL),
 	METHOD("_queue_due_timers", loop_queue_due, METH_NOARGS, NULL),
 	METHOD("_must_not_sleep", loop_must_not_sleep, METH_NOARGS, NULL),
 	{}

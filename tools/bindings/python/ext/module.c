@@ -12,8 +12,16 @@ PyTypeObject *ticket_type;
 
 PyObject *raise_errno(int err)
 {
-	errno = -err;
-	return err == -ENOMEM ? PyErr_NoMemory() : PyErr_SetFromErrno(PyExc_OSError);
+	PyObject *args;
+
+	if (err == -ENOMEM)
+		return PyErr_NoMemory();
+	args = Py_BuildValue("is", -err, err != -ECHILD ? strerror(-err) :
+			     "this local wheel belongs to the parent process; open one after fork");
+	if (args)
+		PyErr_SetObject(PyExc_OSError, args);
+	Py_XDECREF(args);
+	return NULL;
 }
 
 PyObject *import_from(const char *module, const char *name)
@@ -27,16 +35,13 @@ PyObject *import_from(const char *module, const char *name)
 	return value;
 }
 
-/*
- * To the nearest nanosecond, as rounding up would put 0.1 + 0.2 in the tick after 0.3.
- * The result is below TICKWHEEL_NEVER, so a timeout at infinity is still an active one.
- */
+/* To the nearest nanosecond, as rounding up would put 0.1 + 0.2 in the tick after 0.3. */
 uint64_t seconds_to_ns(double seconds)
 {
 	double ns = seconds * NSEC_PER_SEC + 0.5;
 
 	if (ns >= (double)TICKWHEEL_NEVER)
-		return TICKWHEEL_NEVER - 1;
+		return LATEST_NS;
 	return ns > 0 ? (int64_t)ns : 0;
 }
 
@@ -77,6 +82,8 @@ static int add_constants(PyObject *module)
 	return PyModule_AddStringConstant(module, "VERSION", tickwheel_version()) ||
 	       PyModule_AddStringMacro(module, TICKWHEEL_DEVICE) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_NAME_SIZE) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_MIN_TICK_NS) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_DEFAULT_TIMERS) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_CLOCK_BOOTTIME) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_CLOCK_REALTIME) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_CLOCK_MANUAL) ||
@@ -111,5 +118,9 @@ PyMODINIT_FUNC PyInit__core(void)
 		       PyModule_AddType(module, &id_wheel_type) ||
 		       PyModule_AddType(module, &loop_type)))
 		Py_CLEAR(module);
+#ifdef Py_GIL_DISABLED
+	if (module && PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED))
+		Py_CLEAR(module);
+#endif
 	return module;
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * A wheel's life and its clock: what the two kinds have in common.
+ * A wheel's life and its clock: what all kinds have in common.
  */
 #include "binding.h"
 
-/* The handle, for a call that keeps the GIL. Convert arguments first: that can run any code. */
+/* The handle, for a call that keeps the lock. Convert arguments first: that can run any code. */
 struct tickwheel *wheel_check(struct wheel *wheel)
 {
 	if (wheel->tw && !wheel->closed)
@@ -41,12 +41,14 @@ void wheel_put(struct wheel *wheel)
 		finish_closing(wheel);
 }
 
-static bool is_fresh(struct wheel *wheel)
+static bool begin_opening(struct wheel *wheel)
 {
-	if (!wheel->tw && !wheel->closed)
-		return true;
-	PyErr_SetString(PyExc_RuntimeError, "a wheel can be opened only once");
-	return false;
+	if (wheel->tw || wheel->closed) {
+		PyErr_SetString(PyExc_RuntimeError, "a wheel can be opened only once");
+		return false;
+	}
+	wheel->forks = fork_count;
+	return true;
 }
 
 static PyObject *none_or_raise(int err)
@@ -60,8 +62,9 @@ static PyObject *wheel_open(struct wheel *wheel, PyObject *args)
 	unsigned long long tick_ns, keys;
 	const char *name;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTuple(args, "IyKKII", &config.flags, &name, &tick_ns, &keys, &config.slots,
-			      &config.levels) || !is_fresh(wheel))
+			      &config.levels) || !begin_opening(wheel))
 		return NULL;
 	config.tick_ns = tick_ns;
 	config.max_timers = keys;
@@ -73,13 +76,15 @@ static PyObject *wheel_adopt(struct wheel *wheel, PyObject *args)
 {
 	int fd;
 
-	if (!PyArg_ParseTuple(args, "i", &fd) || !is_fresh(wheel))
+	LOCK_UNTIL_RETURN(wheel);
+	if (!PyArg_ParseTuple(args, "i", &fd) || !begin_opening(wheel))
 		return NULL;
 	return none_or_raise(tickwheel_adopt(fd, 0, &wheel->tw));
 }
 
 static PyObject *wheel_close(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
+	LOCK_UNTIL_RETURN(wheel);
 	wheel->closed = true;
 	finish_closing(wheel);
 	Py_RETURN_NONE;
@@ -95,6 +100,7 @@ static PyObject *wheel_detach(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
 	int fd;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!wheel_check(wheel))
 		return NULL;
 	fd = wheel->users ? -EBUSY : tickwheel_detach(wheel->tw);
@@ -107,21 +113,25 @@ static PyObject *wheel_detach(struct wheel *wheel, PyObject *Py_UNUSED(args))
 
 static PyObject *wheel_fileno(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
+	LOCK_UNTIL_RETURN(wheel);
 	return wheel_check(wheel) ? PyLong_FromLong(tickwheel_fd(wheel->tw)) : NULL;
 }
 
 static PyObject *wheel_is_local(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
+	LOCK_UNTIL_RETURN(wheel);
 	return wheel_check(wheel) ? PyBool_FromLong(tickwheel_is_local(wheel->tw)) : NULL;
 }
 
 static PyObject *wheel_now_ns(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
+	LOCK_UNTIL_RETURN(wheel);
 	return wheel_check(wheel) ? PyLong_FromUnsignedLongLong(tickwheel_now(wheel->tw)) : NULL;
 }
 
 static PyObject *wheel_interrupt(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
+	LOCK_UNTIL_RETURN(wheel);
 	return wheel_check(wheel) ? none_or_raise(tickwheel_interrupt(wheel->tw)) : NULL;
 }
 
@@ -131,6 +141,7 @@ static PyObject *wheel_advance(struct wheel *wheel, PyObject *args)
 	int absolute, err;
 	uint64_t ns;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTuple(args, "O&p", convert_ns, &ns, &absolute) || !wheel_get(wheel))
 		return NULL;
 	thread = PyEval_SaveThread();
@@ -140,7 +151,8 @@ static PyObject *wheel_advance(struct wheel *wheel, PyObject *args)
 	return none_or_raise(err);
 }
 
-static PyObject *call_without_gil(struct wheel *wheel, int (*call)(struct tickwheel *tw))
+/* For a call that may take long: other threads run meanwhile. */
+PyObject *wheel_call(struct wheel *wheel, int (*call)(struct tickwheel *tw))
 {
 	PyThreadState *thread;
 	int err;
@@ -154,19 +166,15 @@ static PyObject *call_without_gil(struct wheel *wheel, int (*call)(struct tickwh
 	return none_or_raise(err);
 }
 
-static PyObject *wheel_rescan(struct wheel *wheel, PyObject *Py_UNUSED(args))
-{
-	return call_without_gil(wheel, tickwheel_key_rescan);
-}
-
 static PyObject *wheel_trim(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
+	LOCK_UNTIL_RETURN(wheel);
 	if (!wheel_check(wheel))
 		return NULL;
 	if (!tickwheel_is_local(wheel->tw))
-		return call_without_gil(wheel, tickwheel_trim);
+		return wheel_call(wheel, tickwheel_trim);
 
-	/* A local trim must not overlap the calls that take no lock. Those all hold the GIL. */
+	/* A local trim must not overlap the calls on keys. Those all keep our lock. */
 	return none_or_raise(tickwheel_trim(wheel->tw));
 }
 
@@ -175,6 +183,7 @@ static PyObject *wheel_info(struct wheel *wheel, PyObject *Py_UNUSED(args))
 	struct tickwheel_info info;
 	int err;
 
+	LOCK_UNTIL_RETURN(wheel);
 	if (!wheel_check(wheel))
 		return NULL;
 	err = tickwheel_get_info(wheel->tw, &info);
@@ -190,6 +199,7 @@ static PyObject *wheel_info(struct wheel *wheel, PyObject *Py_UNUSED(args))
 
 static PyObject *wheel_closed(struct wheel *wheel, void *Py_UNUSED(closure))
 {
+	LOCK_UNTIL_RETURN(wheel);
 	return PyBool_FromLong(wheel->closed || !wheel->tw);
 }
 
@@ -215,9 +225,6 @@ static PyMethodDef methods[] = {
 	METHOD("now_ns", wheel_now_ns, METH_NOARGS,
 	       "now_ns($self, /)\n--\n\n"
 	       "The time on the wheel's clock."),
-	METHOD("rescan", wheel_rescan, METH_NOARGS,
-	       "rescan($self, /)\n--\n\n"
-	       "Offer every due key again, as after the death of a worker that held tickets."),
 	METHOD("trim", wheel_trim, METH_NOARGS,
 	       "trim($self, /)\n--\n\n"
 	       "Give back the memory that holds no deadline."),

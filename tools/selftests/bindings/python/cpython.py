@@ -16,12 +16,11 @@ from support import HOME
 WHOLE_MODULES = "test_timeouts", "test_waitfor"
 
 # These classes make a loop themselves, and most of their tests are not about timers.
-# Left out are those that look into the stock loop's heap, which is what a wheel replaces.
+# Left out are those that look into the stock loop's heap or mock select(), which we replace.
 BASE_EVENTS = (
     "test_call_later_negative_delays", "test_time_and_call_at", "test_check_thread",
     "test_default_exc_handler_callback", "test_default_exc_handler_coro",
-    "test_set_exc_handler_custom", "test_run_once", "test_run_forever_pre_stopped",
-    "test_run_forever_keyboard_interrupt", "test_single_selecter_event_callback_after_stopping",
+    "test_set_exc_handler_custom", "test_run_once", "test_run_forever_keyboard_interrupt",
 )
 EVENTS = (
     "test_call_later", "test_timeout_rounding", "test_run_until_complete",
@@ -53,7 +52,7 @@ def chosen_tests() -> Iterator[unittest.TestCase]:
         load("utils").TestCase.setUp(self)
         self.loop = CountedLoop()
         # As in the set-up that this replaces, the loop never sleeps.
-        self.enterContext(mock.patch.object(self.loop._selector, "select", return_value=()))
+        self.enterContext(mock.patch.object(self.loop, "_select", return_value=()))
         self.set_event_loop(self.loop)
 
     base = load("test_base_events")

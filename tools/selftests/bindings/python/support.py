@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What the tests share: the home under test, and ways to run things beside them."""
+"""What the tests share: the backend under test, and ways to run things beside them."""
 import os
 import signal
 import subprocess
@@ -8,6 +8,7 @@ import threading
 import time
 import traceback
 import unittest
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
@@ -59,7 +60,9 @@ class TestCase(unittest.TestCase):
 
     def in_child(self, function: Callable[[], object]) -> None:
         """Run function in a forked child, and fail if it raises."""
-        pid = os.fork()
+        # Python warns of any other thread, and the runner's watchdog is one.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            pid = os.fork()
         if not pid:
             try:
                 function()

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The interface of release 1.0.0's example, in either home and on the stock loop."""
+"""The interface of release 1.0.0's example, on either backend and on the stock loop."""
 import asyncio
 import math
 import time
 import unittest
 
 from aiowheel import OP_ADD, OP_CANCEL, Timer, Wheel
-from support import HOME
+from support import HOME, PATIENCE
 
 
 class Futures(unittest.IsolatedAsyncioTestCase):
@@ -28,6 +28,15 @@ class Futures(unittest.IsolatedAsyncioTestCase):
         self.wheel.close()
         self.assertTrue(timer.cancelled())
         self.assertRaises(OSError, timer.reset, 1)
+
+    async def test_timers_ended_elsewhere_cost_no_other_its_event(self) -> None:
+        self.wheel.operate(OP_ADD, 0, 0)
+        Timer(self.wheel, 0).set_result(None)
+        await asyncio.wait_for(Timer(self.wheel, 0), PATIENCE)
+
+        timer = Timer(self.wheel, 60)
+        self.wheel.operate(OP_CANCEL, next(iter(self.wheel.timers)))
+        self.assertTrue(timer.cancel())
 
     async def test_operate(self) -> None:
         timer_id = self.wheel.operate(OP_ADD, 0, 60)

@@ -64,6 +64,14 @@ class Keys(TestCase):
         wheel.advance_to_ns(599 * MS)
         self.assertEqual(claim_due(wheel), list(range(599, 0, -1)))
 
+    def test_pending_keys_are_listed(self) -> None:
+        wheel = self.wheel(clock="manual")
+        tickets = [Ticket(key * 9, key * MS) for key in range(512)]
+        for ticket in tickets:
+            wheel.set(*ticket)
+        wheel.advance_ns(100 * MS)
+        self.assertEqual(sorted(wheel.pending()), tickets)
+
     def test_max_tickets(self) -> None:
         wheel = self.wheel(clock="manual")
         for key in range(1000):

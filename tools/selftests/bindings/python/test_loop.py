@@ -6,11 +6,14 @@ import gc
 import math
 import os
 import random
+import resource
 import socket
 import subprocess
 import sys
 import time
+import warnings
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import echo
@@ -43,6 +46,39 @@ class Timers(TestCase):
         self.manual.call_later(0.2, self.ran.append, "due")
         self.assertEqual(self.after(0.199), [])
         self.assertEqual(self.after(0.001), ["due"])
+
+    def test_rounding_costs_no_tick_after_a_long_time(self) -> None:
+        for days in 13, 13, 4, 335, 3650:
+            self.after(days * 86400)
+            for _ in range(100):
+                self.manual.call_later(0.1, self.ran.append, "later")
+                self.manual.call_at(self.manual.time() + 0.1, self.ran.append, "at")
+                self.assertEqual(self.after(0.09999), [])
+                self.assertEqual(self.after(0.00001), ["later", "at"])
+
+    def test_a_millisecond_does_not_take_two(self) -> None:
+        for _ in range(10):
+            self.manual.call_later(0.001, self.ran.append, "due")
+            self.assertEqual(self.after(0.001_013), ["due"])
+
+    def test_advance_to_next(self) -> None:
+        self.manual.call_later(math.inf, self.ran.append, "never")
+        self.manual.call_later(0.1, self.ran.append, "cancelled").cancel()
+        for delay in 86400, 0, 1 / 3, 2:
+            self.manual.call_later(delay, self.ran.append, delay)
+        steps = []
+        while self.manual.advance_to_next():
+            steps.append((self.manual.time(), *self.after(0)))
+        self.assertEqual(steps, [(0, 0), (0.33334, 1 / 3), (2, 2), (86400, 86400)])
+        self.assertRaisesRegex(RuntimeError, "manual", self.loop().advance_to_next)
+
+    def test_pending_timers_are_listed(self) -> None:
+        last, cancelled, _, first = (self.manual.call_at(when, int) for when in (9, 5, 1, 3))
+        cancelled.cancel()
+        self.after(1)
+        self.assertEqual(list(map(id, self.manual.pending_timers())), [id(first), id(last)])
+        self.manual.close()
+        self.assertEqual(self.manual.pending_timers(), [])
 
     def test_now_is_past_however_large(self) -> None:
         self.after(5e9)
@@ -202,7 +238,7 @@ class Running(TestCase):
 
     def test_run(self) -> None:
         async def main() -> tickwheel.EventLoop:
-            loop = asyncio.get_event_loop_policy().get_event_loop()
+            loop = asyncio.get_event_loop()
             assert isinstance(loop, tickwheel.EventLoop) and loop.is_running()
             self.assertEqual((loop.get_debug(), loop.info().name, loop.home), (True, "main", HOME))
             nested = asyncio.sleep(0)
@@ -217,9 +253,21 @@ class Running(TestCase):
         async def main() -> type:
             return type(asyncio.get_running_loop())
 
+        # Python 3.14 deprecates policies.
+        self.enterContext(warnings.catch_warnings(action="ignore", category=DeprecationWarning))
         self.addCleanup(asyncio.set_event_loop_policy, None)
         asyncio.set_event_loop_policy(tickwheel.EventLoopPolicy())
         self.assertIs(asyncio.run(main()), tickwheel.EventLoop)
+
+    def test_runs_in_a_small_address_space(self) -> None:
+        def limited() -> None:
+            with open("/proc/self/statm", encoding="ascii") as statm:
+                limit = int(statm.read().split()[0]) * resource.getpagesize() + 100 * 2**20
+            resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+            tickwheel.run(asyncio.sleep(0.001), home=HOME)
+            self.assertRaisesRegex(MemoryError, "keys=.*ulimit -v", self.wheel)
+
+        self.in_child(limited)
 
     def test_example(self) -> None:
         output = subprocess.check_output([sys.executable, "-S", echo.__file__, "--home", HOME])
@@ -228,6 +276,25 @@ class Running(TestCase):
 
 
 class Ending(TestCase):
+    def test_other_threads_cannot_corrupt_it(self) -> None:
+        """asyncio forbids this, but it must not crash a build that has no GIL."""
+        loop = self.loop(clock="manual")
+        shared = [loop.call_later(60, int) for _ in range(2000)]
+
+        def churn() -> None:
+            for handle in shared:
+                handle.cancel()
+                loop.call_later(0, int)
+                loop.call_later(1, int).cancel()
+
+        with ThreadPoolExecutor(3) as pool:
+            threads = [pool.submit(churn) for _ in range(3)]
+            while not all(thread.done() for thread in threads):
+                turn(loop)
+        turn(loop)
+        self.assertEqual([thread.exception() for thread in threads], [None] * 3)
+        self.assertEqual((loop.timer_count(), loop.pending_timers()), (0, []))
+
     def test_real_time_clock_is_refused(self) -> None:
         self.assertRaisesRegex(ValueError, "clock", self.loop, clock="realtime")
 
@@ -287,6 +354,9 @@ class Ending(TestCase):
             handles[0].cancel()
             self.assertRaisesRegex(RuntimeError, "fork", loop.call_later, 1, print)
             self.assertRaisesRegex(RuntimeError, "fork", turn, loop)
+            self.assertRaisesRegex(RuntimeError, "fork", loop.advance, 1)
+            self.assertRaisesRegex(RuntimeError, "fork", loop.advance_to_next)
+            self.assertRaisesRegex(RuntimeError, "fork", loop.info)
             loop.close()
             tickwheel.run(asyncio.sleep(0.001), home=HOME)
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Opening, naming and closing a wheel, and its homes."""
+"""Opening, naming and closing a wheel, and its backends."""
 import copy
 import errno
 import os
+import pathlib
 import pickle
 import time
 import unittest
@@ -73,6 +74,8 @@ class Opening(TestCase):
                 Wheel(**options)
         self.assertRaises(ValueError, self.wheel, name="a\0b")
         self.assertRaises(TypeError, self.wheel, tick_ns=1e6)
+        for kind in self.wheel, self.loop:
+            self.assertRaisesRegex(TypeError, "colour", kind, colour=1)
 
 
 class Closing(TestCase):
@@ -132,6 +135,12 @@ class InTheKernel(TestCase):
             heir.advance_ns(MS)
             self.assertIn(Ticket(3, MS), heir.wait(0))
 
+    def test_loop_keeps_to_the_modules_limits(self) -> None:
+        parameter = pathlib.Path("/sys/module/tickwheel/parameters/min_tick_ns")
+        self.addCleanup(parameter.write_text, parameter.read_text())
+        parameter.write_text(str(2 * MS))
+        self.assertEqual(self.loop().info().tick_ns, 2 * MS)
+
     def test_child_shares_the_keys(self) -> None:
         wheel = self.wheel()
         self.in_child(lambda: wheel.set(3, 42))
@@ -148,7 +157,12 @@ class InTheProcess(TestCase):
 
     def test_child_is_refused(self) -> None:
         with Wheel(home="local") as wheel:
-            self.in_child(lambda: self.assertRaises(ChildProcessError, wheel.wait, 0))
+            def child() -> None:
+                self.assertRaisesRegex(ChildProcessError, "fork", wheel.wait, 0)
+                self.assertRaisesRegex(ChildProcessError, "fork", wheel.set, 0, 1)
+                self.assertRaisesRegex(ChildProcessError, "fork", wheel.claim, Ticket(0, 1), 2)
+
+            self.in_child(child)
 
 
 def load_tests(loader: unittest.TestLoader, *_: object) -> unittest.TestSuite:

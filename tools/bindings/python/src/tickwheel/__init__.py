@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 from ._core import VERSION as _VERSION
 from ._loop import EventLoop, new_event_loop, run
-from ._types import Clock, Home, Info, Ticket
+from ._types import Clock, Home, Info, Options, Ticket
 from ._wheel import Wheel
 
-__all__ = ["Clock", "EventLoop", "Home", "Info", "Ticket", "Wheel", "new_event_loop", "run"]
+__all__ = [
+    "Clock", "EventLoop", "Home", "Info", "Options", "Ticket", "Wheel", "new_event_loop", "run",
+]
 __version__ = _VERSION
 
 # Pickles and tracebacks name a class by its module, and the private ones may move.

@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: MIT
 """asyncio's selector loop, with a wheel in place of its heap of timers."""
 import asyncio
+import math
+import resource
 import selectors
 import sys
 import time
-from asyncio import base_events, format_helpers
+from asyncio import format_helpers
 from collections.abc import Callable, Coroutine, Mapping
 from traceback import StackSummary
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from . import _core
-from ._types import Clock, Home, Info
+from ._types import Clock, Home, Info, Options
 from ._wheel import Wheel, choose
 
 _Result = TypeVar("_Result")
@@ -23,13 +25,14 @@ _CLOCK_IDS: Mapping[Clock, int] = {
     "manual": -1,
 }
 
+# A pending timer takes at least this much memory.
+_TIMER_BYTES = 200
+
 if TYPE_CHECKING:
     class _SelectorLoop(asyncio.SelectorEventLoop):
         """The private parts of asyncio's that this module relies on."""
 
-        _debug: bool
         _selector: selectors.BaseSelector
-        _stopping: bool
 
         def _process_events(self, event_list: _Events) -> None: ...
         def _check_thread(self) -> None: ...
@@ -42,30 +45,38 @@ def _nothing() -> None:
     pass
 
 
+def _fitting_options(options: Options) -> Options:
+    """The options, with the sizes that were left open chosen to suit an event loop."""
+    fitted = options.copy()
+    # With the library's tick of 1 ms, sleep(0.001) would take two.
+    if all(options.get(what) is None for what in ("tick_ns", "slots", "levels")):
+        fitted["tick_ns"], fitted["levels"] = _core.TICKWHEEL_MIN_TICK_NS, 5
+    # Every key takes address space at once, so have no more than there is room for timers.
+    room = resource.getrlimit(resource.RLIMIT_AS)[0] // _TIMER_BYTES
+    if options.get("keys") is None and 0 < room < _core.TICKWHEEL_DEFAULT_TIMERS:
+        fitted["keys"] = room
+    return fitted
+
+
 class EventLoop(_core.Timers, _SelectorLoop):
     """An asyncio event loop whose call_later() and call_at() run on a wheel of its own.
 
-    The options are those of Wheel, where keys caps the timers that are pending at once.
+    Options describes the keyword arguments. The tick is 10 µs unless they choose a geometry.
     """
 
     # What asyncio's finalizer finds if the wheel could not be opened.
     _closed = True
 
     def __init__(
-        self,
-        selector: selectors.BaseSelector | None = None,
-        *,
-        name: str | bytes = "",
-        home: Home | None = None,
-        clock: Clock = "monotonic",
-        keys: int | None = None,
-        tick_ns: int | None = None,
-        slots: int | None = None,
-        levels: int | None = None,
+        self, selector: selectors.BaseSelector | None = None, **options: Unpack[Options]
     ) -> None:
+        clock = options.get("clock", "monotonic")
         clock_id = choose("clock", clock, _CLOCK_IDS)
-        self._wheel = Wheel(name=name, home=home, clock=clock, keys=keys, tick_ns=tick_ns,
-                            slots=slots, levels=levels)
+        try:
+            self._wheel = Wheel(**_fitting_options(options))
+        except PermissionError:
+            # The module's parameters may forbid our choices, but never its own defaults.
+            self._wheel = Wheel(**options)
         try:
             super().__init__(selector)
             self._open_timers(self._wheel, clock_id)
@@ -74,6 +85,12 @@ class EventLoop(_core.Timers, _SelectorLoop):
         except BaseException:
             self._close_wheel()
             raise
+        # A turn stays asyncio's, or nest_asyncio's, and both sleep here. Their heap stays empty.
+        self._select = self._selector.select
+        setattr(self._selector, "select", self._poll)
+        if clock == "manual":
+            # Debug mode would take a jump of the clock for a slow callback.
+            self.slow_callback_duration = math.inf
 
     @property
     def home(self) -> Home:
@@ -82,51 +99,48 @@ class EventLoop(_core.Timers, _SelectorLoop):
 
     def info(self) -> Info:
         """The set-up and counters of the loop's wheel."""
-        return self._wheel.info()
+        return self._own_wheel().info()
+
+    def pending_timers(self) -> list[asyncio.TimerHandle]:
+        """The timers that have neither expired nor been cancelled, earliest first."""
+        return sorted(self._list_timers(), key=asyncio.TimerHandle.when)
 
     def advance(self, seconds: float, /) -> None:
         """Move the manual clock forward. The timers that fall due run in the loop's next turn."""
-        self._wheel.advance_ns(round(seconds * 1e9))
+        self._own_wheel().advance_ns(round(seconds * 1e9))
+
+    def advance_to_next(self) -> bool:
+        """Move the manual clock until a timer is due. Returns False if none ever will be."""
+        wheel = self._own_wheel()
+        deadline_ns, ahead_ns = self._earliest_ns(), 0
+        if deadline_ns is not None and not self._must_not_sleep():
+            ahead_ns = deadline_ns + -deadline_ns % wheel.info().tick_ns - wheel.now_ns()
+        wheel.advance_ns(max(ahead_ns, 0))
+        return deadline_ns is not None
 
     def close(self) -> None:
         super().close()
+        # The selector refers to the loop, which should not have to wait for the collector.
+        vars(self).pop("_select", None)
         self._close_wheel()
 
     def _close_wheel(self) -> None:
         self._close_timers()
         self._wheel.close()
 
-    def _run_once(self) -> None:
-        """One turn, in the stock loop's order: what was ready, then I/O, then timers."""
-        ready = self._ready
+    def _own_wheel(self) -> Wheel:
+        """Raises in a forked child, which could move its parent's clock."""
+        if not self._wheel.closed:
+            self._check_timers()
+        return self._wheel
+
+    def _poll(self, timeout: float | None = None) -> _Events:
+        """Sleep, and queue what is ready in the stock loop's order: I/O, then timers."""
         # The descriptor does not show a timer that was already due when it was started.
-        busy = ready or self._stopping or self._must_not_sleep()
-        self._process_events(self._selector.select(0 if busy else None))
+        if events := self._select(0 if self._must_not_sleep() else timeout):
+            self._process_events(events)
         self._queue_due_timers()
-
-        # What these callbacks add is for the next turn.
-        for _ in range(len(ready)):
-            handle: Any = ready.popleft()
-            if handle._cancelled:
-                pass
-            elif self._debug:
-                self._run_watched(handle)
-            else:
-                handle._run()
-
-    def _run_watched(self, handle: asyncio.Handle) -> None:
-        """Debug mode's warning of slow callbacks. A jump of the manual clock does not count."""
-        self._current_handle: asyncio.Handle | None = handle
-        start = time.monotonic()
-        try:
-            handle._run()
-        finally:
-            self._current_handle = None
-        seconds = time.monotonic() - start
-        if seconds >= self.slow_callback_duration:
-            stock: Any = base_events
-            stock.logger.warning("Executing %s took %.3f seconds", stock._format_handle(handle),
-                                 seconds)
+        return []
 
     def _check_timer(self, callback: Callable[..., object]) -> StackSummary | None:
         """Debug mode's checks. Returns the stack of whoever called call_at() or call_later()."""
@@ -143,18 +157,13 @@ def new_event_loop() -> EventLoop:
 
 
 def run(
-    main: Coroutine[Any, Any, _Result],
-    *,
-    debug: bool | None = None,
-    name: str | bytes = "",
-    home: Home | None = None,
-    clock: Clock = "monotonic",
+    main: Coroutine[Any, Any, _Result], *, debug: bool | None = None, **options: Unpack[Options]
 ) -> _Result:
-    """Like asyncio.run(), on a new EventLoop. For its other options use asyncio.Runner."""
+    """Like asyncio.run(), on a new EventLoop with these options."""
     if asyncio._get_running_loop() is not None:
         raise RuntimeError("tickwheel.run() cannot be called from a running event loop")
     try:
-        loop = EventLoop(name=name, home=home, clock=clock)
+        loop = EventLoop(**options)
     except BaseException:
         # Or a warning that it was never awaited would follow the error.
         if asyncio.iscoroutine(main):

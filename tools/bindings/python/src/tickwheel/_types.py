@@ -1,10 +1,32 @@
 # SPDX-License-Identifier: MIT
 """The values that wheels take and give."""
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 Clock = Literal["monotonic", "boottime", "realtime", "manual"]
 Home = Literal["kernel", "local"]
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments that make a wheel. None takes the default.
+
+    name     what operators see in "tickwheel list"
+    home     the backend. "kernel" needs the module, and "local" runs inside the process.
+             The default is the kernel if the module can be used, and else local.
+    clock    by default "monotonic"
+    keys     how many keys there are, which caps the timers that are pending at once
+    tick_ns  the resolution
+    slots    slots a level
+    levels   1 for a hashed wheel, more for a hierarchical one
+    """
+
+    name: str | bytes
+    home: Home | None
+    clock: Clock
+    keys: int | None
+    tick_ns: int | None
+    slots: int | None
+    levels: int | None
 
 
 class Ticket(NamedTuple):

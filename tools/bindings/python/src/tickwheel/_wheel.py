@@ -3,11 +3,11 @@
 import errno
 import operator
 import os
-from collections.abc import Mapping
-from typing import NoReturn, Self, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Any, NoReturn, Self, TypeVar, Unpack
 
 from . import _core
-from ._types import Clock, Home, Info
+from ._types import Clock, Home, Info, Options, Ticket
 
 _Choice = TypeVar("_Choice")
 
@@ -22,6 +22,7 @@ HOMES: Mapping[Home | None, int] = {
     "kernel": 0,
     "local": _core.TICKWHEEL_LOCAL,
 }
+_SIZE_BITS = {"tick_ns": 64, "keys": 64, "slots": 32, "levels": 32}
 
 
 def choose(what: str, choice: _Choice, choices: Mapping[_Choice, int]) -> int:
@@ -30,13 +31,13 @@ def choose(what: str, choice: _Choice, choices: Mapping[_Choice, int]) -> int:
     return choices[choice]
 
 
-def _size(what: str, value: int | None, bits: int) -> int:
+def _size(what: str, value: Any) -> int:
     """To the library zero means the default, which here only None does."""
     if value is None:
         return 0
-    if not 0 < operator.index(value) < 1 << bits:
+    if not 0 < operator.index(value) < 1 << _SIZE_BITS[what]:
         raise ValueError(f"{what}={value} is out of range")
-    return value
+    return operator.index(value)
 
 
 def _encode_name(name: str | bytes) -> bytes:
@@ -50,36 +51,30 @@ class Wheel(_core.KeyedWheel):
     """A table with one deadline for each key from 0 to keys - 1, at first None.
 
     Deadlines are integer nanoseconds on the wheel's clock. Threads may share a wheel, and so
-    may processes if its home is the kernel.
-
-    With home=None the wheel is in the kernel if the module can be used, and else inside the
-    process. "kernel" raises OSError rather than fall back, and "local" never tries the module.
-    Operators see name in "tickwheel list". A size of None takes the default.
+    may processes if it is in the kernel. Options describes the keyword arguments.
     """
 
     __slots__ = ("_home", "__weakref__")
     _home: Home
 
-    def __init__(
-        self,
-        *,
-        name: str | bytes = "",
-        home: Home | None = None,
-        clock: Clock = "monotonic",
-        keys: int | None = None,
-        tick_ns: int | None = None,
-        slots: int | None = None,
-        levels: int | None = None,
-    ) -> None:
-        flags = choose("home", home, HOMES) | choose("clock", clock, _CLOCKS)
+    def __init__(self, **options: Unpack[Options]) -> None:
+        if unknown := options.keys() - Options.__annotations__:
+            raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+        home = options.get("home")
+        flags = (choose("home", home, HOMES) |
+                 choose("clock", options.get("clock", "monotonic"), _CLOCKS))
+        sizes = {what: options.get(what) for what in _SIZE_BITS}
         try:
-            self._open(flags | _core.TICKWHEEL_KEYED, _encode_name(name),
-                       _size("tick_ns", tick_ns, 64), _size("keys", keys, 64),
-                       _size("slots", slots, 32), _size("levels", levels, 32))
+            self._open(flags | _core.TICKWHEEL_KEYED, _encode_name(options.get("name", "")),
+                       *map(_size, sizes, sizes.values()))
+        except MemoryError:
+            keys = options.get("keys") or _core.TICKWHEEL_DEFAULT_TIMERS
+            raise MemoryError(f"no room for a wheel with {keys=}: ask for fewer, or raise the "
+                              "limit on memory or address space (ulimit -v)") from None
         except OSError as error:
             if error.errno == errno.EINVAL:
-                raise ValueError(
-                    f"no wheel can have {keys=}, {tick_ns=}, {slots=} and {levels=}") from None
+                given = ", ".join(f"{what}={size}" for what, size in sizes.items() if size)
+                raise ValueError(f"no wheel can have {given}") from None
             if home == "kernel":
                 error.filename = _core.TICKWHEEL_DEVICE
             raise
@@ -109,6 +104,13 @@ class Wheel(_core.KeyedWheel):
         flags, name, numbers = self._info()
         clock = next((each for each, flag in _CLOCKS.items() if flags & flag), None)
         return Info(name=os.fsdecode(name), clock=clock or "monotonic", **numbers)
+
+    def pending(self) -> Iterator[Ticket]:
+        """Each key that has a deadline, due or not, in no order."""
+        tickets, cursor = self._list(0)
+        while tickets:
+            yield from tickets
+            tickets, cursor = self._list(cursor)
 
     def advance_ns(self, ns: int, /) -> None:
         """Move the manual clock forward by ns."""

@@ -5,6 +5,7 @@ This is the interface of the aiowheel.py example of release 1.0.0, so its wheel 
 New programs want tickwheel.run() or tickwheel.Wheel.
 """
 import asyncio
+import contextlib
 import errno
 import math
 import struct
@@ -56,14 +57,16 @@ class Timer(asyncio.Future[None]):
 
     def cancel(self, msg: object = None) -> bool:
         if self._wheel.timers.pop(self._id, None) is not None:
-            self._wheel.operate(OP_CANCEL, self._id)
+            # operate() may have cancelled it already.
+            with contextlib.suppress(FileNotFoundError):
+                self._wheel.operate(OP_CANCEL, self._id)
         return super().cancel(msg)
 
 
 class Wheel:
     """One descriptor in the running event loop, for any number of timers.
 
-    home is as for tickwheel.Wheel, and the attribute of that name says which it got.
+    home is as in tickwheel.Options, and the attribute of that name says which it got.
     """
 
     def __init__(self, *, home: Home | None = None) -> None:
@@ -95,7 +98,10 @@ class Wheel:
     def _read(self) -> None:
         # A future's callbacks run later, so nothing can cancel a timer halfway through.
         for timer_id, *_ in EVENT.iter_unpack(self._wheel.read()):
-            self.timers.pop(timer_id).set_result(None)
+            # operate() can add a timer that has no future, and anyone can finish a future.
+            timer = self.timers.pop(timer_id, None)
+            if timer is not None and not timer.done():
+                timer.set_result(None)
 
 
 async def demonstrate(durations: list[float]) -> None:
