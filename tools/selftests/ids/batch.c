@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 static struct tickwheel_op *make_adds(uint32_t count)
 {

@@ -3,7 +3,7 @@
 /* Ten million timers in one 65 s slot of the default geometry, a tick at a time. */
 #include <inttypes.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define TIMERS		10000000U
 #define SLOT_TICKS	65536U

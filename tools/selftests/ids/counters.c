@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* The info call and fdinfo, and the costs that their counters show. */
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define SLICE 256
 
@@ -100,7 +100,7 @@ TEST(hrtimer_expiry_and_its_lateness_are_counted)
 	assert_at_least(info.reader_lateness.max_ns, 20 * MSEC);
 }
 
-TEST(wheel_rests_while_an_event_is_unread)
+TEST(unread_event_holds_the_wheel_back)
 {
 	struct tickwheel_event events[11];
 	int fd = wheel_open();
@@ -194,6 +194,19 @@ TEST(memory_is_taken_as_the_wheel_grows)
 	assert_in_range(wheel_info(fd).memory_bytes - fixed, 32 * 20000, 48 * 20000);
 }
 
+TEST(timers_that_come_and_go_leave_memory_flat)
+{
+	int fd = wheel_open_manual();
+	uint64_t memory = 0;
+
+	for (int round = 0; round < 20; round++) {
+		wheel_fill(fd, 1000, 0, 0, NULL);
+		assert_int_equal(wheel_drain(fd), 1000);
+		memory = memory ?: wheel_info(fd).memory_bytes;
+	}
+	assert_int_equal(wheel_info(fd).memory_bytes, memory);
+}
+
 TEST(fdinfo_shows_only_the_serial_before_setup)
 {
 	int fd = wheel_open_bare();
@@ -219,7 +232,7 @@ TEST(fdinfo_agrees_with_the_info_call)
 	int fd = wheel_open(.tick_ns = 2 * MSEC, .slots = 32, .levels = 3, .max_timers = 999);
 	struct tickwheel_info info;
 
-	/* Leave it resting with a lag, and its counters unlike each other. */
+	/* Leave it under backpressure with a lag, and its counters unlike each other. */
 	for (int i = 0; i < 5; i++) {
 		wheel_add(fd, 3 * MSEC, 0);
 		wheel_wait(fd);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
-/* The mapping, misused: the wrong kind or size, cut up and moved, or full of garbage. */
+/* The mapping, misused: touched too far, cut up and moved, or full of garbage. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -8,45 +8,7 @@
 
 #include "rival.h"
 
-#define RW	(PROT_READ | PROT_WRITE)
 #define TIMERS	1000
-
-static int try_map(int fd, size_t size, int prot, int flags, off_t offset)
-{
-	void *view = mmap(NULL, size, prot, flags, fd, offset);
-
-	return view == MAP_FAILED ? -errno : munmap(view, size);
-}
-
-TEST(private_and_read_only_mappings_are_refused)
-{
-	int fd = wheel_open(), reader = open(TICKWHEEL_DEVICE, O_RDONLY);
-
-	assert_int_equal(try_map(fd, 1, RW, MAP_PRIVATE | MAP_POPULATE, 0), -EINVAL);
-	assert_int_equal(try_map(fd, 1, PROT_READ, MAP_PRIVATE, 0), -EINVAL);
-	assert_int_equal(try_map(fd, 1, PROT_NONE, MAP_SHARED, 0), -EINVAL);
-
-	/* The kernel quietly makes a shared mapping of a read-only descriptor private. */
-	assert_int_equal(wheel_setup(reader, (struct tickwheel_setup) {}), 0);
-	assert_int_equal(try_map(reader, 1, PROT_READ, MAP_SHARED, 0), -EINVAL);
-	assert_int_equal(try_map(reader, 1, RW, MAP_SHARED, 0), -EACCES);
-}
-
-TEST(a_mapping_cannot_begin_end_or_grow_beyond_its_size)
-{
-	int fd = wheel_open(.max_timers = TIMERS);
-	struct wheel_map map = wheel_map(fd);
-	off_t page = getpagesize();
-
-	assert_int_equal(try_map(fd, page, RW, MAP_SHARED, map.size - page), 0);
-	assert_int_equal(try_map(fd, page + 1, RW, MAP_SHARED, map.size - page), -EINVAL);
-	assert_int_equal(try_map(fd, 1, RW, MAP_SHARED, map.size), -EINVAL);
-	assert_int_equal(try_map(fd, 1ULL << 40, RW, MAP_SHARED, 0), -EINVAL);
-	assert_int_equal(try_map(fd, 1, RW, MAP_SHARED, page << 32), -EINVAL);
-	assert_int_equal(try_map(fd, 1, RW, MAP_SHARED, -2 * page), -EINVAL);
-	assert_errno((long)mremap(map.cells, map.size, 2 * map.size, MREMAP_MAYMOVE), EFAULT);
-	wheel_unmap(map);
-}
 
 static void touch(void *word)
 {

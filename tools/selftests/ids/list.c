@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <sys/mman.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define COUNT 600
 

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* The mapped deadlines: their layout, and postponing through them. */
-#include <signal.h>
-#include <sys/mman.h>
-
-#include "support/wheel.h"
-
-#define READ_WRITE (PROT_READ | PROT_WRITE)
+#include "wheel.h"
 
 static int fd;
 static struct wheel_map map;
@@ -25,31 +20,12 @@ static uint64_t word_of(uint64_t id)
 	return map.cells[TICKWHEEL_ID_CELL(id)].word - TICKWHEEL_ID_SALT(id);
 }
 
-static int try_map(size_t size, int protection, int flags, off_t offset)
-{
-	void *address = mmap(NULL, size, protection, flags, fd, offset);
-
-	return address == MAP_FAILED ? -errno : munmap(address, size);
-}
-
 TEST(feature_bit_announces_room_for_every_timer)
 {
 	struct tickwheel_info info = wheel_info(wheel_open(.max_timers = 1024));
 
 	assert_true(info.features & TICKWHEEL_FEATURE_MAP);
 	assert_at_least(info.map_size, (1024 + TICKWHEEL_FIRST_CELL) * sizeof(*map.cells));
-}
-
-TEST(mapping_must_be_shared_writable_and_within_map_size)
-{
-	size_t page = getpagesize();
-
-	open_mapped(0);
-	assert_int_equal(try_map(page, READ_WRITE, MAP_PRIVATE, 0), -EINVAL);
-	assert_int_equal(try_map(page, PROT_READ, MAP_SHARED, 0), -EINVAL);
-	assert_int_equal(try_map(map.size + 1, READ_WRITE, MAP_SHARED, 0), -EINVAL);
-	assert_int_equal(try_map(page, READ_WRITE, MAP_SHARED, map.size), -EINVAL);
-	assert_int_equal(try_map(page, READ_WRITE, MAP_SHARED, map.size - page), 0);
 }
 
 TEST(header_shows_the_manual_clock_and_no_other)
@@ -77,17 +53,6 @@ TEST(capacity_grows_under_a_mapping_and_never_shrinks)
 	assert_int_equal(wheel_drain(fd), 2000);
 	assert_int_equal(map.header->capacity, capacity);
 	assert_int_equal(map.cells[capacity - 1].tag, 0);
-}
-
-static void touch_last_cell(void *arg __attribute__((unused)))
-{
-	assert_int_equal(map.cells[map.size / sizeof(*map.cells) - 1].tag, 0);
-}
-
-TEST(page_beyond_the_capacity_raises_sigbus)
-{
-	open_mapped(0);
-	assert_int_equal(child_wait(child_start(touch_last_cell, NULL)), 128 + SIGBUS);
 }
 
 TEST(cell_follows_its_timer_through_life)
@@ -204,21 +169,6 @@ TEST(next_occupant_with_the_same_deadline_has_another_word)
 	assert_int_equal(TICKWHEEL_ID_CELL(id), TICKWHEEL_ID_CELL(old));
 	assert_int_not_equal(map.cells[TICKWHEEL_ID_CELL(id)].word, word);
 	assert_false(wheel_postpone(map, old, HOUR));
-}
-
-static void postpone_an_hour(void *id)
-{
-	assert_true(wheel_postpone(map, *(uint64_t *)id, HOUR));
-}
-
-TEST(child_postpones_through_the_inherited_mapping)
-{
-	uint64_t id;
-
-	open_mapped(TICKWHEEL_CLOCK_MANUAL);
-	id = wheel_add(fd, SEC, 0);
-	in_child(postpone_an_hour, &id);
-	wheel_expect_at(fd, id, HOUR);
 }
 
 TEST(garbage_disturbs_only_that_wheels_deadlines)

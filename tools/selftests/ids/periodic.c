@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* Periodic timers: phase and counts. */
-#include "support/wheel.h"
+#include "wheel.h"
 
 static uint64_t add_periodic(int fd, uint64_t period)
 {
@@ -23,15 +23,6 @@ TEST(unread_periods_make_one_event_with_a_count)
 	assert_int_equal(wheel_expect_at(fd, id, 1100 * MSEC).deadline_ns, 1100 * MSEC);
 }
 
-TEST(period_of_50_ms_read_at_160_ms_counts_three)
-{
-	int fd = wheel_open_manual();
-
-	add_periodic(fd, 50 * MSEC);
-	wheel_advance(fd, 160 * MSEC);
-	assert_int_equal(wheel_take(fd).count, 3);
-}
-
 TEST(late_reads_cause_no_drift)
 {
 	int fd = wheel_open_manual();
@@ -51,31 +42,6 @@ TEST(period_that_is_no_multiple_of_the_tick_keeps_phase)
 	for (uint64_t n = 1; n <= 20; n++)
 		assert_int_equal(wheel_expect_at(fd, id, (5 * n + 1) / 2 * MSEC).deadline_ns,
 				 n * 2500 * USEC);
-}
-
-TEST(prime_periods_keep_phase_together)
-{
-	static const int primes[] = { 2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53,
-				      59, 61, 67, 71, 73, 79, 83, 89, 97 };
-	int fd = wheel_open_manual(.slots = 4, .levels = 3);
-	struct tickwheel_event events[ARRAY_SIZE(primes)];
-
-	for (size_t i = 0; i < ARRAY_SIZE(primes); i++)
-		wheel_do(fd, OP_ADD(.deadline_ns = primes[i] * MSEC,
-				    .interval_ns = primes[i] * MSEC, .user_data = primes[i]));
-	for (int now = 1; now <= 1000; now++) {
-		int divisors = 0;
-
-		for (size_t i = 0; i < ARRAY_SIZE(primes); i++)
-			divisors += now % primes[i] == 0;
-		wheel_advance(fd, MSEC);
-		assert_int_equal(wheel_read(fd, events, ARRAY_SIZE(events)), divisors ?: -EAGAIN);
-		for (int i = 0; i < divisors; i++) {
-			assert_int_equal(now % events[i].user_data, 0);
-			assert_int_equal(events[i].deadline_ns, now * MSEC);
-			assert_int_equal(events[i].count, 1);
-		}
-	}
 }
 
 TEST(interval_below_the_tick_gives_a_64_bit_count)

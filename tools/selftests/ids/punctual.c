@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sched.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define CROWD	1000000
 /* From the tick to the reader's return, in instructions. */

@@ -218,7 +218,7 @@ static void cancel_one(struct duel *duel)
 	assert_int_equal(wheel_cancel(duel->fd, duel->id), 0);
 }
 
-/* poll() works only for a wheel that has stalled, so only the hrtimer can end the wait. */
+/* poll() works only for a wheel that is throttled, so only the hrtimer can end the wait. */
 TEST(a_cancel_that_races_with_the_hrtimer_leaves_the_wheel_running)
 {
 	struct duel *duel = duel_on(wheel_open(.tick_ns = 10 * USEC));

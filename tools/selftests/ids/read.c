@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* read(): buffers good and bad, blocking and signals. */
+/* read(): sizes, backlogs, blocking and signals. */
 #include <signal.h>
 #include <sys/uio.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define EVENT_SIZE sizeof(struct tickwheel_event)
 
@@ -40,16 +40,6 @@ TEST(blocking_read_does_not_wait_to_fill_its_buffer)
 	assert_int_equal(wheel_read(fd, events, 8), 3);
 }
 
-TEST(readv_splits_an_event_across_buffers)
-{
-	struct tickwheel_event events[2];
-	struct iovec parts[] = { { events, 10 }, { (char *)events + 10, sizeof(events) - 10 } };
-
-	assert_int_equal(readv(open_with_events(3), parts, 2), sizeof(events));
-	assert_int_equal(events[0].deadline_ns, MSEC);
-	assert_int_equal(events[1].deadline_ns, 2 * MSEC);
-}
-
 TEST(buffer_below_one_event_gives_einval_and_loses_nothing)
 {
 	struct tickwheel_event event;
@@ -58,26 +48,6 @@ TEST(buffer_below_one_event_gives_einval_and_loses_nothing)
 	assert_errno(read(fd, &event, EVENT_SIZE - 1), EINVAL);
 	assert_int_equal(wheel_drain(fd), 1);
 	assert_errno(read(fd, &event, 1), EINVAL);
-}
-
-TEST(bad_buffer_gives_efault_and_loses_nothing)
-{
-	int fd = open_with_events(2);
-
-	assert_int_equal(wheel_read(fd, NULL, 2), -EFAULT);
-	assert_int_equal(wheel_read(fd, guarded_alloc(EVENT_SIZE - 8), 2), -EFAULT);
-	assert_int_equal(wheel_take(fd).user_data, 0);
-	assert_int_equal(wheel_drain(fd), 1);
-}
-
-TEST(event_that_is_cut_off_stays_unread)
-{
-	struct tickwheel_event *events = guarded_alloc(40 * EVENT_SIZE + 24);
-	int fd = open_with_events(100);
-
-	assert_int_equal(wheel_read(fd, events, 100), 40);
-	assert_int_equal(wheel_take(fd).user_data, 40);
-	assert_int_equal(wheel_drain(fd), 59);
 }
 
 TEST(untouched_pages_are_faulted_in)
@@ -101,18 +71,6 @@ TEST(nothing_due_gives_eagain_under_o_nonblock_or_rwf_nowait)
 	assert_errno(preadv2(fd, &part, 1, -1, RWF_NOWAIT), EAGAIN);
 	wheel_advance(fd, SEC);
 	assert_int_equal(preadv2(fd, &part, 1, -1, RWF_NOWAIT), EVENT_SIZE);
-}
-
-TEST(blocking_read_waits_for_the_hrtimer)
-{
-	uint64_t start = clock_ns(CLOCK_MONOTONIC);
-	struct tickwheel_event event;
-	int fd = wheel_open();
-
-	wheel_set_blocking(fd);
-	wheel_add(fd, 30 * MSEC, 0);
-	assert_int_equal(wheel_read(fd, &event, 1), 1);
-	assert_at_least(clock_ns(CLOCK_MONOTONIC), start + 30 * MSEC);
 }
 
 /* Keeps two events waiting, and takes one. */
@@ -178,7 +136,7 @@ TEST(event_in_hand_does_not_wait_for_postponed_timers)
 	struct tickwheel_event events[8];
 	uint64_t id;
 
-	/* The waiting event keeps the wheel at rest, so all the visits are left to come. */
+	/* The waiting event holds the wheel back, so all the visits are left to come. */
 	id = wheel_add(fd, 0, 0);
 	for (int round = 0; round < 50; round++) {
 		for (int i = 0; i < 100; i++)

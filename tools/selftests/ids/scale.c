@@ -3,7 +3,7 @@
 /* Ten million timers over a minute, on one descriptor and the real hrtimer. */
 #include <inttypes.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define TIMERS	10000000U
 #define CHUNK	1000U

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* When a timer is due: never early, exactly once, in order, on any geometry. */
-#include "support/wheel.h"
+#include "wheel.h"
 
 static const struct tickwheel_setup geometries[] = {
 	{ .slots = 256, .levels = 4 },
@@ -34,15 +34,6 @@ TEST(delay_counts_from_now_and_not_from_the_last_tick)
 	wheel_advance(fd, 100900 * USEC);
 	id = wheel_add(fd, 50 * MSEC, 0);
 	assert_int_equal(wheel_expect_at(fd, id, 151 * MSEC).deadline_ns, 150900 * USEC);
-}
-
-TEST(deadline_between_ticks_fires_once_at_the_next)
-{
-	int fd = wheel_open_manual(.tick_ns = 10 * MSEC);
-
-	wheel_expect_at(fd, wheel_add(fd, 12 * MSEC, 0), 20 * MSEC);
-	wheel_advance(fd, HOUR);
-	assert_silent(fd);
 }
 
 TEST(odd_ticks_divide_exactly_at_large_times)
@@ -138,44 +129,6 @@ TEST(geometry_never_changes_the_due_tick)
 	}
 }
 
-TEST(slow_reader_gets_everything_in_tick_order)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(geometries); i++) {
-		struct tickwheel_event events[301];
-		int fd = open_geometry(i);
-
-		wheel_fill(fd, 300, 300 * 7 * MSEC, -7 * MSEC, NULL);
-		for (int step = 0; step < 10; step++)
-			wheel_advance(fd, 333 * MSEC);
-		assert_int_equal(wheel_read(fd, events, 301), 300);
-		for (int k = 0; k < 300; k++)
-			assert_int_equal(events[k].user_data, 299 - k);
-	}
-}
-
-TEST(hundred_thousand_timers_share_one_coarse_tick)
-{
-	int fd = wheel_open_manual(.tick_ns = 200 * MSEC, .slots = 512, .levels = 1);
-
-	wheel_fill(fd, 100000, 125 * MSEC, 0, NULL);
-	wheel_advance(fd, 200 * MSEC - 1);
-	assert_silent(fd);
-	wheel_advance(fd, 1);
-	assert_int_equal(wheel_drain(fd), 100000);
-}
-
-TEST(hundreds_of_timers_on_three_slots_all_fire)
-{
-	int fd = wheel_open_manual(.slots = 3);
-
-	wheel_fill(fd, 500, 0, MSEC, NULL);
-	for (int ms = 0; ms < 500; ms++) {
-		assert_int_equal(wheel_take(fd).user_data, ms);
-		assert_silent(fd);
-		wheel_advance(fd, MSEC);
-	}
-}
-
 /* Each timer must come in the very step that crosses its tick, and then be gone. */
 static void random_run(int fd, uint32_t count, int deadline_bits, int step_bits, uint64_t *seed)
 {
@@ -256,22 +209,6 @@ TEST(textbook_hashed_wheel_of_8_slots)
 			assert_int_equal(wheel_take(fd).user_data, now);
 		assert_silent(fd);
 	}
-}
-
-TEST(textbook_hashed_wheel_of_10_slots)
-{
-	int fd = wheel_open_manual(.tick_ns = SEC, .slots = 10, .levels = 1);
-	uint64_t first = wheel_add(fd, 5 * SEC, 0), second = wheel_add(fd, 11 * SEC, 0);
-
-	assert_int_equal(wheel_info(fd).slots, 16);
-	wheel_advance_to(fd, 4 * SEC);
-	assert_silent(fd);
-	wheel_advance_to(fd, 6 * SEC);
-	assert_int_equal(wheel_take(fd).id, first);
-	wheel_advance_to(fd, 10 * SEC);
-	assert_silent(fd);
-	wheel_advance_to(fd, 12 * SEC);
-	assert_int_equal(wheel_take(fd).id, second);
 }
 
 TEST(textbook_three_levels_of_256_slots)

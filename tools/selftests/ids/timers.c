@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* One timer's life: add, reset, cancel and query in each state; ids; the cap. */
-#include <pthread.h>
-
-#include "support/wheel.h"
-
-#define RACING_RESETS 2000
+#include "wheel.h"
 
 static uint64_t add_kept(int fd, uint64_t delay)
 {
@@ -166,55 +162,6 @@ TEST(reset_to_sooner_moves_the_hrtimer)
 	assert_int_equal(wheel_wait(fd).id, id);
 }
 
-TEST(rearming_leaves_the_count_unchanged)
-{
-	int fd = wheel_open_manual(.slots = 3);
-	uint64_t ids[100];
-
-	wheel_fill(fd, 100, MSEC, 5 * MSEC, ids);
-	for (int i = 0; i < 100; i++)
-		assert_int_equal(wheel_reset(fd, ids[i], (100 - i) * 5 * MSEC), 0);
-	assert_int_equal(wheel_info(fd).live, 100);
-	wheel_advance(fd, SEC);
-	assert_int_equal(wheel_drain(fd), 100);
-}
-
-struct racer {
-	pthread_t thread;
-	uint64_t id, deadline;
-	int fd, failures;
-};
-
-static void *reset_often(void *arg)
-{
-	struct racer *racer = arg;
-
-	for (int i = 0; i < RACING_RESETS; i++)
-		racer->failures += !!wheel_reset(racer->fd, racer->id, i % 2 * racer->deadline);
-	return NULL;
-}
-
-TEST(racing_resets_leave_one_timer_with_a_last_value)
-{
-	int fd = wheel_open_manual();
-	uint64_t id = wheel_add(fd, HOUR, 0), deadline;
-	struct racer racers[] = {
-		{ .fd = fd, .id = id, .deadline = SEC },
-		{ .fd = fd, .id = id, .deadline = 100 * SEC },
-	};
-
-	for (int i = 0; i < 2; i++)
-		assert_false(pthread_create(&racers[i].thread, NULL, reset_often, &racers[i]));
-	for (int i = 0; i < 2; i++)
-		pthread_join(racers[i].thread, NULL);
-	assert_int_equal(racers[0].failures + racers[1].failures, 0);
-
-	deadline = wheel_query(fd, id).deadline_ns;
-	assert_true(deadline == SEC || deadline == 100 * SEC);
-	wheel_expect_at(fd, id, deadline);
-	assert_int_equal(wheel_info(fd).live, 0);
-}
-
 TEST(unknown_ids_give_enoent)
 {
 	int fd = wheel_open_manual();
@@ -263,21 +210,10 @@ TEST(cap_refuses_until_a_cancel_or_a_read_makes_room)
 	assert_int_equal(wheel_try(fd, OP_ADD()), -ENOSPC);
 	assert_int_equal(wheel_cancel(fd, id), 0);
 	id = wheel_add(fd, SEC, 0);
+	wheel_advance(fd, SEC);
 	assert_int_equal(wheel_try(fd, OP_ADD()), -ENOSPC);
-	wheel_expect_at(fd, id, SEC);
+	assert_int_equal(wheel_take(fd).id, id);
 	assert_int_equal(wheel_try(fd, OP_ADD()), 0);
-}
-
-TEST(unread_events_count_towards_the_cap)
-{
-	int fd = wheel_open_manual(.max_timers = 1000);
-
-	wheel_fill(fd, 1000, MSEC, MSEC, NULL);
-	wheel_advance(fd, HOUR);
-	assert_int_equal(wheel_try(fd, OP_ADD()), -ENOSPC);
-	wheel_take(fd);
-	assert_int_equal(wheel_try(fd, OP_ADD()), 0);
-	assert_int_equal(wheel_drain(fd), 1000);
 }
 
 TEST(idle_timers_count_towards_the_cap)

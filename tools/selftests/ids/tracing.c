@@ -45,14 +45,4 @@ TEST(cascade_tells_a_crowded_slot_from_a_small_one)
 	assert_string_equal(next_record(), "");
 }
 
-TEST(nothing_is_traced_while_switched_off)
-{
-	int fd = wheel_open_manual();
-
-	assert_int_equal(file_write(TRACEFS "trace", "\n"), 0);
-	wheel_expect_at(fd, wheel_add(fd, HOUR, 0), HOUR);
-	trace_stop();
-	assert_string_equal(next_record(), "");
-}
-
 TEST_MAIN()

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "compat.h"
-#include "support/protocol.h"
+#include "protocol.h"
 
 static_assert(sizeof(long) == 4, "this must be a 32-bit program");
 

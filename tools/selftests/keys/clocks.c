@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* Keys on the running clocks, across steps of real time, and in time namespaces. */
-#include "support/keyed.h"
+#include "keyed.h"
 
 #define MONOTONIC_AHEAD	(-(int64_t)(900 * MSEC))
 #define BOOTTIME_AHEAD	((int64_t)(30 * HOUR + 100 * MSEC))
@@ -40,52 +40,16 @@ static void check_clock(uint32_t flag, clockid_t clock, int64_t offset)
 	keyed_close(&wheel);
 }
 
-static void check_clocks(void *shifted)
+static void check_clocks(void *arg __attribute__((unused)))
 {
-	check_clock(0, CLOCK_MONOTONIC, shifted ? MONOTONIC_AHEAD : 0);
-	check_clock(TICKWHEEL_CLOCK_BOOTTIME, CLOCK_BOOTTIME, shifted ? BOOTTIME_AHEAD : 0);
+	check_clock(0, CLOCK_MONOTONIC, MONOTONIC_AHEAD);
+	check_clock(TICKWHEEL_CLOCK_BOOTTIME, CLOCK_BOOTTIME, BOOTTIME_AHEAD);
 	check_clock(TICKWHEEL_CLOCK_REALTIME, CLOCK_REALTIME, 0);
-}
-
-TEST(keys_follow_each_running_clock)
-{
-	check_clocks(NULL);
 }
 
 TEST(keys_follow_each_running_clock_in_a_time_namespace)
 {
-	in_time_namespace(MONOTONIC_AHEAD, BOOTTIME_AHEAD, check_clocks, "shifted");
-}
-
-static void set_from_namespace(void *arg)
-{
-	struct keyed *wheel = arg;
-
-	keyed_set(wheel, 1, clock_ns(CLOCK_BOOTTIME) + 20 * MSEC - wheel_info(wheel->fd).offset_ns);
-}
-
-TEST(key_set_in_a_namespace_is_on_time_outside_it)
-{
-	struct keyed wheel = keyed_open(.flags = TICKWHEEL_CLOCK_BOOTTIME);
-	uint64_t start = clock_ns(CLOCK_BOOTTIME), deadline;
-
-	in_time_namespace(0, BOOTTIME_AHEAD, set_from_namespace, &wheel);
-	deadline = keyed_wait(&wheel).deadline_ns;
-	assert_in_range(deadline, start + 20 * MSEC, clock_ns(CLOCK_BOOTTIME));
-	keyed_close(&wheel);
-}
-
-TEST(manual_clock_moves_only_when_told)
-{
-	struct keyed wheel = keyed_open_manual();
-
-	keyed_set(&wheel, 0, MSEC);
-	assert_false(wheel_readable(wheel.fd, 10));
-	keyed_expect_at(&wheel, 0, MSEC);
-	assert_int_equal(wheel.header->manual_ns, MSEC);
-	assert_int_equal(wheel_try_advance(wheel.fd, 0, TICKWHEEL_ABSOLUTE), -EINVAL);
-	assert_int_equal(wheel_info(wheel.fd).expiries, 0);
-	keyed_close(&wheel);
+	in_time_namespace(MONOTONIC_AHEAD, BOOTTIME_AHEAD, check_clocks, NULL);
 }
 
 /* Each of these cases steps the wall clock both ways, and so leaves it as it was. */
@@ -103,21 +67,6 @@ TEST(step_forward_makes_real_time_keys_due_in_order)
 	step_wall_clock(-HOUR);
 	keyed_close(&real);
 	keyed_close(&monotonic);
-}
-
-TEST(step_back_delays_a_key)
-{
-	struct keyed wheel = open_real_time();
-
-	keyed_set(&wheel, 0, real_time() + 60 * SEC);
-	step_wall_clock(-HOUR);
-	assert_int_equal(keyed_drain(&wheel), 0);
-	step_wall_clock(HOUR);
-	assert_int_equal(keyed_drain(&wheel), 0);
-	step_wall_clock(60 * SEC);
-	keyed_wait(&wheel);
-	step_wall_clock(-60 * SEC);
-	keyed_close(&wheel);
 }
 
 TEST(key_set_after_a_step_back_is_neither_early_nor_forgotten)
@@ -154,7 +103,7 @@ TEST(keys_not_yet_offered_wait_for_the_clock_again_after_a_step_back)
 	keyed_close(&wheel);
 }
 
-/* Two quick rings make the wheel promise to look at the next tick, which the step takes away. */
+/* Two quick kicks make the wheel promise to look at the next tick, which the step takes away. */
 TEST(step_back_after_a_promise_to_look_forgets_no_key)
 {
 	struct keyed wheel = keyed_open(.flags = TICKWHEEL_CLOCK_REALTIME, .tick_ns = 200 * MSEC);

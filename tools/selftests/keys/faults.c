@@ -62,7 +62,7 @@ TEST(a_set_whose_page_fault_finds_no_memory_tries_again)
 	at_each_site(try_first_touch, .survived = 3);
 }
 
-static long ring_rescan_and_trim(int fd)
+static long kick_rescan_and_trim(int fd)
 {
 	return sys_result(ioctl(fd, TICKWHEEL_IOC_RING, 0) ?: ioctl(fd, TICKWHEEL_IOC_RESCAN, 0) ?:
 			  ioctl(fd, TICKWHEEL_IOC_TRIM, 0));
@@ -75,13 +75,13 @@ static void try_upkeep(int other UNUSED)
 	keyed_fill(&wheel, 100 * KEYS, 0, MSEC);
 	keyed_set(&wheel, FAR_KEY, SEC);
 	keyed_clear(&wheel, FAR_KEY);
-	assert_int_equal(with_fault(ring_rescan_and_trim(wheel.fd)), 0);
+	assert_int_equal(with_fault(kick_rescan_and_trim(wheel.fd)), 0);
 	wheel_advance(wheel.fd, HOUR);
 	assert_int_equal(keyed_drain(&wheel), 100 * KEYS);
 	keyed_close(&wheel);
 }
 
-TEST(ring_rescan_and_trim_need_no_memory)
+TEST(kick_rescan_and_trim_need_no_memory)
 {
 	at_each_site(try_upkeep);
 	assert_int_equal(tally.nomem + tally.fault, 0);

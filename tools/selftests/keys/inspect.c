@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* A keyed wheel's counters, fdinfo and listing. */
-#include "support/keyed.h"
+#include "keyed.h"
 
 #define KEYS 600
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* When a set must ring, what wakes the reader, and what a rescan brings back. */
-#include "support/keyed.h"
+/* When a set must kick, what wakes the reader, and what a rescan brings back. */
+#include "keyed.h"
 
 #define KEYS 100000
 
-static uint64_t rings(const struct keyed *wheel)
+static uint64_t kicks(const struct keyed *wheel)
 {
 	return wheel_info(wheel->fd).rings;
 }
@@ -15,46 +15,46 @@ static uint64_t from_now(uint64_t ns)
 	return clock_ns(CLOCK_MONOTONIC) + ns;
 }
 
-TEST(set_rings_only_a_wheel_that_would_sleep_past_it)
+TEST(set_kicks_only_a_wheel_that_would_sleep_past_it)
 {
 	struct keyed wheel = keyed_open(.levels = 1);
 	uint64_t hour = tick_of(from_now(HOUR), MSEC);
 
 	keyed_set(&wheel, 0, hour);
-	assert_int_equal(rings(&wheel), 1);
+	assert_int_equal(kicks(&wheel), 1);
 	assert_int_equal(wheel.header->next_look_ns, hour - MSEC + 1);
 	keyed_set(&wheel, 100, hour + SEC);
 	keyed_set(&wheel, 200, hour - MSEC + 1);
-	assert_int_equal(rings(&wheel), 1);
+	assert_int_equal(kicks(&wheel), 1);
 	keyed_set(&wheel, 300, hour - MSEC);
-	assert_int_equal(rings(&wheel), 2);
+	assert_int_equal(kicks(&wheel), 2);
 	keyed_close(&wheel);
 }
 
-TEST(like_timeouts_ring_once_for_hundreds_of_lines_and_postpones_never)
+TEST(like_timeouts_kick_once_for_hundreds_of_lines_and_postpones_never)
 {
 	struct keyed wheel = keyed_open_manual();
 	uint64_t before;
 
 	keyed_fill(&wheel, KEYS, HOUR, USEC);
-	assert_in_range(rings(&wheel), KEYS / LINE_KEYS / TICKWHEEL_RING_LINES,
+	assert_in_range(kicks(&wheel), KEYS / LINE_KEYS / TICKWHEEL_RING_LINES,
 			KEYS / LINE_KEYS / TICKWHEEL_RING_LINES + 2);
 	wheel_advance(wheel.fd, SEC);
-	before = rings(&wheel);
+	before = kicks(&wheel);
 	keyed_fill(&wheel, KEYS, 2 * HOUR, USEC);
-	assert_int_equal(rings(&wheel), before);
+	assert_int_equal(kicks(&wheel), before);
 	assert_int_equal(wheel.header->marked, 0);
 	keyed_close(&wheel);
 }
 
-TEST(falling_deadlines_ring_at_most_twice_a_tick)
+TEST(falling_deadlines_kick_at_most_twice_a_tick)
 {
 	struct keyed wheel = keyed_open(.tick_ns = SEC);
 	uint64_t start = from_now(0);
 
 	for (uint32_t i = 0; i < 1000; i++)
 		keyed_set(&wheel, i, start + HOUR - i * 2 * SEC);
-	assert_in_range(rings(&wheel), 1, 2 * (from_now(0) / SEC - start / SEC + 1));
+	assert_in_range(kicks(&wheel), 1, 2 * (from_now(0) / SEC - start / SEC + 1));
 	keyed_close(&wheel);
 }
 

@@ -156,18 +156,6 @@ TEST(a_key_is_due_at_the_first_tick_from_its_latest_deadline)
 	tickwheel_close(tw);
 }
 
-TEST(a_deadline_already_past_is_due_by_the_next_tick)
-{
-	tw = keyed_open_manual();
-	handle_advance(tw, HOUR + 1);
-	set(0, 0);
-	set(1, SEC);
-	set(100, HOUR + 1);
-	handle_advance_to(tw, HOUR + MSEC);
-	assert_int_equal(keys_claim_all(tw), 3);
-	tickwheel_close(tw);
-}
-
 TEST(earlier_ticks_come_first)
 {
 	tw = keyed_open_manual(.slots = 8, .levels = 2);

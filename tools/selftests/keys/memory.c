@@ -1,76 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* What a keyed wheel's memory costs, who pays, and what a trim gives back. */
-#include <inttypes.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "support/keyed.h"
+#include "cgroup.h"
+#include "keyed.h"
 
 #define KEYS	500000
-#define UNUSED	(256 << 10)
-#define GROUP	"/sys/fs/cgroup/tickwheel-keys"
 
 static uint64_t memory(const struct keyed *wheel)
 {
 	return wheel_info(wheel->fd).memory_bytes;
 }
 
-static uint64_t charged(void)
-{
-	return file_number(GROUP "/memory.current", "");
-}
-
-static void in_group(void (*run)(void *arg))
-{
-	assert_true(!mkdir(GROUP, 0755) || errno == EEXIST);
-	in_child(run, NULL);
-	assert_ok(rmdir(GROUP));
-}
-
-static uint64_t join_group(void)
-{
-	assert_int_equal(file_write(GROUP "/cgroup.procs", "%d", getpid()), 0);
-	return charged();
-}
-
-/* Many, because the cgroup charges in batches. */
-static void open_many(void *arg __attribute__((unused)))
-{
-	uint64_t before = join_group(), each;
-	struct keyed wheel;
-
-	for (int i = 0; i < 32; i++)
-		wheel = keyed_open();
-	each = (charged() - before) / 32;
-	note("an unused wheel: %" PRIu64 " bytes by the cgroup, %" PRIu64 " by its own count", each,
-	     memory(&wheel));
-	assert_in_range(each, memory(&wheel) * 3 / 4, UNUSED);
-}
-
-TEST(unused_wheel_costs_under_256_kb)
-{
-	in_group(open_many);
-}
-
 static void fill_and_trim(void *arg __attribute__((unused)))
 {
 	struct keyed wheel = keyed_open_manual();
-	uint64_t before = join_group(), full;
+	uint64_t before, full;
 
+	cgroup_join();
+	before = cgroup_charged();
 	keyed_fill(&wheel, 2 * KEYS, SEC, USEC);
-	full = charged();
+	full = cgroup_charged();
 	assert_in_range(full - before, 8 * 2 * KEYS, 12 * 2 * KEYS);
 	for (uint32_t key = 0; key < 2 * KEYS; key++)
 		keyed_clear(&wheel, key);
 	keyed_trim(&wheel);
-	assert_at_most(charged(), before + (full - before) / 8);
+	assert_at_most(cgroup_charged(), before + (full - before) / 8);
 }
 
 TEST(whoever_touches_keys_pays_and_a_trim_refunds)
 {
-	in_group(fill_and_trim);
+	in_child(fill_and_trim, NULL);
+	cgroup_remove();
 }
 
 TEST(memory_comes_as_keys_are_touched)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The keyed protocol: set, mark, ring and claim as the uapi header gives them,
+ * The keyed protocol: set, mark, kick and claim as the uapi header gives them,
  * against the rounds and visits of module/core/keys.c and marks.c. There are two
  * setters. The first may stop for good at any step, and a rescan may follow.
  *
@@ -20,7 +20,7 @@
  *   rescan_sweep   a rescan visits every line
  *
  * Times are ticks. Keys 0 and 1 share a line, and key 2 has another. The marks
- * have two levels, since each further one repeats the same pair. The ring for a
+ * have two levels, since each further one repeats the same pair. The kick for a
  * count of marked lines is left out: it is a hint, and could only hide a fault.
  *
  * The environment chooses the search, so that one build serves them all:
@@ -72,7 +72,7 @@ bool chosen, stepped, dead, ringing[2];
 /* Private to the kernel. */
 byte tick, cursor, horizon, look = NEVER, armed = NEVER, filed[2] = NEVER;
 bool passing, asked, rescan, due;
-bool asleep = true;		/* only its hrtimer or a ring will run it again */
+bool asleep = true;		/* only its hrtimer or a kick will run it again */
 
 /* The observer's, for each key. */
 byte deadline[3] = NEVER;	/* the last one stored */
@@ -382,7 +382,7 @@ inline keys_ring(who)
 	asked = true;
 	lock();
 	if
-	:: look = MIN(look, tick + 1)	/* the second ring of a tick */
+	:: look = MIN(look, tick + 1)	/* the second kick of a tick */
 	:: skip
 	fi
 }

@@ -3,7 +3,7 @@
 /* A beat that shares its wheel with a million keys, where time is counted in instructions. */
 #include <inttypes.h>
 
-#include "support/keyed.h"
+#include "keyed.h"
 
 #define CROWD	1000000
 #define LINES	((CROWD + LINE_KEYS - 1) / LINE_KEYS)

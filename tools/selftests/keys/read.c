@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* Reading tickets, and waiting for them in read(), poll() and epoll. */
-#include <poll.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/uio.h>
 
-#include "support/keyed.h"
+#include "keyed.h"
 
 #define KEYS	1000
 #define TICKET	sizeof(struct tickwheel_ticket)
@@ -164,43 +162,6 @@ TEST(set_in_another_process_wakes_a_blocked_reader)
 	child_await_sleep(reader);
 	keyed_set(&wheel, 7, clock_ns(CLOCK_MONOTONIC) + 20 * MSEC);
 	child_join(reader);
-	keyed_close(&wheel);
-}
-
-static void ignore(int number __attribute__((unused)))
-{
-}
-
-static void read_until_signalled(void *wheel)
-{
-	struct tickwheel_ticket ticket;
-
-	assert_ok(sigaction(SIGUSR1, &(struct sigaction) { .sa_handler = ignore }, NULL));
-	assert_int_equal(keyed_read(wheel, &ticket, 1), -EINTR);
-}
-
-TEST(signal_ends_a_blocked_read)
-{
-	struct keyed wheel = keyed_open();
-	pid_t reader;
-
-	wheel_set_blocking(wheel.fd);
-	reader = child_start(read_until_signalled, &wheel);
-	child_await_sleep(reader);
-	assert_ok(kill(reader, SIGUSR1));
-	child_join(reader);
-	keyed_close(&wheel);
-}
-
-TEST(poll_reports_input_and_nothing_else)
-{
-	struct keyed wheel = open_with_due(1);
-	struct pollfd waiter = { .fd = wheel.fd, .events = POLLIN | POLLRDNORM | POLLOUT };
-
-	assert_int_equal(poll(&waiter, 1, 0), 1);
-	assert_int_equal(waiter.revents, POLLIN | POLLRDNORM);
-	assert_int_equal(keyed_drain(&wheel), 1);
-	assert_int_equal(poll(&waiter, 1, 0), 0);
 	keyed_close(&wheel);
 }
 

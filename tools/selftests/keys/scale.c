@@ -3,7 +3,7 @@
 /* Ten million keys on one descriptor and the real hrtimer. */
 #include <inttypes.h>
 
-#include "support/keyed.h"
+#include "keyed.h"
 
 #define KEYS	10000000U
 #define SPREAD	(2 * SEC)

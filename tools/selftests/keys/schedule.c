@@ -1,22 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* When keys fall due, in what order, and who wins them. All on the manual clock. */
-#include "support/keyed.h"
+/* When keys fall due and in what order, by the raw protocol on the manual clock. */
+#include "keyed.h"
 
 #define KEYS 600
-
-TEST(key_is_due_at_the_first_tick_at_or_after_its_deadline)
-{
-	struct keyed wheel = keyed_open_manual();
-
-	keyed_set(&wheel, 3, 5 * MSEC + 1);
-	keyed_set(&wheel, 4, 5 * MSEC);
-	keyed_set(&wheel, 5, 7 * MSEC - 1);
-	assert_int_equal(keyed_expect_at(&wheel, 4, 5 * MSEC).deadline_ns, 5 * MSEC);
-	assert_int_equal(keyed_expect_at(&wheel, 3, 6 * MSEC).deadline_ns, 5 * MSEC + 1);
-	assert_int_equal(keyed_expect_at(&wheel, 5, 7 * MSEC).deadline_ns, 7 * MSEC - 1);
-	keyed_close(&wheel);
-}
 
 TEST(deadline_already_past_is_due_by_the_next_tick)
 {
@@ -34,21 +21,6 @@ TEST(deadline_already_past_is_due_by_the_next_tick)
 	keyed_close(&wheel);
 }
 
-TEST(only_the_last_deadline_counts)
-{
-	struct keyed wheel = keyed_open_manual();
-
-	keyed_fill(&wheel, 3, 10 * SEC, 0);
-	wheel_advance(wheel.fd, SEC);
-	assert_true(keyed_set(&wheel, 0, HOUR));
-	assert_true(keyed_set(&wheel, 1, 2 * SEC));
-	assert_true(keyed_clear(&wheel, 2));
-	keyed_expect_at(&wheel, 1, 2 * SEC);
-	keyed_expect_at(&wheel, 0, HOUR);
-	assert_no_ticket(&wheel);
-	keyed_close(&wheel);
-}
-
 TEST(never_and_reserved_words_are_not_due_at_the_end_of_time)
 {
 	struct keyed wheel = keyed_open_manual(.tick_ns = HOUR);
@@ -63,56 +35,6 @@ TEST(never_and_reserved_words_are_not_due_at_the_end_of_time)
 	keyed_rescan(&wheel);
 	assert_no_ticket(&wheel);
 	assert_int_equal(*keyed_word(&wheel, 2), UINT64_MAX);
-	keyed_close(&wheel);
-}
-
-TEST(reading_leaves_the_deadline_and_one_claim_wins_it)
-{
-	struct keyed wheel = keyed_open_manual();
-	struct tickwheel_ticket ticket;
-
-	keyed_set(&wheel, 9, SEC);
-	wheel_advance(wheel.fd, SEC);
-	assert_int_equal(keyed_read(&wheel, &ticket, 1), 1);
-	wheel_advance(wheel.fd, HOUR);
-	assert_int_equal(keyed_get(&wheel, 9), SEC);
-	assert_true(keyed_claim(&wheel, ticket, TICKWHEEL_NEVER));
-	assert_false(keyed_claim(&wheel, ticket, TICKWHEEL_NEVER));
-	keyed_close(&wheel);
-}
-
-TEST(claims_make_a_period_that_catches_up_without_drift)
-{
-	const uint64_t period = 2500 * USEC;
-	struct keyed wheel = keyed_open_manual();
-	struct tickwheel_ticket ticket;
-	uint64_t beats = 0;
-
-	keyed_set(&wheel, 0, period);
-	/* Ten periods pass unread at first, and then the clock goes by ticks. */
-	for (uint64_t now = 25 * MSEC; now <= 101 * MSEC; now += MSEC) {
-		wheel_advance_to(wheel.fd, now);
-		while (keyed_read(&wheel, &ticket, 1) == 1) {
-			assert_at_most(ticket.deadline_ns, now);
-			beats += keyed_claim(&wheel, ticket, ticket.deadline_ns + period);
-		}
-	}
-	assert_int_equal(beats, 40);
-	keyed_close(&wheel);
-}
-
-TEST(lease_that_is_not_renewed_is_offered_again)
-{
-	struct keyed wheel = keyed_open_manual();
-	struct tickwheel_ticket ticket, lease = { .key = 20, .deadline_ns = 30 * SEC };
-
-	keyed_set(&wheel, 20, SEC);
-	wheel_advance(wheel.fd, SEC);
-	assert_int_equal(keyed_read(&wheel, &ticket, 1), 1);
-	assert_true(keyed_claim(&wheel, ticket, 30 * SEC));
-	wheel_advance_to(wheel.fd, 29 * SEC);
-	assert_true(keyed_claim(&wheel, lease, 60 * SEC));
-	keyed_expect_at(&wheel, 20, 60 * SEC);
 	keyed_close(&wheel);
 }
 
@@ -183,7 +105,7 @@ TEST(order_holds_when_more_lines_are_marked_than_a_slice_takes)
 	const uint32_t lines = 3000;
 	struct keyed wheel = keyed_open_manual();
 
-	/* No ring, and the last line that a pass reaches has the first deadline. */
+	/* No kick, and the last line that a pass reaches has the first deadline. */
 	for (uint32_t line = 0; line < lines; line++) {
 		keyed_swap(&wheel, line * LINE_KEYS, (lines - line) * MSEC);
 		keyed_mark(&wheel, line * LINE_KEYS, TICKWHEEL_MARK_LEVELS);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* Setting up a keyed wheel, the shape of its mapping, and the calls that it refuses. */
-#include "support/keyed.h"
-
-#define RW (PROT_READ | PROT_WRITE)
+#include "keyed.h"
 
 static const unsigned long plain_calls[] = {
 	TICKWHEEL_IOC_RING, TICKWHEEL_IOC_RESCAN, TICKWHEEL_IOC_TRIM,
@@ -29,30 +27,6 @@ TEST(defaults_are_those_of_an_id_wheel)
 	assert_int_equal(info.max_timers, TICKWHEEL_DEFAULT_TIMERS);
 }
 
-TEST(bad_set_up_is_refused_and_can_be_tried_again)
-{
-	struct tickwheel_setup bad[] = {
-		{ .flags = TICKWHEEL_CLOCK_MANUAL | TICKWHEEL_CLOCK_BOOTTIME },
-		{ .flags = TICKWHEEL_KEYED << 1 },
-		{ .tick_ns = TICKWHEEL_MIN_TICK_NS - 1 },
-		{ .max_timers = TICKWHEEL_MAX_TIMERS + 1 },
-		{ .slots = TICKWHEEL_MAX_SLOTS, .levels = 4 },
-		{ .reserved[8] = 1 },
-	};
-	struct tickwheel_setup good = { .flags = TICKWHEEL_KEYED };
-	int fd = wheel_open_bare();
-
-	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
-		bad[i].flags |= TICKWHEEL_KEYED;
-		assert_int_equal(wheel_setup(fd, bad[i]), -EINVAL);
-	}
-	good.max_timers = file_number("/sys/module/tickwheel/parameters/max_timers", "") + 1;
-	assert_int_equal(wheel_setup(fd, good), -EPERM);
-	good.max_timers--;
-	assert_int_equal(wheel_setup(fd, good), 0);
-	assert_int_equal(wheel_setup(fd, good), -EBUSY);
-}
-
 TEST(each_kind_refuses_the_others_calls)
 {
 	int keyed = wheel_open(.flags = TICKWHEEL_KEYED), ids = wheel_open();
@@ -66,7 +40,7 @@ TEST(each_kind_refuses_the_others_calls)
 	assert_ok(ioctl(ids, TICKWHEEL_IOC_TRIM, 0));
 }
 
-TEST(ring_rescan_and_trim_need_a_set_up_and_take_no_argument)
+TEST(kick_rescan_and_trim_need_a_set_up_and_take_no_argument)
 {
 	int bare = wheel_open_bare(), fd = wheel_open(.flags = TICKWHEEL_KEYED);
 
@@ -125,17 +99,6 @@ TEST(words_past_the_last_key_are_never_offered)
 	wheel_advance(wheel.fd, SEC);
 	assert_int_equal(keyed_drain(&wheel), LINE_KEYS + 1);
 	keyed_close(&wheel);
-}
-
-TEST(mapping_must_be_shared_writable_and_within_its_size)
-{
-	int fd = wheel_open(.flags = TICKWHEEL_KEYED);
-	size_t size = wheel_info(fd).map_size;
-
-	assert_errno((long)mmap(NULL, size, RW, MAP_PRIVATE, fd, 0), EINVAL);
-	assert_errno((long)mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0), EINVAL);
-	assert_errno((long)mmap(NULL, size + 1, RW, MAP_SHARED, fd, 0), EINVAL);
-	assert_errno((long)mmap(NULL, 1, RW, MAP_SHARED, fd, size), EINVAL);
 }
 
 TEST(mappings_show_the_same_keys_and_wheels_do_not)

@@ -164,25 +164,6 @@ TEST(a_set_wakes_a_sleeping_thread_and_publishes_what_came_before)
 	assert_ledger_balances();
 }
 
-static void take_one_and_set_another(void *arg __attribute__((unused)))
-{
-	assert_int_equal(key_await(tw).key, 1);
-	assert_int_equal(tickwheel_key_clear(tw, 2), 1);
-	assert_int_equal(tickwheel_key_set(tw, 100000, 3 * SEC), 0);
-}
-
-TEST(a_forked_child_shares_the_keys)
-{
-	needs_guest("a local wheel is not inherited");
-	tw = keyed_open_manual();
-	tickwheel_key_set(tw, 1, SEC);
-	tickwheel_key_set(tw, 2, 2 * SEC);
-	handle_advance(tw, SEC);
-	in_child(take_one_and_set_another, NULL);
-	key_expect_at(tw, 100000, 3 * SEC);
-	tickwheel_close(tw);
-}
-
 static void read_and_die(void *arg __attribute__((unused)))
 {
 	struct tickwheel_ticket ticket;

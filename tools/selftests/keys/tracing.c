@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* A keyed wheel's tracepoints. */
-#include "support/keyed.h"
+#include "keyed.h"
 #include "trace.h"
 
-TEST(key_is_traced_from_its_ring_to_its_read)
+TEST(key_is_traced_from_its_kick_to_its_read)
 {
 	struct keyed wheel = keyed_open_manual(), other = keyed_open_manual();
 

@@ -169,7 +169,7 @@ static void claim_tickets(struct player *p)
 		}
 	}
 	assert_int_equal(count, 0);
-	/* The homes share their core, so they could agree in losing a key. */
+	/* The backends share their core, so they could agree in losing a key. */
 	for (int timer = 0; timer < TIMERS; timer++)
 		assert_at_least(key_deadline(p->tw, key_of(timer)), now + 1);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* How many system calls keys and timeouts make, as a tracer counts them from outside. */
+/* How many system calls ids, keys and timeouts make, as a tracer counts them from outside. */
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -135,6 +135,25 @@ TEST(falling_deadlines_make_a_few_for_each_tick_that_passes)
 
 	note("%u calls for %d keys in %llu ticks", calls, KEYS, (unsigned long long)ticks);
 	assert_at_most(calls, KEYS / 100 + 6 * ticks);
+}
+
+static uint64_t ids[KEYS];
+
+static void add_all(void)
+{
+	tw = handle_open(.tick_ns = TICK);
+	handle_fill(tw, KEYS, now + HOUR, 0, ids);
+}
+
+static void postpone_ids(void)
+{
+	for (int i = 0; i < KEYS; i++)
+		assert_false(tickwheel_reset(tw, ids[i], now + 2 * HOUR, 0, TICKWHEEL_ABSOLUTE));
+}
+
+TEST(postponing_ids_makes_none)
+{
+	assert_int_equal(calls_of(add_all, postpone_ids), 0);
 }
 
 static void never_runs(struct tickwheel_timeouts *from __attribute__((unused)),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Which home a wheel gets when the device is there, missing or forbidden. */
+/* Which backend a wheel gets when the device is there, missing or forbidden. */
 #include "fixture.h"
 
 static const unsigned int kinds[] = { 0, TICKWHEEL_KEYED };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* A local wheel's ring takes no lock, so it can come in the middle of a read. */
+/* A local wheel's kick takes no lock, so it can come in the middle of a read. */
 #include <signal.h>
 
 #include "../../lib/handle.h"
@@ -17,7 +17,7 @@ static void set_a_key(int signal __attribute__((unused)))
 }
 
 /* The read stops at its first store to the header, just before it sets the timerfd. */
-static void ring_while_a_read_settles(void *unused __attribute__((unused)))
+static void kick_while_a_read_settles(void *unused __attribute__((unused)))
 {
 	struct tickwheel_config config = CONFIG(.flags = TICKWHEEL_KEYED | TICKWHEEL_LOCAL);
 	struct tickwheel_ticket ticket;
@@ -33,9 +33,9 @@ static void ring_while_a_read_settles(void *unused __attribute__((unused)))
 	tickwheel_close(tw);
 }
 
-TEST(ring_is_not_undone_by_the_read_that_it_interrupts)
+TEST(kick_is_not_undone_by_the_read_that_it_interrupts)
 {
-	in_child(ring_while_a_read_settles, NULL);
+	in_child(kick_while_a_read_settles, NULL);
 }
 
 TEST_MAIN()

@@ -5,7 +5,8 @@
 RELEASED := tools/selftests/release-1.0
 RELEASED_TESTS := $(O)/selftests/release-1.0/device $(O)/selftests/release-1.0/library
 
-$(RELEASED_TESTS:$(O)/%=$(O)/obj/tools/%.o): TW_CFLAGS := -I$(RELEASED)/include $(TW_CFLAGS)
+$(RELEASED_TESTS:$(O)/%=$(O)/obj/tools/%.o): \
+	TW_CFLAGS := -I$(RELEASED)/include $(TW_CFLAGS) -Itools/selftests/support
 
 $(RELEASED_TESTS): $(O)/selftests/%: $(O)/obj/tools/selftests/%.o $(SUPPORT_A) $(LIB_SO)
 	@install -D $(O)/lib/$(LIB_SONAME) $(@D)/$(LIB_SONAME)

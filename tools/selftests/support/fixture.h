@@ -5,8 +5,8 @@
  * A wheel is in the kernel, or with TW_HOME=local in the process. Where a helper
  * can ask the kernel directly it does, so that the library does not vouch for itself.
  */
-#ifndef SELFTEST_LIB_FIXTURE_H
-#define SELFTEST_LIB_FIXTURE_H
+#ifndef SELFTEST_FIXTURE_H
+#define SELFTEST_FIXTURE_H
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -16,7 +16,7 @@
 
 #define PATIENCE_NS	(PATIENCE_MS * MSEC)
 
-/* The flag that opens a wheel in the home under test: TICKWHEEL_LOCAL or 0. */
+/* The flag that opens a wheel in the backend under test: TICKWHEEL_LOCAL or 0. */
 unsigned int home_flag(void);
 
 /*
@@ -75,7 +75,7 @@ struct tickwheel_info handle_info(struct tickwheel *tw);
 void handle_advance(struct tickwheel *tw, uint64_t ns);
 void handle_advance_to(struct tickwheel *tw, uint64_t time);
 
-/* Id wheels. These are the helpers of wheel.h, for either home. */
+/* Id wheels. These are the helpers of wheel.h, for either backend. */
 uint64_t handle_add(struct tickwheel *tw, uint64_t delay);
 uint64_t handle_add_data(struct tickwheel *tw, uint64_t delay, uint64_t user_data);
 void handle_fill(struct tickwheel *tw, uint32_t count, uint64_t first, uint64_t step,
@@ -103,4 +103,4 @@ void in_threads(size_t count, void *(*run)(void *number));
 /* The process's anonymous memory. */
 uint64_t resident_bytes(void);
 
-#endif /* SELFTEST_LIB_FIXTURE_H */
+#endif /* SELFTEST_FIXTURE_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Processes that race with a case, and how long a race lasts. */
-#ifndef TRUST_RIVAL_H
-#define TRUST_RIVAL_H
+#ifndef SELFTEST_RIVAL_H
+#define SELFTEST_RIVAL_H
 
 #include "wheel.h"
 
@@ -46,4 +46,4 @@ void await_count(const uint64_t *counter, uint64_t value);
 void run_on_cpu(int cpu);
 void set_cpu_online(int cpu, bool online);
 
-#endif /* TRUST_RIVAL_H */
+#endif /* SELFTEST_RIVAL_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The runner, and what the environment tells it. */
 #include <inttypes.h>
+#include <sys/syscall.h>
 
 #include "selftest.h"
 
@@ -19,7 +20,11 @@ static int find_free_descriptor(void **state __attribute__((unused)))
 
 static int close_descriptors(void **state __attribute__((unused)))
 {
+#ifdef __GLIBC__
 	closefrom(first_free_fd);
+#else
+	syscall(SYS_close_range, first_free_fd, ~0U, 0);
+#endif
 	return 0;
 }
 

@@ -21,6 +21,19 @@
 
 #include <cmocka.h>
 
+/* musl has none. */
+#ifndef TEMP_FAILURE_RETRY
+#define TEMP_FAILURE_RETRY(call)				\
+	({							\
+		long result_;					\
+								\
+		do {						\
+			result_ = (call);			\
+		} while (result_ == -1 && errno == EINTR);	\
+		result_;					\
+	})
+#endif
+
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 
 #define USEC	1000ULL
@@ -82,6 +95,10 @@ void in_child(void (*run)(void *arg), void *arg);
 void in_time_namespace(int64_t monotonic, int64_t boottime, void (*run)(void *arg), void *arg);
 /* Returns once the process sleeps in the kernel. */
 void child_await_sleep(pid_t pid);
+void child_await_stop(pid_t pid);
+void child_kill(pid_t pid);
+/* Runs the client32 beside this program, with @fd as its standard input. */
+void run_client32(int fd);
 
 /* Zeroed pages, shared with children, that are followed by an inaccessible one. */
 void *guarded_alloc(size_t size);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Makes a call with its first allocation or user copy failing, then its second, and so on. */
-#ifndef INJECT_SWEEP_H
-#define INJECT_SWEEP_H
+#ifndef SELFTEST_SWEEP_H
+#define SELFTEST_SWEEP_H
 
 #include "wheel.h"
 
@@ -24,4 +24,4 @@ void sweep_until(void (*attempt)(int fd), struct tally least);
 /* The arguments initialise a struct tally with the sites that the call is known to have. */
 #define at_each_site(attempt, ...) sweep_until(attempt, (struct tally) { __VA_ARGS__ })
 
-#endif /* INJECT_SWEEP_H */
+#endif /* SELFTEST_SWEEP_H */

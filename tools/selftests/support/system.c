@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Clocks, child processes, memory and kernel files. */
 #include <fcntl.h>
+#include <libgen.h>
 #include <linux/sched.h>
 #include <sched.h>
 #include <signal.h>
@@ -114,6 +115,32 @@ void child_await_sleep(pid_t pid)
 		free(stat);
 		assert_int_not_equal(state, 'Z');
 	} while (state != 'S');
+}
+
+void child_await_stop(pid_t pid)
+{
+	int status;
+
+	assert_int_equal(waitpid(pid, &status, WUNTRACED), pid);
+	assert_true(WIFSTOPPED(status));
+}
+
+void child_kill(pid_t pid)
+{
+	assert_ok(kill(pid, SIGKILL));
+	assert_int_equal(child_wait(pid), 128 + SIGKILL);
+}
+
+static void exec_client32(void *fd)
+{
+	assert_ok(chdir(dirname(realpath("/proc/self/exe", NULL))));
+	assert_ok(dup2(*(int *)fd, STDIN_FILENO));
+	assert_ok(execl("./client32", "client32", NULL));
+}
+
+void run_client32(int fd)
+{
+	in_child(exec_client32, &fd);
 }
 
 void *guarded_alloc(size_t size)

@@ -3,7 +3,7 @@
 #ifndef SELFTEST_TRACE_H
 #define SELFTEST_TRACE_H
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define TRACEFS "/sys/kernel/tracing/"
 

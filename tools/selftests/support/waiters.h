@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The ways to wait for a wheel, and a backlog for them to work through. */
-#ifndef DEVICE_WAITERS_H
-#define DEVICE_WAITERS_H
+#ifndef SELFTEST_WAITERS_H
+#define SELFTEST_WAITERS_H
 
 #include "either.h"
 
@@ -49,4 +49,4 @@ struct either backlog_open(uint32_t flags, uint32_t crowd);
 /* Adds a timer that is soon due and is found only after a visit to each of the crowd. */
 struct backlog backlog_add(struct either *wheel);
 
-#endif /* DEVICE_WAITERS_H */
+#endif /* SELFTEST_WAITERS_H */

@@ -239,6 +239,13 @@ struct wheel_map wheel_map(int fd)
 	return map;
 }
 
+int wheel_try_map(int fd, size_t size, int prot, int flags, off_t offset)
+{
+	void *view = mmap(NULL, size, prot, flags, fd, offset);
+
+	return view == MAP_FAILED ? -errno : munmap(view, size);
+}
+
 void wheel_unmap(struct wheel_map map)
 {
 	assert_ok(munmap(map.cells, map.size));

@@ -84,6 +84,7 @@ struct wheel_map {
 };
 
 struct wheel_map wheel_map(int fd);
+int wheel_try_map(int fd, size_t size, int prot, int flags, off_t offset);
 void wheel_unmap(struct wheel_map map);
 /* The library's own swap, to a deadline in host time. False means: use the ioctl. */
 bool wheel_postpone(struct wheel_map map, uint64_t id, uint64_t deadline);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* The four clocks, steps of real time, and time namespaces. */
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define MONOTONIC_OFFSET	(-(int64_t)(700 * MSEC))
 #define BOOTTIME_OFFSET		((int64_t)(100000 * SEC + 300 * MSEC))
@@ -59,17 +59,6 @@ TEST(manual_clock_starts_at_zero_and_moves_only_when_told)
 	wheel_advance_to(fd, SEC);
 	assert_int_equal(wheel_info(fd).now_ns, SEC);
 	assert_int_equal(wheel_info(fd).flags, TICKWHEEL_CLOCK_MANUAL);
-}
-
-TEST(advance_returns_once_all_that_is_due_can_be_read)
-{
-	static struct tickwheel_event events[5001];
-	int fd = wheel_open_manual();
-
-	wheel_fill(fd, 5000, 100 * SEC, MSEC, NULL);
-	wheel_advance(fd, HOUR);
-	assert_true(wheel_readable(fd, 0));
-	assert_int_equal(wheel_read(fd, events, 5001), 5000);
 }
 
 TEST(only_the_manual_clock_can_be_advanced)

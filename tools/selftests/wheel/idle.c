@@ -3,7 +3,7 @@
 /* Interrupts that a wheel must not take. The guest skips idle time, so an hour is cheap. */
 #include <inttypes.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 TEST(empty_wheel_takes_no_expiry)
 {

@@ -19,7 +19,7 @@ static uint64_t module_users(void)
 	return file_number("/sys/module/tickwheel/refcnt", "");
 }
 
-/* Timers that were postponed give the wheel visits to make, and no event to rest at. */
+/* Timers that were postponed give the wheel visits to make, and no event to hold it back. */
 static int open_postponed(uint32_t count, uint64_t step)
 {
 	int fd = wheel_open(.flags = TICKWHEEL_CLOCK_REALTIME, .tick_ns = 10 * USEC, .slots = 16);
@@ -41,7 +41,7 @@ static int open_ticking(void)
 	return open_postponed(TIMERS / 4, 100 * USEC);
 }
 
-/* It stalls, and each poll leaves work behind, for which it sets the second hrtimer. */
+/* It is throttled, and each poll leaves work behind, for which it sets the retry timer. */
 static int open_working(void)
 {
 	return open_postponed(TIMERS, 0);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* A wheel's name. */
-#include "support/wheel.h"
+#include "wheel.h"
 
 static int try_name(int fd, const char *text)
 {

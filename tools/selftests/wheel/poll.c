@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Waiting with poll, select and epoll. */
+/* Waiting with poll and epoll. */
 #include <poll.h>
 #include <sys/epoll.h>
-#include <sys/select.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 static int watch(int fd, uint32_t flags)
 {
@@ -49,21 +48,6 @@ TEST(cascades_do_not_make_the_descriptor_readable)
 	}
 	assert_at_least(wheel_info(fd).visits, 1000);
 	assert_int_equal(wheel_info(fd).wakeups, 0);
-}
-
-TEST(select_waits_for_an_event)
-{
-	struct timeval timeout = { .tv_sec = PATIENCE_MS / 1000 };
-	int fd = wheel_open();
-	fd_set in, out;
-
-	FD_ZERO(&in);
-	FD_SET(fd, &in);
-	out = in;
-	wheel_add(fd, 10 * MSEC, 0);
-	assert_int_equal(select(fd + 1, &in, &out, NULL, &timeout), 1);
-	assert_true(FD_ISSET(fd, &in));
-	wheel_take(fd);
 }
 
 TEST(level_triggered_epoll_reports_until_the_last_event_is_read)

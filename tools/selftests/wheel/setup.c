@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define PARAMETER(name)	"/sys/module/tickwheel/parameters/" name
 #define NOBODY		65534

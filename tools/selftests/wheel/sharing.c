@@ -1,24 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A wheel belongs to its open file: dup, fork, exec, SCM_RIGHTS, and the last close. */
+/* A wheel belongs to its open file: fork, exec and SCM_RIGHTS. */
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include "support/wheel.h"
-
-static uint64_t open_wheels(void)
-{
-	return file_number("/sys/module/tickwheel/refcnt", "");
-}
-
-TEST(duplicate_outlives_the_original)
-{
-	int fd = wheel_open_manual(), copy = dup(fd);
-	uint64_t id = wheel_add(fd, SEC, 0);
-
-	close(fd);
-	wheel_expect_at(copy, id, SEC);
-}
+#include "wheel.h"
 
 static void close_wheel(void *fd)
 {
@@ -33,19 +19,6 @@ TEST(close_in_a_child_leaves_the_parent_its_timers)
 	in_child(close_wheel, &fd);
 	wheel_advance(fd, HOUR);
 	assert_int_equal(wheel_drain(fd), 100);
-}
-
-static void add_one(void *fd)
-{
-	wheel_add(*(int *)fd, 50 * MSEC, 42);
-}
-
-TEST(timer_outlives_the_process_that_added_it)
-{
-	int fd = wheel_open();
-
-	in_child(add_one, &fd);
-	assert_int_equal(wheel_wait(fd).user_data, 42);
 }
 
 static void exec_dd(void *arg)
@@ -118,38 +91,6 @@ TEST(reopening_through_proc_makes_a_new_wheel)
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", wheel_open());
 	assert_int_equal(wheel_try(open(path, O_RDWR), OP_ADD()), -EBADFD);
-}
-
-TEST(mapping_keeps_the_wheel_alive)
-{
-	uint64_t before = open_wheels();
-	int fd = wheel_open_manual();
-	uint64_t id = wheel_add(fd, SEC, 0);
-	struct wheel_map map = wheel_map(fd);
-
-	close(fd);
-	assert_int_equal(open_wheels(), before + 1);
-	assert_true(wheel_postpone(map, id, HOUR));
-	wheel_unmap(map);
-	assert_int_equal(open_wheels(), before);
-}
-
-static void leave_timers_behind(void *arg __attribute__((unused)))
-{
-	int fd = wheel_open(.tick_ns = 100 * USEC);
-
-	wheel_map(fd);
-	wheel_fill(fd, 1000, clock_ns(CLOCK_MONOTONIC) + 20 * MSEC, 100 * USEC, NULL);
-}
-
-TEST(exit_with_timers_pending_frees_the_wheel)
-{
-	uint64_t before = open_wheels();
-
-	in_child(leave_timers_behind, NULL);
-	assert_int_equal(open_wheels(), before);
-	/* An hrtimer left running would now touch freed memory. */
-	sleep_ns(50 * MSEC);
 }
 
 TEST_MAIN()

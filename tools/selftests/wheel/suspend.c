@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: one-cpu
 /* Suspend to RAM, ended by the RTC's alarm. */
-#include "support/wheel.h"
+#include "wheel.h"
 
 #define ALARM		"/sys/class/rtc/rtc0/wakealarm"
 #define WAKEUP_COUNT	"/sys/power/wakeup_count"

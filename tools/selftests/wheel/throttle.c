@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A wheel with more work than an expiry may do stalls, and whoever waits for it carries it on. */
+/* A wheel with more work than an expiry may do is throttled, and its waiter carries it on. */
 #include <fcntl.h>
 
 #include "waiters.h"
@@ -11,7 +11,7 @@
 /* Filling takes longer than all else, so the cases share a wheel of each kind. */
 static struct either wheels[2];
 
-static void await_stall(const struct either *wheel, uint64_t expiries)
+static void await_throttling(const struct either *wheel, uint64_t expiries)
 {
 	for (int naps = 0; wheel_fdinfo(wheel->fd, "expiries") == expiries; naps++) {
 		assert_at_most(naps, PATIENCE_MS);
@@ -29,7 +29,7 @@ static void carry_on(struct either *wheel, enum way way)
 	 * event, and AIO's work goes on without the waiter.
 	 */
 	if (way < BY_AIO_POLL) {
-		await_stall(wheel, backlog.expiries);
+		await_throttling(wheel, backlog.expiries);
 		assert_false(waiter_wait(&waiter, 1));
 		assert_at_most(wheel_fdinfo(wheel->fd, "visits") - backlog.visits, CROWD);
 	}
@@ -49,62 +49,62 @@ static void carry_both_on(enum way way)
 	}
 }
 
-TEST(poll_carries_a_stalled_wheel_on)
+TEST(poll_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_POLL);
 }
 
-TEST(select_carries_a_stalled_wheel_on)
+TEST(select_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_SELECT);
 }
 
-TEST(epoll_carries_a_stalled_wheel_on)
+TEST(epoll_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_EPOLL);
 }
 
-TEST(edge_triggered_epoll_carries_a_stalled_wheel_on)
+TEST(edge_triggered_epoll_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_EPOLL_EDGE);
 }
 
-TEST(exclusive_epoll_carries_a_stalled_wheel_on)
+TEST(exclusive_epoll_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_EPOLL_EXCLUSIVE);
 }
 
-TEST(nested_epoll_carries_a_stalled_wheel_on)
+TEST(nested_epoll_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_EPOLL_NESTED);
 }
 
-TEST(blocking_read_carries_a_stalled_wheel_on)
+TEST(blocking_read_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_READ);
 }
 
-TEST(io_uring_read_carries_a_stalled_wheel_on)
+TEST(io_uring_read_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_URING_READ);
 }
 
-TEST(io_uring_poll_carries_a_stalled_wheel_on)
+TEST(io_uring_poll_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_URING_POLL);
 }
 
-TEST(aio_poll_carries_a_stalled_wheel_on)
+TEST(aio_poll_carries_a_throttled_wheel_on)
 {
 	carry_both_on(BY_AIO_POLL);
 }
 
-TEST_EITHER(stay_stalled_while_fdinfo_is_read)
+TEST_EITHER(stay_throttled_while_fdinfo_is_read)
 {
 	struct either wheel = backlog_open(kind, 16 * SLICE);
 	uint64_t expiries, visits;
 
-	await_stall(&wheel, backlog_add(&wheel).expiries);
+	await_throttling(&wheel, backlog_add(&wheel).expiries);
 	expiries = wheel_fdinfo(wheel.fd, "expiries");
 	visits = wheel_fdinfo(wheel.fd, "visits");
 	for (int i = 0; i < 20; i++) {

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Reading through io_uring. */
+/* io_uring's own ways to read. throttle.c has the plain one. */
 #include <liburing.h>
 
-#include "support/wheel.h"
+#include "wheel.h"
 
 static struct tickwheel_event events[8];
 static struct io_uring ring;
 
-static int open_with_ring(struct tickwheel_setup setup)
+static int open_with_ring(void)
 {
-	int fd = wheel_open_with(setup);
+	int fd = wheel_open_manual();
 
 	/* Older kernels pass O_NONBLOCK's EAGAIN on to the caller instead of waiting. */
 	wheel_set_blocking(fd);
@@ -41,36 +41,9 @@ static int next_result(void)
 	return result;
 }
 
-TEST(read_completes_with_the_waiting_events)
-{
-	int fd = open_with_ring((struct tickwheel_setup) {});
-
-	wheel_fill(fd, 3, 0, 0, NULL);
-	submit_read(fd);
-	assert_int_equal(next_result(), 3 * sizeof(*events));
-	io_uring_queue_exit(&ring);
-}
-
-TEST(read_waits_for_the_hrtimer)
-{
-	int fd = open_with_ring((struct tickwheel_setup) {});
-
-	for (int i = 0; i < 3; i++) {
-		uint64_t id;
-
-		submit_read(fd);
-		assert_int_equal(io_uring_cq_ready(&ring), 0);
-		id = wheel_add(fd, 10 * MSEC, 0);
-		assert_int_equal(next_result(), sizeof(*events));
-		assert_int_equal(events[0].id, id);
-		assert_at_least(clock_ns(CLOCK_MONOTONIC), events[0].deadline_ns);
-	}
-	io_uring_queue_exit(&ring);
-}
-
 TEST(read_fills_a_registered_buffer)
 {
-	int fd = open_with_ring((struct tickwheel_setup) { .flags = TICKWHEEL_CLOCK_MANUAL });
+	int fd = open_with_ring();
 	struct iovec buffer = { events, sizeof(events) };
 	uint64_t id = wheel_add(fd, SEC, 0);
 
@@ -85,7 +58,7 @@ TEST(read_fills_a_registered_buffer)
 
 TEST(cancelled_read_takes_no_event)
 {
-	int fd = open_with_ring((struct tickwheel_setup) { .flags = TICKWHEEL_CLOCK_MANUAL });
+	int fd = open_with_ring();
 	uint64_t id = wheel_add(fd, SEC, 0);
 
 	submit_read(fd);
