@@ -43,10 +43,10 @@ shell: toolchain ## get a prompt in a guest with the module loaded
 check: ## run the quick tests that need no guest and no root; installs nothing
 	+@TICKWHEEL_NO_INSTALL=1 tools/vm/suite check
 
-test: toolchain ## run those, KUnit and the quick selftests on a debug and a stock kernel
+test: toolchain ## run those, and the quick selftests of the module on Debian's kernel
 	+@tools/vm/suite test
 
-test-all: selftests-arm64 ## run every test, the slow ones and test-matrix too
+test-all: selftests-arm64 ## add the slow tests, KUnit, the debug kernel and test-matrix
 	+@tools/vm/suite all
 
 test-rest: selftests-arm64 ## run what test-all adds to test

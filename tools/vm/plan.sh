@@ -9,17 +9,20 @@ plan_check() {
 }
 
 # The longest jobs come first, so that the last ones end close together.
-plan_all() {
-	slow other_kernels
-	guest debug 'kunit kernels debug'
-	slow guest debug:command x86-kernels
+plan_test() {
+	slow guest debug 'kunit kernels x86-kernels debug'
+	guest 6.12 'kernels x86-kernels'
 	guest 6.12:large stock -m 3G
 	slow guest 6.12:icount icount --icount
-	guest 6.12 'kernels x86-kernels'
 	# With a second emulated CPU, QEMU takes a minute to resume from a suspend.
 	slow guest debug:one-cpu one-cpu -c 1
 	slow old_module
 	plan_check
+}
+
+plan_all() {
+	slow other_kernels
+	plan_test
 }
 
 plan_matrix() {
