@@ -64,6 +64,6 @@ void tw_area_release(struct tw_area *area, u64 offset)
 	if (!table || !table[page % TW_AREA_FANOUT])
 		return;
 	tw_page_free(table[page % TW_AREA_FANOUT]);
-	table[page % TW_AREA_FANOUT] = NULL;
+	WRITE_ONCE(table[page % TW_AREA_FANOUT], NULL);
 	WRITE_ONCE(area->pages, area->pages - 1);
 }

@@ -46,4 +46,14 @@ static inline void *tw_area_find(const struct tw_area *area, u64 offset)
 	return start ? start + offset_in_page(offset) : NULL;
 }
 
+/* The page at @offset is not there. Returns the offset of the next that may be. */
+static inline u64 tw_area_skip(const struct tw_area *area, u64 offset)
+{
+	u32 page = offset >> PAGE_SHIFT;
+
+	if (!READ_ONCE(area->directory[page / TW_AREA_FANOUT]))
+		page |= TW_AREA_FANOUT - 1;
+	return (u64)(page + 1) << PAGE_SHIFT;
+}
+
 #endif /* TW_AREA_H */

@@ -53,7 +53,7 @@ static void tw_engine_retry(struct tw_engine *engine, u64 delay_ns)
 	__must_hold(&engine->lock)
 {
 	/* Left alone if it is set, or a stream of calls would put it off for ever. */
-	if (engine->state != TW_RETRYING)
+	if (engine->state != TW_RETRYING && !(engine->wheel->flags & TICKWHEEL_DRIVEN))
 		tw_engine_set_state(engine, TW_RETRYING, delay_ns);
 }
 
@@ -76,7 +76,8 @@ static void tw_engine_queue(struct tw_engine *engine)
 static inline void tw_engine_arm(struct tw_engine *engine, u64 tick)
 	__must_hold(&engine->lock)
 {
-	if (tick == engine->armed || (engine->wheel->flags & TICKWHEEL_CLOCK_MANUAL))
+	if (tick == engine->armed ||
+	    (engine->wheel->flags & (TICKWHEEL_CLOCK_MANUAL | TICKWHEEL_DRIVEN)))
 		return;
 	engine->armed = tick;
 	if (tick == TW_NO_TICK)

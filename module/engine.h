@@ -12,7 +12,7 @@
  *   THROTTLED ---- only AIO polls it ----> QUEUED ---- its turn: an expiry
  *
  * From any of them a caller leads to RETRYING, and a caller or an expiry that
- * leaves no work for now leads to WAITING.
+ * leaves no work for now leads to WAITING. A driven wheel stays there, with no timer.
  */
 #ifndef TW_ENGINE_H
 #define TW_ENGINE_H

@@ -17,8 +17,9 @@ static void tw_inspect_snapshot(struct tw_engine *engine, struct tickwheel_info 
 	info->now_ns = tw_clock_now(engine->wheel);
 	info->memory_bytes += ksize(engine) + ksize(engine->wheel);
 	info->map_size = tw_map_size(engine);
-	info->features = TICKWHEEL_FEATURE_NAME | (TW_CAN_TRIM ? TICKWHEEL_FEATURE_TRIM : 0) |
-			 (tw_map_possible() ? TICKWHEEL_FEATURE_KEYED : 0);
+	info->features = TICKWHEEL_FEATURE_NAME | (TW_CAN_TRIM ? TICKWHEEL_FEATURE_TRIM : 0);
+	if (tw_map_possible())
+		info->features |= TICKWHEEL_FEATURE_KEYED | TICKWHEEL_FEATURE_DRIVEN;
 	if (engine->kind->info)
 		engine->kind->info(engine->wheel, info);
 }

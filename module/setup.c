@@ -83,7 +83,7 @@ static const struct tw_kind_ops *tw_setup_kind(u32 flags)
 {
 	const struct tw_kind_ops *const *kind = tw_kinds;
 
-	while (*kind && (*kind)->core->flag != (flags & ~TW_CLOCK_FLAGS))
+	while (*kind && !tw_kind_matches((*kind)->core, flags))
 		kind++;
 	return *kind;
 }

@@ -10,7 +10,7 @@ int tw_setup_resolve(struct tickwheel_setup *setup, const struct tw_kind *kind, 
 	struct tw_geometry geo;
 	int err;
 
-	if (setup->flags != (clock | kind->flag) || (clock & (clock - 1)) ||
+	if (!tw_kind_matches(kind, setup->flags) || (clock & (clock - 1)) ||
 	    setup->max_timers > TICKWHEEL_MAX_TIMERS ||
 	    memcmp(setup->reserved, blank.reserved, sizeof(blank.reserved)))
 		return -EINVAL;

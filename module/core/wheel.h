@@ -28,6 +28,7 @@ struct tw_seed {
  * struct tw_kind - what a kind of wheel does in its own way
  * @name: for operators
  * @flag: the set-up flag that selects it
+ * @options: other set-up flags that it takes, besides a clock
  * @visit_cost: what a visit costs, in units of about 60 instructions
  * @init: set up the rest of a zeroed wheel; may sleep
  * @destroy: undo that
@@ -50,6 +51,7 @@ struct tw_seed {
 struct tw_kind {
 	const char *name;
 	u32 flag;
+	u32 options;
 	u32 visit_cost;
 	int (*init)(struct tw_wheel *wheel, const struct tw_seed *seed);
 	void (*destroy)(struct tw_wheel *wheel);
@@ -122,6 +124,11 @@ TW_API void tw_lateness_record(struct tw_lateness *lateness, u64 since, u64 now,
 TW_API void tw_wheel_account(struct tw_wheel *wheel, const struct tw_slice *slice);
 TW_API u64 tw_wheel_lag(const struct tw_wheel *wheel, u64 tick);
 TW_API void tw_wheel_info(const struct tw_wheel *wheel, struct tickwheel_info *info);
+
+static inline bool tw_kind_matches(const struct tw_kind *kind, u32 flags)
+{
+	return (flags & ~(TW_CLOCK_FLAGS | kind->options)) == kind->flag;
+}
 
 /*
  * Tell the wheel what the clock reads, which is before TICKWHEEL_NEVER.

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keyed wheels in the kernel: kicks, rescans and the pages of lines. */
+/* Keyed wheels in the kernel: kicks, takes, rescans and the pages of lines. */
+#include <linux/uaccess.h>
+
+#include "compat.h"
 #include "core/keys/keys.h"
 #include "file.h"
 
@@ -23,11 +26,44 @@ static long tw_keys_rescan_ioctl(struct tw_file *file, void __user *arg)
 	return tw_engine_finish(engine);
 }
 
-static const struct tw_command tw_keys_commands[] = {
-	{ TICKWHEEL_IOC_RING,	tw_keys_kick_ioctl },
-	{ TICKWHEEL_IOC_RESCAN,	tw_keys_rescan_ioctl },
-	{}
-};
+/* As in a read, the copy is under the lock, so that a bad buffer loses no ticket. */
+static long tw_keys_take_ioctl(struct tw_file *file, void __user *arg)
+{
+	struct tickwheel_take __user *user = arg;
+	struct tw_engine *engine = file->engine;
+	struct tw_wheel *wheel = engine->wheel;
+	struct tickwheel_take take;
+	struct tw_slice slice;
+	size_t size, missed;
+	u32 count;
+
+	if (copy_from_user(&take, user, sizeof(take)))
+		return -EFAULT;
+	if ((take.flags & ~(TICKWHEEL_TAKE_LOOK | TICKWHEEL_TAKE_EARLY)) || take.reserved)
+		return -EINVAL;
+	/* Fail before any ticket is taken. */
+	if (put_user(0, &user->done_ns))
+		return -EFAULT;
+
+	tw_engine_enter(engine);
+	slice = tw_keys_take(wheel, take.count, take.flags);
+	tw_engine_account(engine, &slice);
+	count = wheel->kind->offer(wheel, take.count, 0);
+	size = count * sizeof(struct tickwheel_ticket);
+	pagefault_disable();
+	missed = copy_to_user(u64_to_user_ptr(take.tickets), wheel->records, size);
+	pagefault_enable();
+	if (missed)
+		count = 0;
+	wheel->kind->accept(wheel, count, 0);
+	take.done_ns = tw_keys_end_take(wheel);
+	tw_engine_leave(engine);
+
+	/* The next take then finds the pages there. */
+	if (missed && clear_user(u64_to_user_ptr(take.tickets), size))
+		return -EFAULT;
+	return put_user(take.done_ns, &user->done_ns) ?: (long)count;
+}
 
 static u64 tw_keys_map_size(const struct tw_wheel *wheel)
 {
@@ -45,16 +81,16 @@ static void *tw_keys_fill_page(struct tw_wheel *wheel, pgoff_t pgoff)
 }
 
 /* A store that comes before the unmapping keeps its page. One that comes after faults and waits. */
-static int tw_keys_trim_chunk(struct tw_engine *engine, u32 chunk)
+static int tw_keys_trim_chunk(struct tw_engine *engine, u32 chunk, u32 pages)
 {
 	struct tw_lines *lines = tw_keys_lines(engine->wheel);
 	u64 offset = tw_lines_offset(lines, chunk * TW_CHUNK_LINES);
 	int err = mutex_lock_killable(&engine->alloc_mutex);
-	u32 pages, i;
+	u32 i;
 
 	if (err)
 		return err;
-	pages = tw_lines_idle_pages(lines, chunk);
+	pages &= tw_lines_idle_pages(lines, chunk);
 	for (i = 0; i < TW_CHUNK_PAGES; i++) {
 		if (pages & BIT(i))
 			tw_map_unmap(engine, offset + i * PAGE_SIZE);
@@ -67,16 +103,52 @@ static int tw_keys_trim_chunk(struct tw_engine *engine, u32 chunk)
 	return 0;
 }
 
-static int tw_keys_trim(struct tw_engine *engine)
+static int tw_keys_trim_lines(struct tw_engine *engine, u32 line, u32 end)
 {
-	u32 chunks = DIV_ROUND_UP(tw_lines_used(tw_keys_lines(engine->wheel)), TW_CHUNK_LINES);
-	u32 chunk;
 	int err = 0;
 
-	for (chunk = 0; chunk < chunks && !err; chunk++)
-		err = tw_yield_killable() ?: tw_keys_trim_chunk(engine, chunk);
+	while (line < end && !err) {
+		u32 chunk = line / TW_CHUNK_LINES;
+		u32 pages = tw_lines_next_pages(tw_keys_lines(engine->wheel), &line, end);
+
+		err = pages ? tw_keys_trim_chunk(engine, chunk, pages) : 0;
+		err = err ?: tw_yield_killable();
+	}
 	return err;
 }
+
+static int tw_keys_trim(struct tw_engine *engine)
+{
+	return tw_keys_trim_lines(engine, 0, tw_keys_lines(engine->wheel)->count);
+}
+
+static long tw_keys_trim_ioctl(struct tw_file *file, void __user *arg)
+{
+	struct tickwheel_key_range range;
+	u32 first;
+
+	if (copy_from_user(&range, arg, sizeof(range)))
+		return -EFAULT;
+	if (range.reserved)
+		return -EINVAL;
+	if ((u64)range.first + range.count > file->engine->wheel->max_timers)
+		return -ERANGE;
+	if (!TW_CAN_TRIM)
+		return -EOPNOTSUPP;
+	if (!range.count)
+		return 0;
+	first = array_index_nospec(range.first, file->engine->wheel->max_timers);
+	return tw_keys_trim_lines(file->engine, first / TICKWHEEL_LINE_KEYS,
+				  DIV_ROUND_UP(first + range.count, TICKWHEEL_LINE_KEYS));
+}
+
+static const struct tw_command tw_keys_commands[] = {
+	{ TICKWHEEL_IOC_TAKE,		tw_keys_take_ioctl },
+	{ TICKWHEEL_IOC_RING,		tw_keys_kick_ioctl },
+	{ TICKWHEEL_IOC_RESCAN,		tw_keys_rescan_ioctl },
+	{ TICKWHEEL_IOC_TRIM_KEYS,	tw_keys_trim_ioctl },
+	{}
+};
 
 const struct tw_kind_ops tw_keys_ops = {
 	.core		= &tw_keys_kind,

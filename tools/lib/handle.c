@@ -33,8 +33,8 @@ static void handle_free(struct tickwheel *tw)
 static int handle_init(struct tickwheel *tw)
 {
 	tw->process = MAP_FAILED;
-	tw->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (tw->doorbell < 0)
+	tw->doorbell = tw->driven ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (tw->doorbell < 0 && !tw->driven)
 		return -errno;
 
 	tw->process = mmap(NULL, sizeof(*tw->process), PROT_READ | PROT_WRITE,
@@ -74,6 +74,7 @@ static int open_local(const struct tickwheel_setup *setup, const char *name, str
 
 	if (!tw)
 		return -ENOMEM;
+	tw->driven = setup->flags & TICKWHEEL_DRIVEN;
 	return handle_finish(tw, handle_init(tw) ?: twl_local_open(tw, *setup, name), out);
 }
 
@@ -151,7 +152,8 @@ void tickwheel_close(struct tickwheel *tw)
 		return;
 	fd = tw->fd;
 	handle_free(tw);
-	close(fd);
+	if (fd >= 0)
+		close(fd);
 }
 
 int tickwheel_fd(const struct tickwheel *tw)

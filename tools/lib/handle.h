@@ -15,6 +15,9 @@
 
 #define NSEC_PER_SEC	1000000000ULL
 
+/* Linux moves under 2 GiB in one read. */
+#define TWL_MAX_RECORDS	(INT_MAX / 2 / sizeof(struct tickwheel_event))
+
 #define noinline	__attribute__((__noinline__))
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
@@ -67,6 +70,9 @@ struct twl_process {
  * @key_header: the start of its mapping, or NULL for an id wheel
  * @keys: how many keys it has
  * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock
+ * @driven: it was set up with TICKWHEEL_DRIVEN
+ * @features: TICKWHEEL_FEATURE_* of a wheel in the kernel
+ * @tick_ns: its tick
  * @cells: the first timer's cell, or NULL without an id wheel's mapping
  * @header: the start of that mapping, or NULL
  * @map: a mapping of the descriptor, or NULL
@@ -76,8 +82,8 @@ struct twl_process {
  * @backend: the way to the wheel
  * @local: a local wheel, or NULL
  * @pid: the creator, only where a sandbox refuses to wipe @process
- * @fd: the wheel, or a local one's timerfd
- * @doorbell: an eventfd that wakes a wait to look at the flag
+ * @fd: the wheel, or a local one's timerfd; negative if that is driven
+ * @doorbell: an eventfd that wakes a wait to look at the flag; negative if driven and local
  */
 struct tickwheel {
 	struct twl_process *process;
@@ -86,6 +92,9 @@ struct tickwheel {
 	struct tickwheel_key_header *key_header;
 	uint32_t keys;
 	unsigned int clock;
+	bool driven;
+	uint32_t features;
+	uint64_t tick_ns;
 	struct tickwheel_cell *cells;
 	struct tickwheel_map_header *header;
 	void *map;
@@ -114,6 +123,8 @@ void twl_clock_set_offset(struct tickwheel *tw, int64_t offset_ns);
 int twl_clock_offset(struct tickwheel *tw, int64_t *offset_ns);
 
 /* wait.c */
+int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *context,
+		 int64_t timeout_ns);
 int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int64_t timeout_ns);
 
 static inline int twl_call(struct tickwheel *tw, unsigned long request, void *arg)

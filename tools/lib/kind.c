@@ -8,7 +8,7 @@ const struct twl_kind *twl_kind_find(uint32_t flags)
 	static const struct twl_kind *const kinds[] = { TWL_KINDS(KIND_ADDRESS) NULL };
 	const struct twl_kind *const *kind = kinds;
 
-	while (*kind && (*kind)->core->flag != (flags & ~TW_CLOCK_FLAGS))
+	while (*kind && !tw_kind_matches((*kind)->core, flags))
 		kind++;
 	return *kind;
 }

@@ -13,9 +13,6 @@
 
 #include "handle.h"
 
-/* Linux moves under 2 GiB in one read. */
-#define MAX_RECORDS	(INT_MAX / 2 / sizeof(struct tickwheel_event))
-
 /* A timeout that may not fit in time_t, 68 years or more, is no timeout. */
 #define MAX_SLEEP_NS	(INT_MAX * NSEC_PER_SEC)
 
@@ -27,6 +24,8 @@ int tickwheel_interrupt(struct tickwheel *tw)
 
 	if (twl_is_orphan(tw))
 		return -ECHILD;
+	if (tw->driven)
+		return -EOPNOTSUPP;
 	__atomic_store_n(&tw->process->interrupted, true, __ATOMIC_SEQ_CST);
 	err = eventfd_write(tw->doorbell, 1) ? -errno : 0;
 	errno = saved_errno;
@@ -95,21 +94,19 @@ static int sleep_for(struct tickwheel *tw, uint64_t ns)
 	return 0;
 }
 
-/* tickwheel_wait(), for events or tickets of @size bytes. */
-int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int64_t timeout_ns)
+/* Repeat @attempt, whenever the descriptor is readable, until it returns other than 0. */
+int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *context,
+		 int64_t timeout_ns)
 {
 	uint64_t left = timeout_ns, end = 0;
 	int ret;
 
-	if (!count)
-		return -EINVAL;
-	if (count > MAX_RECORDS)
-		count = MAX_RECORDS;
-
+	if (timeout_ns && tw->driven)
+		return -EOPNOTSUPP;
 	for (;;) {
 		if (take_interrupt(tw->process))
 			return -ECANCELED;
-		ret = tw->backend->read(tw, records, count, size);
+		ret = attempt(context);
 		if (ret || !timeout_ns)
 			return ret;
 
@@ -126,4 +123,28 @@ int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int
 		if (ret)
 			return ret;
 	}
+}
+
+struct read_call {
+	struct tickwheel *tw;
+	void *records;
+	size_t count;
+	size_t size;
+};
+
+static int attempt_read(void *context)
+{
+	struct read_call *call = context;
+
+	return call->tw->backend->read(call->tw, call->records, call->count, call->size);
+}
+
+/* tickwheel_wait(), for events or tickets of @size bytes. */
+int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int64_t timeout_ns)
+{
+	struct read_call call = {
+		tw, records, count < TWL_MAX_RECORDS ? count : TWL_MAX_RECORDS, size,
+	};
+
+	return count ? twl_wait_for(tw, attempt_read, &call, timeout_ns) : -EINVAL;
 }

@@ -22,15 +22,11 @@ static void tw_keys_destroy(struct tw_wheel *wheel)
 	tw_lines_destroy(tw_keys_lines(wheel));
 }
 
-/* Only a look takes the cursor forward. After a step back, keys not yet offered wait again. */
+/* Only a look takes the cursor forward. */
 static bool tw_keys_set_tick(struct tw_wheel *wheel, u64 tick)
 {
-	struct tw_keys *keys = tw_keys_of(wheel);
-
-	if (unlikely(tick < wheel->tick)) {
-		keys->horizon = min(keys->horizon, tick);
-		wheel->buckets.cursor = min(wheel->buckets.cursor, tick);
-	}
+	if (unlikely(tick < wheel->tick))
+		tw_keys_rewind(wheel, tick);
 	return true;
 }
 
@@ -60,9 +56,7 @@ static void tw_keys_info(const struct tw_wheel *wheel, struct tickwheel_info *in
 
 static u64 tw_keys_list_end(const struct tw_wheel *wheel)
 {
-	u32 used = tw_lines_used(tw_keys_lines(wheel)) * TICKWHEEL_LINE_KEYS;
-
-	return min(used, wheel->max_timers);
+	return wheel->max_timers;
 }
 
 /* The cursor is a key. A slice of lines is looked at, and may have no deadline. */
@@ -78,7 +72,7 @@ static u32 tw_keys_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwh
 		u32 end = min(first + TICKWHEEL_LINE_KEYS, wheel->max_timers);
 
 		if (!line)
-			key = (number / TW_PAGE_LINES + 1) * TW_PAGE_LINES * TICKWHEEL_LINE_KEYS;
+			key = tw_lines_skip(tw_keys_lines(wheel), number) * TICKWHEEL_LINE_KEYS;
 		for (; key < end && count < room; key++) {
 			s64 word = tw_word_load(&line->word[key - first]);
 
@@ -133,6 +127,7 @@ static void tw_keys_accept(struct tw_wheel *wheel, u32 count, s64 offset __alway
 TW_API const struct tw_kind tw_keys_kind = {
 	.name		= "keyed",
 	.flag		= TICKWHEEL_KEYED,
+	.options	= TICKWHEEL_DRIVEN,
 	.visit_cost	= 3,
 	.init		= tw_keys_init,
 	.destroy	= tw_keys_destroy,

@@ -21,6 +21,7 @@ struct tw_keys {
 	u64 kicks;
 	u32 sweep;	/* the next line of a rescan */
 	bool rescan;	/* the next look is to visit every line */
+	bool early;	/* it is to go one tick further than the clock */
 	/* Waiting. A visit offers a whole line, even if one ticket more was wanted. */
 	struct tickwheel_ticket tickets[TW_TICKET_CHUNK + TICKWHEEL_LINE_KEYS];
 };
@@ -29,6 +30,8 @@ TW_EXTERN const struct tw_kind tw_keys_kind;
 
 /* look.c */
 TW_API struct tw_slice tw_keys_look(struct tw_wheel *wheel, bool ahead, u32 want);
+TW_API struct tw_slice tw_keys_take(struct tw_wheel *wheel, u32 room, u32 flags);
+TW_API u64 tw_keys_end_take(struct tw_wheel *wheel);
 TW_API void tw_keys_publish(struct tw_wheel *wheel);
 TW_API void tw_keys_kick(struct tw_wheel *wheel);
 TW_API void tw_keys_rescan(struct tw_wheel *wheel);
@@ -41,6 +44,15 @@ static inline struct tw_keys *tw_keys_of(const struct tw_wheel *wheel)
 static inline struct tw_lines *tw_keys_lines(const struct tw_wheel *wheel)
 {
 	return &tw_keys_of(wheel)->lines;
+}
+
+/* Go no further than @tick. Keys that were not yet offered wait for the clock again. */
+static inline void tw_keys_rewind(struct tw_wheel *wheel, u64 tick)
+{
+	struct tw_keys *keys = tw_keys_of(wheel);
+
+	keys->horizon = min(keys->horizon, tick);
+	wheel->buckets.cursor = min(wheel->buckets.cursor, tick);
 }
 
 #endif /* TW_KEYS_H */

@@ -44,12 +44,9 @@ void *tw_lines_fill(struct tw_lines *lines, u64 offset)
 {
 	if (offset >= lines->offset) {
 		u32 line = (offset - lines->offset) / sizeof(struct tickwheel_line);
-		u32 end = min(line + TW_PAGE_LINES, lines->count);
 
 		if (!tw_area_fill(&lines->links, (u64)line * sizeof(struct tw_link), false))
 			return NULL;
-		if (end > lines->used)
-			tw_shared_store(&lines->used, end);
 	}
 	return tw_area_fill(&lines->map, offset, false);
 }
@@ -89,6 +86,23 @@ u32 tw_lines_idle_pages(const struct tw_lines *lines, u32 chunk)
 			pages |= 1U << i;
 	}
 	return pages;
+}
+
+/*
+ * A step of a walk from *@line up to @end, which it moves on. Returns a bit for each
+ * page of that line's chunk that the walk covers, or 0 if the line's own is not there.
+ */
+u32 tw_lines_next_pages(const struct tw_lines *lines, u32 *line, u32 end)
+{
+	u32 first = *line % TW_CHUNK_LINES / TW_PAGE_LINES, last;
+
+	if (!tw_lines_find(lines, *line)) {
+		*line = tw_lines_skip(lines, *line);
+		return 0;
+	}
+	*line = min((*line / TW_CHUNK_LINES + 1) * TW_CHUNK_LINES, end);
+	last = (*line - 1) % TW_CHUNK_LINES / TW_PAGE_LINES;
+	return (2U << last) - (1U << first);
 }
 
 /* Free those of @pages that still hold no deadline. No program may be able to reach them. */

@@ -23,7 +23,6 @@ struct tw_lines {
 	struct tw_marks marks;
 	u32 offset;	/* of the first line, in @map */
 	u32 count;
-	u32 used;	/* no line from this one on has been touched */
 };
 
 TW_API int tw_lines_init(struct tw_lines *lines, u32 keys);
@@ -31,6 +30,7 @@ TW_API void tw_lines_destroy(struct tw_lines *lines);
 TW_API void tw_lines_describe(struct tw_lines *lines);
 TW_API void *tw_lines_fill(struct tw_lines *lines, u64 offset);
 TW_API u32 tw_lines_idle_pages(const struct tw_lines *lines, u32 chunk);
+TW_API u32 tw_lines_next_pages(const struct tw_lines *lines, u32 *line, u32 end);
 TW_API void tw_lines_trim(struct tw_lines *lines, struct tw_buckets *b, u32 chunk, u32 pages);
 
 static inline u64 tw_lines_offset(const struct tw_lines *lines, u32 line)
@@ -43,12 +43,6 @@ static inline u64 tw_lines_map_size(const struct tw_lines *lines)
 	return tw_lines_offset(lines, DIV_ROUND_UP(lines->count, TW_PAGE_LINES) * TW_PAGE_LINES);
 }
 
-/* It may grow at any time. */
-static inline u32 tw_lines_used(const struct tw_lines *lines)
-{
-	return tw_shared_load(&lines->used);
-}
-
 static inline struct tickwheel_line *tw_lines_at(const struct tw_lines *lines, u32 line)
 {
 	return tw_area_at(&lines->map, tw_lines_offset(lines, line));
@@ -58,6 +52,13 @@ static inline struct tickwheel_line *tw_lines_at(const struct tw_lines *lines, u
 static inline struct tickwheel_line *tw_lines_find(const struct tw_lines *lines, u32 line)
 {
 	return tw_area_find(&lines->map, tw_lines_offset(lines, line));
+}
+
+/* The page of @line is not there. Returns the next line whose page may be. */
+static inline u32 tw_lines_skip(const struct tw_lines *lines, u32 line)
+{
+	return (tw_area_skip(&lines->map, tw_lines_offset(lines, line)) - lines->offset) /
+	       sizeof(struct tickwheel_line);
 }
 
 /* A line's index in the buckets is one more than its number, so a zeroed link is not filed. */

@@ -107,10 +107,10 @@ static inline struct tickwheel_line *tw_keys_pass(struct tw_keys *keys, u32 *num
 	struct tickwheel_line *line;
 
 	if (unlikely(keys->sweep != TW_NO_SWEEP)) {
-		if (keys->sweep < tw_lines_used(lines)) {
+		if (keys->sweep < lines->count) {
 			*number = keys->sweep;
 			line = tw_lines_find(lines, *number);
-			keys->sweep += line ? 1 : TW_PAGE_LINES - *number % TW_PAGE_LINES;
+			keys->sweep = line ? *number + 1 : tw_lines_skip(lines, *number);
 			return line;
 		}
 		keys->sweep = TW_NO_SWEEP;
@@ -136,7 +136,10 @@ static void tw_keys_begin_look(struct tw_wheel *wheel)
 	struct tw_keys *keys = tw_keys_of(wheel);
 	struct tw_lines *lines = &keys->lines;
 
-	keys->horizon = wheel->tick;
+	keys->horizon = wheel->tick + keys->early;
+	keys->early = false;
+	/* The last look may have been early. */
+	wheel->buckets.cursor = min(wheel->buckets.cursor, wheel->tick);
 	if (wheel->look_by <= wheel->tick)
 		wheel->look_by = TW_NO_TICK;
 	if (keys->rescan)
@@ -230,6 +233,29 @@ struct tw_slice tw_keys_look(struct tw_wheel *wheel, bool ahead, u32 want)
 		slice.found += wheel->due - before;
 	}
 	return slice;
+}
+
+/* The work of a take, for up to @room tickets. */
+struct tw_slice tw_keys_take(struct tw_wheel *wheel, u32 room, u32 flags)
+{
+	if (flags)
+		wheel->pending |= TW_KEYS_ASKED;
+	if (flags & TICKWHEEL_TAKE_EARLY)
+		tw_keys_of(wheel)->early = true;
+	return tw_keys_look(wheel, true, room ? min(room, TW_TICKET_CHUNK) : 1);
+}
+
+/* End a take whose tickets are accepted. Returns its done_ns. */
+u64 tw_keys_end_take(struct tw_wheel *wheel)
+{
+	u64 next = tw_buckets_next_tick(&wheel->buckets, false);
+
+	if (wheel->pending || wheel->due || !next)
+		return 0;
+	if (next <= tw_keys_of(wheel)->horizon)
+		return tw_tick_start(&wheel->geo, next - 1);
+	tw_keys_rewind(wheel, wheel->tick);
+	return TICKWHEEL_NEVER;
 }
 
 /* The earliest deadline that needs no kick, if the next look is at tick @next. */

@@ -78,8 +78,6 @@ u32 tw_marks_descend(struct tw_marks *marks, const struct tw_area *map)
 	 * Either we see its byte below, or it sees this one clear.
 	 */
 	tw_barrier();
-	if (level == &marks->level[2])
-		marks->reach = max(marks->reach, (index + 1) * TW_GROUP * TW_GROUP);
 
 	level--;
 	level->first = index * TW_GROUP;
@@ -87,15 +85,4 @@ u32 tw_marks_descend(struct tw_marks *marks, const struct tw_area *map)
 	if (level->group)
 		level->pending = tw_group_gather(level->group, level->count - level->first);
 	return TW_MARKS_NOT_YET;
-}
-
-/* A line beyond all that were ever marked, for a backend that does not see pages being touched. */
-u32 tw_marks_reach(const struct tw_marks *marks, const struct tw_area *map)
-{
-	const struct tw_mark_level *level = &marks->level[2];
-	u32 end = level->count;
-
-	while (end && !tw_shared_load((u8 *)tw_area_at(map, level->offset + end - 1)))
-		end--;
-	return min(max(marks->reach, end * TW_GROUP * TW_GROUP), marks->level[0].count);
 }

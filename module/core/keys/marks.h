@@ -28,14 +28,12 @@ struct tw_marks {
 		u32 count;	/* bytes in the level */
 		u32 offset;	/* of the level, in the mapping */
 	} level[TICKWHEEL_MARK_LEVELS + 1];
-	u32 reach;		/* no pass has come down to a line from this one on */
 };
 
 TW_API u32 tw_marks_init(struct tw_marks *marks, u32 lines, u32 offset);
 TW_API bool tw_marks_any(const struct tw_marks *marks, const struct tw_area *map);
 TW_API void tw_marks_begin(struct tw_marks *marks);
 TW_API u32 tw_marks_descend(struct tw_marks *marks, const struct tw_area *map);
-TW_API u32 tw_marks_reach(const struct tw_marks *marks, const struct tw_area *map);
 
 /* Clear the first of @level's pending marks, and return its index. */
 static inline u32 tw_marks_take(struct tw_mark_level *level)

@@ -23,7 +23,7 @@
  *	EINVAL	unknown flag, or a reserved field is not zero
  *	EINTR	the caller is being killed; no other signal ends an ioctl
  *	EOPNOTSUPP	the command is for the other kind of wheel: OP and BATCH are
- *		for id wheels, RING and RESCAN for keyed ones
+ *		for id wheels, and RING, RESCAN, TAKE and TRIM_KEYS for keyed ones
  */
 #ifndef _UAPI_LINUX_TICKWHEEL_H
 #define _UAPI_LINUX_TICKWHEEL_H
@@ -52,6 +52,7 @@
 #define TICKWHEEL_CLOCK_REALTIME	0x2
 #define TICKWHEEL_CLOCK_MANUAL		0x4	/* starts at 0; see TICKWHEEL_IOC_ADVANCE */
 #define TICKWHEEL_KEYED			0x8	/* a keyed wheel, not an id wheel */
+#define TICKWHEEL_DRIVEN		0x20	/* keyed only; see struct tickwheel_take */
 
 /**
  * struct tickwheel_setup - argument of TICKWHEEL_IOC_SETUP
@@ -60,7 +61,7 @@
  * @slots: slots a level, up to TICKWHEEL_MAX_SLOTS; rounded up to a power of
  *	two, at least 2
  * @levels: 1 to TICKWHEEL_MAX_LEVELS; 1 is a plain hashed wheel
- * @flags: TICKWHEEL_CLOCK_* and TICKWHEEL_KEYED
+ * @flags: TICKWHEEL_CLOCK_*, TICKWHEEL_KEYED and TICKWHEEL_DRIVEN
  * @reserved: zero
  *
  * Zero selects a field's TICKWHEEL_DEFAULT_*, or the administrator's limit
@@ -281,6 +282,7 @@ struct tickwheel_advance {
 #define TICKWHEEL_FEATURE_KEYED		0x2	/* keyed wheels can be set up here */
 #define TICKWHEEL_FEATURE_TRIM		0x4	/* TICKWHEEL_IOC_TRIM */
 #define TICKWHEEL_FEATURE_NAME		0x8	/* TICKWHEEL_IOC_NAME */
+#define TICKWHEEL_FEATURE_DRIVEN	0x100	/* TICKWHEEL_DRIVEN, IOC_TAKE and IOC_TRIM_KEYS */
 
 #define TICKWHEEL_LATENESS_BINS		24
 
@@ -301,7 +303,7 @@ struct tickwheel_lateness {
  * @max_timers: the cap in force
  * @slots: slots a level, after rounding
  * @levels: levels in force
- * @flags: TICKWHEEL_CLOCK_* and TICKWHEEL_KEYED
+ * @flags: TICKWHEEL_CLOCK_*, TICKWHEEL_KEYED and TICKWHEEL_DRIVEN
  * @features: TICKWHEEL_FEATURE_*; ignore unknown bits
  * @serial: tells this wheel from all others since the module was loaded
  * @now_ns: the wheel's clock, as the caller sees it
@@ -527,8 +529,11 @@ struct tickwheel_cell {
  * @lines_offset: where the array of struct tickwheel_line starts, in bytes
  * @marks_offset: where each level's array of bytes starts
  * @marked: lines marked since the kernel last looked. It is a hint, so it needs
- *	no ordering and may lose updates. No other field is for programs to write.
+ *	no ordering and may lose updates.
  * @reserved: zero
+ * @loop: libtickwheel's note of who runs timeouts on the wheel, or 0
+ *
+ * Programs write only @marked and @loop.
  */
 struct tickwheel_key_header {
 	__aligned_u64 manual_ns;
@@ -537,7 +542,8 @@ struct tickwheel_key_header {
 	__aligned_u64 lines_offset;
 	__aligned_u64 marks_offset[TICKWHEEL_MARK_LEVELS];
 	__u32 marked;
-	__u32 reserved[15];
+	__u32 reserved[13];
+	__aligned_u64 loop;
 };
 
 /**
@@ -576,6 +582,54 @@ struct tickwheel_ticket {
 	__u32 flags;
 };
 
+/* Flags of a take. */
+#define TICKWHEEL_TAKE_LOOK		0x1	/* begin a look at the clock and the marks */
+#define TICKWHEEL_TAKE_EARLY		0x2	/* and let it offer the next tick's keys too */
+
+/**
+ * struct tickwheel_take - argument of TICKWHEEL_IOC_TAKE
+ * @tickets: address of an array of struct tickwheel_ticket to fill
+ * @count: its length, which may be 0
+ * @flags: TICKWHEEL_TAKE_*. With none, the last look goes on.
+ * @done_ns: set to a host time up to which the look has offered every key, or to
+ *	TICKWHEEL_NEVER once it is over
+ * @reserved: zero
+ *
+ * Like read(), but it never waits and makes one slice of visits at most. Returns
+ * how many tickets were stored, which may be none though the look is not over.
+ * An early look gives tickets before their deadlines, to any reader of the wheel.
+ *
+ * A wheel that is set up with TICKWHEEL_DRIVEN sets no timer, and promises nothing
+ * about poll() or a read() that waits. Take from it by the header's quiet_ns.
+ *
+ * Errors:
+ *	EFAULT	the array cannot be written; no ticket is lost
+ */
+struct tickwheel_take {
+	__aligned_u64 tickets;
+	__u32 count;
+	__u32 flags;
+	__aligned_u64 done_ns;
+	__aligned_u64 reserved;
+};
+
+/**
+ * struct tickwheel_key_range - argument of TICKWHEEL_IOC_TRIM_KEYS
+ * @first: the first key
+ * @count: how many
+ * @reserved: zero
+ *
+ * Like TICKWHEEL_IOC_TRIM, for the pages that those keys are in.
+ *
+ * Errors:
+ *	ERANGE	they are not all keys of the wheel
+ */
+struct tickwheel_key_range {
+	__u32 first;
+	__u32 count;
+	__aligned_u64 reserved;
+};
+
 #define TICKWHEEL_IOC_MAGIC	0xD7
 
 #define TICKWHEEL_IOC_SETUP	_IOW(TICKWHEEL_IOC_MAGIC, 0x00, struct tickwheel_setup)
@@ -585,6 +639,8 @@ struct tickwheel_ticket {
 #define TICKWHEEL_IOC_LIST	_IOWR(TICKWHEEL_IOC_MAGIC, 0x04, struct tickwheel_list)
 #define TICKWHEEL_IOC_ADVANCE	_IOW(TICKWHEEL_IOC_MAGIC, 0x05, struct tickwheel_advance)
 #define TICKWHEEL_IOC_NAME	_IOW(TICKWHEEL_IOC_MAGIC, 0x06, struct tickwheel_name)
+#define TICKWHEEL_IOC_TAKE	_IOWR(TICKWHEEL_IOC_MAGIC, 0x20, struct tickwheel_take)
+#define TICKWHEEL_IOC_TRIM_KEYS	_IOW(TICKWHEEL_IOC_MAGIC, 0x21, struct tickwheel_key_range)
 
 /*
  * These take no argument: pass 0, or get EINVAL. They return 0 and allocate

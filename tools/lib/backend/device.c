@@ -62,6 +62,13 @@ static int set_up(int fd, const struct tickwheel_setup *setup, const char *name)
 	if (name[0])
 		request(fd, TICKWHEEL_IOC_NAME, (void *)name);
 	err = request(fd, TICKWHEEL_IOC_SETUP, (void *)setup);
+	/* An older module keeps its timer, which a driven loop does not mind. */
+	if (err == -EINVAL && (setup->flags & TICKWHEEL_DRIVEN)) {
+		struct tickwheel_setup plain = *setup;
+
+		plain.flags &= ~TICKWHEEL_DRIVEN;
+		err = request(fd, TICKWHEEL_IOC_SETUP, &plain);
+	}
 
 	/* An older module refuses a newer kind as it would any other mistake. */
 	if (err == -EINVAL && (setup->flags & ~TW_CLOCK_FLAGS) && !twl_setup_check(*setup))
@@ -113,6 +120,9 @@ int twl_device_attach(struct tickwheel *tw, unsigned int flags, bool inherited)
 		return err;
 	tw->backend = &device_backend;
 	tw->clock = info.flags & TW_CLOCK_FLAGS;
+	tw->driven = info.flags & TICKWHEEL_DRIVEN;
+	tw->features = info.features;
+	tw->tick_ns = info.tick_ns;
 	tw->kind = twl_kind_find(info.flags);
 	if (!tw->kind)
 		return -EOPNOTSUPP;

@@ -11,9 +11,6 @@
 #include "../../../module/core/read.h"
 #include "local.h"
 
-/* A time that has passed on every clock. 0 would disarm the timerfd. */
-#define AT_ONCE		1
-
 /* A failure is kept for the next wait. Safe in a signal handler. */
 static int set_timerfd(struct tickwheel *tw, uint64_t ns)
 {
@@ -86,6 +83,8 @@ void twl_local_settle(struct tickwheel *tw, bool afresh)
 
 	afresh |= wheel->readable && !wheel->due;
 	tw_wheel_publish(wheel);
+	if (tw->driven)
+		return;
 	when = next_wake(wheel);
 	if (!afresh && when >= local->armed)
 		return;
@@ -118,7 +117,7 @@ static int local_kick(struct tickwheel *tw)
 		return 0;
 	/* Either twl_local_settle() sees this change, or its look sees what the caller wrote. */
 	__atomic_add_fetch(&tw->local->kicks, 1, __ATOMIC_SEQ_CST);
-	return set_timerfd(tw, AT_ONCE);
+	return tw->driven ? 0 : set_timerfd(tw, AT_ONCE);
 }
 
 struct read_call {
@@ -154,7 +153,7 @@ static int local_read(struct tickwheel *tw, void *records, size_t count,
 		return -ECHILD;
 	pthread_mutex_lock(&local->lock);
 	twl_local_read_clock(tw);
-	wheel->stats.expiries += local->armed != AT_ONCE && local->armed <= wheel->now;
+	twl_local_count_expiry(local);
 	while (tw_read_chunk(wheel, &read, (struct tw_reader) { read_account, read_copy, &call }))
 		;
 
@@ -172,7 +171,8 @@ static int get_info(struct tickwheel *tw, struct tickwheel_info *info)
 
 	twl_local_read_clock(tw);
 	tw_wheel_info(local->wheel, info);
-	info->features = TICKWHEEL_FEATURE_KEYED | TICKWHEEL_FEATURE_TRIM | TICKWHEEL_FEATURE_NAME;
+	info->features = TICKWHEEL_FEATURE_KEYED | TICKWHEEL_FEATURE_TRIM | TICKWHEEL_FEATURE_NAME |
+			 TICKWHEEL_FEATURE_DRIVEN;
 	/* After a step back the wheel may be ahead of its clock. */
 	info->now_ns = tw->clock == TICKWHEEL_CLOCK_MANUAL ? local->wheel->now : tickwheel_now(tw);
 	info->memory_bytes += sizeof(*local) + tw->kind->size;
@@ -259,11 +259,11 @@ static int create(struct tickwheel *tw, const struct tickwheel_setup *setup, con
 	static unsigned int last_serial;
 	struct twl_local *local = calloc(1, sizeof(*local));
 	struct tw_wheel *wheel = calloc(1, tw->kind->size);
-	struct tw_seed seed;
+	struct tw_seed seed = {};
 	int err = -ENOMEM;
 
 	/* A sandbox may refuse. The time then still tells one wheel's ids from another's. */
-	if (getrandom(&seed, sizeof(seed), GRND_NONBLOCK) != sizeof(seed))
+	if (!tw->driven && getrandom(&seed, sizeof(seed), GRND_NONBLOCK) != sizeof(seed))
 		seed = (struct tw_seed) { { twl_clock_read(CLOCK_MONOTONIC), (uintptr_t)wheel } };
 	if (local && wheel)
 		err = tw_wheel_init(wheel, tw->kind->core, setup, &local->label, &seed);
@@ -297,6 +297,11 @@ int twl_local_open(struct tickwheel *tw, struct tickwheel_setup setup, const cha
 		tw->kind->local_attach(tw);
 	twl_clock_set_offset(tw, 0);
 
+	tw->tick_ns = setup.tick_ns;
+	if (tw->driven) {
+		tw->fd = -EOPNOTSUPP;
+		return 0;
+	}
 	tw->fd = timerfd_create(tw_clock_id(tw->clock), TFD_CLOEXEC | TFD_NONBLOCK);
 	return tw->fd < 0 ? -errno : 0;
 }

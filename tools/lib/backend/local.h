@@ -9,6 +9,9 @@
 #include "../../../module/core/all.c"
 #include "handle.h"
 
+/* A time that has passed on every clock. 0 would disarm the timerfd. */
+#define AT_ONCE		1
+
 struct twl_local {
 	unsigned long kicks;
 	int error;		/* the timerfd could not be set, so a wait might never end */
@@ -19,6 +22,13 @@ struct twl_local {
 };
 
 /* All of these need the lock. */
+
+/* At the start of a read, once the wheel knows the time. */
+static inline void twl_local_count_expiry(struct twl_local *local)
+{
+	if (local->armed != AT_ONCE && local->armed <= local->wheel->now)
+		local->wheel->stats.expiries++;
+}
 
 /* Returns as tw_wheel_set_time(). */
 bool twl_local_read_clock(struct tickwheel *tw);

@@ -79,8 +79,10 @@ static inline bool count_line(struct tickwheel_key_header *header)
 /* @word is earlier than its line's bound. Returns @result. */
 noinline int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int result)
 {
-	bool fresh = mark_level(tw, line, 0);
+	bool fresh;
 
+	twl_keys_touch(tw, line);
+	fresh = mark_level(tw, line, 0);
 	mark_level(tw, line, 1);
 	mark_level(tw, line, 2);
 	mark_level(tw, line, 3);

@@ -13,6 +13,28 @@ int twl_keys_map(struct tickwheel *tw, const struct tickwheel_info *info, unsign
 int twl_keys_kick(struct tickwheel *tw, int result);
 int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int result);
 
+/* driven.c */
+int twl_keys_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take);
+
+/* local.c */
+void twl_keys_local_fill(struct tickwheel *tw, size_t line);
+int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take);
+
+/* @line is given a deadline. If it has a bound, a local wheel knows of its page already. */
+static inline void twl_keys_touch(struct tickwheel *tw, size_t line)
+{
+	const int64_t *bound = &tw->words[line * LINE_WORDS + TICKWHEEL_LINE_KEYS];
+
+	if (!__atomic_load_n(bound, __ATOMIC_RELAXED) && tw->local)
+		twl_keys_local_fill(tw, line);
+}
+
+/* In host time: until then the wheel has nothing to offer. */
+static inline uint64_t twl_keys_quiet(const struct tickwheel *tw)
+{
+	return __atomic_load_n(&tw->key_header->quiet_ns, __ATOMIC_RELAXED);
+}
+
 /* Where a key's word is in tw->words: each earlier line adds its bound. */
 static inline size_t twl_key_index(uint32_t key)
 {

@@ -4,49 +4,101 @@
 #include "../../../module/core/keys/all.c"
 #include "keys.h"
 
-/* No fault tells us which lines were touched, but each was marked when it was first set. */
-static void find_used_lines(struct tw_lines *lines)
+/* No fault tells us which pages are touched, so those who set a key do. */
+void twl_keys_local_fill(struct tickwheel *tw, size_t line)
 {
-	lines->used = tw_marks_reach(&lines->marks, &lines->map);
+	struct tw_lines *lines = tw_keys_lines(tw->local->wheel);
+
+	if (unlikely(!tw_lines_find(lines, line)))
+		tw_lines_fill(lines, tw_lines_offset(lines, line));
 }
 
-static int trim(struct tw_wheel *wheel)
+/* A mark that outlived its page would keep the next setter from filling it. */
+static void unmark_released(struct tickwheel *tw, u32 line, u32 end)
 {
-	struct tw_lines *lines = tw_keys_lines(wheel);
-	u32 chunk;
+	const struct tw_lines *lines = tw_keys_lines(tw->local->wheel);
 
-	for (chunk = 0; chunk * TW_CHUNK_LINES < lines->used; chunk++)
-		tw_lines_trim(lines, &wheel->buckets, chunk, U32_MAX);
-	area_release_unused(&lines->map, tw_lines_offset(lines, chunk * TW_CHUNK_LINES));
-	area_release_unused(&lines->links, (u64)chunk * TW_PAGE_SIZE);
+	for (line -= line % TW_PAGE_LINES; line < end; line += TW_PAGE_LINES)
+		if (!tw_lines_find(lines, line))
+			memset(twl_mark(tw, line, 0), 0, min(TW_PAGE_LINES, lines->count - line));
+}
+
+static int trim(struct tickwheel *tw, u32 line, u32 end)
+{
+	struct tw_wheel *wheel = tw->local->wheel;
+	struct tw_lines *lines = tw_keys_lines(wheel);
+
+	while (line < end) {
+		u32 first = line, pages = tw_lines_next_pages(lines, &line, end);
+
+		if (!pages)
+			continue;
+		tw_lines_trim(lines, &wheel->buckets, first / TW_CHUNK_LINES, pages);
+		unmark_released(tw, first, line);
+	}
 	return 0;
 }
 
 static int call(struct tickwheel *tw, unsigned long request, void *arg)
 {
 	struct tw_wheel *wheel = tw->local->wheel;
+	struct tw_lines *lines = tw_keys_lines(wheel);
+	const struct tickwheel_key_range *range = arg;
 
 	switch (request) {
 	case TICKWHEEL_IOC_RESCAN:
 		twl_local_read_clock(tw);
-		find_used_lines(tw_keys_lines(wheel));
 		tw_keys_rescan(wheel);
 		return twl_local_finish(tw);
 	case TICKWHEEL_IOC_TRIM:
-		find_used_lines(tw_keys_lines(wheel));
-		return trim(wheel);
-	case TICKWHEEL_IOC_LIST:
-		find_used_lines(tw_keys_lines(wheel));
-		break;
+		area_release_gaps(&lines->map, 0, area_page(&lines->map, lines->map.size));
+		return trim(tw, 0, lines->count);
+	case TICKWHEEL_IOC_TRIM_KEYS:
+		return trim(tw, range->first / TICKWHEEL_LINE_KEYS,
+			    DIV_ROUND_UP(range->first + range->count, TICKWHEEL_LINE_KEYS));
+	default:
+		return twl_local_shared_call(tw, request, arg);
 	}
-	return twl_local_shared_call(tw, request, arg);
+}
+
+/* TICKWHEEL_IOC_TAKE at the time @now_ns, or at the wheel's last if that is TICKWHEEL_NEVER. */
+int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take)
+{
+	struct twl_local *local = tw->local;
+	struct tw_wheel *wheel = local->wheel;
+	struct tw_slice slice;
+	u32 count;
+
+	if (twl_is_orphan(tw))
+		return -ECHILD;
+	pthread_mutex_lock(&local->lock);
+	if (now_ns < TICKWHEEL_NEVER && tw->clock != TICKWHEEL_CLOCK_MANUAL)
+		tw_wheel_set_time(wheel, now_ns);
+	tw_wheel_excuse_backpressure(wheel);
+	twl_local_count_expiry(local);
+
+	slice = tw_keys_take(wheel, take->count, take->flags);
+	tw_wheel_account(wheel, &slice);
+	count = tw_keys_offer(wheel, take->count, 0);
+	if (count) {
+		memcpy((void *)(uintptr_t)take->tickets, wheel->records,
+		       count * sizeof(struct tickwheel_ticket));
+		tw_keys_accept(wheel, count, 0);
+	}
+	take->done_ns = tw_keys_end_take(wheel);
+	twl_local_settle(tw, take->done_ns == TICKWHEEL_NEVER);
+	pthread_mutex_unlock(&local->lock);
+	return (int)count ?: __atomic_load_n(&local->error, __ATOMIC_RELAXED);
 }
 
 static void attach(struct tickwheel *tw)
 {
 	const struct tw_wheel *wheel = tw->local->wheel;
-	const struct tw_lines *lines = tw_keys_lines(wheel);
+	struct tw_lines *lines = tw_keys_lines(wheel);
 
+	/* Markers do not say which pages of marks they touch. */
+	for (u32 offset = 0; offset < lines->offset; offset += TW_PAGE_SIZE)
+		area_add(&lines->map, area_page(&lines->map, offset));
 	/* It refuses only a header that a sharer has written to. */
 	twl_keys_attach(tw, lines->header, tw_lines_map_size(lines), wheel->max_timers);
 }

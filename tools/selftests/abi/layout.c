@@ -186,7 +186,8 @@ FIELD(tickwheel_key_header, quiet_ns, 16, 8);
 FIELD(tickwheel_key_header, lines_offset, 24, 8);
 FIELD(tickwheel_key_header, marks_offset, 32, 32);
 FIELD(tickwheel_key_header, marked, 64, 4);
-FIELD(tickwheel_key_header, reserved, 68, 60);
+FIELD(tickwheel_key_header, reserved, 68, 52);
+FIELD(tickwheel_key_header, loop, 120, 8);
 
 STRUCT(tickwheel_line, 128);
 FIELD(tickwheel_line, word, 0, 120);
@@ -196,6 +197,25 @@ STRUCT(tickwheel_ticket, 16);
 FIELD(tickwheel_ticket, deadline_ns, 0, 8);
 FIELD(tickwheel_ticket, key, 8, 4);
 FIELD(tickwheel_ticket, flags, 12, 4);
+
+VALUE(TICKWHEEL_DRIVEN, 0x20);
+VALUE(TICKWHEEL_FEATURE_DRIVEN, 0x100);
+VALUE(TICKWHEEL_IOC_TAKE, 0xc020d720);
+VALUE(TICKWHEEL_IOC_TRIM_KEYS, 0x4010d721);
+VALUE(TICKWHEEL_TAKE_LOOK, 1);
+VALUE(TICKWHEEL_TAKE_EARLY, 2);
+
+STRUCT(tickwheel_take, 32);
+FIELD(tickwheel_take, tickets, 0, 8);
+FIELD(tickwheel_take, count, 8, 4);
+FIELD(tickwheel_take, flags, 12, 4);
+FIELD(tickwheel_take, done_ns, 16, 8);
+FIELD(tickwheel_take, reserved, 24, 8);
+
+STRUCT(tickwheel_key_range, 16);
+FIELD(tickwheel_key_range, first, 0, 4);
+FIELD(tickwheel_key_range, count, 4, 4);
+FIELD(tickwheel_key_range, reserved, 8, 8);
 
 /* The library's. Its config may grow at the end. */
 VALUE(TICKWHEEL_NO_MAP, 0x100);

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+/* Keys in a loop that has its own sleep and its own clock. */
+#include "keys.h"
+
+/* A call makes this many takes, and one more for so many tickets that it has room for. */
+#define LEAST_TAKES	8
+#define TICKETS_A_TAKE	32
+
+/* An older module can only be read, which takes as long as it takes and is never early. */
+static int take_by_read(struct tickwheel *tw, struct tickwheel_take *take)
+{
+	struct tickwheel_ticket *tickets = (void *)(uintptr_t)take->tickets;
+	int count = tw->backend->read(tw, tickets, take->count, sizeof(*tickets));
+	bool more = count > 0 && !(tickets[count - 1].flags & TICKWHEEL_TICKET_DRAINED);
+
+	take->done_ns = more ? 0 : TICKWHEEL_NEVER;
+	return count;
+}
+
+/* @now_ns is in host time. The module goes by its own clock. */
+int twl_keys_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take)
+{
+	if (tw->local)
+		return twl_keys_local_take(tw, now_ns, take);
+	if (tw->features & TICKWHEEL_FEATURE_DRIVEN)
+		return twl_call(tw, TICKWHEEL_IOC_TAKE, take);
+	return take_by_read(tw, take);
+}
+
+static bool any_marked(const struct tickwheel *tw)
+{
+	size_t last = (tw->keys - 1) / TICKWHEEL_LINE_KEYS;
+	int top = TICKWHEEL_MARK_LEVELS - 1;
+
+	for (size_t line = 0; line <= last; line += 1UL << (top * TICKWHEEL_MARK_SHIFT))
+		if (twl_mark_load(tw, line, top))
+			return true;
+	return false;
+}
+
+/* After an error it says "at once", so that the next call reports that. */
+uint64_t tickwheel_key_next(struct tickwheel *tw)
+{
+	struct tickwheel_take look = { .flags = TICKWHEEL_TAKE_LOOK };
+	int64_t offset_ns;
+	uint64_t quiet_ns;
+
+	if (!tw->key_header || twl_clock_offset(tw, &offset_ns))
+		return 0;
+	/* On the manual clock no deadline that lies ahead needs a kick. */
+	if (tw->clock == TICKWHEEL_CLOCK_MANUAL && any_marked(tw) && twl_keys_kick(tw, 0))
+		return 0;
+	/* A local kick leaves the look to us. */
+	if (tw->local && !twl_keys_quiet(tw) && twl_keys_local_take(tw, TICKWHEEL_NEVER, &look))
+		return 0;
+	quiet_ns = twl_keys_quiet(tw);
+	return quiet_ns ? tw_time_shift(quiet_ns, offset_ns) : 0;
+}
+
+int tickwheel_key_take_at(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_ticket *tickets,
+			  size_t count)
+{
+	struct tickwheel_take take = { .flags = TICKWHEEL_TAKE_LOOK };
+	int done = 0, room = count < TWL_MAX_RECORDS ? count : TWL_MAX_RECORDS;
+	int64_t offset_ns = 0;
+	int ret = tw->key_header ? twl_clock_offset(tw, &offset_ns) : -EOPNOTSUPP;
+
+	if (ret || !room)
+		return ret ?: -EINVAL;
+	if (twl_is_orphan(tw))
+		return -ECHILD;
+	now_ns = tw_time_shift(now_ns, -offset_ns);
+	if (now_ns < twl_keys_quiet(tw))
+		return 0;
+
+	for (int takes = LEAST_TAKES + room / TICKETS_A_TAKE; takes && done < room; takes--) {
+		take.tickets = (uintptr_t)(tickets + done);
+		take.count = room - done;
+		ret = twl_keys_take(tw, now_ns, &take);
+		if (ret < 0)
+			break;
+		done += ret;
+		if (take.done_ns == TICKWHEEL_NEVER)
+			break;
+		take.flags = 0;
+	}
+	for (int i = 0; offset_ns && i < done; i++)
+		tickets[i].deadline_ns = tw_time_shift(tickets[i].deadline_ns, offset_ns);
+	return done ?: ret;
+}
