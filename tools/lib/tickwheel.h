@@ -56,7 +56,7 @@ struct tickwheel_timeouts;
  * struct tickwheel_config - what kind of wheel to open; zero means the default
  * @size: sizeof(struct tickwheel_config), which lets the struct grow
  * @flags: at most one TICKWHEEL_CLOCK_*; TICKWHEEL_KEYED or TICKWHEEL_NO_MAP;
- *	TICKWHEEL_LOCAL or TICKWHEEL_FALLBACK
+ *	TICKWHEEL_LOCAL or TICKWHEEL_FALLBACK; with TICKWHEEL_KEYED, TICKWHEEL_DRIVEN
  * @tick_ns: resolution
  * @max_timers: cap on live timers, or the number of keys
  * @slots: slots a level
@@ -248,6 +248,29 @@ int tickwheel_key_claim(struct tickwheel *tw, const struct tickwheel_ticket *tic
 int tickwheel_key_rescan(struct tickwheel *tw);
 
 /*
+ * For one thread that has its own sleep and its own clock: sleep until
+ * tickwheel_key_next(), and hand the time to tickwheel_key_take_at(). Neither
+ * reads a clock, or makes a system call while nothing is due.
+ *
+ * A wheel opened with TICKWHEEL_DRIVEN is only for that, and sets no timer. Its
+ * descriptor shows nothing, and a local one has none. tickwheel_fd() of that,
+ * tickwheel_interrupt() and any wait with a timeout give -EOPNOTSUPP.
+ */
+
+/*
+ * The time by which to take again: 0 for at once, or TICKWHEEL_NEVER. It is never
+ * later than the earliest deadline's tick, and seldom earlier. Ask after the sets.
+ */
+uint64_t tickwheel_key_next(struct tickwheel *tw);
+
+/*
+ * Take up to @count tickets at the time @now_ns, without waiting. Its work is
+ * bounded by @count, so it may return 0 and leave the next time in the past.
+ */
+int tickwheel_key_take_at(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_ticket *tickets,
+			  size_t count);
+
+/*
  * Timeouts
  *
  * A struct tickwheel_timeouts runs the timeouts of one thread's event loop. It
@@ -262,7 +285,8 @@ int tickwheel_key_rescan(struct tickwheel *tw);
  *	}
  *
  * Delays count from the loop's own time. Only tickwheel_timeout_init() can fail,
- * and the other calls on a timeout as a rule make no system call.
+ * and the other calls on a timeout as a rule make no system call. They do nothing
+ * to one that is all zero, was released or could not be set up.
  */
 struct tickwheel_timeout;
 
@@ -290,7 +314,7 @@ struct tickwheel_timeout {
 #define TICKWHEEL_OWNER(timeout, type, member) \
 	((type *)(void *)((char *)(timeout) - offsetof(type, member)))
 
-/* The loop borrows @tw, which must outlive it. */
+/* The loop borrows @tw, which must outlive it. -EBUSY if a live process has a loop on the wheel. */
 int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **loop);
 
 /* End every timeout, running no callback and touching none of them. @loop may be NULL. */
@@ -306,8 +330,18 @@ uint64_t tickwheel_timeouts_refresh(struct tickwheel_timeouts *loop);
  * not run in the same call. If none is due, first wait as tickwheel_wait() does.
  * Returns 1 if more are due, 0 if not, or an error of tickwheel_wait(). From a
  * callback it gives -EDEADLK.
+ *
+ * Its work is bounded by @most, plus a constant. So among thousands that are due
+ * it may run none and return 1, while it finds the first.
  */
 int tickwheel_timeouts_run(struct tickwheel_timeouts *loop, size_t most, int64_t timeout_ns);
+
+/*
+ * For a loop with its own sleep and clock: the time by which to run again, as for
+ * tickwheel_key_next(), and a run at the time @now_ns that does not wait.
+ */
+uint64_t tickwheel_timeouts_next(struct tickwheel_timeouts *loop);
+int tickwheel_timeouts_run_at(struct tickwheel_timeouts *loop, uint64_t now_ns, size_t most);
 
 /* 1 if timeouts are queued in the loop. The descriptor does not show those, so do not sleep. */
 int tickwheel_timeouts_more(const struct tickwheel_timeouts *loop);

@@ -1,167 +1,243 @@
 // SPDX-License-Identifier: MIT
-/* Which timeout has which key, and the memory that this takes. */
+/* A loop's life, and its timeouts' keys. */
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "timeouts.h"
 
-#define FIRST_ROOM	512
-
-int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **loop)
+/* The slots of the queue's heads end the mapping's first page. Those of the keys follow. */
+static size_t mapping_size(const struct twl_owners *owners, size_t room)
 {
-	*loop = NULL;
+	return getpagesize() + (room << owners->shift) * sizeof(struct twl_slot);
+}
+
+static void *mapping_start(const struct tickwheel_timeouts *loop)
+{
+	return (char *)loop->queue.slots - getpagesize();
+}
+
+static int owners_init(struct tickwheel_timeouts *loop)
+{
+	struct twl_owners *owners = &loop->owners;
+	char *start = mmap(NULL, mapping_size(owners, 0), PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (start == MAP_FAILED)
+		return -ENOMEM;
+	/* A block's slots are then whole pages. */
+	owners->shift = __builtin_ctz(getpagesize() / __alignof__(struct twl_slot));
+	owners->top = NO_BLOCK;
+	for (int i = 0; i < SPARE_BLOCKS; i++)
+		owners->spares[i] = NO_BLOCK;
+	loop->queue.slots = (void *)(start + getpagesize());
+	twl_queue_init(&loop->queue);
+	return 0;
+}
+
+int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **out)
+{
+	struct tickwheel_timeouts *loop;
+	int err;
+
+	*out = NULL;
 	if (!tw->key_header)
 		return -EOPNOTSUPP;
 	if (twl_is_orphan(tw))
 		return -ECHILD;
-	*loop = calloc(1, sizeof(**loop));
-	if (!*loop)
+	loop = calloc(1, sizeof(*loop));
+	if (!loop)
 		return -ENOMEM;
-	(*loop)->tw = tw;
-	(*loop)->words = tw->words;
-	(*loop)->local = tw->local;
-	tickwheel_timeouts_refresh(*loop);
+	loop->tw = tw;
+	loop->queue.words = tw->words;
+	loop->alone = tw->local || tw->driven;
+
+	err = twl_clock_offset(tw, &loop->offset_ns) ?: owners_init(loop) ?:
+	      twl_timeouts_claim(loop);
+	if (err) {
+		tickwheel_timeouts_free(loop);
+		return err;
+	}
+	tickwheel_timeouts_refresh(loop);
+	*out = loop;
 	return 0;
 }
 
-/* The owners and the queue are one mapping, so that growing is one step that may fail. */
-static size_t mapping_size(size_t room)
+/* The first key from *@cursor on that has a timeout, or -1. *@cursor moves past it. */
+static int32_t next_held(const struct tickwheel_timeouts *loop, uint32_t *cursor)
 {
-	return room * (sizeof(uintptr_t) + sizeof(struct twl_due));
+	const struct twl_owners *owners = &loop->owners;
+
+	for (uint32_t number; (number = *cursor >> owners->shift) < owners->count;) {
+		if (*cursor >= owners->blocks[number].fresh)
+			*cursor = (number + 1) << owners->shift;
+		else if (loop->queue.slots[(*cursor)++].timeout)
+			return *cursor - 1;
+	}
+	return -1;
 }
 
 void tickwheel_timeouts_free(struct tickwheel_timeouts *loop)
 {
+	uint32_t cursor = 0;
+
 	if (!loop)
 		return;
-	for (uint32_t key = 0; loop->active.count && key < loop->room; key++)
-		if (twl_timeout_of(loop, key))
+	/* A store would bring in the page of a key that was never set. */
+	for (int32_t key; loop->active && (key = next_held(loop, &cursor)) >= 0;)
+		if (__atomic_load_n(twl_timeouts_word(loop, key), __ATOMIC_RELAXED))
 			tickwheel_key_clear(loop->tw, key);
-	if (loop->room)
-		munmap(loop->owners, mapping_size(loop->room));
+	twl_timeouts_unclaim(loop);
+	if (loop->queue.slots)
+		munmap(mapping_start(loop), mapping_size(&loop->owners, loop->owners.room));
+	free(loop->owners.blocks);
 	free(loop);
-}
-
-static int grow(struct tickwheel_timeouts *loop)
-{
-	uint32_t room = 2 * loop->room ?: FIRST_ROOM;
-	uintptr_t *owners = MAP_FAILED;
-
-	if (room <= SIZE_MAX / mapping_size(1))
-		owners = mmap(NULL, mapping_size(room), PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (owners == MAP_FAILED)
-		return -ENOMEM;
-	if (loop->room) {
-		memcpy(owners, loop->owners, loop->room * sizeof(*owners));
-		memcpy(owners + room, loop->queue.entries,
-		       loop->queue.count * sizeof(*loop->queue.entries));
-		munmap(loop->owners, mapping_size(loop->room));
-	}
-	loop->owners = owners;
-	loop->queue.entries = (void *)(owners + room);
-	loop->room = room;
-	return 0;
-}
-
-static noinline int take_fresh_key(struct tickwheel_timeouts *loop)
-{
-	while (loop->fresh < loop->room && loop->owners[loop->fresh])
-		loop->fresh++;
-	if (loop->fresh >= loop->tw->keys)
-		return -ENOSPC;
-	if (loop->fresh == loop->room && grow(loop))
-		return -ENOMEM;
-	return loop->fresh++;
-}
-
-int tickwheel_timeout_init(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
-			   tickwheel_timeout_fn callback)
-{
-	int key = (int)loop->free - 1;
-
-	if (key >= 0)
-		loop->free = loop->owners[key] >> 1;
-	else
-		key = take_fresh_key(loop);
-
-	/* After a failure its key is in no table, so it may be released like any other. */
-	*timeout = (struct tickwheel_timeout) { .callback = callback, .key = key };
-	if (key < 0)
-		return key;
-	loop->owners[key] = (uintptr_t)timeout;
-	twl_gauge_raise(&loop->held);
-	return 0;
-}
-
-void tickwheel_timeout_release(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
-{
-	uint32_t key = timeout->key;
-
-	if (twl_timeout_of(loop, key) != timeout)
-		return;
-	tickwheel_timeout_stop(loop, timeout);
-	loop->owners[key] = (uintptr_t)loop->free << 1 | 1;
-	loop->free = key + 1;
-	loop->held.count--;
-	twl_timeouts_tidy(loop);
 }
 
 struct tickwheel_timeout *tickwheel_timeouts_walk(const struct tickwheel_timeouts *loop,
 						  uint32_t *cursor)
 {
-	while (*cursor < loop->room) {
-		struct tickwheel_timeout *timeout = twl_timeout_of(loop, (*cursor)++);
-
-		if (timeout && timeout->place != PLACE_NONE)
-			return timeout;
-	}
+	for (int32_t key; loop->active && (key = next_held(loop, cursor)) >= 0;)
+		if (tickwheel_timeout_is_active(loop->queue.slots[key].timeout))
+			return loop->queue.slots[key].timeout;
 	return NULL;
 }
 
-/* Give back the whole pages between @from and @to, which then read as zeros. */
-static void discard(const void *from, const void *to)
+/* The kernel moves the slots by their page tables, and copies none. */
+static int grow(struct tickwheel_timeouts *loop)
 {
-	uintptr_t page = getpagesize();
-	uintptr_t start = ((uintptr_t)from + page - 1) & -page, end = (uintptr_t)to & -page;
+	struct twl_owners *owners = &loop->owners;
+	uint32_t room = 2 * owners->room ?: 1;
+	struct twl_block *blocks = reallocarray(owners->blocks, room, sizeof(*blocks));
+	char *start;
 
-	if (start < end)
-		madvise((void *)start, end - start, MADV_DONTNEED);
+	if (!blocks)
+		return -ENOMEM;
+	owners->blocks = blocks;
+	if (room > SIZE_MAX / mapping_size(owners, 1))
+		return -ENOMEM;
+	start = mremap(mapping_start(loop), mapping_size(owners, owners->room),
+		       mapping_size(owners, room), MREMAP_MAYMOVE);
+	if (start == MAP_FAILED)
+		return -ENOMEM;
+	loop->queue.slots = (void *)(start + getpagesize());
+	owners->room = room;
+	return 0;
 }
 
-/* Drop the free list, so that free keys are zeros. The lowest are then used first. */
-static void trim_owners(struct tickwheel_timeouts *loop)
+/* The wheel's keys may end within the block. */
+static uint32_t block_keys(const struct tickwheel_timeouts *loop, uint32_t number)
 {
-	uintptr_t *end = loop->owners + loop->room, *gap = loop->owners;
+	uint32_t keys = 1U << loop->owners.shift, rest = loop->tw->keys - number * keys;
 
-	for (uintptr_t *owner = gap; owner < end; owner++) {
-		if (*owner & 1) {
-			*owner = 0;
-		} else if (*owner) {
-			discard(gap, owner);
-			gap = owner + 1;
-		}
+	return rest < keys ? rest : keys;
+}
+
+static noinline int add_block(struct tickwheel_timeouts *loop)
+{
+	struct twl_owners *owners = &loop->owners;
+	uint32_t number = owners->count;
+
+	if (number << owners->shift >= loop->tw->keys)
+		return -ENOSPC;
+	if (number == owners->room && grow(loop))
+		return -ENOMEM;
+	owners->blocks[number] = (struct twl_block) {
+		.left = block_keys(loop, number),
+		.free = -1,
+		.fresh = number << owners->shift,
+		.below = NO_BLOCK,
+	};
+	owners->top = owners->count++;
+	return 0;
+}
+
+int tickwheel_timeout_init(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+			   tickwheel_timeout_fn callback)
+{
+	struct twl_owners *owners = &loop->owners;
+	int key = likely(owners->top != NO_BLOCK) ? 0 : add_block(loop);
+	struct twl_block *block;
+
+	if (key < 0) {
+		*timeout = (struct tickwheel_timeout) { .callback = callback, .key = key };
+		return key;
 	}
-	discard(gap, end);
-	loop->free = 0;
-	loop->fresh = 0;
+	block = &owners->blocks[owners->top];
+	key = block->free;
+	if (key >= 0)
+		block->free = loop->queue.slots[key].next;
+	else
+		key = block->fresh++;
+	if (!--block->left)
+		owners->top = block->below;
+	owners->held++;
+
+	loop->queue.slots[key].timeout = timeout;
+	*timeout = (struct tickwheel_timeout) {
+		.callback = callback, .key = key, .place = PLACE_IDLE,
+	};
+	return 0;
 }
 
-/* Returns true if the count has fallen far enough, and sets the next mark. */
-static bool gauge_fell(struct twl_gauge *gauge)
+/* A refusal, as for locked memory, only costs memory: no slot of the block has a timeout. */
+static void trim_block(struct tickwheel_timeouts *loop, uint32_t number)
 {
-	if (gauge->count >= gauge->trim_below)
-		return false;
-	gauge->trim_below = (gauge->count + BURST_FALL - 1) / BURST_FALL;
-	return true;
-}
+	struct twl_owners *owners = &loop->owners;
+	struct tickwheel_key_range range = {
+		.first = number << owners->shift,
+		.count = block_keys(loop, number),
+	};
 
-void twl_timeouts_trim(struct tickwheel_timeouts *loop)
-{
-	if (gauge_fell(&loop->held))
-		trim_owners(loop);
-	if (gauge_fell(&loop->active)) {
-		discard(loop->queue.entries + loop->queue.count, loop->queue.entries + loop->room);
+	owners->blocks[number].free = -1;
+	owners->blocks[number].fresh = range.first;
+	madvise(&loop->queue.slots[range.first], sizeof(struct twl_slot) << owners->shift,
+		MADV_DONTNEED);
+	if (twl_call(loop->tw, TICKWHEEL_IOC_TRIM_KEYS, &range) != -ENOTTY)
+		return;
+
+	/* An older module trims only the whole wheel, so wait until most of it is unused. */
+	owners->untrimmed += range.count;
+	if (owners->untrimmed / 4 > owners->held + range.count) {
+		owners->untrimmed = 0;
 		tickwheel_trim(loop->tw);
 	}
+}
+
+/* Block @number has fallen empty. It takes the place of the oldest spare. */
+static noinline void keep_spare(struct tickwheel_timeouts *loop, uint32_t number)
+{
+	struct twl_owners *owners = &loop->owners;
+	int32_t oldest = owners->spares[owners->oldest_spare];
+
+	owners->blocks[number].spare = true;
+	owners->spares[owners->oldest_spare] = number;
+	owners->oldest_spare = (owners->oldest_spare + 1) % SPARE_BLOCKS;
+	if (oldest == NO_BLOCK)
+		return;
+	owners->blocks[oldest].spare = false;
+	if (owners->blocks[oldest].left == block_keys(loop, oldest))
+		trim_block(loop, oldest);
+}
+
+void tickwheel_timeout_release(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
+{
+	struct twl_owners *owners = &loop->owners;
+	uint32_t key = timeout->key, number = key >> owners->shift;
+	struct twl_block *block;
+
+	if (number >= owners->count || loop->queue.slots[key].timeout != timeout)
+		return;
+	tickwheel_timeout_stop(loop, timeout);
+	timeout->place = PLACE_DEAD;
+
+	block = &owners->blocks[number];
+	loop->queue.slots[key] = (struct twl_slot) { .next = block->free };
+	block->free = key;
+	owners->held--;
+	if (!block->left++) {
+		block->below = owners->top;
+		owners->top = number;
+	}
+	if (!block->spare && block->left == block_keys(loop, number))
+		keep_spare(loop, number);
 }

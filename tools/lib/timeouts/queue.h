@@ -1,46 +1,122 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The timeouts that are due, in one array that has room for them all:
+ * The timeouts that are due, by deadline and start. They are in circular lists,
+ * whose links each timeout already has, so coming due takes no memory. A merge
+ * sort puts them in order, and may stop after any step:
  *
- *   | a binary heap, by deadline and start | arrivals, in no order | room ...
+ *   arrivals --> the carry --> run 0 --> run 1 --> ...
  *
- * A run admits the arrivals once and then takes only from the heap. So what its
- * callbacks start waits for the next run.
+ * The carry takes the next arrivals that are in order. It goes up the runs as in
+ * binary addition, and is merged with each that it finds.
+ *
+ * A node is a key, or a negative number for the head of a list. A key's deadline
+ * stays in its word. Its next node is in its slot, and its last in its timeout.
  */
 #ifndef TICKWHEEL_QUEUE_H
 #define TICKWHEEL_QUEUE_H
 
-#include "tickwheel.h"
+#include "keys/keys.h"
 
-/* A timeout's place. From PLACE_QUEUED on, it is the index of its entry plus that. */
-enum { PLACE_NONE, PLACE_WHEEL, PLACE_QUEUED };
+#define QUEUE_RUNS	32
+#define QUEUE_LISTS	(QUEUE_RUNS + 2)
+#define QUEUE_ARRIVALS	(-1)
+#define QUEUE_CARRY	(-2)
+#define QUEUE_RUN(n)	(-3 - (n))
 
-struct twl_due {
-	uint64_t deadline_ns;
-	uint64_t order;
+/* A timeout's place. One that is queued has PLACE_QUEUED plus the node before it. */
+enum {
+	PLACE_DEAD,	/* it has no key: zeroed, released, or not set up */
+	PLACE_IDLE,
+	PLACE_WHEEL,
+	PLACE_QUEUED = PLACE_WHEEL + 1 + QUEUE_LISTS,
+};
+
+/* What the loop keeps for a key. With no @timeout, @next is the next free key. */
+struct twl_slot {
 	struct tickwheel_timeout *timeout;
-};
+	int32_t next;
+} __attribute__((__packed__, __aligned__(4)));
 
+/**
+ * struct twl_queue - the lists
+ * @slots: by node
+ * @words: the wheel's table
+ * @count: timeouts in all the lists
+ * @runs: a bit for each run that may have any
+ * @level: the run that the carry has reached
+ * @cursor: the node of that run at which their merge goes on
+ * @heads: what the slots of the heads have for a timeout
+ */
 struct twl_queue {
-	struct twl_due *entries;
-	uint32_t admitted;	/* the length of the heap */
+	struct twl_slot *slots;
+	int64_t *words;
 	uint32_t count;
+	uint32_t runs;
+	int level;
+	int32_t cursor;
+	struct tickwheel_timeout heads[QUEUE_LISTS];
 };
 
-void twl_queue_admit(struct twl_queue *queue);
-void twl_queue_remove(struct twl_queue *queue, const struct tickwheel_timeout *timeout);
+void twl_queue_init(struct twl_queue *queue);
+bool twl_queue_sort(struct twl_queue *queue, uint64_t *steps);
+int32_t twl_queue_first_of_many(struct twl_queue *queue);
+int32_t twl_queue_any(const struct twl_queue *queue);
 
-static inline void twl_queue_put(struct twl_queue *queue, uint32_t at, struct twl_due due)
+static inline int32_t twl_node_next(const struct twl_slot *slots, int32_t node)
 {
-	queue->entries[at] = due;
-	due.timeout->place = PLACE_QUEUED + at;
+	return slots[node].next;
 }
 
-static inline void twl_queue_add(struct twl_queue *queue, struct tickwheel_timeout *timeout,
-				 uint64_t deadline_ns)
+static inline int32_t twl_node_prev(const struct twl_slot *slots, int32_t node)
 {
-	twl_queue_put(queue, queue->count++,
-		      (struct twl_due) { deadline_ns, timeout->order, timeout });
+	return slots[node].timeout->place - PLACE_QUEUED;
+}
+
+static inline void twl_node_link(struct twl_slot *slots, int32_t node, int32_t next)
+{
+	slots[node].next = next;
+	slots[next].timeout->place = PLACE_QUEUED + node;
+}
+
+/* In host time. It is negative if a time namespace has named a time before the host's 0. */
+static inline int64_t twl_queue_deadline(const struct twl_queue *queue, uint32_t key)
+{
+	return TICKWHEEL_NEVER - queue->words[twl_key_index(key)];
+}
+
+static inline bool twl_queue_is_sorted(const struct twl_queue *queue)
+{
+	return twl_node_next(queue->slots, QUEUE_ARRIVALS) < 0 &&
+	       twl_node_next(queue->slots, QUEUE_CARRY) < 0;
+}
+
+/* The earliest key in the runs, or a negative number. Arrivals do not count. */
+static inline int32_t twl_queue_first(struct twl_queue *queue)
+{
+	if (queue->runs <= 1)
+		return twl_node_next(queue->slots, QUEUE_RUN(0));
+	return twl_queue_first_of_many(queue);
+}
+
+static inline void twl_queue_add(struct twl_queue *queue, int32_t key)
+{
+	struct twl_slot *slots = queue->slots;
+
+	twl_node_link(slots, twl_node_prev(slots, QUEUE_ARRIVALS), key);
+	twl_node_link(slots, key, QUEUE_ARRIVALS);
+	queue->count++;
+}
+
+/* The caller gives its timeout a new place. */
+static inline void twl_queue_remove(struct twl_queue *queue, int32_t key)
+{
+	struct twl_slot *slots = queue->slots;
+	int32_t prev = twl_node_prev(slots, key);
+
+	twl_node_link(slots, prev, twl_node_next(slots, key));
+	if (unlikely(queue->cursor == key))
+		queue->cursor = prev;
+	queue->count--;
 }
 
 #endif /* TICKWHEEL_QUEUE_H */

@@ -1,76 +1,94 @@
 /* SPDX-License-Identifier: MIT */
-/* A loop of timeouts. owners.c has their keys and memory; timeouts.c starts and runs them. */
+/*
+ * A loop of timeouts. An active timeout has its deadline in its key's word, and
+ * is either in the wheel or in the queue. Only this thread writes the words, so
+ * stopping and claiming are plain stores.
+ */
 #ifndef TICKWHEEL_TIMEOUTS_H
 #define TICKWHEEL_TIMEOUTS_H
 
-#include "keys/keys.h"
+#include "owners.h"
 #include "queue.h"
-
-/* A count that tells when a burst is over. */
-struct twl_gauge {
-	uint32_t count;
-	uint32_t trim_below;	/* 0 if there has been no burst since all was trimmed */
-};
 
 /**
  * struct tickwheel_timeouts - the state of one thread's timeouts
  * @tw: the wheel
- * @words: its table
  * @now_word: the word for @now_ns
+ * @near_ns: a longer delay ends after @goal
  * @order: of the next start
- * @active: the timeouts that are started
- * @local: the wheel is read only by this thread, so a store needs no barrier
+ * @active: how many timeouts are
+ * @alone: only this thread's calls run the wheel, so a store needs no barrier
  * @running: a callback is running
  * @now_ns: the loop's own time
  * @offset_ns: that minus host time
- * @queue: the timeouts that are due. Their words are 0.
- * @owners: by key: its timeout; or 0; or the next free key, as an odd number
- * @room: the length of @owners and of @queue
- * @free: the last key released, plus 1; or 0
- * @fresh: where to look for a key whose owner is 0, if none is on that list
- * @held: the timeouts that have a key
+ * @claim: what shows others that the wheel has a loop
+ * @overdue: the latest deadline that had passed when its timeout was started
+ * @limit: the last run was to call back up to this deadline
+ * @complete: every timeout up to this deadline is in the queue
+ * @goal: what @complete becomes when the wheel has ended the look that it was asked for
+ * @owners: the keys
+ * @queue: the timeouts that are due, and at times those of the next tick
+ *
+ * Deadlines are in host time.
  */
 struct tickwheel_timeouts {
 	struct tickwheel *tw;
-	int64_t *words;
 	int64_t now_word;
+	int64_t near_ns;
 	uint64_t order;
-	struct twl_gauge active;
-	bool local;
+	uint32_t active;
+	bool alone;
 	bool running;
 	uint64_t now_ns;
 	int64_t offset_ns;
+	uint64_t claim;
+	int64_t overdue;
+	int64_t limit;
+	int64_t complete;
+	int64_t goal;
+	struct twl_owners owners;
 	struct twl_queue queue;
-	uintptr_t *owners;
-	uint32_t room;
-	uint32_t free;
-	uint32_t fresh;
-	struct twl_gauge held;
 };
 
-/* A burst is this many at once. Memory goes back each time that three quarters have gone. */
-#define BURST		32768
-#define BURST_FALL	4
+/* Sorting steps that are enough, on average, for one timeout among any number. */
+#define STEPS_A_TIMEOUT	48
 
-void twl_timeouts_trim(struct tickwheel_timeouts *loop);
+/* A run with a low limit may not get through sorting more than this many. */
+#define LONG_QUEUE	256
 
-static inline void twl_gauge_raise(struct twl_gauge *gauge)
+/* claim.c */
+int twl_timeouts_claim(struct tickwheel_timeouts *loop);
+void twl_timeouts_unclaim(struct tickwheel_timeouts *loop);
+
+/* timeout.c */
+void twl_timeout_next_period(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+			     int64_t deadline);
+
+static inline int64_t twl_timeouts_host_now(const struct tickwheel_timeouts *loop)
 {
-	if (unlikely(++gauge->count % BURST == 0) && gauge->count / BURST_FALL > gauge->trim_below)
-		gauge->trim_below = gauge->count / BURST_FALL;
+	return TICKWHEEL_NEVER - loop->now_word;
 }
 
-static inline void twl_timeouts_tidy(struct tickwheel_timeouts *loop)
+static inline void twl_timeouts_set_goal(struct tickwheel_timeouts *loop, int64_t goal)
 {
-	if (unlikely(loop->active.count < loop->active.trim_below ||
-		     loop->held.count < loop->held.trim_below))
-		twl_timeouts_trim(loop);
+	int64_t now = twl_timeouts_host_now(loop);
+
+	loop->goal = goal;
+	loop->near_ns = goal > now ? goal - now : 0;
 }
 
-static inline struct tickwheel_timeout *twl_timeout_of(const struct tickwheel_timeouts *loop,
-						       uint32_t key)
+static inline int64_t *twl_timeouts_word(const struct tickwheel_timeouts *loop, uint32_t key)
 {
-	return key >= loop->room || loop->owners[key] & 1 ? NULL : (void *)loop->owners[key];
+	return &loop->queue.words[twl_key_index(key)];
+}
+
+/* Stop a timeout that is in the queue. */
+static inline void twl_timeouts_dequeue(struct tickwheel_timeouts *loop, uint32_t key)
+{
+	twl_queue_remove(&loop->queue, key);
+	loop->queue.slots[key].timeout->place = PLACE_IDLE;
+	loop->active--;
+	__atomic_store_n(twl_timeouts_word(loop, key), 0, __ATOMIC_RELAXED);
 }
 
 #endif /* TICKWHEEL_TIMEOUTS_H */

@@ -44,6 +44,43 @@ TEST(deadlines_within_one_tick_run_in_order_and_the_queued_among_them)
 	rig_close();
 }
 
+TEST(one_that_is_overdue_follows_an_earlier_one_whose_tick_has_not_come)
+{
+	rig_open_manual();
+	probe_start('a', 10200 * USEC);
+	probe_start('c', 10450 * USEC);
+	probe_start('d', 10800 * USEC);
+	assert_runs_after(10500 * USEC, "");
+	tickwheel_timeout_start_at(rig.loop, TIMEOUT('b'), 10400 * USEC);
+	assert_runs_after(0, "ab");
+
+	probe_start('e', 100 * USEC);
+	assert_runs_after(200 * USEC, "");
+	probe_start('f', 0);
+	assert_runs_after(0, "cef");
+	assert_false(tickwheel_timeouts_more(rig.loop));
+	assert_int_equal(tickwheel_timeout_left(rig.loop, TIMEOUT('d')), 100 * USEC);
+
+	handle_advance(rig.tw, 300 * USEC);
+	assert_true(wheel_readable(tickwheel_fd(rig.tw), PATIENCE_MS));
+	assert_runs_after(0, "d");
+	rig_close();
+}
+
+TEST(one_that_was_passed_over_for_an_overdue_one_still_wakes_the_loop)
+{
+	rig_open(.tick_ns = 50 * MSEC);
+	for (int i = 0; i < 4; i++) {
+		probe_start('a', 20 * MSEC);
+		probe_start('b', 0);
+		while (tickwheel_timeouts_count(rig.loop))
+			assert_in_range(tickwheel_timeouts_run(rig.loop, 2, PATIENCE_NS), 0, 1);
+		assert_string_equal(rig_trail(), "ba");
+	}
+	assert_at_most(handle_info(rig.tw).events, 16);
+	rig_close();
+}
+
 TEST(a_call_stops_at_its_limit_and_says_whether_there_is_more)
 {
 	rig_open_manual();
@@ -207,7 +244,7 @@ TEST(freeing_the_loop_ends_its_timeouts_and_touches_none)
 
 /*
  * Objects on the heap that start, stop and free one another at random, against
- * a plain array. The clock moves by whole ticks, so due means past its deadline.
+ * a plain array. One is due at its tick, or with a later one that started overdue.
  */
 struct object {
 	struct tickwheel_timeout timeout;
@@ -219,21 +256,20 @@ static struct modelled {
 	uint64_t deadline;
 	uint64_t started;	/* the number of its start; 0 if it is not active */
 } model[CROWD];
-static uint64_t seed, starts, starts_before_call, callbacks;
+static uint64_t seed, starts, starts_before_call, callbacks, due_by;
 
 static struct modelled *model_of(struct tickwheel_timeout *timeout)
 {
 	return &model[TICKWHEEL_OWNER(timeout, struct object, timeout)->number];
 }
 
-/* The one that must run next, among those whose start is numbered @latest or less. */
-static struct modelled *model_next(uint64_t latest)
+/* The one that must run next, of those due @by then whose start is numbered @latest or less. */
+static struct modelled *model_next(uint64_t latest, uint64_t by)
 {
-	uint64_t now = tickwheel_now(rig.tw);
 	struct modelled *next = NULL;
 
 	for (struct modelled *one = model; one < model + CROWD; one++) {
-		if (!one->started || one->started > latest || one->deadline > now)
+		if (!one->started || one->started > latest || one->deadline > by)
 			continue;
 		if (!next || one->deadline < next->deadline ||
 		    (one->deadline == next->deadline && one->started < next->started))
@@ -275,6 +311,8 @@ static void meddle(struct modelled *one)
 	/* Coarse, so that many are equal; a tenth are already past. */
 	one->deadline = tickwheel_now(rig.tw) - 4 * MSEC + random_below(&seed, 160) * MSEC / 4;
 	one->started = ++starts;
+	if (one->deadline <= tickwheel_timeouts_now(rig.loop) && one->deadline > due_by)
+		due_by = one->deadline;
 	tickwheel_timeout_start_at(rig.loop, &one->object->timeout, one->deadline);
 }
 
@@ -283,7 +321,7 @@ static void check_and_meddle(struct tickwheel_timeouts *loop __attribute__((unus
 {
 	struct modelled *one = model_of(timeout);
 
-	assert_ptr_equal(one, model_next(starts_before_call));
+	assert_ptr_equal(one, model_next(starts_before_call, due_by));
 	one->started = 0;
 	callbacks++;
 	meddle(random_below(&seed, 2) ? one : &model[random_below(&seed, CROWD)]);
@@ -312,15 +350,17 @@ TEST(callbacks_that_start_stop_and_free_at_random_match_a_model)
 		meddle(&model[i]);
 	for (int step = 0; step < MODEL_STEPS; step++) {
 		size_t most = step % 100 == 50 ? SIZE_MAX : random_below(&seed, 12);
-		uint64_t before = callbacks;
+		uint64_t before = callbacks, tick;
 		int more;
 
-		handle_advance(rig.tw, random_below(&seed, 3) * MSEC);
+		handle_advance(rig.tw, random_below(&seed, 5) * MSEC / 4);
+		tick = tickwheel_now(rig.tw) / MSEC * MSEC;
+		due_by = due_by > tick ? due_by : tick;
 		starts_before_call = starts;
 		more = run(most);
-		assert_int_equal(more, !!model_next(UINT64_MAX));
+		assert_int_equal(more, !!model_next(UINT64_MAX, more ? due_by : tick));
 		assert_at_most(callbacks - before, most);
-		assert_true(callbacks - before == most || !model_next(starts_before_call));
+		assert_true(callbacks - before == most || !model_next(starts_before_call, tick));
 		meddle(&model[random_below(&seed, CROWD)]);
 		if (step % 20 == 0)
 			assert_walk_matches_model();

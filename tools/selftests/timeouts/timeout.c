@@ -287,6 +287,44 @@ TEST(a_freed_key_is_used_again_first_and_brings_nothing_along)
 	rig_close();
 }
 
+static void assert_cannot_be_used(struct tickwheel_timeout *dead)
+{
+	for (int64_t delay = 0; delay <= (int64_t)SEC; delay += SEC) {
+		tickwheel_timeout_start(rig.loop, dead, delay);
+		tickwheel_timeout_start_at(rig.loop, dead, delay);
+		tickwheel_timeout_repeat(rig.loop, dead, delay, SEC);
+		tickwheel_timeout_again(rig.loop, dead);
+		assert_false(tickwheel_timeout_is_active(dead));
+	}
+	assert_int_equal(tickwheel_timeout_deadline(rig.loop, dead), NEVER);
+	assert_int_equal(tickwheel_timeout_left(rig.loop, dead), 0);
+	tickwheel_timeout_stop(rig.loop, dead);
+	tickwheel_timeout_release(rig.loop, dead);
+}
+
+TEST(a_released_zeroed_or_failed_timeout_stays_inactive_and_disturbs_no_other)
+{
+	struct tickwheel_timeout zeroed = { 0 }, failed;
+	struct probe heir = { 0 };
+
+	rig_open_manual(.max_timers = ARRAY_SIZE(rig.probes));
+	assert_int_equal(tickwheel_timeout_init(rig.loop, &failed, count_apart), -ENOSPC);
+	tickwheel_timeout_release(rig.loop, TIMEOUT('b'));
+	assert_int_equal(tickwheel_timeout_init(rig.loop, &heir.timeout, count_apart), 0);
+	tickwheel_timeout_start(rig.loop, &heir.timeout, HOUR);
+	probe_start('a', HOUR);
+
+	assert_cannot_be_used(&zeroed);
+	assert_cannot_be_used(&failed);
+	assert_cannot_be_used(TIMEOUT('b'));
+	assert_int_equal(tickwheel_timeouts_count(rig.loop), 2);
+	assert_runs_after(HOUR - 1, "");
+	assert_int_equal(heir.runs, 0);
+	assert_runs_after(1, "a");
+	assert_int_equal(heir.runs, 100);
+	rig_close();
+}
+
 static void run_on_real_clocks(void *arg __attribute__((unused)))
 {
 	static const unsigned int clocks[] = {
@@ -323,6 +361,22 @@ TEST(nor_in_a_time_namespace)
 	in_time_namespace(1000 * SEC, -100 * (int64_t)MSEC, run_on_real_clocks, NULL);
 }
 
+static void start_before_the_host_did(void *arg __attribute__((unused)))
+{
+	rig_open();
+	tickwheel_timeout_start_at(rig.loop, TIMEOUT('a'), 2);
+	tickwheel_timeout_start_at(rig.loop, TIMEOUT('b'), 1);
+	assert_active('a', 2, 0);
+	assert_int_equal(tickwheel_timeouts_run(rig.loop, 2, 0), 0);
+	assert_string_equal(rig_trail(), "ba");
+}
+
+TEST(deadlines_from_before_the_host_booted_keep_their_order)
+{
+	needs_guest("it makes a time namespace");
+	in_time_namespace(1000 * SEC, 0, start_before_the_host_did, NULL);
+}
+
 /* The manual warns of this. */
 TEST(a_repeat_on_the_real_time_clock_waits_out_a_step_back)
 {
@@ -330,6 +384,7 @@ TEST(a_repeat_on_the_real_time_clock_waits_out_a_step_back)
 	for (unsigned int home = 0; home <= TICKWHEEL_LOCAL; home += TICKWHEEL_LOCAL) {
 		rig_open(.flags = TICKWHEEL_CLOCK_REALTIME | home);
 		tickwheel_timeout_repeat(rig.loop, TIMEOUT('a'), 600 * SEC, 600 * SEC);
+		probe_start('c', 0);
 		step_wall_clock(-HOUR);
 		tickwheel_timeouts_refresh(rig.loop);
 		assert_at_least(tickwheel_timeout_left(rig.loop, TIMEOUT('a')), HOUR);
@@ -340,7 +395,7 @@ TEST(a_repeat_on_the_real_time_clock_waits_out_a_step_back)
 		step_wall_clock(2 * HOUR);
 		assert_int_equal(tickwheel_timeouts_run(rig.loop, 2, PATIENCE_NS), 0);
 		step_wall_clock(-HOUR);
-		assert_string_equal(rig_trail(), "a");
+		assert_string_equal(rig_trail(), "ca");
 		rig_close();
 	}
 }

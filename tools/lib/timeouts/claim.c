@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+/*
+ * One loop on a wheel. The header's word decides who has it, and names a process
+ * and the program that it runs. Whether that process lives is asked of the open
+ * file, which all sharers have: its F_SETOWN owner survives no reuse of a pid.
+ */
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/syscall.h>
+
+#include "timeouts.h"
+
+/* The same in all handles of a process, and another after execve(). */
+static uint32_t program_id(void)
+{
+	static uint32_t id;
+	uint32_t none = 0;
+
+	__atomic_compare_exchange_n(&id, &none, twl_clock_read(CLOCK_MONOTONIC) | 1, false,
+				    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+	return __atomic_load_n(&id, __ATOMIC_RELAXED);
+}
+
+static uint64_t own_claim(void)
+{
+	return (uint64_t)program_id() << 32 | getpid();
+}
+
+/* One that has exited counts as dead before it is reaped. In doubt it lives. */
+static bool lives(pid_t pid)
+{
+	struct pollfd exit = { .fd = syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
+	bool exited;
+
+	if (exit.fd < 0)
+		return errno != ESRCH;
+	exited = poll(&exit, 1, 0) > 0;
+	close(exit.fd);
+	return !exited;
+}
+
+static int claim_shared(struct tickwheel_timeouts *loop, __u64 *word)
+{
+	__u64 own = own_claim(), held = __atomic_load_n(word, __ATOMIC_SEQ_CST);
+	int fd = loop->tw->fd, err;
+	pid_t owner = held ? fcntl(fd, F_GETOWN) : 0;
+
+	if (owner < 0)
+		return -errno;
+	if (held == own || (owner && owner != getpid() && lives(owner)))
+		return -EBUSY;
+
+	/* The owner comes first, or a fresh claim could look dead. */
+	if (fcntl(fd, F_SETOWN, getpid()))
+		return -errno;
+	if (__atomic_compare_exchange_n(word, &held, own, false, __ATOMIC_SEQ_CST,
+					__ATOMIC_SEQ_CST))
+		loop->claim = own;
+	/* Of two who race, either may have set the owner last. Both now set the winner. */
+	err = fcntl(fd, F_SETOWN, (pid_t)(loop->claim ?: held)) ? -errno : 0;
+	return loop->claim ? err : -EBUSY;
+}
+
+int twl_timeouts_claim(struct tickwheel_timeouts *loop)
+{
+	__u64 *word = &loop->tw->key_header->loop;
+
+	if (!loop->tw->local)
+		return claim_shared(loop, word);
+	if (__atomic_exchange_n(word, 1, __ATOMIC_SEQ_CST))
+		return -EBUSY;
+	loop->claim = 1;
+	return 0;
+}
+
+/* A forked child's copy of a loop does not give up its parent's claim. */
+void twl_timeouts_unclaim(struct tickwheel_timeouts *loop)
+{
+	__u64 held = loop->claim;
+
+	if (held && (loop->tw->local || held == own_claim()))
+		__atomic_compare_exchange_n(&loop->tw->key_header->loop, &held, 0, false,
+					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Which timeout has which key. Keys are given out from blocks, each with its own
+ * free list, so that a block's memory can go back in one short step.
+ */
+#ifndef TICKWHEEL_OWNERS_H
+#define TICKWHEEL_OWNERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NO_BLOCK	(-1)
+#define SPARE_BLOCKS	32
+
+struct twl_block {
+	uint32_t left;		/* keys that no timeout has */
+	int32_t free;		/* the last key released, or -1 */
+	uint32_t fresh;		/* the first key that was never given out */
+	int32_t below;		/* the next block that has keys left */
+	bool spare;
+};
+
+/**
+ * struct twl_owners - the blocks of keys
+ * @blocks: by number
+ * @shift: log2 of the keys in a block
+ * @count: blocks that have been used
+ * @room: the length of @blocks, and the blocks that have slots
+ * @top: the block to take the next key from, or NO_BLOCK
+ * @held: keys that a timeout has
+ * @untrimmed: keys whose part of the wheel an older module has yet to give back
+ * @spares: the last blocks that fell empty. They keep their memory for the next burst.
+ * @oldest_spare: an index of @spares
+ */
+struct twl_owners {
+	struct twl_block *blocks;
+	unsigned int shift;
+	uint32_t count;
+	uint32_t room;
+	int32_t top;
+	uint32_t held;
+	uint32_t untrimmed;
+	int32_t spares[SPARE_BLOCKS];
+	unsigned int oldest_spare;
+};
+
+#endif /* TICKWHEEL_OWNERS_H */

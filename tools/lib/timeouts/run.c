@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A run collects tickets into the queue, sorts it, and calls back as far as the
+ * queue is known to be complete. Each of the three has a budget.
+ *
+ * The wheel offers a timeout at its tick. One that was overdue at its start does
+ * not wait for that, and yet must follow those with earlier deadlines. So the
+ * wheel is then asked for the next tick's too, which wait in the queue.
+ */
+#include "timeouts.h"
+
+/* What a run may spend even if it is to make no callback. */
+#define LEAST_TAKES	8
+#define LEAST_STEPS	2048
+
+#define TAKE_TICKETS	128
+#define CALLBACKS_A_TAKE 16
+
+struct budget {
+	uint64_t callbacks;
+	uint64_t takes;
+	uint64_t steps;
+};
+
+static inline int64_t earlier(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline int64_t later(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
+}
+
+static struct budget budget_for(uint64_t most)
+{
+	/* There are fewer timeouts than that. */
+	most = most < UINT32_MAX ? most : UINT32_MAX;
+	return (struct budget) {
+		.callbacks = most,
+		.takes = LEAST_TAKES + most / CALLBACKS_A_TAKE,
+		.steps = LEAST_STEPS + most * STEPS_A_TIMEOUT,
+	};
+}
+
+/* Have the wheel offer @key, though it may have done so before. */
+static noinline void offer_again(struct tickwheel_timeouts *loop, uint32_t key)
+{
+	size_t index = twl_key_index(key);
+	int64_t *words = loop->queue.words;
+
+	twl_key_stored(loop->tw, words, index, __atomic_load_n(&words[index], __ATOMIC_RELAXED), 0);
+}
+
+/* Those that were due wait for the clock again, as keys do. */
+static noinline void step_back(struct tickwheel_timeouts *loop)
+{
+	while (loop->queue.count) {
+		int32_t key = twl_queue_any(&loop->queue);
+
+		twl_queue_remove(&loop->queue, key);
+		loop->queue.slots[key].timeout->place = PLACE_WHEEL;
+		offer_again(loop, key);
+	}
+	loop->overdue = 0;
+	loop->limit = 0;
+	loop->complete = 0;
+	loop->goal = 0;
+}
+
+static void set_now(struct tickwheel_timeouts *loop, uint64_t now_ns)
+{
+	int64_t now_word;
+
+	/* It fails only in a forked child, which must leave the loop alone. */
+	twl_clock_offset(loop->tw, &loop->offset_ns);
+	now_word = tw_word_of(tw_time_shift(now_ns, -loop->offset_ns));
+	if (unlikely(now_word > loop->now_word))
+		step_back(loop);
+	loop->now_ns = tw_saturate(now_ns);
+	loop->now_word = now_word;
+	twl_timeouts_set_goal(loop, loop->goal);
+}
+
+uint64_t tickwheel_timeouts_now(const struct tickwheel_timeouts *loop)
+{
+	return loop->now_ns;
+}
+
+uint64_t tickwheel_timeouts_refresh(struct tickwheel_timeouts *loop)
+{
+	set_now(loop, tickwheel_now(loop->tw));
+	return loop->now_ns;
+}
+
+size_t tickwheel_timeouts_count(const struct tickwheel_timeouts *loop)
+{
+	return loop->active;
+}
+
+static bool first_is_by(struct twl_queue *queue, int64_t deadline)
+{
+	int32_t key = twl_queue_first(queue);
+
+	return key >= 0 && twl_queue_deadline(queue, key) <= deadline;
+}
+
+static bool has_due(const struct tickwheel_timeouts *loop)
+{
+	/* Finding the first may forget runs that are empty, which changes nothing. */
+	struct twl_queue *queue = (struct twl_queue *)&loop->queue;
+
+	return queue->count && (!twl_queue_is_sorted(queue) ||
+				first_is_by(queue, later(loop->limit, loop->overdue)));
+}
+
+int tickwheel_timeouts_more(const struct tickwheel_timeouts *loop)
+{
+	return loop->active && (loop->complete < loop->limit || has_due(loop));
+}
+
+uint64_t tickwheel_timeouts_next(struct tickwheel_timeouts *loop)
+{
+	if (!loop->active)
+		return TICKWHEEL_NEVER;
+	return tickwheel_timeouts_more(loop) ? 0 : tickwheel_key_next(loop->tw);
+}
+
+/* Queue a ticket's timeout, if it still has that deadline. */
+static inline void take_ticket(struct tickwheel_timeouts *loop,
+			       const struct tickwheel_ticket *ticket)
+{
+	uint32_t key = ticket->key;
+	int64_t *word = twl_timeouts_word(loop, key);
+	struct tickwheel_timeout *timeout = NULL;
+
+	if (__atomic_load_n(word, __ATOMIC_RELAXED) + ticket->deadline_ns != TICKWHEEL_NEVER)
+		return;
+	if (likely(key >> loop->owners.shift < loop->owners.count))
+		timeout = loop->queue.slots[key].timeout;
+	if (likely(timeout && timeout->place == PLACE_WHEEL)) {
+		twl_queue_add(&loop->queue, key);
+	} else if (!timeout || timeout->place == PLACE_IDLE) {
+		/* An adopted wheel may have deadlines that are nobody's. */
+		__atomic_store_n(word, 0, __ATOMIC_RELAXED);
+		return;
+	}
+	/* It is not for this run, so the wheel must still wake the loop for it. */
+	if (unlikely((int64_t)ticket->deadline_ns > loop->limit))
+		offer_again(loop, key);
+}
+
+/* Whether the wheel has promised that it has nothing to offer up to @time. */
+static bool is_quiet(const struct tickwheel_timeouts *loop, uint64_t time)
+{
+	const struct tickwheel *tw = loop->tw;
+
+	/* A timerfd stays readable when the clock is stepped back, and only a take clears it. */
+	if (tw->clock == TICKWHEEL_CLOCK_REALTIME && tw->local && !tw->driven)
+		return false;
+	return time < twl_keys_quiet(tw);
+}
+
+/* Returns the flags of a take that asks for the look that the run needs, or 0 if there is none. */
+static uint32_t plan_look(struct tickwheel_timeouts *loop, int64_t tick)
+{
+	uint64_t now = twl_timeouts_host_now(loop), tick_ns = loop->tw->tick_ns;
+	bool behind = loop->complete < loop->limit;
+
+	/* A deadline that was set in the past may wait for the next tick without a word. */
+	if (is_quiet(loop, behind && loop->queue.count ? now + tick_ns : now)) {
+		loop->complete = later(loop->complete, loop->limit);
+		loop->goal = loop->complete;
+		return 0;
+	}
+	if (behind && loop->limit > tick) {
+		twl_timeouts_set_goal(loop, twl_add_saturating(tick, tick_ns));
+		return TICKWHEEL_TAKE_LOOK | TICKWHEEL_TAKE_EARLY;
+	}
+	if (behind)
+		loop->goal = tick;
+	return TICKWHEEL_TAKE_LOOK;
+}
+
+static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget *budget)
+{
+	struct tickwheel_ticket tickets[TAKE_TICKETS];
+	struct tickwheel_take take = { .tickets = (uintptr_t)tickets, .count = TAKE_TICKETS };
+
+	for (bool planned = false; budget->takes; budget->takes--) {
+		int count;
+
+		/* An earlier run may have left its look unfinished. */
+		if (loop->complete == loop->goal && !planned) {
+			take.flags = plan_look(loop, tick);
+			if (!take.flags)
+				break;
+			planned = true;
+		}
+		count = twl_keys_take(loop->tw, twl_timeouts_host_now(loop), &take);
+		if (count < 0) {
+			loop->goal = loop->complete;
+			return count;
+		}
+		for (int i = 0; i < count; i++)
+			take_ticket(loop, &tickets[i]);
+		take.flags = 0;
+
+		loop->complete = later(loop->complete, earlier(take.done_ns, loop->goal));
+		if (planned && take.done_ns == TICKWHEEL_NEVER)
+			break;
+	}
+	return 0;
+}
+
+/* Do all of a run but the callbacks. */
+static int prepare(struct tickwheel_timeouts *loop, struct budget *budget)
+{
+	int64_t now = twl_timeouts_host_now(loop), tick = now - now % loop->tw->tick_ns;
+	struct twl_queue *queue = &loop->queue;
+	int err;
+
+	if (!queue->count)
+		loop->overdue = 0;
+	loop->limit = later(tick, loop->overdue);
+	/* Collect no faster than we sort, or no callback would run until the wheel was empty. */
+	if (queue->count > LONG_QUEUE && !twl_queue_is_sorted(queue) &&
+	    (!twl_queue_sort(queue, &budget->steps) || budget->steps < LEAST_STEPS / 2))
+		return 0;
+	err = collect(loop, tick, budget);
+	twl_queue_sort(queue, &budget->steps);
+	return err;
+}
+
+static int call_back(struct tickwheel_timeouts *loop, uint64_t most)
+{
+	struct twl_queue *queue = &loop->queue;
+	int64_t last = earlier(loop->complete, loop->limit);
+
+	if (!twl_queue_is_sorted(queue))
+		return 1;
+	loop->running = true;
+	for (int32_t key; most && (key = twl_queue_first(queue)) >= 0; most--) {
+		struct tickwheel_timeout *timeout = queue->slots[key].timeout;
+		int64_t deadline = twl_queue_deadline(queue, key);
+
+		if (deadline > last)
+			break;
+		twl_timeouts_dequeue(loop, key);
+		if (timeout->period_ns)
+			twl_timeout_next_period(loop, timeout, deadline);
+		timeout->callback(loop, timeout);
+	}
+	loop->running = false;
+	return tickwheel_timeouts_more(loop);
+}
+
+static int check(const struct tickwheel_timeouts *loop)
+{
+	if (loop->running)
+		return -EDEADLK;
+	return twl_is_orphan(loop->tw) ? -ECHILD : 0;
+}
+
+static int run(struct tickwheel_timeouts *loop, uint64_t now_ns, size_t most)
+{
+	struct budget budget = budget_for(most);
+	int err = check(loop);
+
+	if (err)
+		return err;
+	set_now(loop, now_ns);
+	return prepare(loop, &budget) ?: call_back(loop, budget.callbacks);
+}
+
+int tickwheel_timeouts_run_at(struct tickwheel_timeouts *loop, uint64_t now_ns, size_t most)
+{
+	/* A refresh may have read the clock after the caller did. That is no step back. */
+	return run(loop, loop->now_ns - now_ns < NSEC_PER_SEC ? loop->now_ns : now_ns, most);
+}
+
+struct attempt {
+	struct tickwheel_timeouts *loop;
+	size_t most;
+};
+
+/* A stale ticket is no reason to end a wait. */
+static int attempt(void *context)
+{
+	struct attempt *call = context;
+	struct budget budget = budget_for(call->most);
+
+	tickwheel_timeouts_refresh(call->loop);
+	return prepare(call->loop, &budget) ?: has_due(call->loop);
+}
+
+int tickwheel_timeouts_run(struct tickwheel_timeouts *loop, size_t most, int64_t timeout_ns)
+{
+	struct attempt call = { loop, most };
+	int ret;
+
+	if (!timeout_ns)
+		return run(loop, tickwheel_now(loop->tw), most);
+	ret = check(loop) ?: twl_wait_for(loop->tw, attempt, &call, timeout_ns);
+	return ret < 0 ? ret : call_back(loop, most);
+}

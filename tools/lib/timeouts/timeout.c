@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+/* Starting and stopping one timeout. */
+#include "timeouts.h"
+
+static noinline void stop_queued(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
+{
+	twl_timeouts_dequeue(loop, timeout->key);
+}
+
+void tickwheel_timeout_stop(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
+{
+	if (likely(timeout->place == PLACE_WHEEL)) {
+		__atomic_store_n(twl_timeouts_word(loop, timeout->key), 0, __ATOMIC_RELAXED);
+		timeout->place = PLACE_IDLE;
+		loop->active--;
+	} else if (timeout->place > PLACE_WHEEL) {
+		stop_queued(loop, timeout);
+	}
+}
+
+/* @timeout is idle or in the wheel. */
+static inline void start_in_wheel(struct tickwheel_timeouts *loop,
+				  struct tickwheel_timeout *timeout, int64_t word)
+{
+	size_t index = twl_key_index(timeout->key);
+	int64_t *words = loop->queue.words;
+
+	if (timeout->place == PLACE_IDLE) {
+		timeout->place = PLACE_WHEEL;
+		loop->active++;
+	}
+	timeout->order = loop->order++;
+	if (likely(loop->alone))
+		__atomic_store_n(&words[index], word, __ATOMIC_RELAXED);
+	else
+		__atomic_store_n(&words[index], word, __ATOMIC_SEQ_CST);
+	twl_key_stored(loop->tw, words, index, word, 0);
+}
+
+/* @timeout is idle. Its line is not marked, so as a rule the wheel does not see it. */
+static void start_in_queue(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+			   int64_t deadline)
+{
+	uint64_t steps = STEPS_A_TIMEOUT;
+
+	twl_keys_touch(loop->tw, timeout->key / TICKWHEEL_LINE_KEYS);
+	__atomic_store_n(twl_timeouts_word(loop, timeout->key), TICKWHEEL_NEVER - deadline,
+			 __ATOMIC_RELAXED);
+	timeout->order = loop->order++;
+	loop->active++;
+	if (deadline > loop->overdue)
+		loop->overdue = deadline;
+	twl_queue_add(&loop->queue, timeout->key);
+	/* Help the next run to keep up. But what a callback starts must stay an arrival. */
+	if (loop->queue.count > LONG_QUEUE && !loop->running)
+		twl_queue_sort(&loop->queue, &steps);
+}
+
+static noinline void start_slow(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+				int64_t delay_ns)
+{
+	if (timeout->place == PLACE_DEAD)
+		return;
+	tickwheel_timeout_stop(loop, timeout);
+	if (delay_ns <= 0) {
+		start_in_queue(loop, timeout,
+			       tw_time_shift(loop->now_ns, delay_ns) - loop->offset_ns);
+		return;
+	}
+	/* The queue has the rest of this tick's timeouts, but will not have this one. */
+	if (delay_ns <= loop->near_ns) {
+		twl_timeouts_set_goal(loop, twl_timeouts_host_now(loop) + delay_ns - 1);
+		if (loop->complete > loop->goal)
+			loop->complete = loop->goal;
+	}
+	start_in_wheel(loop, timeout, delay_ns < loop->now_word ? loop->now_word - delay_ns : 0);
+}
+
+static inline void start(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+			 int64_t delay_ns)
+{
+	if (likely(delay_ns > loop->near_ns) && likely(loop->now_word - delay_ns >= 0) &&
+	    likely(timeout->place == PLACE_WHEEL || timeout->place == PLACE_IDLE))
+		start_in_wheel(loop, timeout, loop->now_word - delay_ns);
+	else
+		start_slow(loop, timeout, delay_ns);
+}
+
+void tickwheel_timeout_start(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+			     int64_t delay_ns)
+{
+	timeout->period_ns = 0;
+	start(loop, timeout, delay_ns);
+}
+
+void tickwheel_timeout_start_at(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+				uint64_t deadline_ns)
+{
+	int64_t delay_ns = deadline_ns - loop->now_ns;
+
+	timeout->period_ns = 0;
+	start(loop, timeout, deadline_ns < TICKWHEEL_NEVER ? delay_ns : INT64_MAX);
+}
+
+void tickwheel_timeout_repeat(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+			      int64_t delay_ns, uint64_t period_ns)
+{
+	timeout->period_ns = period_ns;
+	start(loop, timeout, delay_ns);
+}
+
+void tickwheel_timeout_again(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
+{
+	if (timeout->period_ns)
+		start(loop, timeout, tw_saturate(timeout->period_ns));
+}
+
+/* Start a timeout that has come due at @deadline, for its first period that lies ahead. */
+void twl_timeout_next_period(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+			     int64_t deadline)
+{
+	uint64_t period_ns = tw_saturate(timeout->period_ns);
+
+	start(loop, timeout, period_ns - (twl_timeouts_host_now(loop) - deadline) % period_ns);
+}
+
+int tickwheel_timeout_is_active(const struct tickwheel_timeout *timeout)
+{
+	return timeout->place >= PLACE_WHEEL;
+}
+
+uint64_t tickwheel_timeout_deadline(const struct tickwheel_timeouts *loop,
+				    const struct tickwheel_timeout *timeout)
+{
+	int64_t deadline;
+
+	if (!tickwheel_timeout_is_active(timeout))
+		return TICKWHEEL_NEVER;
+	deadline = twl_queue_deadline(&loop->queue, timeout->key);
+	return deadline < 0 ? (uint64_t)(deadline + loop->offset_ns) :
+			      tw_time_shift(deadline, loop->offset_ns);
+}
+
+uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
+				const struct tickwheel_timeout *timeout)
+{
+	uint64_t deadline_ns = tickwheel_timeout_deadline(loop, timeout);
+
+	if (!tickwheel_timeout_is_active(timeout) || deadline_ns < loop->now_ns)
+		return 0;
+	return deadline_ns - loop->now_ns;
+}
