@@ -86,6 +86,8 @@ struct impl {
 	u64 (*rings)(void);
 	/* If a postponed timer is looked at again at its old deadline: how many share one look. */
 	u32 lazy;
+	u32 wheel_flags;	/* of a keyed wheel's config */
+	bool timeouts;		/* it is the library's timeouts */
 	bool linear;		/* finding a timer walks a list, oldest first */
 	bool maps;		/* the first postpone on each page takes a fault */
 	bool pools;		/* heeds loop.pooled */
@@ -94,12 +96,13 @@ struct impl {
 
 extern const struct impl impl_tickwheel, impl_tickwheel_ioctl, impl_userwheel,
 	impl_tickwheel_keyed, impl_tickwheel_local, impl_timeouts, impl_timeouts_local,
+	impl_keyed_driven, impl_local_driven, impl_timeouts_driven, impl_timeouts_local_driven,
 	impl_timerfd, impl_posix, impl_io_uring, impl_libev, impl_libev_lazy, impl_libuv,
 	impl_libevent, impl_none;
 
 enum workload_id {
 	WORK_ADD, WORK_POSTPONE, WORK_CANCEL, WORK_EXPIRE, WORK_IDLE, WORK_PURGATORY, WORK_TTL,
-	WORK_RPC, WORK_LATENESS, WORK_WAKEUPS, WORK_THREADS,
+	WORK_RPC, WORK_LATENESS, WORK_WAKEUPS, WORK_THREADS, WORK_PAUSES,
 };
 
 static inline bool wanted(enum workload_id id)
@@ -116,6 +119,8 @@ void run_ttl(void);
 void run_rpc(void);
 void run_lateness(void);
 void run_wakeups(void);
+void run_pauses_one_tick(void);
+void run_pauses_many_ticks(void);
 void run_threads_own(void);
 void run_threads_shared(void);
 

@@ -28,6 +28,7 @@ struct options opt = {
 
 static const struct impl *const impls[] = {
 	&impl_tickwheel_keyed, &impl_tickwheel_local, &impl_timeouts, &impl_timeouts_local,
+	&impl_keyed_driven, &impl_local_driven, &impl_timeouts_driven, &impl_timeouts_local_driven,
 	&impl_tickwheel, &impl_tickwheel_ioctl, &impl_userwheel, &impl_timerfd, &impl_posix,
 	&impl_io_uring, &impl_libev, &impl_libev_lazy, &impl_libuv, &impl_libevent, &impl_none,
 };
@@ -36,13 +37,14 @@ static const char *const workload_names[] = {
 	[WORK_ADD] = "add", [WORK_POSTPONE] = "postpone", [WORK_CANCEL] = "cancel",
 	[WORK_EXPIRE] = "expire", [WORK_IDLE] = "idle", [WORK_PURGATORY] = "purgatory",
 	[WORK_TTL] = "ttl", [WORK_RPC] = "rpc", [WORK_LATENESS] = "lateness",
-	[WORK_WAKEUPS] = "wakeups", [WORK_THREADS] = "threads",
+	[WORK_WAKEUPS] = "wakeups", [WORK_THREADS] = "threads", [WORK_PAUSES] = "pauses",
 };
 
 static const struct measurement {
 	void (*run)(void);
 	u32 workloads;
 	bool needs_expiries;
+	bool needs_timeouts;
 	const struct impl *only;
 } measurements[] = {
 	{ .run = run_operations, .workloads = OPERATIONS },
@@ -54,6 +56,8 @@ static const struct measurement {
 	{ .run = run_rpc, .workloads = BIT(WORK_RPC) },
 	{ .run = run_lateness, .workloads = BIT(WORK_LATENESS), .needs_expiries = true },
 	{ .run = run_wakeups, .workloads = BIT(WORK_WAKEUPS) },
+	{ .run = run_pauses_one_tick, .workloads = BIT(WORK_PAUSES), .needs_timeouts = true },
+	{ .run = run_pauses_many_ticks, .workloads = BIT(WORK_PAUSES), .needs_timeouts = true },
 	{ .run = run_threads_own, .workloads = BIT(WORK_THREADS), .only = &impl_tickwheel },
 	{ .run = run_threads_shared, .workloads = BIT(WORK_THREADS), .only = &impl_tickwheel },
 };
@@ -67,12 +71,13 @@ static const char help[] =
 "\n"
 "  --impl LIST      keys: tickwheel-keyed, tickwheel-local\n"
 "                   timeouts: tickwheel-timeouts, tickwheel-timeouts-local\n"
+"                   each of those with -driven, in a loop with its own sleep\n"
 "                   ids: tickwheel, tickwheel-ioctl, userwheel\n"
 "                   peers: timerfd, posix, io_uring, libev, libev-lazy, libuv,\n"
 "                   libevent, none (all)\n"
 "  --workload LIST  operations: add, postpone, cancel, expire (these four)\n"
 "                   whole jobs: idle, purgatory, ttl, rpc\n"
-"                   studies: lateness, wakeups, threads\n"
+"                   studies: lateness, wakeups, threads, pauses\n"
 "  --timers N       1k to 10M; for purgatory, requests a second (100k)\n"
 "  --repeat N       rounds, in each of which everything runs once (1)\n"
 "  --seconds S      length of a job; limit on a postpone or cancel pass (1 or 2)\n"
@@ -242,6 +247,7 @@ static bool applies(const struct measurement *measurement, const struct impl *im
 {
 	return (measurement->workloads & opt.workloads) &&
 	       !(measurement->needs_expiries && impl->no_timers) &&
+	       (!measurement->needs_timeouts || impl->timeouts) &&
 	       (!measurement->only || measurement->only == impl);
 }
 

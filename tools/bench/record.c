@@ -22,7 +22,7 @@ void record_real(const char *key, double value)
 void record_begin(const char *workload, const char *variant, u64 ns, u64 ops)
 {
 	printf(opt.json ? "{\"workload\":\"%s\",\"impl\":\"%s\",\"timers\":%u,\"ns_per_op\":%.2f" :
-			  "%-9s %-24s %8u timers %10.1f ns/op ",
+			  "%-9s %-31s %8u timers %10.1f ns/op ",
 	       workload, loop.impl->name, opt.timers, (double)ns / larger(ops, 1));
 	if (variant)
 		record_word("variant", variant);

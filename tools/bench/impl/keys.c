@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keys, one call an operation: "tickwheel-keyed" on the module, "tickwheel-local" without it. */
+/*
+ * Keys, one call an operation: "tickwheel-keyed" on the module, "tickwheel-local"
+ * without it. With "-driven" the loop sleeps until the wheel's next time.
+ */
 #include "wheel.h"
 
 static void keys_open(void)
 {
-	wheel_start(TICKWHEEL_KEYED);
-}
-
-static void keys_open_local(void)
-{
-	wheel_start(TICKWHEEL_KEYED | TICKWHEEL_LOCAL);
+	wheel_start(TICKWHEEL_KEYED | loop.impl->wheel_flags);
 }
 
 /* Set and clear fail only for a key out of range, and the wheel has all of the workload's. */
@@ -49,19 +47,32 @@ static void keys_cancel(const struct burst *burst)
 		tickwheel_key_clear(tw, b.keys[i]);
 }
 
-static void keys_ready(u32 tag)
-{
-	static struct tickwheel_ticket tickets[WHEEL_READ];
-	int count = must_succeed(tickwheel_key_wait(wheel, tickets, WHEEL_READ, 0), "read");
+static struct tickwheel_ticket tickets[WHEEL_READ];
 
+static void keys_claim(int count)
+{
+	must_succeed(count, "taking tickets");
 	for (struct tickwheel_ticket *ticket = tickets; ticket < tickets + count; ticket++)
 		if (tickwheel_key_claim(wheel, ticket, TICKWHEEL_NEVER) == 1)
 			loop_fired(ticket->key);
 }
 
+static void keys_ready(u32 tag)
+{
+	keys_claim(tickwheel_key_wait(wheel, tickets, WHEEL_READ, 0));
+}
+
+static void keys_run_at(u64 now)
+{
+	keys_claim(tickwheel_key_take_at(wheel, now, tickets, WHEEL_READ));
+}
+
 static void keys_wait(void)
 {
-	poller_wait(keys_ready);
+	if (loop.impl->wheel_flags & TICKWHEEL_DRIVEN)
+		poller_drive(tickwheel_key_next(wheel), keys_run_at);
+	else
+		poller_wait(keys_ready);
 }
 
 static void keys_describe(void)
@@ -75,9 +86,10 @@ static void keys_describe(void)
 	wheel_describe(live);
 }
 
-#define KEYS_IMPL(impl_name, impl_open) {	\
+#define KEYS_IMPL(impl_name, flags) {		\
 	.name = impl_name,			\
-	.open = impl_open,			\
+	.wheel_flags = flags,			\
+	.open = keys_open,			\
 	.add = keys_set,			\
 	.reset = keys_reset,			\
 	.cancel = keys_cancel,			\
@@ -87,5 +99,8 @@ static void keys_describe(void)
 	.lazy = TICKWHEEL_LINE_KEYS,		\
 }
 
-const struct impl impl_tickwheel_keyed = KEYS_IMPL("tickwheel-keyed", keys_open);
-const struct impl impl_tickwheel_local = KEYS_IMPL("tickwheel-local", keys_open_local);
+const struct impl impl_tickwheel_keyed = KEYS_IMPL("tickwheel-keyed", 0);
+const struct impl impl_tickwheel_local = KEYS_IMPL("tickwheel-local", TICKWHEEL_LOCAL);
+const struct impl impl_keyed_driven = KEYS_IMPL("tickwheel-keyed-driven", TICKWHEEL_DRIVEN);
+const struct impl impl_local_driven =
+	KEYS_IMPL("tickwheel-local-driven", TICKWHEEL_LOCAL | TICKWHEEL_DRIVEN);

@@ -8,7 +8,8 @@
 #include "loop.h"
 
 void poller_open(void);
-void poller_watch(int fd, u32 events, u32 tag);
+void poller_watch(int fd, u32 mask, u32 tag);
+void poller_drive(u64 next, void (*run_at)(u64 now));
 void poller_wait(void (*ready)(u32 tag));
 
 #endif /* BENCH_POLLER_H */

@@ -2,28 +2,19 @@
 /*
  * Timeouts, one call an operation. "tickwheel-timeouts" is on the module where
  * there is one, and "tickwheel-timeouts-local" never is. Like libuv's handles,
- * a timeout is set up at its first start and never released.
+ * a timeout is set up at its first start and never released. With "-driven" the
+ * loop sleeps until the wheel's next time.
  */
 #include "wheel.h"
 
 static struct tickwheel_timeouts *base;
 static struct tickwheel_timeout *timeouts;
 
-static void timeouts_open_with(u32 flags)
-{
-	timeouts = resident_array(loop.keys, sizeof(*timeouts));
-	wheel_start(TICKWHEEL_KEYED | flags);
-	must_succeed(tickwheel_timeouts_new(wheel, &base), "tickwheel_timeouts_new");
-}
-
 static void timeouts_open(void)
 {
-	timeouts_open_with(TICKWHEEL_FALLBACK);
-}
-
-static void timeouts_open_local(void)
-{
-	timeouts_open_with(TICKWHEEL_LOCAL);
+	timeouts = resident_array(loop.keys, sizeof(*timeouts));
+	wheel_start(TICKWHEEL_KEYED | loop.impl->wheel_flags);
+	must_succeed(tickwheel_timeouts_new(wheel, &base), "tickwheel_timeouts_new");
 }
 
 static void timeouts_refresh(void)
@@ -88,9 +79,17 @@ static void timeouts_ready(u32 tag)
 		;
 }
 
+static void timeouts_run_at(u64 now)
+{
+	must_succeed(tickwheel_timeouts_run_at(base, now, WHEEL_READ), "tickwheel_timeouts_run_at");
+}
+
 static void timeouts_wait(void)
 {
-	poller_wait(timeouts_ready);
+	if (loop.impl->wheel_flags & TICKWHEEL_DRIVEN)
+		poller_drive(tickwheel_timeouts_next(base), timeouts_run_at);
+	else
+		poller_wait(timeouts_ready);
 }
 
 static void timeouts_describe(void)
@@ -98,9 +97,11 @@ static void timeouts_describe(void)
 	wheel_describe(tickwheel_timeouts_count(base));
 }
 
-#define TIMEOUTS_IMPL(impl_name, impl_open) {	\
+#define TIMEOUTS_IMPL(impl_name, flags) {	\
 	.name = impl_name,			\
-	.open = impl_open,			\
+	.wheel_flags = flags,			\
+	.timeouts = true,			\
+	.open = timeouts_open,			\
 	.refresh = timeouts_refresh,		\
 	.add = timeouts_add,			\
 	.reset = timeouts_reset,		\
@@ -111,6 +112,9 @@ static void timeouts_describe(void)
 	.lazy = TICKWHEEL_LINE_KEYS,		\
 }
 
-const struct impl impl_timeouts = TIMEOUTS_IMPL("tickwheel-timeouts", timeouts_open);
-const struct impl impl_timeouts_local = TIMEOUTS_IMPL("tickwheel-timeouts-local",
-						      timeouts_open_local);
+const struct impl impl_timeouts = TIMEOUTS_IMPL("tickwheel-timeouts", TICKWHEEL_FALLBACK);
+const struct impl impl_timeouts_local = TIMEOUTS_IMPL("tickwheel-timeouts-local", TICKWHEEL_LOCAL);
+const struct impl impl_timeouts_driven =
+	TIMEOUTS_IMPL("tickwheel-timeouts-driven", TICKWHEEL_FALLBACK | TICKWHEEL_DRIVEN);
+const struct impl impl_timeouts_local_driven =
+	TIMEOUTS_IMPL("tickwheel-timeouts-local-driven", TICKWHEEL_LOCAL | TICKWHEEL_DRIVEN);

@@ -30,7 +30,8 @@ void wheel_start(u32 flags)
 	if (flags & TICKWHEEL_FALLBACK && tickwheel_is_local(wheel))
 		warnx("without the module, %s runs on a local wheel", loop.impl->name);
 	poller_open();
-	poller_watch(tickwheel_fd(wheel), EPOLLIN, 0);
+	if (!(flags & TICKWHEEL_DRIVEN))
+		poller_watch(tickwheel_fd(wheel), EPOLLIN, 0);
 }
 
 void wheel_submit(struct tickwheel *tw, struct tickwheel_op *ops, u32 count)
