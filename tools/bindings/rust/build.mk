@@ -7,9 +7,9 @@ RUST_CARGO := cd $(RUST_DIR) && ./cargo --quiet
 .PHONY: rust-packages rust-dist bench-rust lint-rust clean-rust
 
 rust-packages:
-	@tools/vm/need build-essential cargo rustc librust-cc-dev librust-libc-dev librust-slab-dev \
-		librust-futures-core-dev librust-pin-project-lite-dev librust-tokio-dev \
-		librust-tokio-util-dev
+	@tools/vm/need build-essential cargo rustc librust-autocfg-dev librust-cc-dev \
+		librust-libc-dev librust-slab-dev librust-futures-core-dev \
+		librust-pin-project-lite-dev librust-tokio-dev librust-tokio-util-dev
 
 rust-dist: rust-packages ## build the Rust crate's package, in build/rust
 	$(RUST_CARGO) package --allow-dirty --no-verify --no-metadata
@@ -20,7 +20,7 @@ bench-rust: rust-packages ## measure the Rust crate beside tokio's timers (METER
 
 lint-rust: rust-packages ## check the Rust crate with rustfmt and clippy
 	@tools/vm/need rustfmt rust-clippy
-	$(RUST_CARGO) fmt --check -- tests/suite/ported.rs
+	$(RUST_CARGO) fmt --check -- tests/suite/ported.rs tests/outside/*.rs
 	$(RUST_CARGO) clippy --quiet --all-targets --all-features -- --deny warnings
 	$(RUST_CARGO) clippy --quiet -- --deny warnings
 

@@ -30,6 +30,14 @@ fn main() -> io::Result<()> {
         .warnings(false)
         .compile("tickwheel");
 
+    let compiler = autocfg::new();
+    if compiler.probe_rustc_version(1, 80) {
+        println!("cargo:rustc-check-cfg=cfg(has_into_future)");
+    }
+    if compiler.probe_rustc_version(1, 64) {
+        autocfg::emit("has_into_future");
+    }
+
     for directory in ["c/tools/lib", "c/module/core", "c/module/uapi"] {
         println!("cargo:rerun-if-changed={directory}/");
     }

@@ -2,42 +2,46 @@
 # SPDX-License-Identifier: GPL-2.0
 # runs: host slow
 # The Rust crate as a user meets it: as a dependency outside the checkout, and in its documentation.
-# needs: git cargo rustc librust-cc-dev librust-tokio-dev librust-tokio-util-dev
+# needs: git cargo rustc librust-autocfg-dev librust-cc-dev librust-tokio-dev librust-tokio-util-dev
 
 set -o pipefail
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
 
-cargo=$PWD/tools/bindings/rust/cargo
+crate=$PWD/tools/bindings/rust
+cargo=$crate/cargo
 version=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# run_example SOURCE CRATE: make the example in CRATE a project that gets the crate from SOURCE.
-run_example() {
-	local project
-
-	project=$(mktemp -d -p "$work")
-	install -D "$2/examples/sessions.rs" "$project/src/main.rs"
-	cat >"$project/Cargo.toml" <<-EOF
+# enter_project SOURCE FILE: make FILE a project that gets the crate from SOURCE, and go there.
+enter_project() {
+	cd "$(mktemp -d -p "$work")" && install -D "$2" src/main.rs && cat >Cargo.toml <<-EOF
 		[package]
-		name = "sessions"
+		name = "outside"
 		version = "0.0.0"
 		edition = "2021"
 
 		[dependencies]
 		tickwheel = { $1, version = "=$version", features = ["tokio"] }
-		tokio = { version = "1", features = ["macros", "rt-multi-thread", "sync"] }
+		tokio = { version = "1", features = ["macros", "rt-multi-thread", "test-util"] }
 	EOF
-	(cd "$project" && "$cargo" run --quiet) | sed 's/^home: kernel$/home: local/' |
-		diff - <(printf '%s\n' 'home: local' 'the brisk client said goodbye' \
+}
+
+# run_example SOURCE CRATE
+run_example() {
+	enter_project "$1" "$2/examples/sessions.rs" &&
+		"$cargo" run --quiet | sed 's/^backend: kernel$/backend: local/' |
+		diff - <(printf '%s\n' 'backend: local' 'the brisk client said goodbye' \
 			'the stalled client was idle for 500ms')
 }
 
 the_example_runs_from_the_package() {
-	local crate=$work/tickwheel-$version
+	local unpacked=$work/tickwheel-$version
 
 	MAKEFLAGS='' TICKWHEEL_NO_INSTALL=1 make -s O="$TICKWHEEL_BUILD" rust-dist &&
 		tar -xf "$TICKWHEEL_BUILD/rust/tickwheel-$version.crate" -C "$work" &&
-		run_example "path = '$crate'" "$crate"
+		run_example "path = '$unpacked'" "$unpacked"
 }
 
 # From a repository of its own, so that changes not yet committed are tested too.
@@ -52,19 +56,42 @@ the_example_runs_from_a_git_url() {
 }
 
 the_examples_in_the_documentation_run() {
-	(cd tools/bindings/rust && "$cargo" test --doc --features tokio -- --test-threads 2) |
+	(cd "$crate" && "$cargo" test --doc --features tokio -- --test-threads 2) |
 		awk '{ print } /^test result: ok\. [1-9]/ { ran = 1 } END { exit !ran }'
 }
 
-number=0 failures=0
-echo 1..3
-for case in the_example_runs_from_{the_package,a_git_url} the_examples_in_the_documentation_run; do
-	if output=$("$case" 2>&1); then
-		echo "ok $((++number)) - $case"
-	else
-		echo "not ok $((++number)) - $case"
-		echo "# ${output//$'\n'/$'\n# '}"
-		failures=$((failures + 1))
+a_paused_tokio_leaves_our_clock_alone() {
+	enter_project "path = '$crate'" "$crate/tests/outside/pause.rs" && "$cargo" run --quiet
+}
+
+# check_as_of_today FILE: with the user's own compiler, and a copy of Debian's tokio that deprecates
+# what 1.53.3 does.
+check_as_of_today() {
+	local tokio=$work/tokio
+
+	if [ ! -d "$tokio" ]; then
+		cp -r /usr/share/cargo/registry/tokio-1.*[0-9] "$tokio" &&
+			sed -i -E 's/^    pub fn (new|with_interest)\(/#[deprecated] &/' \
+				"$tokio/src/io/async_fd.rs" &&
+			grep -q '#.deprecated. .*with_interest' "$tokio/src/io/async_fd.rs" || return
 	fi
-done
-[ "$failures" = 0 ]
+	enter_project "path = '$crate'" "$1" &&
+		echo "[patch.crates-io.tokio]"$'\n'"path = '$tokio'" >>Cargo.toml &&
+		RUSTC=$rustc "$cargo" check --quiet --message-format short 2>&1
+}
+
+a_new_tokio_gives_no_warning() {
+	check_as_of_today "$crate/examples/sessions.rs" |
+		awk '{ print } /bindings.rust.* deprecated/ { found = 1 } END { exit found }'
+}
+
+rustc=$(rustc --print sysroot || echo /usr)/bin/rustc
+
+cases the_example_runs_from_{the_package,a_git_url} the_examples_in_the_documentation_run \
+	a_paused_tokio_leaves_our_clock_alone a_new_tokio_gives_no_warning
+if [ "$("$rustc" --version | cut -d. -f2)" -ge 64 ]; then
+	check a_timeout_takes_into_future check_as_of_today "$crate/tests/outside/into_future.rs"
+else
+	skip a_timeout_takes_into_future 'needs Rust 1.64'
+fi
+finish

@@ -43,7 +43,7 @@ async fn main() -> io::Result<()> {
     // Optional: this gives the wheel a name, and has the runtime read it in place of a thread.
     let timer = Timer::on_runtime(Wheel::builder().name("sessions").open()?)?;
     timer.set_global_default()?;
-    println!("home: {}", timer.home());
+    println!("backend: {}", timer.home());
 
     for (name, stall) in [("the brisk client", false), ("the stalled client", true)] {
         let (sender, receiver) = mpsc::channel(1);

@@ -37,6 +37,8 @@ mod clock;
 mod info;
 mod sys;
 #[cfg(feature = "tokio")]
+mod task;
+#[cfg(feature = "tokio")]
 pub mod time;
 mod wheel;
 

@@ -9,11 +9,14 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 use std::{fmt, mem};
 
+use futures_core::ready;
 use slab::Slab;
 
 use super::context::{self, Current};
+use super::earliest::{Earliest, VACANT};
 use super::table::{Slot, Waiter};
 use super::{lock, Instant};
+use crate::task::Budget;
 use crate::Time;
 
 const INVALID: &str = "invalid key: its value is not in the delay queue";
@@ -33,7 +36,10 @@ const INVALID: &str = "invalid key: its value is not in the delay queue";
 pub struct DelayQueue<T> {
     timer: Current,
     entries: Slab<Entry<T>>,
+    /// Each leaf stands for two entries, which halves its memory.
+    earliest: Earliest,
     inbox: Arc<Inbox>,
+    budget: Budget,
     inserted: u64,
     /// Whether the last poll left a waker in the inbox.
     polled: bool,
@@ -110,7 +116,9 @@ impl<T> DelayQueue<T> {
         DelayQueue {
             timer: context::current(),
             entries: Slab::with_capacity(capacity),
+            earliest: Earliest::default(),
             inbox: Arc::default(),
+            budget: Budget::default(),
             inserted: 0,
             polled: false,
         }
@@ -143,6 +151,7 @@ impl<T> DelayQueue<T> {
             slot,
         });
         timer.schedule(slot, deadline.to_time(), now.to_time());
+        self.rank(index);
         Key { index, serial }
     }
 
@@ -152,10 +161,15 @@ impl<T> DelayQueue<T> {
         while let Some((deadline, index)) = self.inbox.take(cx.waker()) {
             let entry = self.entries.get(index as usize);
             if matches!(entry, Some(entry) if entry.deadline.to_time() == deadline) {
-                return Poll::Ready(Some(self.take(index)));
+                if self.budget.poll_spend(cx).is_ready() {
+                    return Poll::Ready(Some(self.take(index)));
+                }
+                self.inbox.post(index, deadline);
+                return Poll::Pending;
             }
         }
         if self.is_empty() {
+            ready!(self.budget.poll_spend(cx));
             return Poll::Ready(None);
         }
         self.timer.0.assert_usable();
@@ -194,6 +208,7 @@ impl<T> DelayQueue<T> {
     pub fn reset_at(&mut self, key: &Key, when: Instant) {
         let slot = self.entry(key).expect(INVALID).slot;
         self.entries[key.index as usize].deadline = when;
+        self.rank(key.index);
         self.timer.0.schedule(slot, when.to_time(), Time::ZERO);
     }
 
@@ -207,13 +222,11 @@ impl<T> DelayQueue<T> {
         self.entry(key).expect(INVALID).deadline
     }
 
-    /// The key of a value with the earliest deadline. This looks at every value.
+    /// The key of a value with the earliest deadline, in constant time.
     pub fn peek(&self) -> Option<Key> {
-        let (index, entry) = self.entries.iter().min_by_key(|(_, at)| at.deadline)?;
-        Some(Key {
-            index: index as u32,
-            serial: entry.serial,
-        })
+        let index = self.earliest.index()?;
+        let serial = self.entries[index as usize].serial;
+        Some(Key { index, serial })
     }
 
     /// Drop every value.
@@ -222,6 +235,7 @@ impl<T> DelayQueue<T> {
             self.timer.0.release(entry.slot);
         }
         self.entries.clear();
+        self.earliest = Earliest::default();
         self.wake_if_empty();
     }
 
@@ -248,6 +262,7 @@ impl<T> DelayQueue<T> {
     /// Free the room beyond the last value.
     pub fn shrink_to_fit(&mut self) {
         self.entries.shrink_to_fit();
+        self.earliest.resize((self.capacity() + 1) / 2);
         lock(&self.inbox.0).due.shrink_to_fit();
     }
 
@@ -262,8 +277,20 @@ impl<T> DelayQueue<T> {
         (entry.serial == key.serial).then_some(entry)
     }
 
+    /// Call it after the entry at `index` has come, gone or moved.
+    #[inline]
+    fn rank(&mut self, index: u32) {
+        let rank = |index: u32| match self.entries.get(index as usize) {
+            Some(entry) => (entry.deadline.rank(), index),
+            None => VACANT,
+        };
+        let winner = rank(index).min(rank(index ^ 1));
+        self.earliest.set(index as usize / 2, winner);
+    }
+
     fn take(&mut self, index: u32) -> Expired<T> {
         let entry = self.entries.remove(index as usize);
+        self.rank(index);
         self.timer.0.release(entry.slot);
         self.wake_if_empty();
         Expired {

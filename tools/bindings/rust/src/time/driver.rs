@@ -6,10 +6,11 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 use std::{io, thread};
 
-use tokio::io::{unix::AsyncFd, Interest};
+use tokio::io::unix::AsyncFd;
 use tokio::task::{self, JoinHandle};
 
 use super::timer::Shared;
+use crate::task::{poll_fn, register};
 use crate::{Ticket, Wheel};
 
 /// The tickets that are read at once, and so the tasks that are woken between two yields.
@@ -56,14 +57,15 @@ impl AsRawFd for Descriptor {
 }
 
 pub(super) fn start_task(shared: &Arc<Shared>) -> io::Result<JoinHandle<io::Result<()>>> {
-    let wheel = AsyncFd::with_interest(Descriptor(shared.wheel.clone()), Interest::READABLE)?;
+    let wheel = register(Descriptor(shared.wheel.clone()))?;
     Ok(task::spawn(read(wheel, Handover(Arc::downgrade(shared)))))
 }
 
 async fn read(wheel: AsyncFd<Descriptor>, timer: Handover) -> io::Result<()> {
     let mut buffer = [Ticket::default(); BATCH];
     loop {
-        let mut readable = wheel.readable().await?;
+        // Unlike `readable()` this spends budget, so tickets that keep coming starve nobody.
+        let mut readable = poll_fn(|cx| wheel.poll_read_ready(cx)).await?;
         let tickets = wheel.get_ref().0.wait(&mut buffer, Some(Duration::ZERO))?;
         if tickets.is_empty() {
             readable.clear_ready();

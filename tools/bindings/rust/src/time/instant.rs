@@ -101,6 +101,12 @@ impl Instant {
         }
     }
 
+    /// A number in the same order as instants, within 292 years of the clock's zero.
+    #[inline]
+    pub(super) fn rank(self) -> i64 {
+        self.nanos.clamp(i64::MIN.into(), i64::MAX.into()) as i64
+    }
+
     /// The deadline that stands for this instant in a wheel.
     #[inline]
     pub(super) fn to_time(self) -> Time {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use futures_core::ready;
 
 use super::{sleep_until, Instant, Sleep};
+use crate::task::poll_fn;
 
 /// A tick is missed when it is later than this plus the wheel's resolution.
 const SLACK: Duration = Duration::from_millis(4);
@@ -60,21 +61,11 @@ pub struct Interval {
     missed: MissedTickBehavior,
 }
 
-struct Tick<'a>(&'a mut Interval);
-
-impl Future for Tick<'_> {
-    type Output = Instant;
-
-    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Instant> {
-        self.0.poll_tick(cx)
-    }
-}
-
 impl Interval {
     /// Wait for the next tick, and return the instant that it was due. Dropping the future loses
     /// no tick.
     pub async fn tick(&mut self) -> Instant {
-        Tick(self).await
+        poll_fn(|cx| self.poll_tick(cx)).await
     }
 
     /// Like [`tick`](Interval::tick), for a `poll` function.

@@ -14,6 +14,11 @@
 //! Nothing completes early, and dropping a future cancels it. Each belongs to the [`Timer`] that
 //! was current when it was made. Unless you set one up, that is a default timer for the process.
 //!
+//! A wait that is already over spends some of the task's budget, as tokio's do. So a loop over one
+//! lets other tasks run.
+//!
+//! `tokio::time::pause()` does not stop these timers. Use [`Timer::manual`] in its place.
+//!
 //! # Panics
 //!
 //! As with tokio's, these calls have no error to return. They panic if the default timer cannot be
@@ -25,6 +30,7 @@
 mod context;
 pub mod delay_queue;
 mod driver;
+mod earliest;
 mod instant;
 mod interval;
 mod sleep;

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: MIT
 //! Waiting until a deadline.
 
+use std::fmt;
 use std::future::Future;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
-use std::{fmt, mem};
 
-use tokio::sync::Semaphore;
+use futures_core::ready;
 
 use super::context::{self, Current};
 use super::table::{Slot, Waiter};
 use super::{Instant, Timer};
+use crate::task::Budget;
 use crate::Time;
 
 /// Wait until `duration` has passed. `Duration::MAX` waits for ever.
@@ -48,8 +49,8 @@ enum State {
     Until,
     /// The key tells whether the deadline has come.
     Scheduled(Slot),
-    /// The deadline had passed already, and the task has yet to be charged for not waiting.
-    Overdue(Slot),
+    /// The key is known to have fired.
+    Fired(Slot, Budget),
 }
 
 impl Sleep {
@@ -98,7 +99,7 @@ impl Sleep {
     #[inline]
     fn slot(&self) -> Option<Slot> {
         match self.state {
-            State::Scheduled(slot) | State::Overdue(slot) => Some(slot),
+            State::Scheduled(slot) | State::Fired(slot, _) => Some(slot),
             State::After | State::Until => None,
         }
     }
@@ -109,20 +110,10 @@ impl Sleep {
         self.state = if ahead {
             State::Scheduled(slot)
         } else {
-            State::Overdue(slot)
+            State::Fired(slot, Budget::default())
         };
         ahead
     }
-}
-
-/// Spend a unit of the task's budget, so that a loop of overdue sleeps lets other tasks run. In
-/// tokio 1.24 only its own resources can do that, so this uses one that is always ready.
-#[cold]
-fn spend_budget(cx: &mut Context<'_>) -> Poll<()> {
-    let semaphore = Semaphore::new(1);
-    let permit = semaphore.acquire();
-    tokio::pin!(permit);
-    permit.poll(cx).map(mem::drop)
 }
 
 impl Future for Sleep {
@@ -130,26 +121,24 @@ impl Future for Sleep {
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let this = self.get_mut();
-        let slot = match this.state {
-            State::Scheduled(slot) => return this.timer.0.poll(slot, cx.waker()),
-            State::Overdue(slot) => slot,
-            State::After | State::Until => {
+        loop {
+            let now = match &mut this.state {
+                State::Fired(_, budget) => return budget.poll_spend(cx),
+                &mut State::Scheduled(slot) => {
+                    ready!(this.timer.0.poll(slot, cx.waker()));
+                    this.state = State::Fired(slot, Budget::default());
+                    continue;
+                }
+                State::After => Time::ZERO,
                 // Left to the wheel, a past deadline waits for the next tick. A loop of quick
                 // `timeout_at` calls would cancel it every time, and so never time out.
-                let now = match this.state {
-                    State::Until => this.timer.time(),
-                    _ => Time::ZERO,
-                };
-                let slot = this.timer.0.acquire(Waiter::Task(cx.waker().clone()));
-                if this.schedule(slot, now) {
-                    return Poll::Pending;
-                }
-                slot
+                State::Until => this.timer.time(),
+            };
+            let slot = this.timer.0.acquire(Waiter::Task(cx.waker().clone()));
+            if this.schedule(slot, now) {
+                return Poll::Pending;
             }
-        };
-        // It yields at most once, or a future that always spends the budget would never time out.
-        this.state = State::Scheduled(slot);
-        spend_budget(cx)
+        }
     }
 }
 

@@ -9,22 +9,40 @@ use std::{error, fmt, io};
 
 use super::{sleep, sleep_until, Instant, Sleep};
 
+#[cfg(has_into_future)]
+use std::future::IntoFuture;
+
+/// Rust 1.63 has no such trait, and so nothing but futures to await.
+#[cfg(not(has_into_future))]
+pub trait IntoFuture {
+    type IntoFuture;
+
+    fn into_future(self) -> Self::IntoFuture;
+}
+
+#[cfg(not(has_into_future))]
+impl<F: Future> IntoFuture for F {
+    type IntoFuture = F;
+
+    fn into_future(self) -> F {
+        self
+    }
+}
+
 /// Give `future` until `duration` has passed, and then fail with [`Elapsed`].
 ///
 /// The future is polled first, so one that is ready succeeds however late it is.
 #[inline]
 #[track_caller]
-pub fn timeout<F: Future>(duration: Duration, future: F) -> Timeout<F> {
-    let limit = sleep(duration);
-    Timeout { future, limit }
+pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoFuture> {
+    Timeout::new(sleep(duration), future)
 }
 
 /// Like [`timeout`], but until `deadline`.
 #[inline]
 #[track_caller]
-pub fn timeout_at<F: Future>(deadline: Instant, future: F) -> Timeout<F> {
-    let limit = sleep_until(deadline);
-    Timeout { future, limit }
+pub fn timeout_at<F: IntoFuture>(deadline: Instant, future: F) -> Timeout<F::IntoFuture> {
+    Timeout::new(sleep_until(deadline), future)
 }
 
 pin_project_lite::pin_project! {
@@ -39,6 +57,13 @@ pin_project_lite::pin_project! {
 }
 
 impl<F> Timeout<F> {
+    #[inline]
+    #[allow(unknown_lints, clippy::incompatible_msrv)]
+    fn new(limit: Sleep, future: impl IntoFuture<IntoFuture = F>) -> Timeout<F> {
+        let future = future.into_future();
+        Timeout { future, limit }
+    }
+
     /// The future that is being timed.
     pub fn get_ref(&self) -> &F {
         &self.future

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //! The crate's tests, as one program. `TW_HOME=local` or `TW_HOME=kernel` insists on that home.
 
+mod fairness;
 mod keys;
 mod manual;
 mod queue;

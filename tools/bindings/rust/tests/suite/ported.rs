@@ -3,15 +3,13 @@
 
 use std::future::{pending, ready};
 use std::io;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::Arc;
 
 use time::error::Elapsed;
 use time::{interval, interval_at, sleep, sleep_until, timeout, timeout_at};
 use time::{Duration, Instant, Interval, MissedTickBehavior, Sleep, Timeout};
 use tokio::task::yield_now;
 
-use crate::support::{ms, PollFn, PATIENCE};
+use crate::support::{assert_yields, ms, PollFn, PATIENCE};
 
 #[tokio::test]
 async fn sleeps_are_never_early() {
@@ -57,16 +55,18 @@ async fn a_future_that_spends_its_whole_budget_times_out() {
 }
 
 #[tokio::test]
-async fn overdue_sleeps_let_other_tasks_run() {
+async fn waits_that_are_over_let_other_tasks_run() {
     let past = Instant::now();
-    sleep(ms(3)).await;
-    let ran = Arc::new(AtomicBool::new(false));
-    let flag = ran.clone();
-    tokio::spawn(async move { flag.store(true, Ordering::SeqCst) });
-    for _ in 0..1000 {
-        sleep_until(past).await;
-    }
-    assert!(ran.load(Ordering::SeqCst));
+    let fired = sleep(ms(3));
+    tokio::pin!(fired);
+    fired.as_mut().await;
+    let mut behind = interval_at(past, Duration::from_nanos(1));
+
+    assert_yields!(sleep_until(past));
+    assert_yields!(timeout_at(past, pending::<()>()));
+    assert_yields!(behind.tick());
+    assert_yields!(fired.as_mut());
+    assert_yields!(timeout(PATIENCE, fired.as_mut()));
 }
 
 #[tokio::test]

@@ -99,13 +99,56 @@ fn resetting_a_value_that_has_left_panics() {
 }
 
 #[test]
-fn peek_finds_the_earliest() {
+fn peek_finds_the_earliest_after_any_change() {
     let _clock = enter(manual());
     let mut queue = DelayQueue::with_capacity(3);
     assert_eq!((queue.peek(), queue.capacity()), (None, 3));
-    let keys = [5, 2, 9].map(|millis| queue.insert((), ms(millis)));
-    assert_eq!(queue.peek(), Some(keys[1]));
-    assert_eq!(queue.deadline(&keys[1]), Instant::now() + ms(2));
+    let (now, mut keys, mut seed) = (Instant::now(), Vec::new(), 1_u64);
+    let mut below = |bound: usize| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (seed >> 33) as usize % bound
+    };
+    for step in 0..3000 {
+        // Half of these lie before the machine's boot.
+        let when = now + ms(1 << 40) - ms(below(1 << 11) as u64) * (1 << 30);
+        let growing = step % 1000 < 400;
+        match below(4) {
+            0 | 1 if growing || keys.is_empty() => keys.push(queue.insert_at((), when)),
+            _ if keys.is_empty() => queue.shrink_to_fit(),
+            2 => queue.reset_at(&keys[below(keys.len())], when),
+            _ => drop(queue.remove(&keys.swap_remove(below(keys.len())))),
+        }
+        if step % 50 == 0 {
+            queue.shrink_to_fit();
+        }
+        let earliest = keys.iter().map(|key| queue.deadline(key)).min();
+        assert_eq!(queue.peek().map(|key| queue.deadline(&key)), earliest);
+    }
+    queue.insert((), ms(1));
+    queue.clear();
+    assert_eq!(queue.peek(), None);
+}
+
+/// By the thread's own clock, and with a margin of about a hundred times either way.
+#[test]
+fn a_peek_does_not_look_at_every_value() {
+    let cpu_ns = || {
+        // SAFETY: zeros are a valid `timespec`, and it can be written.
+        let time = unsafe {
+            let mut time = std::mem::zeroed();
+            libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time);
+            time
+        };
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    };
+    let _clock = enter(manual());
+    let (mut queue, start) = (DelayQueue::new(), cpu_ns());
+    let keys = Vec::from_iter((1..20_000).map(|millis| queue.insert((), ms(millis))));
+    let filled = cpu_ns();
+    for _ in 0..2000 {
+        assert_eq!(queue.peek(), Some(keys[0]));
+    }
+    assert!(cpu_ns() - filled < filled - start);
 }
 
 #[test]

@@ -81,6 +81,18 @@ impl Task {
     }
 }
 
+/// Await what `$wait` makes, which is always over, many times. Another task must get to run.
+macro_rules! assert_yields {
+    ($wait:expr) => {
+        let other = tokio::spawn(async {});
+        for _ in 0..300 {
+            let _ = $wait.await;
+        }
+        assert!(other.is_finished(), "{} starves", stringify!($wait));
+    };
+}
+pub(crate) use assert_yields;
+
 /// Awaits a `poll` function.
 pub struct PollFn<F>(pub F);
 
