@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 //! What a timer costs beside tokio's own, in one run.
 //!
-//! usage: timers [local|kernel] [thread|task] [WORKERS]
+//! usage: timers [local|kernel] [thread|task] [medians] [WORKERS]
 //!
-//! The words choose the wheel's home and its reader. Without WORKERS the runtime has one thread.
-//! Each line has a job, whose timers it used, the operations, and the process's CPU time in ns.
+//! The words choose the wheel's backend and its reader, and whether to take the medians of several
+//! passes. Without WORKERS the runtime has one thread. Each line has a job, whose timers it used,
+//! the operations, and the process's CPU time in ns.
 
 use std::future::Future;
 use std::pin::Pin;
@@ -48,14 +49,17 @@ extern "C" fn bench_cpu_ns() -> f64 {
     time.tv_sec as f64 * 1e9 + time.tv_nsec as f64
 }
 
+/// Returns the operations, and their CPU time.
+type Job = fn(&Runtime) -> (u64, f64);
+
 /// Run `job` in each of the tasks: once to warm up, and then for its figure.
-fn measure<F>(runtime: &Runtime, name: &str, whose: &str, job: fn(u64) -> F)
+fn measure<F>(runtime: &Runtime, tasks: u64, job: fn(u64) -> F) -> (u64, f64)
 where
     F: Future<Output = ()> + Send + 'static,
 {
     let run = |rounds| {
         runtime.block_on(async {
-            for task in Vec::from_iter((0..TASKS).map(|_| tokio::spawn(job(rounds)))) {
+            for task in Vec::from_iter((0..tasks).map(|_| tokio::spawn(job(rounds)))) {
                 task.await.unwrap();
             }
         })
@@ -63,8 +67,7 @@ where
     run(1);
     let start = bench_cpu_ns();
     run(ROUNDS);
-    let spent = bench_cpu_ns() - start;
-    println!("{name} {whose} {} {spent}", ROUNDS * TASKS);
+    (ROUNDS * tasks, bench_cpu_ns() - start)
 }
 
 async fn replies(rounds: u64) {
@@ -115,12 +118,13 @@ macro_rules! jobs {
                 }
             }
 
-            pub fn run(runtime: &Runtime, whose: &str) {
-                measure(runtime, "timeout", whose, limit);
-                measure(runtime, "reset", whose, reset);
-                measure(runtime, "queue", whose, queue);
-                measure(runtime, "fire", whose, fire);
-            }
+            pub const JOBS: [(&str, Job); 5] = [
+                ("timeout", |runtime| measure(runtime, TASKS, limit)),
+                ("reset", |runtime| measure(runtime, TASKS, reset)),
+                ("queue", |runtime| measure(runtime, TASKS, queue)),
+                ("fire", |runtime| measure(runtime, TASKS, fire)),
+                ("alone", |runtime| measure(runtime, 1, fire)),
+            ];
         }
     };
 }
@@ -131,18 +135,20 @@ jobs!(ours, tickwheel::time, tickwheel::time::DelayQueue);
 fn main() -> io::Result<()> {
     let (mut wheel, mut runtime) = (Wheel::builder(), Builder::new_current_thread());
     let mut start: fn(Wheel) -> io::Result<Timer> = Timer::new;
+    let mut passes = 1;
     for word in env::args().skip(1) {
         match (word.as_str(), word.parse()) {
             ("local", _) => wheel = wheel.home(Home::Local),
             ("kernel", _) => wheel = wheel.home(Home::Kernel),
             ("task", _) => start = Timer::on_runtime,
+            ("medians", _) => passes = 7,
             ("thread" | "--bench", _) => {}
             (_, Ok(workers @ 1..)) => {
                 runtime = Builder::new_multi_thread();
                 runtime.worker_threads(workers);
             }
             _ => {
-                eprintln!("usage: timers [local|kernel] [thread|task] [WORKERS]");
+                eprintln!("usage: timers [local|kernel] [thread|task] [medians] [WORKERS]");
                 process::exit(2);
             }
         }
@@ -151,8 +157,22 @@ fn main() -> io::Result<()> {
     let timer = runtime.block_on(async { start(wheel.open()?) })?;
     timer.set_global_default()?;
 
-    measure(&runtime, "replies", "none", replies);
-    theirs::run(&runtime, "tokio");
-    ours::run(&runtime, &timer.home().to_string());
+    let backend = timer.home().to_string();
+    let base: Job = |runtime| measure(runtime, TASKS, replies);
+    let mut rows = vec![("replies", "none", base, Vec::new())];
+    for ((name, theirs), (_, ours)) in theirs::JOBS.into_iter().zip(ours::JOBS) {
+        rows.push((name, "tokio", theirs, Vec::new()));
+        rows.push((name, &backend, ours, Vec::new()));
+    }
+    for _ in 0..passes {
+        for (_, _, job, results) in &mut rows {
+            results.push(job(&runtime));
+        }
+    }
+    for (name, whose, _, mut results) in rows {
+        results.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let (operations, spent) = results[passes / 2];
+        println!("{name} {whose} {operations} {spent}");
+    }
     Ok(())
 }
