@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //! The reader of a timer's wheel: a thread, or a task. Neither keeps the timer alive.
 
+use std::io::ErrorKind::Interrupted;
 use std::os::unix::io::{AsRawFd, RawFd};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -9,9 +10,10 @@ use std::{io, thread};
 use tokio::io::unix::AsyncFd;
 use tokio::task::{self, JoinHandle};
 
+use super::relay::GRACE;
 use super::timer::Shared;
 use crate::task::{poll_fn, register};
-use crate::{Ticket, Wheel};
+use crate::{Ticket, Time, Wheel};
 
 /// The tickets that are read at once, and so the tasks that are woken between two yields.
 pub(super) const BATCH: usize = 256;
@@ -26,14 +28,24 @@ pub(super) fn start_thread(shared: &Arc<Shared>) -> io::Result<()> {
 /// Dropping the timer interrupts the wait.
 fn read_blocking(wheel: &Wheel, timer: &Weak<Shared>) {
     let mut buffer = [Ticket::default(); BATCH];
+    let (mut flush_at, mut timeout) = (Time::NEVER, None);
     loop {
-        let result = wheel.wait(&mut buffer, None);
-        match (timer.upgrade(), result) {
+        let result = wheel.wait(&mut buffer, timeout);
+        let (shared, tickets) = match (timer.upgrade(), result) {
             (None, _) => return,
-            (Some(shared), Ok(tickets)) => shared.deliver(tickets),
-            (_, Err(error)) if error.kind() == io::ErrorKind::Interrupted => {}
+            (Some(shared), Ok(tickets)) => (shared, tickets),
+            (Some(shared), Err(error)) if error.kind() == Interrupted => (shared, &[][..]),
             (Some(shared), Err(error)) => return shared.fail(error),
+        };
+        let now = shared.refresh();
+        if now >= flush_at {
+            shared.flush_relays();
         }
+        if !shared.is_relaying() {
+            flush_at = now + GRACE;
+        }
+        shared.relay(tickets);
+        timeout = shared.is_relaying().then(|| flush_at - now);
     }
 }
 
@@ -71,10 +83,13 @@ async fn read(wheel: AsyncFd<Descriptor>, timer: Handover) -> io::Result<()> {
             readable.clear_ready();
             continue;
         }
-        match timer.0.upgrade() {
-            Some(shared) => shared.deliver(tickets),
+        let shared = match timer.0.upgrade() {
+            Some(shared) => shared,
             None => return Ok(()),
-        }
+        };
+        shared.refresh();
+        shared.deliver(tickets);
+        drop(shared);
         if tickets.len() == BATCH {
             task::yield_now().await;
         }

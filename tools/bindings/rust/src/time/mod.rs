@@ -33,6 +33,7 @@ mod driver;
 mod earliest;
 mod instant;
 mod interval;
+mod relay;
 mod sleep;
 mod table;
 mod timeout;

@@ -144,8 +144,10 @@ impl Future for Sleep {
 
 impl Drop for Sleep {
     fn drop(&mut self) {
-        if let Some(slot) = self.slot() {
-            self.timer.0.release(slot);
+        match self.state {
+            State::Scheduled(slot) => self.timer.0.release(slot),
+            State::Fired(slot, _) => self.timer.0.release_fired(slot),
+            State::After | State::Until => {}
         }
     }
 }

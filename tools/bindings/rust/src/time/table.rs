@@ -5,15 +5,17 @@
 //! share a lock or a line of deadlines.
 
 use std::cell::Cell;
-use std::mem;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::Waker;
+use std::{iter, mem};
 
 use super::delay_queue::Inbox;
+use super::driver::BATCH;
 use super::lock;
+use crate::{Ticket, Time};
 
-const SHARDS: u32 = 16;
+pub(super) const SHARDS: u32 = 16;
 /// The keys in 4 KB of deadlines, so that unused shards leave no gaps in a page.
 const BLOCK: u32 = 480;
 /// A shard with no more slots than this keeps them all.
@@ -37,17 +39,39 @@ impl Waiter {
     fn is_used(&self) -> bool {
         !matches!(self, Waiter::Free(_))
     }
+
+    /// Who to tell that the key has fired. A task is told once for each poll.
+    #[inline]
+    pub fn take(&mut self) -> Waiter {
+        match self {
+            Waiter::Task(_) => mem::replace(self, Waiter::Nobody),
+            Waiter::Queue(inbox, entry) => Waiter::Queue(inbox.clone(), *entry),
+            _ => Waiter::Nobody,
+        }
+    }
+
+    /// Since it was taken the key may have been reset, or have changed hands. That is harmless: a
+    /// sleep looks at its key when it is woken, and a queue compares the deadline.
+    #[inline]
+    pub fn tell(self, deadline: Time) {
+        match self {
+            Waiter::Task(waker) => waker.wake(),
+            Waiter::Queue(inbox, entry) => inbox.post(entry, deadline),
+            _ => {}
+        }
+    }
 }
 
 /// A key that is in use, with the place of its slot.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
     pub key: u32,
-    shard: u32,
+    pub shard: u32,
     index: u32,
 }
 
 impl Slot {
+    #[inline]
     pub fn of(key: u32) -> Slot {
         let shard = key / BLOCK % SHARDS;
         let index = key / (BLOCK * SHARDS) * BLOCK + key % BLOCK;
@@ -59,6 +83,18 @@ impl Slot {
         let key = (index / BLOCK * SHARDS + shard) * BLOCK + index % BLOCK;
         Slot { key, shard, index }
     }
+}
+
+/// Split `tickets` into runs that each belong to one shard, and are short enough to lock it for.
+pub(super) fn runs(mut tickets: &[Ticket]) -> impl Iterator<Item = (u32, &[Ticket])> {
+    let shard_of = |ticket: &Ticket| Slot::of(ticket.key()).shard;
+    iter::from_fn(move || {
+        let shard = shard_of(tickets.first()?);
+        let same = tickets.iter().take_while(|at| shard_of(at) == shard);
+        let (run, rest) = tickets.split_at(same.take(BATCH).count());
+        tickets = rest;
+        Some((shard, run))
+    })
 }
 
 struct Shard {
@@ -134,8 +170,8 @@ impl Table {
     }
 
     #[inline]
-    fn shard_of(&self, slot: Slot) -> &Mutex<Shard> {
-        &self.shards[(slot.shard % SHARDS) as usize].0
+    fn lock(&self, shard: u32) -> MutexGuard<'_, Shard> {
+        lock(&self.shards[(shard % SHARDS) as usize].0)
     }
 
     /// Take a key for `waiter`, from another thread's shard if this one's is full.
@@ -144,7 +180,7 @@ impl Table {
         let own = own_shard();
         for step in 0..SHARDS {
             let number = (own + step) % SHARDS;
-            let shard = &mut *lock(&self.shards[number as usize].0);
+            let shard = &mut *self.lock(number);
             let mut index = shard.free;
             if let Some(&Waiter::Free(next)) = shard.slots.get(index as usize) {
                 // It was `Free`, so there is nothing to drop.
@@ -170,7 +206,7 @@ impl Table {
     /// Give a key back. Returns `true` if a burst has ended and its slots were freed.
     #[inline]
     pub fn remove(&self, slot: Slot) -> bool {
-        let mut shard = lock(self.shard_of(slot));
+        let mut shard = self.lock(slot.shard);
         let next = mem::replace(&mut shard.free, slot.index);
         let _waiter = mem::replace(&mut shard.slots[slot.index as usize], Waiter::Free(next));
         shard.used -= 1;
@@ -186,8 +222,19 @@ impl Table {
     /// Call `f` under the slot's lock. The slot of a stale ticket may be gone, which gives `None`.
     #[inline]
     pub fn with<T>(&self, slot: Slot, f: impl FnOnce(&mut Waiter) -> T) -> Option<T> {
-        let mut shard = lock(self.shard_of(slot));
+        let mut shard = self.lock(slot.shard);
         shard.slots.get_mut(slot.index as usize).map(f)
+    }
+
+    /// Like `with`, for each ticket of one of `runs`.
+    #[inline]
+    pub fn with_run(&self, shard: u32, run: &[Ticket], mut f: impl FnMut(&Ticket, &mut Waiter)) {
+        let mut shard = self.lock(shard);
+        for ticket in run {
+            if let Some(waiter) = shard.slots.get_mut(Slot::of(ticket.key()).index as usize) {
+                f(ticket, waiter);
+            }
+        }
     }
 
     /// The keys that are in use.

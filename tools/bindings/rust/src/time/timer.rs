@@ -14,7 +14,8 @@ use std::{fmt, io, mem};
 use tokio::task::{self, JoinHandle};
 
 use super::instant::{monotonic, FAR};
-use super::table::{Slot, Table, Waiter};
+use super::relay::Relay;
+use super::table::{self, Slot, Table, Waiter, SHARDS};
 use super::{context, driver, lock, Instant};
 use crate::wheel::not_manual;
 use crate::{sys, Clock, Home, Info, Ticket, Time, Wheel};
@@ -41,6 +42,7 @@ pub struct Timer(pub(super) Arc<Shared>);
 pub(super) struct Shared {
     pub wheel: Arc<Wheel>,
     table: Table,
+    pub relays: [Relay; SHARDS as usize],
     /// A time that the clock has reached. On the manual clock it is the time.
     reached: AtomicU64,
     /// `context::forks()` in the process that made the timer, or `FAILED`.
@@ -108,6 +110,7 @@ impl Timer {
             reached: AtomicU64::new(wheel.now().as_nanos()),
             wheel: Arc::new(wheel),
             table: Table::new(info.keys),
+            relays: Default::default(),
             owner: AtomicU32::new(context::forks()),
             tick: info.tick,
             manual: info.clock == Clock::Manual,
@@ -252,9 +255,18 @@ impl Shared {
         // After a fork the key is still the parent's.
         if self.usable() {
             self.wheel.clear(slot.key).expect(HELD);
+        }
+        self.release_fired(slot);
+    }
+
+    #[inline]
+    pub fn release_fired(&self, slot: Slot) {
+        if self.usable() {
             if self.table.remove(slot) {
                 self.wheel.trim_shared();
             }
+            // A task that was woken to relay may drop its sleep unpolled.
+            self.flush_relay(slot.shard);
         }
     }
 
@@ -284,47 +296,58 @@ impl Shared {
     /// Tell whether the key has fired, and if not have `waker` woken when it does.
     #[inline]
     pub fn poll(&self, slot: Slot, waker: &Waker) -> Poll<()> {
-        // The lock is taken after each claim, so either that finds the waker or this finds no
-        // deadline. The same goes for `fail`.
-        let result = self.table.with(slot, |waiter| {
-            self.assert_usable();
-            match (self.deadline(slot), &waiter) {
-                (None, _) => (Poll::Ready(()), None),
-                (_, Waiter::Task(old)) if old.will_wake(waker) => (Poll::Pending, None),
-                _ => {
-                    let old = mem::replace(waiter, Waiter::Task(waker.clone()));
-                    (Poll::Pending, Some(old))
-                }
+        self.assert_usable();
+        if self.deadline(slot).is_none() {
+            self.flush_relay(slot.shard);
+            return Poll::Ready(());
+        }
+        // Claims are made under the lock, so either one finds the waker or this finds no deadline.
+        // The same goes for `fail`.
+        let result = self.table.with(slot, |waiter| match waiter {
+            Waiter::Task(old) if old.will_wake(waker) => (Poll::Pending, None),
+            _ if !self.usable() || self.deadline(slot).is_none() => (Poll::Ready(()), None),
+            _ => {
+                let old = mem::replace(waiter, Waiter::Task(waker.clone()));
+                (Poll::Pending, Some(old))
             }
         });
+        self.assert_usable();
         result.expect("a key that is held has a slot").0
     }
 
-    /// Since the claim the key may have been reset, or have changed hands. That is harmless: a
-    /// sleep looks at its key when it is woken, and a queue compares the deadline.
     fn notify(&self, slot: Slot, deadline: Time) {
-        let waiter = self.table.with(slot, |waiter| match waiter {
-            Waiter::Task(_) => mem::replace(waiter, Waiter::Nobody),
-            Waiter::Queue(inbox, entry) => Waiter::Queue(inbox.clone(), *entry),
-            _ => Waiter::Nobody,
-        });
-        match waiter {
-            Some(Waiter::Task(waker)) => waker.wake(),
-            Some(Waiter::Queue(inbox, entry)) => inbox.post(entry, deadline),
-            _ => {}
+        if let Some(waiter) = self.table.with(slot, Waiter::take) {
+            waiter.tell(deadline);
         }
     }
 
+    /// Read the real clock, for the timer's reader.
+    pub fn refresh(&self) -> Time {
+        let now = monotonic();
+        self.reached.store(now.as_nanos(), Ordering::Release);
+        now
+    }
+
+    pub fn wakes_a_task(&self, ticket: &Ticket) -> bool {
+        let slot = Slot::of(ticket.key());
+        let is_task = |waiter: &mut Waiter| matches!(waiter, Waiter::Task(_));
+        self.deadline(slot) == Some(ticket.deadline())
+            && self.table.with(slot, is_task) == Some(true)
+    }
+
+    /// Claim the tickets, and tell their waiters.
     pub fn deliver(&self, tickets: &[Ticket]) {
-        if !self.manual {
-            self.reached
-                .store(monotonic().as_nanos(), Ordering::Release);
-        }
-        for ticket in tickets {
-            if matches!(self.wheel.claim(ticket, None), Ok(true)) {
+        let mut fired = Vec::new();
+        for (shard, run) in table::runs(tickets) {
+            fired.reserve(run.len());
+            self.table.with_run(shard, run, |ticket, waiter| {
+                if matches!(self.wheel.claim(ticket, None), Ok(true)) {
+                    fired.push((waiter.take(), ticket.deadline()));
+                }
+            });
+            for (waiter, deadline) in fired.drain(..) {
                 // One waker that panics must not stop everyone else's timers.
-                let notify = || self.notify(Slot::of(ticket.key()), ticket.deadline());
-                let _ = panic::catch_unwind(AssertUnwindSafe(notify));
+                let _ = panic::catch_unwind(AssertUnwindSafe(|| waiter.tell(deadline)));
             }
         }
     }

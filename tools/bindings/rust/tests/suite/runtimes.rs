@@ -5,6 +5,7 @@ use std::future::{pending, Future};
 use std::io::ErrorKind;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::{fs, thread};
 
 use tickwheel::time::*;
@@ -108,6 +109,43 @@ fn an_idle_runtime_does_not_hold_up_another() {
     for runtime in &runtimes {
         finish(runtime, sleep(ms(2)));
     }
+}
+
+/// Many sleeps that are due together, so that the thread leaves them to the first one's task.
+fn crowd(task: &Arc<Task>, deadline: Instant) -> Vec<Sleep> {
+    let mut naps = Vec::from_iter((0..200).map(|_| sleep_until(deadline)));
+    naps.retain_mut(|nap| task.poll(nap).is_pending());
+    naps
+}
+
+#[test]
+fn a_task_that_never_runs_does_not_hold_up_those_due_with_it() {
+    let (_clock, task) = (enter(real()), Task::new());
+    let naps = crowd(&task, Instant::now() + ms(100));
+    finish(&one_thread(), async {
+        while task.wakes() < naps.len() {
+            tokio::time::sleep(ms(1)).await;
+        }
+    });
+}
+
+#[test]
+fn sleeps_that_are_due_together_are_woken_by_their_own_thread() {
+    let _clock = enter(real());
+    let start = Instant::now();
+    // On a busy machine the timer's thread may lose patience, so one success is enough.
+    while start.elapsed() < PATIENCE {
+        let task = Task::new();
+        let mut naps = crowd(&task, Instant::now() + ms(10));
+        while task.wakes() == 0 && !naps.is_empty() {
+            thread::sleep(Duration::from_micros(100));
+        }
+        naps.retain_mut(|nap| task.poll(nap).is_pending());
+        if task.wakes_by_owner() > 100 {
+            return;
+        }
+    }
+    panic!("every task was woken from the timer's thread");
 }
 
 #[test]

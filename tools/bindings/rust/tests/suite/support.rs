@@ -4,9 +4,9 @@
 use std::future::Future;
 use std::pin::Pin;
 use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 use std::{env, fs};
 
@@ -54,22 +54,32 @@ pub fn enter(builder: Builder) -> (Timer, EnterGuard) {
 }
 
 /// Stands in for a task, and counts how often it is woken.
-#[derive(Default)]
-pub struct Task(AtomicUsize);
+pub struct Task {
+    owner: ThreadId,
+    wakers: Mutex<Vec<ThreadId>>,
+}
 
 impl Wake for Task {
     fn wake(self: Arc<Self>) {
-        self.0.fetch_add(1, Ordering::SeqCst);
+        self.wakers.lock().unwrap().push(thread::current().id());
     }
 }
 
 impl Task {
     pub fn new() -> Arc<Task> {
-        Arc::default()
+        Arc::new(Task {
+            owner: thread::current().id(),
+            wakers: Mutex::default(),
+        })
     }
 
     pub fn wakes(&self) -> usize {
-        self.0.load(Ordering::SeqCst)
+        self.wakers.lock().unwrap().len()
+    }
+
+    pub fn wakes_by_owner(&self) -> usize {
+        let wakers = self.wakers.lock().unwrap();
+        wakers.iter().filter(|&&id| id == self.owner).count()
     }
 
     pub fn run<T>(self: &Arc<Self>, f: impl FnOnce(&mut Context<'_>) -> T) -> T {
