@@ -7,7 +7,7 @@ use std::{fmt, io, mem};
 use crate::clock::nanos;
 use crate::{sys, Clock, Wheel};
 
-/// Where a wheel lives.
+/// A wheel's backend: where it lives.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum Home {
     /// In the tickwheel module. Processes can share the wheel, and operators can see it.
@@ -48,7 +48,7 @@ impl Builder {
         self
     }
 
-    /// Insist on one home. By default the wheel is in the kernel, unless the device is missing,
+    /// Insist on one backend. By default the wheel is in the kernel, unless the device is missing,
     /// forbidden or too old for keys.
     pub fn home(mut self, home: Home) -> Builder {
         self.home = Some(home);

@@ -60,7 +60,7 @@ pub struct Info {
     max_slice: u64,
     lateness: [[u64; 25]; 2],
     late_sum_ns: [u64; 2],
-    rings: u64,
+    kicks: u64,
     pub name: [u8; NAME_SIZE],
     reserved: [u64; 5],
 }

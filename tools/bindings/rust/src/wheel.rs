@@ -235,7 +235,7 @@ impl Wheel {
         check(unsafe { sys::tickwheel_trim(self.handle) }).map(drop)
     }
 
-    /// Trim a wheel that other threads are using, where its home allows that.
+    /// Trim a wheel that other threads are using, where its backend allows that.
     #[cfg(feature = "tokio")]
     pub(crate) fn trim_shared(&self) {
         if self.home() == Home::Kernel {

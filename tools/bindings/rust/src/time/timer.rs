@@ -27,7 +27,7 @@ const HELD: &str = "a key that is held is in range";
 /// A [`Wheel`] that wakes tasks. Clones share it, and it lives while a clone or a sleep does.
 ///
 /// The first sleep or timeout starts a default timer, whose wheel is named `tokio`. Make your own
-/// to choose the name, the tick or the home:
+/// to choose the name, the tick or the backend:
 ///
 /// ```no_run
 /// use tickwheel::{time::Timer, Home, Wheel};

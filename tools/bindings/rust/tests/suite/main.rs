@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-//! The crate's tests, as one program. `TW_HOME=local` or `TW_HOME=kernel` insists on that home.
+//! The crate's tests, as one program. `TW_HOME=local` or `TW_HOME=kernel` insists on that backend.
 
 mod fairness;
 mod keys;

@@ -20,7 +20,7 @@ pub const fn ms(count: u64) -> Duration {
     Duration::from_millis(count)
 }
 
-/// The home that a wheel gets if it insists on none.
+/// The backend that a wheel gets if it insists on none.
 pub fn default_home() -> Home {
     let mut options = fs::OpenOptions::new();
     match options.read(true).write(true).open("/dev/tickwheel") {
@@ -29,7 +29,7 @@ pub fn default_home() -> Home {
     }
 }
 
-/// The home under test.
+/// The backend under test.
 pub fn home() -> Home {
     match env::var("TW_HOME").as_deref() {
         Ok("local") => Home::Local,
