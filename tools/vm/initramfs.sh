@@ -18,7 +18,7 @@ root_create() {
 	root=$1 arch=$2
 	# Installing busybox would make the host rebuild its initrd, so it is only unpacked.
 	busybox=$(debian_cached busybox "$arch" busybox-static)
-	mkdir -p "$root"/{dev,etc,out,proc,sys,tmp}
+	mkdir -p "$root"/{dev,etc,out,proc,run/tickwheel,sys,tmp}
 	chmod 755 "$root"
 	chmod 1777 "$root/tmp"
 	root_add "$(find "$busybox" -type f -path '*/bin/busybox')" /bin/busybox
@@ -26,6 +26,7 @@ root_create() {
 	root_add "$TOP/tools/vm/guest/run-tests" /bin/run-tests
 	printf '%s\n' root:x:0:0::/tmp:/bin/sh nobody:x:65534:65534::/:/bin/sh >"$root/etc/passwd"
 	printf '%s\n' root:x:0: tickwheel:x:900: nogroup:x:65534: >"$root/etc/group"
+	echo 'tickwheel /run/tickwheel tickwheel mode=3770,gid=900 0 0' >"$root/etc/fstab"
 	echo '127.0.0.1 localhost' >"$root/etc/hosts"
 }
 
