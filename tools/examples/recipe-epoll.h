@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Timeouts in a bare epoll loop, level-triggered or edge-triggered. */
+/* Timeouts in an epoll loop that watches the wheel, level-triggered or edge-triggered. */
 #ifndef EXAMPLES_RECIPE_EPOLL_H
 #define EXAMPLES_RECIPE_EPOLL_H
 
