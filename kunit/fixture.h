@@ -7,6 +7,7 @@
 #include <linux/time64.h>
 
 #include "core/ids/timer.h"
+#include "core/jobs/jobs.h"
 #include "core/keys/keys.h"
 
 #define MS	((u64)NSEC_PER_MSEC)
@@ -19,14 +20,17 @@
 #define ASSERT_LE(a, b)	KUNIT_ASSERT_LE(test, (u64)(a), (u64)(b))
 
 extern struct kunit_suite tw_geometry_suite, tw_timer_suite, tw_cascade_suite, tw_keys_suite;
-extern struct kunit_suite tw_model_suite, tw_port_suite;
+extern struct kunit_suite tw_jobs_suite, tw_model_suite, tw_port_suite;
 
 struct fixture {
 	union {
 		struct tw_wheel wheel;
 		struct tw_ids ids;
 		struct tw_keys keys;
+		struct tw_jobs jobs;
 	};
+	struct tw_taker taker;
+	struct tw_quota quota;
 	bool in_use;
 };
 

@@ -7,6 +7,7 @@
 #ifndef TW_AREA_H
 #define TW_AREA_H
 
+#include <linux/math64.h>
 #include <linux/mm.h>
 
 #define TW_AREA_FANOUT	(PAGE_SIZE / sizeof(void *))
@@ -24,6 +25,12 @@ u64 tw_area_bytes(const struct tw_area *area);
 /* Returns the page that holds @offset, or NULL. An @optional one never wakes the OOM killer. */
 void *tw_area_fill(struct tw_area *area, u64 offset, bool optional);
 void tw_area_release(struct tw_area *area, u64 offset);
+
+/* What an area of @size takes once it is all filled. */
+static inline u64 tw_area_most_bytes(u64 size)
+{
+	return round_up(size, PAGE_SIZE) + round_up(div_u64(size, TW_AREA_FANOUT) + 1, PAGE_SIZE);
+}
 
 /* The byte at @offset, whose page is known to be there. */
 static inline void *tw_area_at(const struct tw_area *area, u64 offset)

@@ -30,18 +30,9 @@ struct tw_budget *tw_budget_get(bool turn)
 }
 
 /* Each wheel backs off by the number that wait, and by what its own turn costs. */
-u64 tw_turns_join(wait_queue_head_t *waiters, u32 visit_cost)
+u64 tw_turns_join(u32 waiters, u32 visit_cost)
 {
-	struct list_head *waiter;
-	unsigned long flags;
-	u32 count = 0;
-
-	spin_lock_irqsave(&waiters->lock, flags);
-	list_for_each(waiter, &waiters->head)
-		count++;
-	spin_unlock_irqrestore(&waiters->lock, flags);
-
-	return (u64)(visit_cost + count / TW_TURN_WAITERS) * TW_TURN_NS *
+	return (u64)(visit_cost + waiters / TW_TURN_WAITERS) * TW_TURN_NS *
 	       atomic_inc_return(&tw_wheels_queued);
 }
 

@@ -8,7 +8,6 @@
 #define TW_BUDGET_H
 
 #include <linux/types.h>
-#include <linux/wait.h>
 
 #define TW_COST_EXPIRY	48	/* the interrupt itself */
 
@@ -24,7 +23,7 @@ struct tw_budget {
 struct tw_budget *tw_budget_get(bool turn);
 
 /* Wheels that only a kernel thread waits for take turns. Joining returns the wait, in ns. */
-u64 tw_turns_join(wait_queue_head_t *waiters, u32 visit_cost);
+u64 tw_turns_join(u32 waiters, u32 visit_cost);
 void tw_turns_leave(void);
 
 #endif /* TW_BUDGET_H */

@@ -7,6 +7,7 @@
 #ifndef TW_COMPAT_H
 #define TW_COMPAT_H
 
+#include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/version.h>
@@ -53,6 +54,67 @@ static inline void tw_vm_flags_set(struct vm_area_struct *vma, unsigned long fla
 	vm_flags_set(vma, flags);
 #else
 	vma->vm_flags |= flags;
+#endif
+}
+
+/* The first parameter of an inode operation, and the last of ->create(). */
+#if defined(TW_HAVE_IOPS_IDMAP)
+#define TW_IDMAP_PARAM	struct mnt_idmap *idmap,
+#define TW_IDMAP_ARG	idmap,
+#elif defined(TW_HAVE_IOPS_USERNS)
+#define TW_IDMAP_PARAM	struct user_namespace *userns,
+#define TW_IDMAP_ARG	userns,
+#else
+#define TW_IDMAP_PARAM
+#define TW_IDMAP_ARG
+#endif
+
+#ifdef TW_HAVE_CREATE_WITHOUT_EXCL
+#define TW_EXCL_PARAM
+#else
+#define TW_EXCL_PARAM	, bool excl
+#endif
+
+/* Keep @dentry until it is unlinked, or its file system is killed. */
+static inline void tw_d_instantiate_pinned(struct dentry *dentry, struct inode *inode)
+{
+#ifdef TW_HAVE_D_MAKE_PERSISTENT
+	d_make_persistent(dentry, inode);
+#else
+	d_instantiate(dentry, inode);
+	dget(dentry);
+#endif
+}
+
+static inline void tw_kill_pinned_super(struct super_block *sb)
+{
+#ifdef TW_HAVE_D_MAKE_PERSISTENT
+	kill_anon_super(sb);
+#else
+	kill_litter_super(sb);
+#endif
+}
+
+/* Set the mtime and the ctime. */
+static inline void tw_inode_touch(struct inode *inode)
+{
+#if defined(TW_HAVE_SIMPLE_INODE_INIT_TS)
+	inode_set_mtime_to_ts(inode, inode_set_ctime_current(inode));
+#elif defined(TW_HAVE_INODE_SET_CTIME_CURRENT)
+	inode->i_mtime = inode_set_ctime_current(inode);
+#else
+	inode->i_ctime = current_time(inode);
+	inode->i_mtime = inode->i_ctime;
+#endif
+}
+
+static inline void tw_inode_init_times(struct inode *inode)
+{
+#ifdef TW_HAVE_SIMPLE_INODE_INIT_TS
+	simple_inode_init_ts(inode);
+#else
+	tw_inode_touch(inode);
+	inode->i_atime = inode->i_mtime;
 #endif
 }
 

@@ -18,7 +18,7 @@ static int tw_device_open(struct inode *inode, struct file *file)
 
 	if (!own)
 		return -ENOMEM;
-	own->file.engine = tw_engine_create(&own->mapping);
+	own->file.engine = tw_engine_create(&own->mapping, NULL);
 	if (!own->file.engine) {
 		kfree(own);
 		return -ENOMEM;
@@ -28,30 +28,24 @@ static int tw_device_open(struct inode *inode, struct file *file)
 	own->mapping.host = inode;
 	own->mapping.a_ops = &empty_aops;
 	file->f_mapping = &own->mapping;
-	file->private_data = &own->file;
-	file->f_mode |= FMODE_NOWAIT;
-	return stream_open(inode, file);
+	tw_file_open(&own->file, inode, file);
+	return 0;
 }
 
 static int tw_device_release(struct inode *inode, struct file *file)
 {
 	struct tw_device_file *own = container_of(file->private_data, struct tw_device_file, file);
 
+	tw_file_release(&own->file);
 	tw_engine_destroy(own->file.engine);
 	kfree(own);
 	return 0;
 }
 
 static const struct file_operations tw_device_fops = {
-	.owner		= THIS_MODULE,
 	.open		= tw_device_open,
 	.release	= tw_device_release,
-	.read_iter	= tw_read_iter,
-	.poll		= tw_read_poll,
-	.unlocked_ioctl	= tw_file_ioctl,
-	.compat_ioctl	= compat_ptr_ioctl,
-	.mmap		= tw_map_mmap,
-	.show_fdinfo	= tw_inspect_fdinfo,
+	TW_FILE_OPERATIONS
 };
 
 static struct miscdevice tw_device = {

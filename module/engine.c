@@ -57,20 +57,48 @@ static void tw_engine_retry(struct tw_engine *engine, u64 delay_ns)
 		tw_engine_set_state(engine, TW_RETRYING, delay_ns);
 }
 
+static inline void tw_engine_wake(struct tw_engine *engine, __poll_t events)
+{
+	__wake_up(&engine->wait, TASK_INTERRUPTIBLE, 1, poll_to_key(events));
+	if (engine->quota)
+		__wake_up(&engine->onlookers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
+}
+
+/* With a poll key, io_uring would take this for readiness and not call poll(). */
+static void tw_engine_call_helpers(struct tw_engine *engine)
+{
+	tw_engine_wake(engine, 0);
+}
+
 static void tw_engine_throttle(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
 	tw_engine_set_blind(engine, true);
 	tw_engine_set_state(engine, TW_THROTTLED, 0);
-	/* With a poll key, io_uring would take this for readiness and not call poll(). */
-	wake_up_interruptible(&engine->wait);
+	tw_engine_call_helpers(engine);
+}
+
+static u32 tw_engine_count_waiters(wait_queue_head_t *queue)
+{
+	struct list_head *waiter;
+	unsigned long flags;
+	u32 count = 0;
+
+	spin_lock_irqsave(&queue->lock, flags);
+	list_for_each(waiter, &queue->head)
+		count++;
+	spin_unlock_irqrestore(&queue->lock, flags);
+	return count;
 }
 
 static void tw_engine_queue(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
+	u32 waiters = tw_engine_count_waiters(&engine->wait) +
+		      tw_engine_count_waiters(&engine->onlookers);
+
 	tw_engine_set_state(engine, TW_QUEUED,
-			    tw_turns_join(&engine->wait, engine->wheel->kind->visit_cost));
+			    tw_turns_join(waiters, engine->wheel->kind->visit_cost));
 }
 
 static inline void tw_engine_arm(struct tw_engine *engine, u64 tick)
@@ -95,7 +123,7 @@ static __always_inline bool tw_engine_settle(struct tw_engine *engine)
 	u64 next;
 
 	if (tw_wheel_publish(wheel))
-		wake_up_interruptible_poll(&engine->wait, EPOLLIN | EPOLLRDNORM);
+		tw_engine_wake(engine, EPOLLIN | EPOLLRDNORM);
 
 	next = wheel->due ? TW_NO_TICK : tw_wheel_next_tick(wheel, true);
 	if (next <= wheel->tick)
@@ -107,6 +135,25 @@ static __always_inline bool tw_engine_settle(struct tw_engine *engine)
 	return true;
 }
 
+/* Have the kind's alerted() called before the next call on the wheel. Safe in any context. */
+void tw_engine_alert(struct tw_engine *engine)
+{
+	/* Pairs with the barrier in tw_engine_heed(). */
+	smp_store_release(&engine->alerted, true);
+	tw_engine_call_helpers(engine);
+}
+
+static inline bool tw_engine_heed(struct tw_engine *engine)
+	__must_hold(&engine->lock)
+{
+	if (likely(!READ_ONCE(engine->alerted)))
+		return false;
+	/* Either the kind now sees the cause of a further alert, or the flag is set again. */
+	smp_store_mb(engine->alerted, false);
+	engine->kind->alerted(engine->wheel);
+	return true;
+}
+
 /* Lock, and read the clock. Returns as tw_engine_read_clock(). */
 bool tw_engine_enter(struct tw_engine *engine)
 	__acquires(&engine->lock)
@@ -115,6 +162,7 @@ bool tw_engine_enter(struct tw_engine *engine)
 
 	spin_lock_bh(&engine->lock);
 	on_time = tw_engine_read_clock(engine);
+	tw_engine_heed(engine);
 	tw_wheel_excuse_backpressure(engine->wheel);
 	return on_time;
 }
@@ -204,8 +252,58 @@ void tw_engine_serve(struct tw_engine *engine)
 
 	/* AIO polls from a shared worker, whose time is nobody's. So the wheel waits its turn. */
 	spin_lock_bh(&engine->lock);
-	if (engine->state == TW_THROTTLED)
+	if ((tw_engine_heed(engine) && engine->state != TW_QUEUED) || engine->state == TW_THROTTLED)
 		tw_engine_queue(engine);
+	spin_unlock_bh(&engine->lock);
+}
+
+/* A sharer has gone. What that leaves to do is for the next reader. */
+void tw_engine_desert(struct tw_engine *engine)
+{
+	spin_lock_bh(&engine->lock);
+	engine->kind->deserted(engine->wheel);
+	if (tw_wheel_publish(engine->wheel))
+		tw_engine_wake(engine, EPOLLIN | EPOLLRDNORM);
+	if (!engine->wheel->due)
+		tw_engine_throttle(engine);
+	spin_unlock_bh(&engine->lock);
+}
+
+void tw_engine_hold(struct tw_engine *engine)
+{
+	spin_lock_bh(&engine->lock);
+	engine->holders++;
+	spin_unlock_bh(&engine->lock);
+}
+
+/* A wheel that nobody holds sets no timer. */
+void tw_engine_drop(struct tw_engine *engine)
+{
+	spin_lock_bh(&engine->lock);
+	if (!--engine->holders && tw_engine_kind(engine)) {
+		tw_engine_throttle(engine);
+		tw_engine_arm(engine, TW_NO_TICK);
+	}
+	spin_unlock_bh(&engine->lock);
+}
+
+/* The name is escaped once, for fdinfo and for traces. Each form keeps what fits. */
+void tw_engine_rename(struct tw_engine *engine, const char *name)
+{
+	struct tw_label *label = &engine->label;
+	char *text = label->text, *end = text + sizeof(label->text);
+
+	spin_lock_bh(&engine->lock);
+	strscpy_pad(label->name, name, sizeof(label->name));
+	for (; *name && end - text > 4; name++) {
+		u8 byte = *name;
+
+		if (byte > ' ' && byte <= '~' && byte != '\\')
+			*text++ = byte;
+		else
+			text += sprintf(text, "\\%03o", byte);
+	}
+	*text = '\0';
 	spin_unlock_bh(&engine->lock);
 }
 
@@ -278,16 +376,18 @@ static enum hrtimer_restart tw_engine_on_retry(struct hrtimer *timer)
 }
 
 /* @mapping is the wheel's alone, so that a trim unmaps no other wheel's pages. */
-struct tw_engine *tw_engine_create(struct address_space *mapping)
+struct tw_engine *tw_engine_create(struct address_space *mapping, struct tw_quota *quota)
 {
 	struct tw_engine *engine = kzalloc(sizeof(*engine), GFP_KERNEL_ACCOUNT);
 
 	if (!engine)
 		return NULL;
 	engine->mapping = mapping;
+	engine->quota = quota;
 	engine->label.serial = atomic64_inc_return(&tw_last_serial);
 	engine->armed = TW_NO_TICK;
 	init_waitqueue_head(&engine->wait);
+	init_waitqueue_head(&engine->onlookers);
 	mutex_init(&engine->alloc_mutex);
 	spin_lock_init(&engine->lock);
 	return engine;
@@ -308,10 +408,16 @@ int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind
 	err = tw_wheel_init(wheel, kind->core, setup, &engine->label, &seed);
 	if (err)
 		goto free;
+	engine->reserved = ksize(wheel) + tw_buckets_bytes(&wheel->buckets) +
+			   (kind->most_bytes ? kind->most_bytes(wheel) : 0);
+	err = tw_quota_take(engine->quota, engine->reserved) ? 0 : -ENOSPC;
+	if (err)
+		goto destroy;
+	wheel->quota = engine->quota;
 	if (kind->set_floor && (setup->flags & TICKWHEEL_CLOCK_REALTIME))
 		err = tw_watch_start(&engine->watch, kind->set_floor);
 	if (err)
-		goto destroy;
+		goto give;
 
 	tw_hrtimer_setup(&engine->timer, tw_engine_on_timer, tw_clock_id(setup->flags),
 			 HRTIMER_MODE_ABS_SOFT);
@@ -322,6 +428,8 @@ int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind
 	smp_store_release(&engine->kind, kind);
 	return 0;
 
+give:
+	tw_quota_give(engine->quota, engine->reserved);
 destroy:
 	tw_wheel_destroy(wheel);
 free:
@@ -344,6 +452,7 @@ void tw_engine_destroy(struct tw_engine *engine)
 			engine->kind->destroy(engine->wheel);
 		tw_wheel_destroy(engine->wheel);
 		kfree(engine->wheel);
+		tw_quota_give(engine->quota, engine->reserved);
 	}
 	mutex_destroy(&engine->alloc_mutex);
 	kfree(engine);

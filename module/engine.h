@@ -7,7 +7,8 @@
  *    WAITING -------------------------------> RETRYING
  *       |                                        |
  *       +--- an expiry is out of budget, or -----+
- *       |    its one slice is not enough
+ *       |    its one slice is not enough; or
+ *       |    a sharer, or the last holder, goes
  *       v
  *   THROTTLED ---- only AIO polls it ----> QUEUED ---- its turn: an expiry
  *
@@ -36,32 +37,42 @@ enum tw_state {
 	TW_DEAD,	/* nobody: it is being freed */
 };
 
-/* The lock order is mmap_lock, @alloc_mutex, @lock, that of @wait. */
+/* The lock order is mmap_lock, @alloc_mutex, @lock, that of a pid, that of a queue here. */
 struct tw_engine {
 	wait_queue_head_t wait;
+	/* Polls of those who cannot take. On @wait, an exclusive one could use up a wake-up. */
+	wait_queue_head_t onlookers;
+	atomic_t wakes;		/* calls of TICKWHEEL_IOC_WAKE */
+	bool alerted;
 	struct address_space *mapping;
+	struct tw_quota *quota;	/* that of its file system; NULL if it is not a file */
 
 	/* Serialises naming, set-up, growth, faults and trims. No user memory is touched in it. */
 	struct mutex alloc_mutex;
-	/* Once it is set, so are @wheel, @label and the wheel's geometry, cap and flags. */
+	/* Once it is set, so are @wheel, @reserved and the wheel's geometry, cap and flags. */
 	const struct tw_kind_ops *kind;
 	struct tw_wheel *wheel;
-	struct tw_label label;
+	u64 reserved;		/* of @quota, at set-up */
 
 	/* Guards *@wheel and all below; never held for more than two slices and a chunk. */
 	spinlock_t lock;
 	enum tw_state state;	/* waiters read it without the lock */
 	int credit;
+	unsigned int holders;	/* opens of a wheel file */
+	struct tw_label label;
 	u64 armed;		/* the tick that @timer is set for, or TW_NO_TICK */
 	struct tw_watch watch;
 	struct hrtimer timer;	/* for work that lies ahead, on the wheel's clock */
 	struct hrtimer retry;	/* for work that is there, on a clock that cannot step */
 };
 
-struct tw_engine *tw_engine_create(struct address_space *mapping);
+struct tw_engine *tw_engine_create(struct address_space *mapping, struct tw_quota *quota);
 int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind,
 			const struct tickwheel_setup *setup) __must_hold(&engine->alloc_mutex);
 void tw_engine_destroy(struct tw_engine *engine);
+void tw_engine_rename(struct tw_engine *engine, const char *name);
+void tw_engine_hold(struct tw_engine *engine);
+void tw_engine_drop(struct tw_engine *engine);
 
 /* A call by one of the wheel's holders enters, and then leaves, finishes or helps. */
 bool tw_engine_enter(struct tw_engine *engine) __acquires(&engine->lock);
@@ -74,6 +85,8 @@ void tw_engine_account(struct tw_engine *engine, const struct tw_slice *slice)
 	__must_hold(&engine->lock);
 struct tw_slice tw_engine_run(struct tw_engine *engine, bool ahead) __must_hold(&engine->lock);
 void tw_engine_serve(struct tw_engine *engine);
+void tw_engine_alert(struct tw_engine *engine);
+void tw_engine_desert(struct tw_engine *engine);
 
 /* The wheel's kind, or NULL if it is not set up. */
 static inline const struct tw_kind_ops *tw_engine_kind(const struct tw_engine *engine)
@@ -85,7 +98,7 @@ static inline const struct tw_kind_ops *tw_engine_kind(const struct tw_engine *e
 /* Whether there is work that is left to a waiter. */
 static inline bool tw_engine_needs_help(const struct tw_engine *engine)
 {
-	return READ_ONCE(engine->state) >= TW_THROTTLED;
+	return READ_ONCE(engine->state) >= TW_THROTTLED || READ_ONCE(engine->alerted);
 }
 
 /* Between the steps of a long call. Returns -EINTR if the caller is being killed. */

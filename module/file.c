@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The way from an ioctl to its handler. */
+/* The way from an operation on an open wheel to its handler. */
+#include <linux/fdtable.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -28,10 +29,12 @@ static long tw_file_trim_ioctl(struct tw_file *file, void __user *arg)
 }
 
 static const struct tw_command tw_shared_commands[] = {
-	{ TICKWHEEL_IOC_INFO,		tw_inspect_info_ioctl },
-	{ TICKWHEEL_IOC_LIST,		tw_inspect_list_ioctl },
-	{ TICKWHEEL_IOC_ADVANCE,	tw_file_advance_ioctl },
-	{ TICKWHEEL_IOC_TRIM,		tw_file_trim_ioctl },
+	{ TICKWHEEL_IOC_READ,		TW_MAY_ALL,	tw_read_ioctl },
+	{ TICKWHEEL_IOC_INFO,		0,		tw_inspect_info_ioctl },
+	{ TICKWHEEL_IOC_LIST,		TW_MAY_READ,	tw_inspect_list_ioctl },
+	{ TICKWHEEL_IOC_ADVANCE,	TW_MAY_ALL,	tw_file_advance_ioctl },
+	{ TICKWHEEL_IOC_TRIM,		TW_MAY_ALL,	tw_file_trim_ioctl },
+	{ TICKWHEEL_IOC_WAKE,		TW_MAY_ALL,	tw_wait_wake_ioctl },
 	{}
 };
 
@@ -56,9 +59,25 @@ static bool tw_command_exists(unsigned int number)
 	return tw_command_find(tw_shared_commands, number);
 }
 
-long tw_file_ioctl(struct file *filp, unsigned int number, unsigned long address)
+/* For a command that the wheel does not have, at least not yet. */
+static noinline long tw_file_set_up(struct tw_file *file, bool configured, unsigned int number,
+				    void __user *arg)
 {
-	struct tw_file *file = filp->private_data;
+	if (number != TICKWHEEL_IOC_NAME && number != TICKWHEEL_IOC_SETUP) {
+		if (!tw_command_exists(number))
+			return -ENOTTY;
+		return configured ? -EOPNOTSUPP : -EBADFD;
+	}
+	if (!(file->rights & TW_MAY_WRITE))
+		return -EBADF;
+	if (number == TICKWHEEL_IOC_NAME)
+		return tw_setup_name_ioctl(file, arg);
+	return configured ? -EBUSY : tw_setup_ioctl(file, arg);
+}
+
+__always_inline long tw_file_command(struct tw_file *file, unsigned int number,
+				     unsigned long address)
+{
 	const struct tw_kind_ops *kind = tw_engine_kind(file->engine);
 	void __user *arg = (void __user *)address;
 	const struct tw_command *command = NULL;
@@ -66,14 +85,61 @@ long tw_file_ioctl(struct file *filp, unsigned int number, unsigned long address
 	if (likely(kind))
 		command = tw_command_find(kind->commands, number) ?:
 			  tw_command_find(tw_shared_commands, number);
-	if (likely(command))
-		return !_IOC_SIZE(number) && address ? -EINVAL : command->handle(file, arg);
+	if (unlikely(!command))
+		return tw_file_set_up(file, kind, number, arg);
+	if (command->needs & ~file->rights)
+		return -EBADF;
+	return !_IOC_SIZE(number) && address ? -EINVAL : command->handle(file, arg);
+}
 
-	if (number == TICKWHEEL_IOC_NAME)
-		return tw_setup_name_ioctl(file, arg);
-	if (number == TICKWHEEL_IOC_SETUP)
-		return kind ? -EBUSY : tw_setup_ioctl(file, arg);
-	if (!tw_command_exists(number))
-		return -ENOTTY;
-	return kind ? -EOPNOTSUPP : -EBADFD;
+long tw_file_ioctl(struct file *filp, unsigned int number, unsigned long address)
+{
+	return tw_file_command(filp->private_data, number, address);
+}
+
+__poll_t tw_file_poll(struct file *filp, poll_table *table)
+{
+	return tw_wait_poll(filp->private_data, filp, table);
+}
+
+void tw_file_fdinfo(struct seq_file *m, struct file *filp)
+{
+	tw_inspect_all(m, tw_file_engine(filp));
+}
+
+/* @file has its engine. */
+void tw_file_open(struct tw_file *file, struct inode *inode, struct file *filp)
+{
+	file->rights = TW_MAY_ALL;
+	filp->private_data = file;
+	filp->f_mode |= FMODE_NOWAIT;
+	stream_open(inode, filp);
+}
+
+static int tw_file_is(const void *wanted, struct file *filp, unsigned int fd)
+{
+	return filp == wanted;
+}
+
+/* A process is closing one of its copies. It deserts if it exits, or read and keeps no other. */
+int tw_file_flush(struct file *filp, fl_owner_t owner)
+{
+	struct tw_file *file = filp->private_data;
+	const struct tw_kind_ops *kind = tw_engine_kind(file->engine);
+
+	if (!kind || !kind->deserted)
+		return 0;
+	if ((current->flags & PF_EXITING) ||
+	    (test_bit(current->tgid % BITS_PER_LONG, &file->readers) &&
+	     !iterate_fd(current->files, 0, tw_file_is, filp)))
+		tw_engine_desert(file->engine);
+	return 0;
+}
+
+void tw_file_release(struct tw_file *file)
+{
+	const struct tw_kind_ops *kind = tw_engine_kind(file->engine);
+
+	if (kind && kind->release)
+		kind->release(file);
 }

@@ -17,7 +17,11 @@ static void tw_inspect_snapshot(struct tw_engine *engine, struct tickwheel_info 
 	info->now_ns = tw_clock_now(engine->wheel);
 	info->memory_bytes += ksize(engine) + ksize(engine->wheel);
 	info->map_size = tw_map_size(engine);
-	info->features = TICKWHEEL_FEATURE_NAME | (TW_CAN_TRIM ? TICKWHEEL_FEATURE_TRIM : 0);
+	info->features = TICKWHEEL_FEATURE_NAME | TICKWHEEL_FEATURE_JOBS | TICKWHEEL_FEATURE_WAIT;
+	if (TW_CAN_TRIM)
+		info->features |= TICKWHEEL_FEATURE_TRIM;
+	if (engine->quota)
+		info->features |= TICKWHEEL_FEATURE_FILE;
 	if (tw_map_possible())
 		info->features |= TICKWHEEL_FEATURE_KEYED | TICKWHEEL_FEATURE_DRIVEN;
 	if (engine->kind->info)
@@ -38,7 +42,7 @@ long tw_inspect_info_ioctl(struct tw_file *file, void __user *arg)
 	return copy_to_user(arg, &info, sizeof(info)) ? -EFAULT : 0;
 }
 
-static void tw_inspect_print(struct seq_file *m, const char *key, u64 value)
+void tw_inspect_print(struct seq_file *m, const char *key, u64 value)
 {
 	seq_printf(m, "tickwheel-%s:\t%llu\n", key, value);
 }
@@ -54,21 +58,49 @@ static void tw_inspect_print_bins(struct seq_file *m, const char *key,
 	seq_putc(m, '\n');
 }
 
-void tw_inspect_fdinfo(struct seq_file *m, struct file *file)
+/* An onlooker is no holder: it gives no credit, and leaves a throttled wheel so. */
+static void tw_inspect_look(struct tw_engine *engine, struct tickwheel_info *info,
+			    struct tw_label *label)
 {
-	struct tw_engine *engine = tw_file_engine(file);
+	spin_lock_bh(&engine->lock);
+	tw_engine_read_clock(engine);
+	tw_inspect_snapshot(engine, info);
+	*label = engine->label;
+	spin_unlock_bh(&engine->lock);
+}
+
+/* What cat shows of a wheel file. */
+void tw_inspect_status(struct seq_file *m, struct tw_engine *engine)
+{
+	const struct tw_kind_ops *kind = tw_engine_kind(engine);
+	struct tickwheel_info info;
+	struct tw_label label;
+
+	seq_printf(m, "tickwheel-kind:\t%s\n", kind ? kind->core->name : "none");
+	if (!kind)
+		return;
+	tw_inspect_look(engine, &info, &label);
+	seq_printf(m, "tickwheel-clock:\t%s\n", tw_clock_name(info.flags));
+	tw_inspect_print(m, "tick-ns", info.tick_ns);
+	tw_inspect_print(m, "max-timers", info.max_timers);
+	if (kind->counts_live)
+		tw_inspect_print(m, "live", info.live);
+	tw_inspect_print(m, "memory-bytes", info.memory_bytes);
+	if (kind->show)
+		kind->show(m, engine);
+}
+
+/* The lines of fdinfo. */
+void tw_inspect_all(struct seq_file *m, struct tw_engine *engine)
+{
+	struct tw_label label;
 	struct tickwheel_info info;
 
 	tw_inspect_print(m, "serial", engine->label.serial);
 	if (!tw_engine_kind(engine))
 		return;
 
-	/* An onlooker is no holder: it gives no credit, and leaves a throttled wheel so. */
-	spin_lock_bh(&engine->lock);
-	tw_engine_read_clock(engine);
-	tw_inspect_snapshot(engine, &info);
-	spin_unlock_bh(&engine->lock);
-
+	tw_inspect_look(engine, &info, &label);
 	seq_printf(m, "tickwheel-clock:\t%s\n", tw_clock_name(info.flags));
 	tw_inspect_print(m, "tick-ns", info.tick_ns);
 	tw_inspect_print(m, "slots", info.slots);
@@ -89,12 +121,16 @@ void tw_inspect_fdinfo(struct seq_file *m, struct file *file)
 	tw_inspect_print(m, "reader-late-max-ns", info.reader_lateness.max_ns);
 	seq_printf(m, "tickwheel-kind:\t%s\n", engine->wheel->kind->name);
 	if (info.name[0])
-		seq_printf(m, "tickwheel-name:\t%s\n", engine->label.text);
+		seq_printf(m, "tickwheel-name:\t%s\n", label.text);
 	tw_inspect_print(m, "rings", info.rings);
 	tw_inspect_print(m, "kernel-late-sum-ns", info.kernel_late_sum_ns);
 	tw_inspect_print(m, "reader-late-sum-ns", info.reader_late_sum_ns);
 	tw_inspect_print_bins(m, "kernel-late-bins", &info.kernel_lateness);
 	tw_inspect_print_bins(m, "reader-late-bins", &info.reader_lateness);
+	if (engine->quota)
+		tw_inspect_print(m, "file", 1);
+	if (engine->kind->show)
+		engine->kind->show(m, engine);
 }
 
 static long tw_inspect_list(struct tw_engine *engine, struct tickwheel_list *list,

@@ -9,10 +9,17 @@
 
 struct tw_engine;
 struct tw_file;
+struct seq_file;
+
+/* What an open file may do. The device's may do all, whatever its mode. */
+#define TW_MAY_READ	0x1
+#define TW_MAY_WRITE	0x2
+#define TW_MAY_ALL	(TW_MAY_READ | TW_MAY_WRITE)
 
 /* An ioctl on a wheel that is set up. A list of them ends with a zeroed one. */
 struct tw_command {
 	unsigned int number;
+	unsigned int needs;
 	long (*handle)(struct tw_file *file, void __user *arg);
 };
 
@@ -25,13 +32,19 @@ struct tw_command {
  * @counts_live: the wheel knows how many timers it has
  * @info: add the features and the memory that the core does not know of; optional
  * @destroy: free that memory; optional
+ * @show: add lines to fdinfo; optional
+ * @most_bytes: all that its cap can need, if it does not draw on the quota as it goes
+ * @alerted: see tw_engine_alert(); optional
+ * @deserted: a sharer has gone, and may have left work undone; optional
+ * @release: the last copy of a file that may do all is closed; optional
  * @set_floor: as in struct tw_watch, if its timers stay due after a step back
- * @map_size: the most that can be mapped
+ * @map_size: the most that can be mapped; NULL if there is no mapping
  * @find_page: page @pgoff of the mapping, which is within its size, or NULL
  * @fill_page: provide a page that is not there; NULL if that is the program's fault
  * @trim: give back the pages that hold no timer
  *
- * Pages are found and filled under the engine's alloc_mutex.
+ * Pages are found and filled under the engine's alloc_mutex. @alerted and @deserted
+ * are called with its lock.
  */
 struct tw_kind_ops {
 	const struct tw_kind *core;
@@ -41,6 +54,11 @@ struct tw_kind_ops {
 	bool counts_live;
 	void (*info)(const struct tw_wheel *wheel, struct tickwheel_info *info);
 	void (*destroy)(struct tw_wheel *wheel);
+	void (*show)(struct seq_file *m, struct tw_engine *engine);
+	u64 (*most_bytes)(const struct tw_wheel *wheel);
+	void (*alerted)(struct tw_wheel *wheel);
+	void (*deserted)(struct tw_wheel *wheel);
+	void (*release)(struct tw_file *file);
 	void (*set_floor)(struct tw_wheel *wheel, u64 ns);
 	u64 (*map_size)(const struct tw_wheel *wheel);
 	void *(*find_page)(struct tw_wheel *wheel, pgoff_t pgoff);
@@ -48,7 +66,7 @@ struct tw_kind_ops {
 	int (*trim)(struct tw_engine *engine);
 };
 
-#define TW_KINDS(kind) kind(ids) kind(keys)
+#define TW_KINDS(kind) kind(ids) kind(keys) kind(jobs)
 
 #define TW_KIND_DECLARE(name)	extern const struct tw_kind_ops tw_##name##_ops;
 TW_KINDS(TW_KIND_DECLARE)

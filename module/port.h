@@ -14,11 +14,13 @@
 #include <linux/nospec.h>
 #include <linux/prefetch.h>
 #include <linux/sched.h>
+#include <linux/siphash.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/vmalloc.h>
 
 #include "area.h"
+#include "quota.h"
 #include "trace.h"
 
 #define TW_API
@@ -36,6 +38,8 @@ static inline void *tw_alloc(size_t size)
 	return size < PMD_SIZE ? kvmalloc(size, TW_GFP) : __vmalloc(size, TW_GFP_VMALLOC);
 }
 
+#define tw_alloc_small(size)	kmalloc(size, TW_GFP)
+#define tw_free_small(memory)	kfree(memory) /* with a lock held too */
 #define tw_free(memory)		kvfree(memory)
 #define tw_page_alloc(zeroed)	((void *)__get_free_page(TW_GFP | ((zeroed) ? __GFP_ZERO : 0)))
 #define tw_page_free(page)	free_page((unsigned long)(page))
@@ -66,6 +70,13 @@ static inline void tw_word_publish(u64 *word, u64 value)
 		tw_word_release(word, value);
 	else
 		atomic64_cmpxchg((atomic64_t *)word, tw_word_load(word), value);
+}
+
+static inline u64 tw_hash(const u64 seed[2], const void *bytes, size_t size)
+{
+	const siphash_key_t key = { { seed[0], seed[1] } };
+
+	return siphash(bytes, size, &key);
 }
 
 #define tw_little_endian(word)		le64_to_cpu((__force __le64)(word))

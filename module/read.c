@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* read() and poll(). Records are copied out under the lock, with page faults disabled. */
+/* read(), with or without a timeout. Records are copied out under the lock, with page faults disabled. */
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
@@ -45,8 +45,9 @@ static int tw_read_fault_in(struct iov_iter *to, u32 size)
 }
 
 /* Store what is due, doing any overdue work that stands before it. Never waits. */
-static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
+static long tw_read_due(struct tw_file *file, void *to)
 {
+	struct tw_engine *engine = file->engine;
 	struct tw_read_call call = { engine, to };
 	const struct tw_reader reader = { tw_read_account, tw_read_copy, &call };
 	struct tw_wheel *wheel = engine->wheel;
@@ -57,6 +58,7 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 	};
 	int err = 0;
 
+	tw_file_note_reader(file);
 	while (!err) {
 		bool more;
 
@@ -70,43 +72,49 @@ static ssize_t tw_read_due(struct tw_engine *engine, struct iov_iter *to)
 			break;
 		err = (read.faulted ? tw_read_fault_in(to, size) : 0) ?: tw_yield_killable();
 	}
-	return read.done ? (ssize_t)(read.done * size) : err;
+	return read.done ? (long)(read.done * size) : err;
 }
 
-static bool tw_read_wanted(const struct tw_engine *engine)
+static int tw_read_check(const struct tw_engine *engine, size_t room)
 {
-	return READ_ONCE(engine->wheel->readable) || tw_engine_needs_help(engine);
+	if (!tw_engine_kind(engine))
+		return -EBADFD;
+	if (!engine->wheel->kind->record_size)
+		return -EOPNOTSUPP;
+	return room < engine->wheel->kind->record_size ? -EINVAL : 0;
 }
 
 ssize_t tw_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
-	struct tw_engine *engine = tw_file_engine(iocb->ki_filp);
-	ssize_t ret;
+	struct tw_file *file = iocb->ki_filp->private_data;
+	struct tickwheel_wait wait = { .timeout_ns = -1 };
+	int err = tw_read_check(file->engine, iov_iter_count(to));
 
-	if (!tw_engine_kind(engine))
-		return -EBADFD;
-	if (iov_iter_count(to) < engine->wheel->kind->record_size)
-		return -EINVAL;
-
-	while (!(ret = tw_read_due(engine, to))) {
-		if ((iocb->ki_flags & IOCB_NOWAIT) || (iocb->ki_filp->f_flags & O_NONBLOCK))
-			return -EAGAIN;
-		if (signal_pending(current) ||
-		    wait_event_interruptible(engine->wait, tw_read_wanted(engine)))
-			return -ERESTARTSYS;
-	}
-	return ret;
+	if (err)
+		return err;
+	if ((iocb->ki_flags & IOCB_NOWAIT) || (iocb->ki_filp->f_flags & O_NONBLOCK))
+		return tw_read_due(file, to) ?: -EAGAIN;
+	return tw_wait(file, &wait, tw_read_due, to);
 }
 
-__poll_t tw_read_poll(struct file *file, poll_table *wait)
+long tw_read_ioctl(struct tw_file *file, void __user *arg)
 {
-	struct tw_engine *engine = tw_file_engine(file);
+	struct tickwheel_read __user *user = arg;
+	struct tickwheel_read read;
+	struct iov_iter to;
+	struct iovec iov;
+	int err;
 
-	/* The wait queue's lock orders what follows against the engine's wake-ups. */
-	poll_wait(file, &engine->wait, wait);
-	if (!tw_engine_kind(engine))
-		return 0;
-	if (unlikely(tw_engine_needs_help(engine)))
-		tw_engine_serve(engine);
-	return READ_ONCE(engine->wheel->readable) ? EPOLLIN | EPOLLRDNORM : 0;
+	if (copy_from_user(&read, user, sizeof(read)))
+		return -EFAULT;
+	err = tw_read_check(file->engine, read.size);
+	if (err)
+		return err;
+	if (read.size > INT_MAX || read.reserved)
+		return -EINVAL;
+	iov = (struct iovec) { u64_to_user_ptr(read.buffer), read.size };
+	if (!access_ok(iov.iov_base, iov.iov_len))
+		return -EFAULT;
+	iov_iter_init(&to, READ, &iov, 1, iov.iov_len);
+	return tw_wait_ioctl(file, &read.wait, &user->wait, tw_read_due, &to);
 }

@@ -40,23 +40,6 @@ MODULE_PARM_DESC(min_tick_ns, "Smallest tick of a new wheel, in nanoseconds (def
 module_param_call(max_timers, tw_max_timers_set, param_get_ullong, &max_timers, 0644);
 MODULE_PARM_DESC(max_timers, "Largest cap on the timers of a new wheel (default 67108864)");
 
-/* The name is escaped once, for fdinfo and for traces. */
-static void tw_label_set(struct tw_label *label, const char *name)
-{
-	char *text = label->text;
-
-	strscpy_pad(label->name, name, sizeof(label->name));
-	for (; *name; name++) {
-		u8 byte = *name;
-
-		if (byte > ' ' && byte <= '~' && byte != '\\')
-			*text++ = byte;
-		else
-			text += sprintf(text, "\\%03o", byte);
-	}
-	*text = '\0';
-}
-
 long tw_setup_name_ioctl(struct tw_file *file, void __user *arg)
 {
 	struct tw_engine *engine = file->engine;
@@ -71,10 +54,10 @@ long tw_setup_name_ioctl(struct tw_file *file, void __user *arg)
 	err = mutex_lock_killable(&engine->alloc_mutex);
 	if (err)
 		return err;
-	if (engine->kind)
+	if (engine->kind || engine->quota)
 		err = -EBUSY;
 	else
-		tw_label_set(&engine->label, name.name);
+		tw_engine_rename(engine, name.name);
 	mutex_unlock(&engine->alloc_mutex);
 	return err;
 }
@@ -99,7 +82,7 @@ long tw_setup_ioctl(struct tw_file *file, void __user *arg)
 	if (copy_from_user(&setup, arg, sizeof(setup)))
 		return -EFAULT;
 	kind = tw_setup_kind(setup.flags);
-	if (!kind)
+	if (!kind || (engine->quota && (setup.flags & TICKWHEEL_DRIVEN)))
 		return -EINVAL;
 
 	kernel_param_lock(THIS_MODULE);
@@ -107,6 +90,8 @@ long tw_setup_ioctl(struct tw_file *file, void __user *arg)
 	most_timers = max_timers;
 	kernel_param_unlock(THIS_MODULE);
 
+	if (engine->quota && kind->most_bytes && !setup.max_timers)
+		setup.max_timers = min_t(u64, most_timers, TICKWHEEL_DEFAULT_FILE_TIMERS);
 	err = tw_setup_resolve(&setup, kind->core, least_tick, most_timers);
 	if (err)
 		return err;

@@ -8,6 +8,8 @@
  *   tw_alloc, tw_page	private memory; may sleep, and may fail
  *   struct tw_area	a range of zeroed pages that exist only once filled
  *   tw_word, tw_shared	memory that programs write at any time
+ *   struct tw_quota	bytes that several wheels share
+ *   tw_hash		a keyed hash that chosen input cannot collide
  *   tw_trace		a hook for each event
  */
 #ifndef TW_BASE_H

@@ -92,5 +92,5 @@ int tw_wheel_check_list(const struct tw_wheel *wheel, const struct tickwheel_lis
 {
 	if (!wheel->kind->list)
 		return -EOPNOTSUPP;
-	return (int)list->count <= 0 || list->flags || list->reserved ? -EINVAL : 0;
+	return tw_list_valid(list) ? 0 : -EINVAL;
 }

@@ -105,6 +105,7 @@ struct tw_wheel {
 	u64 excused_until;	/* lateness before this time is not the wheel's */
 	const void *records;
 	const struct tw_label *label;
+	struct tw_quota *quota;	/* what the kind may allocate as it goes, or NULL for no limit */
 	struct tw_stats stats;
 };
 
@@ -217,6 +218,11 @@ static inline bool tw_wheel_publish(struct tw_wheel *wheel)
 		wheel->stats.wakeups++;
 	}
 	return readable;
+}
+
+static inline bool tw_list_valid(const struct tickwheel_list *list)
+{
+	return (int)list->count > 0 && !list->flags && !list->reserved;
 }
 
 static inline bool tw_wheel_list_done(const struct tw_wheel *wheel, u64 cursor)

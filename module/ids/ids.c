@@ -102,6 +102,13 @@ static u64 tw_ids_map_size(const struct tw_wheel *wheel)
 	return round_up(cells * sizeof(struct tickwheel_cell), PAGE_SIZE);
 }
 
+/* A byte a timer covers the directories. Both arrays round up, and one page may be vacant. */
+static u64 tw_ids_most_bytes(const struct tw_wheel *wheel)
+{
+	return (u64)wheel->max_timers * (sizeof(struct tw_entry) + sizeof(struct tickwheel_cell) + 1) +
+	       4 * PAGE_SIZE;
+}
+
 static void *tw_ids_find_page(struct tw_wheel *wheel, pgoff_t pgoff)
 {
 	const struct tw_pages *cells = &tw_ids_table(wheel)->cells;
@@ -131,8 +138,8 @@ static void tw_ids_free_vacant(struct tw_wheel *wheel)
 }
 
 static const struct tw_command tw_ids_commands[] = {
-	{ TICKWHEEL_IOC_OP,	tw_ops_single_ioctl },
-	{ TICKWHEEL_IOC_BATCH,	tw_ops_batch_ioctl },
+	{ TICKWHEEL_IOC_OP,	TW_MAY_READ,	tw_ops_single_ioctl },
+	{ TICKWHEEL_IOC_BATCH,	TW_MAY_READ,	tw_ops_batch_ioctl },
 	{}
 };
 
@@ -143,6 +150,7 @@ const struct tw_kind_ops tw_ids_ops = {
 	.counts_live	= true,
 	.info		= tw_ids_describe,
 	.destroy	= tw_ids_free_vacant,
+	.most_bytes	= tw_ids_most_bytes,
 	.set_floor	= tw_ids_set_floor,
 	.map_size	= tw_ids_map_size,
 	.find_page	= tw_ids_find_page,

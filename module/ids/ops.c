@@ -13,6 +13,7 @@ struct tw_call {
 	struct tickwheel_op *ops;	/* the chunk in hand */
 	u32 room;			/* length of @ops */
 	s64 offset;			/* the caller's time minus the host's */
+	bool read_only;			/* the caller may only query */
 	bool starved;			/* the table failed to grow, so do not ask again */
 };
 
@@ -73,6 +74,13 @@ fault:
 	return -EFAULT;
 }
 
+static bool tw_ops_all_queries(const struct tickwheel_op *op, u32 count)
+{
+	for (; count && op->opcode == TICKWHEEL_OP_QUERY; op++)
+		count--;
+	return !count;
+}
+
 /* Returns how many ran: fewer than @count if the caller is being killed. */
 static u32 tw_ops_run(struct tw_call *call, u32 count)
 {
@@ -108,6 +116,8 @@ static long tw_ops_submit(struct tw_call *call, struct tickwheel_op __user *ops,
 
 		if (!chunk)
 			return done ? (long)done : -EFAULT;
+		if (unlikely(call->read_only) && !tw_ops_all_queries(call->ops, chunk))
+			return -EBADF;
 		chunk = tw_ops_run(call, chunk);
 		if (tw_ops_copy_out(ops + done, call->ops, chunk))
 			return -EFAULT;
@@ -118,19 +128,27 @@ static long tw_ops_submit(struct tw_call *call, struct tickwheel_op __user *ops,
 	return done;
 }
 
+static struct tw_call tw_ops_call(const struct tw_file *file)
+{
+	return (struct tw_call) { .engine = file->engine, .read_only = file->rights != TW_MAY_ALL };
+}
+
 long tw_ops_single_ioctl(struct tw_file *file, void __user *arg)
 {
 	struct tickwheel_op op;
-	struct tw_call call = { .engine = file->engine, .ops = &op, .room = 1 };
-	long ran = tw_ops_submit(&call, arg, 1);
+	struct tw_call call = tw_ops_call(file);
+	long ran;
 
+	call.ops = &op;
+	call.room = 1;
+	ran = tw_ops_submit(&call, arg, 1);
 	return ran < 0 ? ran : op.result;
 }
 
 long tw_ops_batch_ioctl(struct tw_file *file, void __user *arg)
 {
 	struct tickwheel_op stack[TW_OPS_STACK], *heap = NULL;
-	struct tw_call call = { .engine = file->engine };
+	struct tw_call call = tw_ops_call(file);
 	struct tickwheel_batch batch;
 	long ran;
 

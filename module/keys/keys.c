@@ -45,6 +45,7 @@ static long tw_keys_take_ioctl(struct tw_file *file, void __user *arg)
 	if (put_user(0, &user->done_ns))
 		return -EFAULT;
 
+	tw_file_note_reader(file);
 	tw_engine_enter(engine);
 	slice = tw_keys_take(wheel, take.count, take.flags);
 	tw_engine_account(engine, &slice);
@@ -68,6 +69,14 @@ static long tw_keys_take_ioctl(struct tw_file *file, void __user *arg)
 static u64 tw_keys_map_size(const struct tw_wheel *wheel)
 {
 	return tw_lines_map_size(tw_keys_lines(wheel));
+}
+
+static u64 tw_keys_most_bytes(const struct tw_wheel *wheel)
+{
+	const struct tw_lines *lines = tw_keys_lines(wheel);
+
+	return tw_area_most_bytes(tw_lines_map_size(lines)) +
+	       tw_area_most_bytes((u64)lines->count * sizeof(struct tw_link));
 }
 
 static void *tw_keys_find_page(struct tw_wheel *wheel, pgoff_t pgoff)
@@ -143,10 +152,10 @@ static long tw_keys_trim_ioctl(struct tw_file *file, void __user *arg)
 }
 
 static const struct tw_command tw_keys_commands[] = {
-	{ TICKWHEEL_IOC_TAKE,		tw_keys_take_ioctl },
-	{ TICKWHEEL_IOC_RING,		tw_keys_kick_ioctl },
-	{ TICKWHEEL_IOC_RESCAN,		tw_keys_rescan_ioctl },
-	{ TICKWHEEL_IOC_TRIM_KEYS,	tw_keys_trim_ioctl },
+	{ TICKWHEEL_IOC_TAKE,		TW_MAY_ALL,	tw_keys_take_ioctl },
+	{ TICKWHEEL_IOC_RING,		TW_MAY_ALL,	tw_keys_kick_ioctl },
+	{ TICKWHEEL_IOC_RESCAN,		TW_MAY_ALL,	tw_keys_rescan_ioctl },
+	{ TICKWHEEL_IOC_TRIM_KEYS,	TW_MAY_ALL,	tw_keys_trim_ioctl },
 	{}
 };
 
@@ -155,6 +164,8 @@ const struct tw_kind_ops tw_keys_ops = {
 	.size		= sizeof(struct tw_keys),
 	.commands	= tw_keys_commands,
 	.needs_map	= true,
+	.most_bytes	= tw_keys_most_bytes,
+	.deserted	= tw_keys_rescan,
 	.map_size	= tw_keys_map_size,
 	.find_page	= tw_keys_find_page,
 	.fill_page	= tw_keys_fill_page,

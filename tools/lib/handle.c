@@ -58,7 +58,7 @@ static int handle_finish(struct tickwheel *tw, int err, struct tickwheel **out)
 	return err;
 }
 
-static int wrap_device(int fd, unsigned int flags, bool inherited, struct tickwheel **out)
+int twl_wrap_device(int fd, unsigned int flags, bool inherited, struct tickwheel **out)
 {
 	struct tickwheel *tw = calloc(1, sizeof(*tw));
 
@@ -81,11 +81,11 @@ static int open_local(const struct tickwheel_setup *setup, const char *name, str
 int tickwheel_adopt(int fd, unsigned int flags, struct tickwheel **tw)
 {
 	*tw = NULL;
-	return flags & ~TICKWHEEL_NO_MAP ? -EINVAL : wrap_device(fd, flags, true, tw);
+	return flags & ~TICKWHEEL_NO_MAP ? -EINVAL : twl_wrap_device(fd, flags, true, tw);
 }
 
 /* Take the config of an older or a newer caller, so long as it asks for nothing unknown. */
-static int config_copy(struct tickwheel_config *to, const struct tickwheel_config *from)
+int twl_config_copy(struct tickwheel_config *to, const struct tickwheel_config *from)
 {
 	const struct twl_kind *kind;
 
@@ -102,6 +102,17 @@ static int config_copy(struct tickwheel_config *to, const struct tickwheel_confi
 	return memchr(to->name, '\0', sizeof(to->name)) ? 0 : -ENAMETOOLONG;
 }
 
+struct tickwheel_setup twl_config_setup(const struct tickwheel_config *config)
+{
+	return (struct tickwheel_setup) {
+		.tick_ns = config->tick_ns,
+		.max_timers = config->max_timers,
+		.slots = config->slots,
+		.levels = config->levels,
+		.flags = config->flags & ~HANDLE_FLAGS,
+	};
+}
+
 int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw)
 {
 	struct tickwheel_config known = { 0 };
@@ -110,16 +121,10 @@ int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw)
 	int err, fd;
 
 	*tw = NULL;
-	err = config ? config_copy(&known, config) : 0;
+	err = config ? twl_config_copy(&known, config) : 0;
 	if (err)
 		return err;
-	setup = (struct tickwheel_setup) {
-		.tick_ns = known.tick_ns,
-		.max_timers = known.max_timers,
-		.slots = known.slots,
-		.levels = known.levels,
-		.flags = known.flags & ~HANDLE_FLAGS,
-	};
+	setup = twl_config_setup(&known);
 	if (known.flags & TICKWHEEL_LOCAL)
 		return open_local(&setup, known.name, tw);
 
@@ -128,7 +133,7 @@ int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw)
 		return open_local(&setup, known.name, tw);
 	if (fd < 0)
 		return fd;
-	err = wrap_device(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
+	err = twl_wrap_device(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
 	if (err)
 		close(fd);
 	return err;
@@ -180,4 +185,22 @@ int tickwheel_trim(struct tickwheel *tw)
 	int err = twl_call(tw, TICKWHEEL_IOC_TRIM, NULL);
 
 	return err == -ENOTTY ? -EOPNOTSUPP : err;
+}
+
+int twl_list(struct tickwheel *tw, unsigned long request, uint64_t *cursor, void *array,
+	     size_t count)
+{
+	struct tickwheel_list list = {
+		.timers = (uintptr_t)array,
+		.count = count,
+		.cursor = *cursor,
+	};
+	int ret;
+
+	if (count > INT_MAX)
+		return -EINVAL;
+	ret = twl_call(tw, request, &list);
+	if (ret >= 0)
+		*cursor = list.cursor;
+	return ret;
 }

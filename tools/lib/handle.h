@@ -42,6 +42,7 @@ struct twl_backend {
  * @reach: cells that the fast path may touch, counted from the first timer's.
  *	Stored with release ordering after @offset_ns; zero closes the fast path.
  * @plain_keys: the number of keys if @offset_ns is known to be 0, or else 0
+ * @sleepers: threads that wait in the kernel, where the doorbell does not reach
  * @own_offset: @offset_ns was fetched by this process
  * @creator: this process made the handle
  * @interrupted: tickwheel_interrupt() was called and no wait has ended for it
@@ -55,6 +56,7 @@ struct twl_process {
 	uint64_t offset_ns;
 	uint32_t reach;
 	uint32_t plain_keys;
+	uint32_t sleepers;
 	bool own_offset;
 	bool creator;
 	bool interrupted;
@@ -71,6 +73,7 @@ struct twl_process {
  * @keys: how many keys it has
  * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock
  * @driven: it was set up with TICKWHEEL_DRIVEN
+ * @limited: it is a file that is not open for both reading and writing
  * @features: TICKWHEEL_FEATURE_* of a wheel in the kernel
  * @tick_ns: its tick
  * @cells: the first timer's cell, or NULL without an id wheel's mapping
@@ -93,6 +96,7 @@ struct tickwheel {
 	uint32_t keys;
 	unsigned int clock;
 	bool driven;
+	bool limited;
 	uint32_t features;
 	uint64_t tick_ns;
 	struct tickwheel_cell *cells;
@@ -107,6 +111,13 @@ struct tickwheel {
 	int fd;
 	int doorbell;
 };
+
+/* handle.c */
+int twl_config_copy(struct tickwheel_config *to, const struct tickwheel_config *from);
+struct tickwheel_setup twl_config_setup(const struct tickwheel_config *config);
+int twl_wrap_device(int fd, unsigned int flags, bool inherited, struct tickwheel **out);
+int twl_list(struct tickwheel *tw, unsigned long request, uint64_t *cursor, void *array,
+	     size_t count);
 
 /* backend/device.c */
 int twl_device_open(const struct tickwheel_setup *setup, const char *name, bool *unavailable);
@@ -125,6 +136,8 @@ int twl_clock_offset(struct tickwheel *tw, int64_t *offset_ns);
 /* wait.c */
 int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *context,
 		 int64_t timeout_ns);
+int twl_wait_in_kernel(struct tickwheel *tw, unsigned long request, struct tickwheel_wait *wait,
+		       int64_t timeout_ns);
 int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int64_t timeout_ns);
 
 static inline int twl_call(struct tickwheel *tw, unsigned long request, void *arg)

@@ -27,7 +27,7 @@ struct twl_kind {
 	int (*local_call)(struct tickwheel *tw, unsigned long request, void *arg);
 };
 
-#define TWL_KINDS(kind) kind(ids) kind(keys)
+#define TWL_KINDS(kind) kind(ids) kind(keys) kind(jobs)
 
 #define TWL_KIND_DECLARE(name)	extern const struct twl_kind twl_##name##_kind;
 TWL_KINDS(TWL_KIND_DECLARE)

@@ -12,11 +12,13 @@
 #include <string.h>
 
 typedef __u8 u8;
+typedef __u16 u16;
 typedef __u32 u32;
 typedef __u64 u64;
 typedef __s64 s64;
 
 #include "backend/area.h"
+#include "backend/siphash.h"
 
 /* A process includes the core's sources in one file, so that they export no name. */
 #define TW_API		static __attribute__((__unused__))
@@ -24,6 +26,8 @@ typedef __s64 s64;
 #define TW_PAGE_SIZE	AREA_PAGE_SIZE
 
 #define tw_alloc(size)			malloc(size)
+#define tw_alloc_small(size)		malloc(size)
+#define tw_free_small(memory)		free(memory)
 #define tw_free(memory)			free(memory)
 #define tw_alloc_size(memory, size)	((void)(memory), (size))
 #define tw_page_alloc(zeroed)		((zeroed) ? calloc(1, TW_PAGE_SIZE) : malloc(TW_PAGE_SIZE))
@@ -45,6 +49,10 @@ typedef __s64 s64;
 #define tw_index_nospec(index, size)	(index)
 #define tw_first_bit(word)		__builtin_ctzll(word)
 #define tw_bit_length(word)		((word) ? 64 - __builtin_clzll(word) : 0)
+
+/* A process has no quota. */
+#define tw_quota_take(quota, bytes)	((void)(quota), (void)(bytes), true)
+#define tw_quota_give(quota, bytes)	((void)(quota), (void)(bytes))
 
 #define tw_trace(event, ...)		tw_no_trace(__VA_ARGS__)
 #define tw_tracing(event)		false

@@ -23,6 +23,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/types.h>
 
 #include <linux/tickwheel.h>
 
@@ -84,6 +85,22 @@ const char *tickwheel_version(void);
  *	-E2BIG		@config sets a field that is newer than the library
  */
 int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw);
+
+/*
+ * Open a wheel file, with a close-on-exec descriptor. A @path with no slash is a
+ * name in TICKWHEEL_DIRECTORY. @oflag and @mode are those of open(), and the access
+ * mode decides which calls give -EBADF. With O_CREAT, a wheel that is missing or
+ * was never set up is made from @config; of racing creators one wins, and with
+ * O_EXCL only that one succeeds. A zero field, a clock or a kind that is not named,
+ * or a NULL @config accepts what is there. The name in @config is ignored, and so is
+ * TICKWHEEL_FALLBACK. Fails as open() and TICKWHEEL_IOC_SETUP do, or with:
+ *	-ENODEV	@path is not on a tickwheel file system
+ *	-ENOENT	the file is missing or not set up, and there is no O_CREAT
+ *	-EEXIST	@config contradicts the wheel's
+ *	-EINVAL	O_TRUNC, O_PATH, O_DIRECTORY, TICKWHEEL_LOCAL or TICKWHEEL_DRIVEN
+ */
+int tickwheel_open_path(const char *path, int oflag, mode_t mode,
+			const struct tickwheel_config *config, struct tickwheel **tw);
 
 /*
  * Wrap the descriptor of a wheel that is set up, leaving its file flags alone.
@@ -393,6 +410,83 @@ uint64_t tickwheel_timeout_deadline(const struct tickwheel_timeouts *loop,
 /* The time from the loop's until its deadline, or 0 if it is due or not active. */
 uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
 				const struct tickwheel_timeout *timeout);
+
+/*
+ * Jobs
+ *
+ * A wheel opened with TICKWHEEL_JOBS has timers with a name and data. A name has
+ * at most one waiting job and one run, so it never has two takers. A run that is
+ * not ended is retried at once if its process dies, the last copy of its descriptor
+ * is closed, or its lease ends. <linux/tickwheel.h> has the states, struct
+ * tickwheel_job and the errors. Each call is atomic.
+ */
+
+/**
+ * struct tickwheel_put - a job to put; zero means the default
+ * @name: 1 to 255 bytes, and a NUL
+ * @data: @data_size bytes
+ * @data_size: 0 to 4096
+ * @when_ns: a delay, or a time with TICKWHEEL_ABSOLUTE; TICKWHEEL_NEVER parks the job
+ * @interval_ns: the period, or 0 for a one-shot
+ * @max_delay_ns: a job that this replaces is due no later than so long after it began to wait
+ * @flags: TICKWHEEL_ABSOLUTE and TICKWHEEL_IF_NEW
+ * @attempts: to restore a saved job, its field of that name
+ * @count: likewise, for a periodic one
+ * @next_ns: likewise
+ * @reserved: zero; later fields take its place
+ */
+struct tickwheel_put {
+	const char *name;
+	const void *data;
+	size_t data_size;
+	uint64_t when_ns;
+	uint64_t interval_ns;
+	uint64_t max_delay_ns;
+	uint32_t flags;
+	uint32_t attempts;
+	uint64_t count;
+	uint64_t next_ns;
+	uint64_t reserved[6];
+};
+
+/* Make the name's waiting job, or replace it. Returns 1 if a job was waiting, else 0. */
+int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put);
+
+/*
+ * Turn a due job of the earliest tick into a run, with a lease unless @lease_ns is
+ * 0. Returns 1, or else waits and returns as tickwheel_wait() does.
+ */
+int tickwheel_job_take(struct tickwheel *tw, struct tickwheel_job *job, uint64_t lease_ns,
+		       int64_t timeout_ns);
+
+/* These three read only the job's token. They give -ESTALE once its run has ended. */
+int tickwheel_job_done(struct tickwheel *tw, const struct tickwheel_job *job);
+
+/*
+ * End the run and have the job wait again; TICKWHEEL_NEVER parks it. @flags:
+ * TICKWHEEL_ABSOLUTE. A parked job from a get or a listing waits with no attempts.
+ */
+int tickwheel_job_retry(struct tickwheel *tw, const struct tickwheel_job *job, uint64_t when_ns,
+			unsigned int flags);
+
+/* Replace the run's lease by one from now, or by none if @lease_ns is 0. */
+int tickwheel_job_renew(struct tickwheel *tw, const struct tickwheel_job *job, uint64_t lease_ns);
+
+/*
+ * Remove the waiting job, and keep a run from being retried. Returns 0, or 1 if a
+ * run is still going on, or -ENOENT.
+ */
+int tickwheel_job_cancel(struct tickwheel *tw, const char *name);
+
+/* Store the name's waiting job, or else its run. Returns 0, or -ENOENT. */
+int tickwheel_job_get(struct tickwheel *tw, const char *name, struct tickwheel_job *job);
+
+/* As tickwheel_list(). A name's waiting job comes just before its run. */
+int tickwheel_job_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_job *jobs,
+		       size_t count);
+
+/* The numbers of jobs in each state, and counters. */
+int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info);
 
 /*
  * The loop layer, for id wheels

@@ -28,6 +28,9 @@ int tickwheel_interrupt(struct tickwheel *tw)
 		return -EOPNOTSUPP;
 	__atomic_store_n(&tw->process->interrupted, true, __ATOMIC_SEQ_CST);
 	err = eventfd_write(tw->doorbell, 1) ? -errno : 0;
+	/* A sleeper counts itself before the kernel reads the flag, so one of us sees the other. */
+	if (__atomic_load_n(&tw->process->sleepers, __ATOMIC_SEQ_CST))
+		err = twl_call(tw, TICKWHEEL_IOC_WAKE, NULL);
 	errno = saved_errno;
 	return err;
 }
@@ -125,6 +128,34 @@ int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *cont
 	}
 }
 
+/* ioctl() is no point of cancellation, as the ppoll() of other waits is. */
+static int call_cancellable(struct tickwheel *tw, unsigned long request, void *arg)
+{
+	int type, ret;
+
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+	ret = twl_call(tw, request, arg);
+	pthread_setcanceltype(type, NULL);
+	return ret;
+}
+
+/* Make a call whose argument starts with @wait. The kernel wakes one such waiter at a time. */
+int twl_wait_in_kernel(struct tickwheel *tw, unsigned long request, struct tickwheel_wait *wait,
+		       int64_t timeout_ns)
+{
+	struct twl_process *process = tw->process;
+	int ret;
+
+	*wait = (struct tickwheel_wait) { timeout_ns, (uintptr_t)&process->interrupted };
+	__atomic_add_fetch(&process->sleepers, 1, __ATOMIC_SEQ_CST);
+	/* An interrupt ends one wait, and another thread may have taken it. */
+	do {
+		ret = call_cancellable(tw, request, wait);
+	} while (ret == -ECANCELED && !take_interrupt(process));
+	__atomic_sub_fetch(&process->sleepers, 1, __ATOMIC_RELAXED);
+	return ret;
+}
+
 struct read_call {
 	struct tickwheel *tw;
 	void *records;
@@ -145,6 +176,16 @@ int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int
 	struct read_call call = {
 		tw, records, count < TWL_MAX_RECORDS ? count : TWL_MAX_RECORDS, size,
 	};
+	struct tickwheel_read read = { .buffer = (uintptr_t)records, .size = call.count * size };
+	int bytes;
 
-	return count ? twl_wait_for(tw, attempt_read, &call, timeout_ns) : -EINVAL;
+	if (!count)
+		return -EINVAL;
+	/* Its read() would give lines of text. */
+	if (tw->limited)
+		return -EBADF;
+	if (!timeout_ns || tw->driven || !(tw->features & TICKWHEEL_FEATURE_WAIT))
+		return twl_wait_for(tw, attempt_read, &call, timeout_ns);
+	bytes = twl_wait_in_kernel(tw, TICKWHEEL_IOC_READ, &read.wait, timeout_ns);
+	return bytes < 0 ? bytes : bytes / (int)size;
 }

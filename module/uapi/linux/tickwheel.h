@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR MIT) */
 /*
- * tickwheel: timing wheels behind a character device.
+ * tickwheel: timing wheels behind a character device, and as files.
  *
  * Each open() of the device is one wheel. It lives until its last descriptor
- * and mapping are gone. Set it up once, as one of two kinds:
+ * and mapping are gone. A wheel can also be a file; see "Wheel files" below.
+ * Set it up once, as one of three kinds:
  *
  *  - An id wheel schedules timers by ioctl and names each by an id. read()
  *    gives their events.
  *  - A keyed wheel is a table of deadlines in shared memory. read() gives
  *    tickets. See "Keyed wheels" below.
+ *  - A job wheel has timers with a name and data, which one process puts and
+ *    another takes. See "Job wheels" below.
  *
  * Times are nanoseconds. An absolute time is what the caller's clock_gettime()
  * shows for the wheel's clock, so it includes any time namespace offset.
@@ -21,9 +24,12 @@
  *	EBADFD	the wheel is not set up yet (all but SETUP and NAME)
  *	EFAULT	the argument cannot be read, or written where it has outputs
  *	EINVAL	unknown flag, or a reserved field is not zero
- *	EINTR	the caller is being killed; no other signal ends an ioctl
- *	EOPNOTSUPP	the command is for the other kind of wheel: OP and BATCH are
- *		for id wheels, and RING, RESCAN, TAKE and TRIM_KEYS for keyed ones
+ *	EINTR	the caller is being killed; no other signal ends an ioctl that
+ *		does not wait
+ *	EBADF	a wheel file is not open for what the command does
+ *	EOPNOTSUPP	the command is for another kind of wheel: OP and BATCH are
+ *		for id wheels, RING, RESCAN, TAKE and TRIM_KEYS for keyed ones,
+ *		LIST and READ for both, and JOB_* for job wheels
  */
 #ifndef _UAPI_LINUX_TICKWHEEL_H
 #define _UAPI_LINUX_TICKWHEEL_H
@@ -52,30 +58,33 @@
 #define TICKWHEEL_CLOCK_REALTIME	0x2
 #define TICKWHEEL_CLOCK_MANUAL		0x4	/* starts at 0; see TICKWHEEL_IOC_ADVANCE */
 #define TICKWHEEL_KEYED			0x8	/* a keyed wheel, not an id wheel */
+#define TICKWHEEL_JOBS			0x10	/* a job wheel */
 #define TICKWHEEL_DRIVEN		0x20	/* keyed only; see struct tickwheel_take */
 
 /**
  * struct tickwheel_setup - argument of TICKWHEEL_IOC_SETUP
  * @tick_ns: resolution, TICKWHEEL_MIN_TICK_NS to TICKWHEEL_MAX_TICK_NS
- * @max_timers: cap on live timers, or the number of keys; up to TICKWHEEL_MAX_TIMERS
+ * @max_timers: cap on live timers or on the names of jobs, or the number of
+ *	keys; up to TICKWHEEL_MAX_TIMERS
  * @slots: slots a level, up to TICKWHEEL_MAX_SLOTS; rounded up to a power of
  *	two, at least 2
  * @levels: 1 to TICKWHEEL_MAX_LEVELS; 1 is a plain hashed wheel
- * @flags: TICKWHEEL_CLOCK_*, TICKWHEEL_KEYED and TICKWHEEL_DRIVEN
+ * @flags: a clock, a kind, and TICKWHEEL_DRIVEN
  * @reserved: zero
  *
  * Zero selects a field's TICKWHEEL_DEFAULT_*, or the administrator's limit
  * where that is stricter. A failed set-up may be tried again.
  *
  * Errors:
- *	EINVAL	a field is out of range, two clocks are named, or
- *		slots^levels does not fit in 64 bits; also TICKWHEEL_KEYED, from
- *		a module that is older than keyed wheels
+ *	EINVAL	a field is out of range, two clocks or kinds are named, or
+ *		slots^levels does not fit in 64 bits; also a kind that is newer
+ *		than the module
  *	EOPNOTSUPP	TICKWHEEL_KEYED, on a machine without the mapping
  *	EPERM	@tick_ns is below the module's min_tick_ns parameter, or
  *		@max_timers is above its max_timers parameter
  *	EBUSY	the wheel is already set up
  *	ENOMEM	no memory for the slots
+ *	ENOSPC	a wheel file does not fit in its file system
  */
 struct tickwheel_setup {
 	__aligned_u64 tick_ns;
@@ -98,7 +107,7 @@ struct tickwheel_setup {
  *
  * Errors:
  *	EINVAL	@name has no NUL
- *	EBUSY	the wheel is already set up
+ *	EBUSY	the wheel is already set up, or is a file and has the file's name
  */
 struct tickwheel_name {
 	char name[TICKWHEEL_NAME_SIZE];
@@ -282,6 +291,9 @@ struct tickwheel_advance {
 #define TICKWHEEL_FEATURE_KEYED		0x2	/* keyed wheels can be set up here */
 #define TICKWHEEL_FEATURE_TRIM		0x4	/* TICKWHEEL_IOC_TRIM */
 #define TICKWHEEL_FEATURE_NAME		0x8	/* TICKWHEEL_IOC_NAME */
+#define TICKWHEEL_FEATURE_JOBS		0x10	/* job wheels can be set up here */
+#define TICKWHEEL_FEATURE_FILE		0x20	/* this wheel is a file */
+#define TICKWHEEL_FEATURE_WAIT		0x40	/* TICKWHEEL_IOC_READ and TICKWHEEL_IOC_WAKE */
 #define TICKWHEEL_FEATURE_DRIVEN	0x100	/* TICKWHEEL_DRIVEN, IOC_TAKE and IOC_TRIM_KEYS */
 
 #define TICKWHEEL_LATENESS_BINS		24
@@ -303,7 +315,7 @@ struct tickwheel_lateness {
  * @max_timers: the cap in force
  * @slots: slots a level, after rounding
  * @levels: levels in force
- * @flags: TICKWHEEL_CLOCK_*, TICKWHEEL_KEYED and TICKWHEEL_DRIVEN
+ * @flags: those of the set-up
  * @features: TICKWHEEL_FEATURE_*; ignore unknown bits
  * @serial: tells this wheel from all others since the module was loaded
  * @now_ns: the wheel's clock, as the caller sees it
@@ -312,8 +324,8 @@ struct tickwheel_lateness {
  * @map_size: the most bytes that can be mapped; 0 if there is no mapping
  * @memory_bytes: kernel memory that the wheel holds
  * @live: timers that are pending, due or idle. Always 0 on a keyed wheel, where
- *	only a listing can count them
- * @due: events or tickets waiting to be read. A wheel rests while it has one,
+ *	only a listing can count them. On a job wheel, the names in use
+ * @due: events or tickets waiting to be read. A wheel stops while it has one,
  *	so more timers may have passed their tick: see @lag_ns
  * @lag_ns: age of the oldest tick with work outstanding, or 0
  * @ops: operations run by ioctl; a mapped postpone is not one
@@ -323,7 +335,7 @@ struct tickwheel_lateness {
  * @visits: times a timer, or a line of keys, was examined to fire it or to file it
  * @max_slice: the most visits made in one hold of the wheel's lock
  * @kernel_lateness: from a timer's tick until the wheel found it due, less any
- *	time for which the wheel was resting. Timers that are found in one slice
+ *	time for which it waited for a reader. Timers that are found in one slice
  *	of work all count as late as the first
  * @reader_lateness: from a timer's tick, or from when the descriptor turned
  *	readable if that is later, until its event was read
@@ -335,11 +347,14 @@ struct tickwheel_lateness {
  *
  * The descriptor's fdinfo has most of these, as "tickwheel-KEY:\tVALUE" lines.
  * Before set-up it has only serial. Then come clock, tick-ns, slots, levels,
- * max-timers, live (id wheels only), due, lag-ns, memory-bytes, ops, events,
+ * max-timers, live (not on keyed wheels), due, lag-ns, memory-bytes, ops, events,
  * wakeups, expiries, visits, max-slice, kernel-late-max-ns, reader-late-max-ns,
- * kind ("id" or "keyed"), name (if it has one), rings, kernel-late-sum-ns,
+ * kind ("id", "keyed" or "jobs"), name (if it has one), rings, kernel-late-sum-ns,
  * reader-late-sum-ns, kernel-late-bins and reader-late-bins. The last two hold
- * a number for each bin, separated by spaces. Ignore unknown keys.
+ * a number for each bin, separated by spaces. A job wheel adds jobs-waiting,
+ * jobs-due, jobs-running, jobs-parked, jobs-bytes, jobs-oldest-due-ns, jobs-puts,
+ * jobs-takes, jobs-done, and jobs-retries-asked, -death, -close and -lease. A
+ * wheel file adds file, which is 1. Ignore unknown keys.
  */
 struct tickwheel_info {
 	__aligned_u64 tick_ns;
@@ -448,7 +463,7 @@ struct tickwheel_event {
  * @manual_ns: the manual clock, or 0 on any other
  * @floor_ns: on the real-time clock, the time that the wheel last read; else 0.
  *	After a step back the wheel may still be firing timers up to that time.
- *	It is TICKWHEEL_NEVER while such a wheel rests and does not read the clock.
+ *	It is TICKWHEEL_NEVER while such a wheel is not reading the clock.
  * @capacity: cells that may be touched; it never shrinks
  * @reserved: zero
  */
@@ -510,10 +525,12 @@ struct tickwheel_cell {
  * set wins.
  *
  * A thread that stops anywhere delays only the key that it was writing and the
- * tickets that it had read. After a sharer dies, call TICKWHEEL_IOC_RESCAN. It
- * files every line afresh and offers all due keys again. It also writes the
- * header's offsets anew. Any other write to the mapping can disturb this
- * wheel's deadlines, and does nothing else.
+ * tickets that it had read. A rescan files every line afresh, offers all due keys
+ * again, and writes the header's offsets anew. TICKWHEEL_IOC_RESCAN makes one. With
+ * TICKWHEEL_FEATURE_JOBS so does the next reader, after a process has exited
+ * holding the wheel, or has read tickets and closed its last copy of the
+ * descriptor. Any other write to the mapping can disturb this wheel's deadlines,
+ * and does nothing else.
  */
 #define TICKWHEEL_LINE_KEYS		15
 #define TICKWHEEL_MARK_LEVELS		4
@@ -630,6 +647,284 @@ struct tickwheel_key_range {
 	__aligned_u64 reserved;
 };
 
+/**
+ * struct tickwheel_wait - how long a command waits
+ * @timeout_ns: of CLOCK_MONOTONIC; 0 does not wait, and a negative one for ever.
+ *	After either error below it holds what is left.
+ * @interrupt: 0, or the address of a byte. The wait ends if that is not zero at
+ *	its start, or after a TICKWHEEL_IOC_WAKE on the wheel.
+ *
+ * A wheel that turns readable wakes one such waiter, who wakes the next if it
+ * leaves something. O_NONBLOCK has no effect. The command returns 0 on timeout.
+ *
+ * Errors:
+ *	EINTR	a signal handler ran, with or without SA_RESTART
+ *	ECANCELED	the byte at @interrupt is not zero
+ */
+struct tickwheel_wait {
+	__s64 timeout_ns;
+	__aligned_u64 interrupt;
+};
+
+/**
+ * struct tickwheel_read - argument of TICKWHEEL_IOC_READ
+ * @wait: how long to wait for the first record
+ * @buffer: the address at which to store events or tickets
+ * @size: the room there, in bytes, up to INT_MAX
+ * @reserved: zero
+ *
+ * As read(), with a timeout. Returns the number of bytes stored.
+ */
+struct tickwheel_read {
+	struct tickwheel_wait wait;
+	__aligned_u64 buffer;
+	__u32 size;
+	__u32 reserved;
+};
+
+/*
+ * Job wheels (TICKWHEEL_JOBS)
+ *
+ * A name has at most one waiting job and at most one run.
+ *
+ *          put             its tick          take              done
+ *   (none) ---> WAITING ------------> DUE ---------> RUNNING --------> (none)
+ *                ^   ^                                |  |
+ *                |   +-- retry, death, close, lease --+  | retry until never
+ *                +-- put, retry -- PARKED <--------------+
+ *
+ * A job is not due while its name has a run. A run that is not ended is retried
+ * at once when the process that took it dies, when the last copy of the descriptor
+ * that it was taken on is closed, or at the first tick at or after its lease's end.
+ *
+ * A run that is retried joins a newer waiting job, if there is one. The result has
+ * the newer data and period, the earlier deadline, and the run's attempts. Parking
+ * then only ends the run. A periodic job has its next period waiting from the
+ * moment that it is taken, and keeps its phase through retries.
+ *
+ * poll() reports EPOLLIN | EPOLLRDNORM while a job is due. There is no read() or
+ * mapping. When the real-time clock steps back, a job that was found due stays so.
+ */
+#define TICKWHEEL_JOB_NAME_MAX		255
+#define TICKWHEEL_JOB_DATA_MAX		4096
+
+/* A flag of a put, beside TICKWHEEL_ABSOLUTE: leave a waiting or parked job alone. */
+#define TICKWHEEL_IF_NEW		0x4
+
+/**
+ * struct tickwheel_job_put - argument of TICKWHEEL_IOC_JOB_PUT
+ * @name: the address of the name, which has no NUL
+ * @data: the address of the data
+ * @name_size: 1 to TICKWHEEL_JOB_NAME_MAX
+ * @data_size: 0 to TICKWHEEL_JOB_DATA_MAX
+ * @when_ns: a delay, or a time with TICKWHEEL_ABSOLUTE; TICKWHEEL_NEVER parks the job
+ * @interval_ns: the period, or 0 for a one-shot
+ * @max_delay_ns: unless 0, a job that is replaced is due no later than this long
+ *	after it began to wait. A parked job was not waiting.
+ * @flags: TICKWHEEL_ABSOLUTE and TICKWHEEL_IF_NEW
+ * @attempts: 0, or for a saved job its own
+ * @count: 0, or for a saved periodic job the periods that it has missed
+ * @next_ns: 0 for the deadline, or for a saved periodic job the time of the first
+ *	period that is not in @count
+ * @reserved: zero
+ *
+ * Makes the name's waiting job, or replaces it. Returns 1 if there was one, else 0.
+ *
+ * Errors, which change nothing:
+ *	EINVAL	the name is empty or has a NUL
+ *	ENAMETOOLONG, EMSGSIZE	the name, or the data, is too long
+ *	ENOSPC	the wheel is at its cap, or its file system is full
+ *	ENOMEM	no memory
+ */
+struct tickwheel_job_put {
+	__aligned_u64 name;
+	__aligned_u64 data;
+	__u32 name_size;
+	__u32 data_size;
+	__aligned_u64 when_ns;
+	__aligned_u64 interval_ns;
+	__aligned_u64 max_delay_ns;
+	__u32 flags;
+	__u32 attempts;
+	__aligned_u64 count;
+	__aligned_u64 next_ns;
+	__aligned_u64 reserved;
+};
+
+/* States of a job. */
+#define TICKWHEEL_JOB_WAITING		1	/* for its tick, or for its name's run to end */
+#define TICKWHEEL_JOB_DUE		2
+#define TICKWHEEL_JOB_RUNNING		3
+#define TICKWHEEL_JOB_PARKED		4
+
+/* Flags of a job. Ignore unknown bits. */
+#define TICKWHEEL_JOB_CANCELLED		0x1	/* a run that will not be retried */
+#define TICKWHEEL_JOB_BLOCKED		0x2	/* a job whose name has a run */
+
+/**
+ * struct tickwheel_job - a waiting job, or a run
+ * @token: stands for a run that the caller has taken, or for a parked job; else 0
+ * @deadline_ns: absolute; for a run, the one that it was taken for
+ * @interval_ns: the period, or 0 for a one-shot
+ * @count: 1 for a one-shot. For a periodic job, the periods that it stands for,
+ *	which is at least 1 in a run. Across a retry it stops at 2^32 - 1.
+ * @next_ns: for a periodic job that waits or has just been taken, the time of
+ *	the first period that is not in @count; else 0
+ * @lease_ns: the time at which a run's lease ends, or else TICKWHEEL_NEVER
+ * @attempts: how often it was taken since its put; a run counts itself
+ * @state: TICKWHEEL_JOB_WAITING, _DUE, _RUNNING or _PARKED
+ * @flags: TICKWHEEL_JOB_CANCELLED and TICKWHEEL_JOB_BLOCKED
+ * @pid: the process that has the run, as the caller sees it; else 0
+ * @name_size: the length of @name
+ * @data_size: the length of @data
+ * @reserved: zero
+ * @name: ended by a NUL; what follows that is left alone
+ * @data: what follows its @data_size bytes is left alone
+ */
+struct tickwheel_job {
+	__aligned_u64 token;
+	__aligned_u64 deadline_ns;
+	__aligned_u64 interval_ns;
+	__aligned_u64 count;
+	__aligned_u64 next_ns;
+	__aligned_u64 lease_ns;
+	__u32 attempts;
+	__u32 state;
+	__u32 flags;
+	__s32 pid;
+	__u32 name_size;
+	__u32 data_size;
+	__aligned_u64 reserved[3];
+	char name[TICKWHEEL_JOB_NAME_MAX + 1];
+	__u8 data[TICKWHEEL_JOB_DATA_MAX];
+};
+
+/**
+ * struct tickwheel_job_take - argument of TICKWHEEL_IOC_JOB_TAKE
+ * @wait: how long to wait for a job
+ * @job: the address of a struct tickwheel_job to fill
+ * @lease_ns: how long the run may last, or 0 for no limit
+ * @reserved: zero
+ *
+ * Turns a due job of the earliest tick into a run, and returns 1.
+ *
+ * Errors, which take nothing:
+ *	EFAULT	the job cannot be stored
+ *	ENOMEM	no memory, on a process's first take from a descriptor
+ */
+struct tickwheel_job_take {
+	struct tickwheel_wait wait;
+	__aligned_u64 job;
+	__aligned_u64 lease_ns;
+	__aligned_u64 reserved[2];
+};
+
+/**
+ * struct tickwheel_job_run - argument of TICKWHEEL_IOC_JOB_DONE, _RETRY and _RENEW
+ * @token: from the take
+ * @ns: 0 for DONE. For RETRY, a delay or a time, or TICKWHEEL_NEVER to park the
+ *	job. For RENEW, the new lease, from now, or 0 for none.
+ * @flags: 0, or for RETRY TICKWHEEL_ABSOLUTE
+ * @reserved: zero
+ *
+ * RETRY also takes the token of a parked job, which then waits with no attempts.
+ *
+ * Errors, which change nothing:
+ *	ESTALE	the run has ended, or the parked job has changed
+ */
+struct tickwheel_job_run {
+	__aligned_u64 token;
+	__aligned_u64 ns;
+	__u32 flags;
+	__u32 reserved[3];
+};
+
+/**
+ * struct tickwheel_job_name - argument of TICKWHEEL_IOC_JOB_CANCEL and _GET
+ * @name: the address of the name
+ * @job: 0 for CANCEL; for GET, the address of a struct tickwheel_job to fill
+ * @name_size: as in a put
+ * @reserved: zero
+ *
+ * CANCEL removes the waiting job and keeps a run from being retried. It returns 1
+ * if a run is still going on, else 0. GET gives the waiting job, or else the run.
+ *
+ * Errors:
+ *	EINVAL, ENAMETOOLONG	as in a put
+ *	ENOENT	the name has neither
+ */
+struct tickwheel_job_name {
+	__aligned_u64 name;
+	__aligned_u64 job;
+	__u32 name_size;
+	__u32 reserved[3];
+};
+
+/*
+ * TICKWHEEL_IOC_JOB_LIST takes a struct tickwheel_list whose array is of struct
+ * tickwheel_job. A name's waiting job comes just before its run.
+ */
+
+/**
+ * struct tickwheel_job_info - result of TICKWHEEL_IOC_JOB_INFO
+ * @waiting: jobs that wait for their tick, or for a run to end
+ * @due: jobs that can be taken
+ * @running: runs
+ * @parked: jobs that wait for ever
+ * @bytes: of names and data
+ * @oldest_due_ns: how long ago the earliest deadline of a due job was, or 0
+ * @puts: puts that made or replaced a job
+ * @takes: runs begun
+ * @done: runs ended by DONE
+ * @retries_asked: runs ended by RETRY
+ * @retries_death: by their process's death
+ * @retries_close: by the close of their descriptor
+ * @retries_lease: by the end of their lease
+ * @reserved: zero
+ *
+ * The call first finds all that is due, on the caller's time.
+ */
+struct tickwheel_job_info {
+	__aligned_u64 waiting;
+	__aligned_u64 due;
+	__aligned_u64 running;
+	__aligned_u64 parked;
+	__aligned_u64 bytes;
+	__aligned_u64 oldest_due_ns;
+	__aligned_u64 puts;
+	__aligned_u64 takes;
+	__aligned_u64 done;
+	__aligned_u64 retries_asked;
+	__aligned_u64 retries_death;
+	__aligned_u64 retries_close;
+	__aligned_u64 retries_lease;
+	__aligned_u64 reserved[11];
+};
+
+/*
+ * Wheel files
+ *
+ * A mount of type "tickwheel" is one flat directory of wheels. open() with O_CREAT
+ * makes one, and the first SETUP configures it; that refuses TICKWHEEL_DRIVEN.
+ * It lives until it has no name and is not open.
+ * write() gives EINVAL, and truncation EPERM.
+ *
+ *	open for	may
+ *	anything	poll, INFO, JOB_INFO
+ *	reading		LIST, OP_QUERY, JOB_GET, JOB_LIST
+ *	writing		SETUP, JOB_PUT, JOB_CANCEL
+ *	both		all else: mmap(), and read() as on the device
+ *
+ * Open for reading only, read() gives some of the lines of fdinfo and then ends.
+ *
+ * A wheel takes its slots from the mount's size at set-up. An id or keyed wheel
+ * also takes all that its cap can need, so its default cap is the smaller one
+ * below. Jobs take their memory as they are put.
+ */
+#define TICKWHEEL_SUPER_MAGIC		0x7469636b	/* f_type of statfs() */
+#define TICKWHEEL_DIRECTORY		"/run/tickwheel"
+#define TICKWHEEL_DEFAULT_FILE_TIMERS	0x100000
+
 #define TICKWHEEL_IOC_MAGIC	0xD7
 
 #define TICKWHEEL_IOC_SETUP	_IOW(TICKWHEEL_IOC_MAGIC, 0x00, struct tickwheel_setup)
@@ -641,14 +936,28 @@ struct tickwheel_key_range {
 #define TICKWHEEL_IOC_NAME	_IOW(TICKWHEEL_IOC_MAGIC, 0x06, struct tickwheel_name)
 #define TICKWHEEL_IOC_TAKE	_IOWR(TICKWHEEL_IOC_MAGIC, 0x20, struct tickwheel_take)
 #define TICKWHEEL_IOC_TRIM_KEYS	_IOW(TICKWHEEL_IOC_MAGIC, 0x21, struct tickwheel_key_range)
+#define TICKWHEEL_IOC_READ	_IOWR(TICKWHEEL_IOC_MAGIC, 0x0a, struct tickwheel_read)
+
+#define TICKWHEEL_IOC_JOB_PUT	_IOW(TICKWHEEL_IOC_MAGIC, 0x10, struct tickwheel_job_put)
+#define TICKWHEEL_IOC_JOB_TAKE	_IOWR(TICKWHEEL_IOC_MAGIC, 0x11, struct tickwheel_job_take)
+#define TICKWHEEL_IOC_JOB_DONE	_IOW(TICKWHEEL_IOC_MAGIC, 0x12, struct tickwheel_job_run)
+#define TICKWHEEL_IOC_JOB_RETRY	_IOW(TICKWHEEL_IOC_MAGIC, 0x13, struct tickwheel_job_run)
+#define TICKWHEEL_IOC_JOB_RENEW	_IOW(TICKWHEEL_IOC_MAGIC, 0x14, struct tickwheel_job_run)
+#define TICKWHEEL_IOC_JOB_CANCEL _IOW(TICKWHEEL_IOC_MAGIC, 0x15, struct tickwheel_job_name)
+#define TICKWHEEL_IOC_JOB_GET	_IOW(TICKWHEEL_IOC_MAGIC, 0x16, struct tickwheel_job_name)
+#define TICKWHEEL_IOC_JOB_LIST	_IOWR(TICKWHEEL_IOC_MAGIC, 0x17, struct tickwheel_list)
+#define TICKWHEEL_IOC_JOB_INFO	_IOR(TICKWHEEL_IOC_MAGIC, 0x18, struct tickwheel_job_info)
 
 /*
  * These take no argument: pass 0, or get EINVAL. They return 0 and allocate
  * nothing. TRIM gives back the pages that hold no timer or deadline. Its time
- * grows with the wheel's memory, and other calls may run meanwhile.
+ * grows with the wheel's memory, and other calls may run meanwhile. On a kernel
+ * where it would not be safe, it gives EOPNOTSUPP and its feature bit is clear.
+ * WAKE has the wheel's waiters look at their interrupt bytes.
  */
 #define TICKWHEEL_IOC_RING	_IO(TICKWHEEL_IOC_MAGIC, 0x07)
 #define TICKWHEEL_IOC_RESCAN	_IO(TICKWHEEL_IOC_MAGIC, 0x08)
 #define TICKWHEEL_IOC_TRIM	_IO(TICKWHEEL_IOC_MAGIC, 0x09)
+#define TICKWHEEL_IOC_WAKE	_IO(TICKWHEEL_IOC_MAGIC, 0x0b)
 
 #endif /* _UAPI_LINUX_TICKWHEEL_H */

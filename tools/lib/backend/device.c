@@ -123,12 +123,15 @@ int twl_device_attach(struct tickwheel *tw, unsigned int flags, bool inherited)
 	tw->driven = info.flags & TICKWHEEL_DRIVEN;
 	tw->features = info.features;
 	tw->tick_ns = info.tick_ns;
+	tw->limited = (info.features & TICKWHEEL_FEATURE_FILE) &&
+		      (fcntl(tw->fd, F_GETFL) & O_ACCMODE) != O_RDWR;
 	tw->kind = twl_kind_find(info.flags);
 	if (!tw->kind)
 		return -EOPNOTSUPP;
 	if (flags & ~tw->kind->handle_flags)
 		return -EINVAL;
-	if (tw->kind->device_attach)
+	/* All that it adds is the mapping, which such a file does not have. */
+	if (tw->kind->device_attach && !tw->limited)
 		err = tw->kind->device_attach(tw, &info, flags, inherited);
 	twl_clock_set_offset(tw, info.offset_ns);
 	return err;

@@ -172,7 +172,7 @@ static int get_info(struct tickwheel *tw, struct tickwheel_info *info)
 	twl_local_read_clock(tw);
 	tw_wheel_info(local->wheel, info);
 	info->features = TICKWHEEL_FEATURE_KEYED | TICKWHEEL_FEATURE_TRIM | TICKWHEEL_FEATURE_NAME |
-			 TICKWHEEL_FEATURE_DRIVEN;
+			 TICKWHEEL_FEATURE_DRIVEN | TICKWHEEL_FEATURE_JOBS;
 	/* After a step back the wheel may be ahead of its clock. */
 	info->now_ns = tw->clock == TICKWHEEL_CLOCK_MANUAL ? local->wheel->now : tickwheel_now(tw);
 	info->memory_bytes += sizeof(*local) + tw->kind->size;

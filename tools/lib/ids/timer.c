@@ -82,19 +82,7 @@ int tickwheel_query(struct tickwheel *tw, uint64_t id, struct tickwheel_timer *t
 int tickwheel_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_timer *timers,
 		   size_t count)
 {
-	struct tickwheel_list list = {
-		.timers = (uintptr_t)timers,
-		.count = count,
-		.cursor = *cursor,
-	};
-	int ret;
-
-	if (count > INT_MAX)
-		return -EINVAL;
-	ret = twl_call(tw, TICKWHEEL_IOC_LIST, &list);
-	if (ret >= 0)
-		*cursor = list.cursor;
-	return ret;
+	return twl_list(tw, TICKWHEEL_IOC_LIST, cursor, timers, count);
 }
 
 int tickwheel_wait(struct tickwheel *tw, struct tickwheel_event *events, size_t count,

@@ -63,7 +63,7 @@ int tickwheel_key_take_at(struct tickwheel *tw, uint64_t now_ns, struct tickwhee
 	struct tickwheel_take take = { .flags = TICKWHEEL_TAKE_LOOK };
 	int done = 0, room = count < TWL_MAX_RECORDS ? count : TWL_MAX_RECORDS;
 	int64_t offset_ns = 0;
-	int ret = tw->key_header ? twl_clock_offset(tw, &offset_ns) : -EOPNOTSUPP;
+	int ret = tw->key_header ? twl_clock_offset(tw, &offset_ns) : twl_keys_missing(tw);
 
 	if (ret || !room)
 		return ret ?: -EINVAL;

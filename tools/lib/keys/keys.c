@@ -99,7 +99,7 @@ static inline bool is_plain(const struct tickwheel *tw, uint32_t key)
 
 static int refuse(const struct tickwheel *tw)
 {
-	return tw->key_header ? -ERANGE : -EOPNOTSUPP;
+	return tw->key_header ? -ERANGE : twl_keys_missing(tw);
 }
 
 static int check(struct tickwheel *tw, uint32_t key, int64_t *offset_ns)
@@ -215,5 +215,5 @@ int tickwheel_key_wait(struct tickwheel *tw, struct tickwheel_ticket *tickets, s
 
 int tickwheel_key_rescan(struct tickwheel *tw)
 {
-	return tw->key_header ? twl_call(tw, TICKWHEEL_IOC_RESCAN, NULL) : -EOPNOTSUPP;
+	return tw->key_header ? twl_call(tw, TICKWHEEL_IOC_RESCAN, NULL) : twl_keys_missing(tw);
 }

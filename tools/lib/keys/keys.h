@@ -35,6 +35,12 @@ static inline uint64_t twl_keys_quiet(const struct tickwheel *tw)
 	return __atomic_load_n(&tw->key_header->quiet_ns, __ATOMIC_RELAXED);
 }
 
+/* Why a handle has no table of keys. */
+static inline int twl_keys_missing(const struct tickwheel *tw)
+{
+	return tw->kind == &twl_keys_kind ? -EBADF : -EOPNOTSUPP;
+}
+
 /* Where a key's word is in tw->words: each earlier line adds its bound. */
 static inline size_t twl_key_index(uint32_t key)
 {

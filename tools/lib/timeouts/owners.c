@@ -40,7 +40,7 @@ int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **out
 	int err;
 
 	*out = NULL;
-	if (!tw->key_header)
+	if (!tw->key_header || (tw->features & TICKWHEEL_FEATURE_FILE))
 		return -EOPNOTSUPP;
 	if (twl_is_orphan(tw))
 		return -ECHILD;

@@ -217,6 +217,108 @@ FIELD(tickwheel_key_range, first, 0, 4);
 FIELD(tickwheel_key_range, count, 4, 4);
 FIELD(tickwheel_key_range, reserved, 8, 8);
 
+VALUE(TICKWHEEL_JOBS, 0x10);
+VALUE(TICKWHEEL_FEATURE_JOBS, 0x10);
+VALUE(TICKWHEEL_FEATURE_FILE, 0x20);
+VALUE(TICKWHEEL_FEATURE_WAIT, 0x40);
+VALUE(TICKWHEEL_JOB_NAME_MAX, 255);
+VALUE(TICKWHEEL_JOB_DATA_MAX, 4096);
+VALUE(TICKWHEEL_IF_NEW, 4);
+VALUE(TICKWHEEL_JOB_WAITING, 1);
+VALUE(TICKWHEEL_JOB_DUE, 2);
+VALUE(TICKWHEEL_JOB_RUNNING, 3);
+VALUE(TICKWHEEL_JOB_PARKED, 4);
+VALUE(TICKWHEEL_JOB_CANCELLED, 1);
+VALUE(TICKWHEEL_JOB_BLOCKED, 2);
+VALUE(TICKWHEEL_SUPER_MAGIC, 0x7469636b);
+VALUE(TICKWHEEL_DEFAULT_FILE_TIMERS, 0x100000);
+VALUE(TICKWHEEL_IOC_READ, 0xc020d70a);
+VALUE(TICKWHEEL_IOC_JOB_PUT, 0x4050d710);
+VALUE(TICKWHEEL_IOC_JOB_TAKE, 0xc030d711);
+VALUE(TICKWHEEL_IOC_JOB_DONE, 0x4020d712);
+VALUE(TICKWHEEL_IOC_JOB_RETRY, 0x4020d713);
+VALUE(TICKWHEEL_IOC_JOB_RENEW, 0x4020d714);
+VALUE(TICKWHEEL_IOC_JOB_CANCEL, 0x4020d715);
+VALUE(TICKWHEEL_IOC_JOB_GET, 0x4020d716);
+VALUE(TICKWHEEL_IOC_JOB_LIST, 0xc020d717);
+VALUE(TICKWHEEL_IOC_JOB_INFO, 0x80c0d718);
+VALUE(TICKWHEEL_IOC_WAKE, 0xd70b);
+
+STRUCT(tickwheel_wait, 16);
+FIELD(tickwheel_wait, timeout_ns, 0, 8);
+FIELD(tickwheel_wait, interrupt, 8, 8);
+
+STRUCT(tickwheel_read, 32);
+FIELD(tickwheel_read, wait, 0, 16);
+FIELD(tickwheel_read, buffer, 16, 8);
+FIELD(tickwheel_read, size, 24, 4);
+FIELD(tickwheel_read, reserved, 28, 4);
+
+STRUCT(tickwheel_job_put, 80);
+FIELD(tickwheel_job_put, name, 0, 8);
+FIELD(tickwheel_job_put, data, 8, 8);
+FIELD(tickwheel_job_put, name_size, 16, 4);
+FIELD(tickwheel_job_put, data_size, 20, 4);
+FIELD(tickwheel_job_put, when_ns, 24, 8);
+FIELD(tickwheel_job_put, interval_ns, 32, 8);
+FIELD(tickwheel_job_put, max_delay_ns, 40, 8);
+FIELD(tickwheel_job_put, flags, 48, 4);
+FIELD(tickwheel_job_put, attempts, 52, 4);
+FIELD(tickwheel_job_put, count, 56, 8);
+FIELD(tickwheel_job_put, next_ns, 64, 8);
+FIELD(tickwheel_job_put, reserved, 72, 8);
+
+STRUCT(tickwheel_job, 4448);
+FIELD(tickwheel_job, token, 0, 8);
+FIELD(tickwheel_job, deadline_ns, 8, 8);
+FIELD(tickwheel_job, interval_ns, 16, 8);
+FIELD(tickwheel_job, count, 24, 8);
+FIELD(tickwheel_job, next_ns, 32, 8);
+FIELD(tickwheel_job, lease_ns, 40, 8);
+FIELD(tickwheel_job, attempts, 48, 4);
+FIELD(tickwheel_job, state, 52, 4);
+FIELD(tickwheel_job, flags, 56, 4);
+FIELD(tickwheel_job, pid, 60, 4);
+FIELD(tickwheel_job, name_size, 64, 4);
+FIELD(tickwheel_job, data_size, 68, 4);
+FIELD(tickwheel_job, reserved, 72, 24);
+FIELD(tickwheel_job, name, 96, 256);
+FIELD(tickwheel_job, data, 352, 4096);
+
+STRUCT(tickwheel_job_take, 48);
+FIELD(tickwheel_job_take, wait, 0, 16);
+FIELD(tickwheel_job_take, job, 16, 8);
+FIELD(tickwheel_job_take, lease_ns, 24, 8);
+FIELD(tickwheel_job_take, reserved, 32, 16);
+
+STRUCT(tickwheel_job_run, 32);
+FIELD(tickwheel_job_run, token, 0, 8);
+FIELD(tickwheel_job_run, ns, 8, 8);
+FIELD(tickwheel_job_run, flags, 16, 4);
+FIELD(tickwheel_job_run, reserved, 20, 12);
+
+STRUCT(tickwheel_job_name, 32);
+FIELD(tickwheel_job_name, name, 0, 8);
+FIELD(tickwheel_job_name, job, 8, 8);
+FIELD(tickwheel_job_name, name_size, 16, 4);
+FIELD(tickwheel_job_name, reserved, 20, 12);
+
+STRUCT(tickwheel_job_info, 192);
+FIELD(tickwheel_job_info, waiting, 0, 8);
+FIELD(tickwheel_job_info, due, 8, 8);
+FIELD(tickwheel_job_info, running, 16, 8);
+FIELD(tickwheel_job_info, parked, 24, 8);
+FIELD(tickwheel_job_info, bytes, 32, 8);
+FIELD(tickwheel_job_info, oldest_due_ns, 40, 8);
+FIELD(tickwheel_job_info, puts, 48, 8);
+FIELD(tickwheel_job_info, takes, 56, 8);
+FIELD(tickwheel_job_info, done, 64, 8);
+FIELD(tickwheel_job_info, retries_asked, 72, 8);
+FIELD(tickwheel_job_info, retries_death, 80, 8);
+FIELD(tickwheel_job_info, retries_close, 88, 8);
+FIELD(tickwheel_job_info, retries_lease, 96, 8);
+FIELD(tickwheel_job_info, reserved, 104, 88);
+
 /* The library's. Its config may grow at the end. */
 VALUE(TICKWHEEL_NO_MAP, 0x100);
 VALUE(TICKWHEEL_LOCAL, 0x400);
@@ -234,3 +336,17 @@ VALUE(sizeof(struct tickwheel_timeout), sizeof(void *) + 24);
 FIELD(tickwheel_timeout, callback, 0, sizeof(void *));
 FIELD(tickwheel_timeout, period_ns, sizeof(void *), 8);
 FIELD(tickwheel_timeout, key, sizeof(void *) + 16, 4);
+
+/* A put starts with two pointers and a size, and grows into its reserved words. */
+#define PUT_HEAD (3 * sizeof(void *))
+VALUE(sizeof(struct tickwheel_put), PUT_HEAD + 96);
+FIELD(tickwheel_put, name, 0, sizeof(void *));
+FIELD(tickwheel_put, data, sizeof(void *), sizeof(void *));
+FIELD(tickwheel_put, data_size, 2 * sizeof(void *), sizeof(size_t));
+FIELD(tickwheel_put, when_ns, PUT_HEAD, 8);
+FIELD(tickwheel_put, interval_ns, PUT_HEAD + 8, 8);
+FIELD(tickwheel_put, max_delay_ns, PUT_HEAD + 16, 8);
+FIELD(tickwheel_put, flags, PUT_HEAD + 24, 4);
+FIELD(tickwheel_put, attempts, PUT_HEAD + 28, 4);
+FIELD(tickwheel_put, count, PUT_HEAD + 32, 8);
+FIELD(tickwheel_put, next_ns, PUT_HEAD + 40, 8);

@@ -20,7 +20,7 @@ all_pinned() {
 	sed -n -e 's/^#define \(TICKWHEEL_[A-Z_]*\).*/\1/p' -e 's/^struct \([a-z_]*\) {/\1/p' "$header" |
 		while read -r name; do
 			grep -qw "$name" "$layout" || echo "$name is not pinned"
-		done | awk '!/^TICKWHEEL_DEVICE / { print; missing = 1 } END { exit missing }'
+		done | awk '!/^TICKWHEEL_(DEVICE|DIRECTORY) / { print; missing = 1 } END { exit missing }'
 }
 
 symbols() {
@@ -36,6 +36,7 @@ check layout_holds_for_64_bit_callers compile cc
 check layout_holds_in_cplusplus compile c++ -x c++
 check every_constant_and_struct_is_pinned all_pinned
 check device_keeps_its_path grep 'define TICKWHEEL_DEVICE[[:space:]]*"/dev/tickwheel"$' "$header"
+check wheel_files_keep_their_directory grep 'define TICKWHEEL_DIRECTORY[[:space:]]*"/run/tickwheel"$' "$header"
 check library_exports_exactly_the_released_symbols symbols
 check library_keeps_its_soname soname
 finish

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making, renaming and removing wheels. libfs keeps the directory in the dentry cache. */
+#include "compat.h"
+#include "engine.h"
+#include "fs.h"
+
+struct inode *tw_dir_new_inode(struct super_block *sb)
+{
+	struct inode *inode = new_inode(sb);
+
+	if (inode) {
+		inode->i_ino = get_next_ino();
+		tw_inode_init_times(inode);
+	}
+	return inode;
+}
+
+/* The wheel has no name left, and is not open. */
+void tw_dir_evict(struct inode *inode)
+{
+	struct tw_fs *fs = inode->i_sb->s_fs_info;
+
+	truncate_inode_pages_final(&inode->i_data);
+	clear_inode(inode);
+	if (inode->i_private) {
+		tw_engine_destroy(inode->i_private);
+		tw_quota_give(&fs->files, 1);
+	}
+}
+
+static int tw_wheel_setattr(TW_IDMAP_PARAM struct dentry *dentry, struct iattr *attr)
+{
+	return attr->ia_valid & ATTR_SIZE ? -EPERM : simple_setattr(TW_IDMAP_ARG dentry, attr);
+}
+
+static const struct inode_operations tw_wheel_iops = {
+	.setattr	= tw_wheel_setattr,
+};
+
+/* The directory is locked, so @dentry keeps its name. */
+static void tw_dir_label(struct inode *inode, const struct dentry *dentry)
+{
+	tw_engine_rename(inode->i_private, dentry->d_name.name);
+}
+
+static int tw_dir_create(TW_IDMAP_PARAM struct inode *dir, struct dentry *dentry,
+			 umode_t mode TW_EXCL_PARAM)
+{
+	struct tw_fs *fs = dir->i_sb->s_fs_info;
+	struct inode *inode;
+
+	if (!tw_quota_take(&fs->files, 1))
+		return -ENOSPC;
+	inode = tw_dir_new_inode(dir->i_sb);
+	if (inode)
+		inode->i_private = tw_engine_create(inode->i_mapping, &fs->bytes);
+	if (!inode || !inode->i_private) {
+		iput(inode);
+		tw_quota_give(&fs->files, 1);
+		return -ENOMEM;
+	}
+
+	inode_init_owner(TW_IDMAP_ARG inode, dir, mode | S_IFREG);
+	inode->i_op = &tw_wheel_iops;
+	inode->i_fop = &tw_wheel_fops;
+	tw_dir_label(inode, dentry);
+	tw_d_instantiate_pinned(dentry, inode);
+	tw_inode_touch(dir);
+	return 0;
+}
+
+static int tw_dir_rename(TW_IDMAP_PARAM struct inode *old_dir, struct dentry *old,
+			 struct inode *new_dir, struct dentry *new, unsigned int flags)
+{
+	int err = simple_rename(TW_IDMAP_ARG old_dir, old, new_dir, new, flags);
+
+	if (err)
+		return err;
+	/* The VFS moves the dentries after us. */
+	tw_dir_label(d_inode(old), new);
+	if (flags & RENAME_EXCHANGE)
+		tw_dir_label(d_inode(new), old);
+	return 0;
+}
+
+const struct inode_operations tw_dir_iops = {
+	.lookup		= simple_lookup,
+	.create		= tw_dir_create,
+	.rename		= tw_dir_rename,
+	.unlink		= simple_unlink,
+};

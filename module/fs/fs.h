@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The file system: one flat directory, in which each inode owns an engine. */
+#ifndef TW_FS_H
+#define TW_FS_H
+
+#include <linux/fs.h>
+
+#include "quota.h"
+
+/* One for each mount. */
+struct tw_fs {
+	struct tw_quota bytes;
+	struct tw_quota files;
+};
+
+/* super.c */
+int tw_fs_init(void);
+void tw_fs_exit(void);
+
+/* dir.c */
+extern const struct inode_operations tw_dir_iops;
+struct inode *tw_dir_new_inode(struct super_block *sb);
+void tw_dir_evict(struct inode *inode);
+
+/* file.c */
+extern const struct file_operations tw_wheel_fops;
+
+#endif /* TW_FS_H */

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An amount that the wheels of one mount share. These calls may be made with a lock held. */
+#ifndef TW_QUOTA_H
+#define TW_QUOTA_H
+
+#include <linux/atomic.h>
+#include <linux/limits.h>
+
+struct tw_quota {
+	atomic64_t used;
+	atomic64_t limit;	/* 0 for none */
+};
+
+/* Both take a NULL @quota, which has no limit. */
+static inline bool tw_quota_take(struct tw_quota *quota, u64 amount)
+{
+	s64 used, limit;
+
+	if (!quota)
+		return true;
+	limit = atomic64_read(&quota->limit) ?: S64_MAX;
+	used = atomic64_read(&quota->used);
+	do {
+		if ((s64)amount > limit - used)
+			return false;
+	} while (!atomic64_try_cmpxchg(&quota->used, &used, used + amount));
+	return true;
+}
+
+static inline void tw_quota_give(struct tw_quota *quota, u64 amount)
+{
+	if (quota)
+		atomic64_sub(amount, &quota->used);
+}
+
+/* 0 if there is no limit. */
+static inline u64 tw_quota_left(struct tw_quota *quota)
+{
+	s64 left = atomic64_read(&quota->limit) - atomic64_read(&quota->used);
+
+	return left > 0 ? left : 0;
+}
+
+#endif /* TW_QUOTA_H */

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+/* Opening a wheel file. Whoever sets it up is its creator, not whoever made the name. */
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/vfs.h>
+
+#include "handle.h"
+
+/* 0 if @path is on a tickwheel file system. */
+static int check_file_system(const char *path)
+{
+	struct statfs fs;
+
+	if (statfs(path, &fs))
+		return -errno;
+	return fs.f_type == TICKWHEEL_SUPER_MAGIC ? 0 : -ENODEV;
+}
+
+static int create(const char *path, int oflag, mode_t mode)
+{
+	char copy[PATH_MAX];
+	int err, fd;
+
+	strcpy(copy, path);
+	err = check_file_system(dirname(copy));
+	if (err)
+		return err == -ENOENT ? -ENODEV : err;
+	if (!(oflag & O_CREAT))
+		return -ENOENT;
+	fd = open(path, oflag | O_EXCL, mode);
+	return fd < 0 ? -errno : fd;
+}
+
+/*
+ * Look before opening, since opening a FIFO or a device has effects. And open before
+ * creating: fs.protected_regular refuses O_CREAT on another user's file.
+ */
+static int open_file(const char *path, int oflag, mode_t mode)
+{
+	int ret;
+
+	/* A lost race is tried again. A dangling link looks the same, so there is a limit. */
+	for (int tries = 0; tries < 100; tries++) {
+		ret = check_file_system(path);
+		if (!ret) {
+			ret = open(path, oflag & ~(O_CREAT | O_EXCL));
+			ret = ret < 0 ? -errno : ret;
+		}
+		if (ret == -ENOENT)
+			ret = create(path, oflag, mode);
+		if (ret != -EEXIST)
+			break;
+	}
+	return ret;
+}
+
+static bool contradicts(uint64_t wanted, uint64_t found)
+{
+	return wanted && wanted != found;
+}
+
+static int check_setup(const struct tickwheel_setup *setup, const struct tickwheel_info *info)
+{
+	uint32_t slots = setup->slots ? 2 : 0;
+
+	while (slots < setup->slots)
+		slots *= 2;
+	if (contradicts(setup->flags & TW_CLOCK_FLAGS, info->flags & TW_CLOCK_FLAGS) ||
+	    contradicts(setup->flags & ~TW_CLOCK_FLAGS, info->flags & ~TW_CLOCK_FLAGS) ||
+	    contradicts(setup->tick_ns, info->tick_ns) ||
+	    contradicts(setup->max_timers, info->max_timers) ||
+	    contradicts(slots, info->slots) || contradicts(setup->levels, info->levels))
+		return -EEXIST;
+	return 0;
+}
+
+/* Returns 1 if we set the wheel up, and 0 if another has. */
+static int set_up(int fd, const struct tickwheel_setup *setup)
+{
+	if (!ioctl(fd, TICKWHEEL_IOC_SETUP, setup))
+		return 1;
+	return errno == EBUSY ? 0 : -errno;
+}
+
+/* A descriptor that cannot write cannot set the wheel up, so that takes a second one. */
+static int set_up_through(const char *path, int oflag, const struct tickwheel_setup *setup)
+{
+	int ret, fd = open(path, O_WRONLY | (oflag & (O_CLOEXEC | O_NOFOLLOW)));
+
+	if (fd < 0)
+		return -errno;
+	ret = set_up(fd, setup);
+	close(fd);
+	return ret;
+}
+
+static int attach(int fd, const char *path, int oflag, const struct tickwheel_setup *setup)
+{
+	struct tickwheel_info info;
+	int ret = 0;
+
+	if (ioctl(fd, TICKWHEEL_IOC_INFO, &info)) {
+		if (errno != EBADFD)
+			return errno == ENOTTY ? -EISDIR : -errno;
+		if (!(oflag & O_CREAT))
+			return -ENOENT;
+		ret = (oflag & O_ACCMODE) == O_RDONLY ? set_up_through(path, oflag, setup) :
+							set_up(fd, setup);
+		if (ret)
+			return ret < 0 ? ret : 0;
+		if (ioctl(fd, TICKWHEEL_IOC_INFO, &info))
+			return -errno;
+	}
+	return (oflag & O_CREAT) && (oflag & O_EXCL) ? -EEXIST : check_setup(setup, &info);
+}
+
+int tickwheel_open_path(const char *path, int oflag, mode_t mode,
+			const struct tickwheel_config *config, struct tickwheel **tw)
+{
+	struct tickwheel_config known = { 0 };
+	struct tickwheel_setup setup;
+	char whole[PATH_MAX];
+	int err, fd;
+
+	*tw = NULL;
+	err = config ? twl_config_copy(&known, config) : 0;
+	if (err)
+		return err;
+	if ((oflag & (O_TRUNC | O_PATH | O_DIRECTORY)) ||
+	    (known.flags & (TICKWHEEL_LOCAL | TICKWHEEL_DRIVEN)))
+		return -EINVAL;
+	setup = twl_config_setup(&known);
+	err = twl_setup_check(setup);
+	if (err)
+		return err;
+	if (!*path)
+		return -ENOENT;
+	if (snprintf(whole, sizeof(whole), "%s%s", strchr(path, '/') ? "" : TICKWHEEL_DIRECTORY "/",
+		     path) >= (int)sizeof(whole))
+		return -ENAMETOOLONG;
+
+	oflag |= O_CLOEXEC;
+	fd = open_file(whole, oflag, mode);
+	if (fd < 0)
+		return fd;
+	err = attach(fd, whole, oflag, &setup) ?:
+	      twl_wrap_device(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
+	if (err)
+		close(fd);
+	return err;
+}
