@@ -27,6 +27,10 @@ static void assert_holds(struct tickwheel *tw, uint64_t least, uint64_t most)
 	note("the wheel holds %llu KB; the process grew by %llu KB",
 	     (unsigned long long)held / 1024, (unsigned long long)growth / 1024);
 	assert_in_range(held, least, most);
+#ifndef __GLIBC__
+	/* musl's malloc() takes a seventh more than a page for a page. */
+	most += most / 7;
+#endif
 	assert_in_range(growth, tickwheel_is_local(tw) ? least : 0, most);
 }
 
