@@ -21,6 +21,17 @@ its_prototypes_are_those_of_the_header() {
 	prototypes | cc -Imodule/uapi -include tools/lib/tickwheel.h -fsyntax-only -x c -
 }
 
+# The page gives the numbers of x86, Arm and RISC-V.
+the_device_page_has_the_number_of_every_ioctl() {
+	local name number
+
+	sed -n 's/^#define TICKWHEEL_IOC_\([A-Z_]*\)\s*_IO.*/\1/p' module/uapi/linux/tickwheel.h |
+		while read -r name; do
+			number=$(grep -oP "\b$name \(\K0x\w+" tools/packaging/tickwheel.4)
+			echo "_Static_assert(TICKWHEEL_IOC_$name == $number, \"$name\");"
+		done | cc -Werror=pedantic -include module/uapi/linux/tickwheel.h -fsyntax-only -x c -
+}
+
 # The block that follows a line "<!-- FILE -->" stands in that file as it is.
 quotes_are_exact() {
 	local page file quote
@@ -32,5 +43,5 @@ quotes_are_exact() {
 }
 
 cases the_man_page_has_every_exported_function its_prototypes_are_those_of_the_header \
-	quotes_are_exact
+	the_device_page_has_the_number_of_every_ioctl quotes_are_exact
 finish
