@@ -3,37 +3,51 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
+#include <sys/types.h>
+
 #include <tickwheel.h>
 
 #include "util/output.h"
 
 enum {
-	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL, OPT_COUNT,
-	OPT_STATE, OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON, OPT_HELP,
+	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL,
+	OPT_MODE, OPT_GROUP, OPT_EVERY, OPT_MAX_DELAY, OPT_IF_NEW,
+	OPT_JOBS, OPT_TIMEOUT, OPT_BACKOFF, OPT_MAX_ATTEMPTS, OPT_IDLE, OPT_PATIENCE, OPT_COUNT,
+	OPT_WHEEL, OPT_STATE, OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON, OPT_HELP,
 };
 
 /* A set of options. */
 #define TAKES(option)	(UINT64_C(1) << OPT_##option)
 #define TAKES_GEOMETRY	(TAKES(TICK) | TAKES(SLOTS) | TAKES(LEVELS) | TAKES(MAX_TIMERS) | \
 			 TAKES(CLOCK))
-#define TAKES_WHEEL	(TAKES_GEOMETRY | TAKES(NAME) | TAKES(LOCAL))
+#define TAKES_CONFIG	(TAKES_GEOMETRY | TAKES(NAME) | TAKES(LOCAL))
 
 #define WHEN_HELP \
 	"WHEN is a DURATION (250ms, 1.5s, 1h30m; a bare number is seconds), now, never,\n" \
 	"a date (@15:00, @2031-05-04T09:00+02:00), or a time on the wheel's clock (@90s).\n"
 
+#define WHEEL_HELP	"WHEEL is a name in /run/tickwheel, or a path.\n"
+
+/* Whether the user gave an option. */
+#define GIVEN(options, option)	((options)->given & TAKES(option))
+
 struct options {
 	const struct command *command;
+	uint64_t given;
 	struct tickwheel_config config;
+	mode_t mode;
+	gid_t group;
+	uint64_t every_ns, max_delay_ns;
+	uint64_t jobs, max_attempts;
+	uint64_t timeout_ns, backoff_ns, idle_ns;
 	uint64_t count;		/* 0: no limit */
 	uint64_t watch_ns;	/* 0: look once */
 	size_t backlog_bytes;
-	const char *state;
-	const char *output;
-	bool follow;
+	const char *wheel, *state, *output;
 	bool json;
 	char **operands;
 	int operand_count;
+	int after_dashes;	/* how many of them follow a "--" */
 };
 
 struct command {
@@ -48,6 +62,8 @@ struct command {
 };
 
 extern const struct command after_command, every_command, pipe_command;
+extern const struct command put_command, create_command, run_command, take_command;
+extern const struct command cancel_command, retry_command;
 extern const struct command list_command, show_command, metrics_command;
 
 /* Exits on --help and on a mistake. */

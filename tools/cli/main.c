@@ -5,8 +5,9 @@
 #include "wheel/module.h"
 
 static const struct command *const commands[] = {
-	&after_command, &every_command, &pipe_command, &list_command, &show_command,
-	&metrics_command,
+	&after_command, &every_command, &pipe_command,
+	&put_command, &run_command, &take_command, &cancel_command, &retry_command, &create_command,
+	&list_command, &show_command, &metrics_command,
 };
 
 static const struct command *find_command(const char *name)
@@ -20,7 +21,7 @@ static const struct command *find_command(const char *name)
 static void print_help(void)
 {
 	print("Usage: tickwheel COMMAND [OPTION]... [OPERAND]...\n"
-	      "Run timers on the kernel's timing wheels, and look inside them.\n\nCommands:\n");
+	      "Run timers and jobs on the kernel's timing wheels, and look inside them.\n\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		print("  %-7s %s\n", commands[i]->name, commands[i]->summary);
 	print("\nOptions:\n"

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <grp.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,9 @@
 /* Keeps getopt's values clear of the short options. */
 #define OPT_BASE	256
 
+/* Each takes two descriptors, of the usual 1024. */
+#define MAX_JOBS		256
+#define DEFAULT_ATTEMPTS	10
 #define DEFAULT_BACKLOG_MIB	16
 #define MAX_BACKLOG_MIB		(SIZE_MAX >> 20 < 65536 ? 1024 : 65536)
 
@@ -28,7 +32,19 @@ static const struct spec {
 	[OPT_CLOCK] = { "clock", " CLOCK", "monotonic (default), boottime, realtime or manual" },
 	[OPT_NAME] = { "name", " NAME", "what list, show and metrics call the wheel" },
 	[OPT_LOCAL] = { "local", "", "run the wheel in this process, without the module" },
-	[OPT_COUNT] = { "count", " N", "stop after N events" },
+	[OPT_MODE] = { "mode", " MODE", "permissions, in octal (default 660 less the umask)" },
+	[OPT_GROUP] = { "group", " GROUP", "the wheel's group, by name or number" },
+	[OPT_EVERY] = { "every", " DURATION", "repeat with this period" },
+	[OPT_MAX_DELAY] = { "max-delay", " DURATION", "replacing may not delay it past this" },
+	[OPT_IF_NEW] = { "if-new", "", "leave a waiting job of this name alone" },
+	[OPT_JOBS] = { "jobs", " N", "run up to N commands at once (default 1)" },
+	[OPT_TIMEOUT] = { "timeout", " DURATION", "end a command after this long" },
+	[OPT_BACKOFF] = { "backoff", " DURATION", "the first wait after a failure (default 1s)" },
+	[OPT_MAX_ATTEMPTS] = { "max-attempts", " N", "park a job after N (default 10; 0: never)" },
+	[OPT_IDLE] = { "idle", " DURATION", "exit after this long with nothing to do" },
+	[OPT_PATIENCE] = { "timeout", " DURATION", "fail if no job is due within this long" },
+	[OPT_COUNT] = { "count", " N", "stop after N events or runs" },
+	[OPT_WHEEL] = { "wheel", " WHEEL", "work on this job wheel, not on timers" },
 	[OPT_STATE] = { "state", " FILE", "restore the timers from FILE, and save them there" },
 	[OPT_FOLLOW] = { "follow", "", "wait for a FIFO's next writer even with no timer left" },
 	[OPT_BACKLOG] = { "backlog", " MIB", "the most that may wait for the client (default 16)" },
@@ -56,7 +72,7 @@ void options_help(const struct command *command)
 	      command->operands, command->summary, command->details);
 	for (const struct spec *spec = specs; spec < specs + ARRAY_SIZE(specs); spec++)
 		if (takes(command, spec))
-			print("  --%s%-*s %s\n", spec->name, 18 - (int)strlen(spec->name),
+			print("  --%s%-*s %s\n", spec->name, 19 - (int)strlen(spec->name),
 			      spec->operand, spec->help);
 	print("\nExample:\n  %s\n", command->example);
 }
@@ -108,6 +124,37 @@ static uint64_t duration_argument(const struct command *command, int option)
 	return ns;
 }
 
+static uint64_t period_argument(const struct command *command, int option)
+{
+	uint64_t ns = duration_argument(command, option);
+
+	if (!ns)
+		usage_error(command, "--%s '%s': it must be above zero", specs[option].name,
+			    optarg);
+	return ns;
+}
+
+static mode_t mode_argument(const struct command *command)
+{
+	unsigned long mode = strtoul(optarg, NULL, 8);
+
+	if (!optarg[0] || optarg[strspn(optarg, "01234567")] || mode > 0777)
+		usage_error(command, "--mode '%s': expected octal permissions, such as 660",
+			    optarg);
+	return mode;
+}
+
+static gid_t group_argument(const struct command *command)
+{
+	const struct group *group = getgrnam(optarg);
+	uint64_t number;
+	const char *end = parse_number(optarg, UINT32_MAX - 1, &number);
+
+	if (!group && (!end || *end))
+		usage_error(command, "--group '%s': there is no such group", optarg);
+	return group ? group->gr_gid : number;
+}
+
 static uint32_t clock_argument(const struct command *command)
 {
 	unsigned int clock;
@@ -124,6 +171,7 @@ static void apply(struct options *options, int option)
 	const struct command *command = options->command;
 	struct tickwheel_config *config = &options->config;
 
+	options->given |= UINT64_C(1) << option;
 	switch (option) {
 	case OPT_TICK:
 		config->tick_ns = duration_argument(command, option);
@@ -152,6 +200,39 @@ static void apply(struct options *options, int option)
 	case OPT_LOCAL:
 		config->flags |= TICKWHEEL_LOCAL;
 		break;
+	case OPT_MODE:
+		options->mode = mode_argument(command);
+		break;
+	case OPT_GROUP:
+		options->group = group_argument(command);
+		break;
+	case OPT_EVERY:
+		options->every_ns = period_argument(command, option);
+		break;
+	case OPT_MAX_DELAY:
+		options->max_delay_ns = period_argument(command, option);
+		break;
+	case OPT_JOBS:
+		options->jobs = number_argument(command, option, 1, MAX_JOBS);
+		break;
+	case OPT_TIMEOUT:
+		options->timeout_ns = period_argument(command, option);
+		break;
+	case OPT_PATIENCE:
+		options->timeout_ns = duration_argument(command, option);
+		break;
+	case OPT_BACKOFF:
+		options->backoff_ns = duration_argument(command, option);
+		break;
+	case OPT_MAX_ATTEMPTS:
+		options->max_attempts = number_argument(command, option, 0, INT32_MAX);
+		break;
+	case OPT_IDLE:
+		options->idle_ns = duration_argument(command, option);
+		break;
+	case OPT_WHEEL:
+		options->wheel = optarg;
+		break;
 	case OPT_OUTPUT:
 		options->output = optarg;
 		break;
@@ -160,9 +241,6 @@ static void apply(struct options *options, int option)
 		break;
 	case OPT_STATE:
 		options->state = optarg;
-		break;
-	case OPT_FOLLOW:
-		options->follow = true;
 		break;
 	case OPT_BACKLOG:
 		options->backlog_bytes = number_argument(command, option, 1, MAX_BACKLOG_MIB) << 20;
@@ -191,7 +269,8 @@ static _Noreturn void refuse_option(const struct command *command, const char *w
 		usage_error(command, "--%s %s value", spec->name,
 			    has_arg(spec) ? "needs a" : "takes no");
 	if (optopt >= '0' && optopt <= '9')
-		usage_error(command, "'-%c...': a number here cannot be negative", optopt);
+		usage_error(command, "'-%c...': a time cannot be negative; put -- before text",
+			    optopt);
 	if (optopt)
 		usage_error(command, "unknown option '-%c'", optopt);
 	usage_error(command, "unknown option '%s'", word);
@@ -210,8 +289,14 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 	*options = (struct options){
 		.command = command,
 		.config.size = sizeof(options->config),
+		.jobs = 1,
+		.max_attempts = DEFAULT_ATTEMPTS,
+		.backoff_ns = NS_PER_S,
 		.backlog_bytes = DEFAULT_BACKLOG_MIB << 20,
 	};
+	for (int i = argc - 1; i > 0; i--)
+		if (!strcmp(argv[i], "--"))
+			options->after_dashes = argc - 1 - i;
 	opterr = 0;
 	while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1) {
 		if (option == '?')

@@ -7,9 +7,42 @@ _tickwheel_help() {
 	"${COMP_WORDS[0]}" "${@:2}" --help 2>/dev/null | grep -oE "^  $1"
 }
 
+# Prints the word of the verb's usage that stands for the operand being typed, and the first operand.
+_tickwheel_operand() {
+	local i usage operands=()
+
+	read -ra usage < <("${COMP_WORDS[0]}" "$1" --help 2>/dev/null)
+	for ((i = 2; i < COMP_CWORD; i++)); do
+		if [[ ${COMP_WORDS[i + 1]} = = ]]; then
+			((i += 2))
+		elif [[ ${COMP_WORDS[i]} != --?* ]]; then
+			operands+=("${COMP_WORDS[i]}")
+		elif _tickwheel_takes_value "${COMP_WORDS[i]}"; then
+			((i++))
+		fi
+	done
+	usage=("${usage[@]:4 + ${#operands[@]}}" none)
+	echo "${usage[0]//[^A-Z|-]/} ${operands[0]-}"
+}
+
+_tickwheel_takes_value() {
+	_tickwheel_help "$1 [A-Z]" "${COMP_WORDS[1]}" >/dev/null
+}
+
+# Offers the lines of its input that begin with $1. They are other people's text: compgen -W would
+# expand them.
+_tickwheel_offer() {
+	local choice
+
+	while read -r choice; do
+		[[ $choice && $choice = "$1"* ]] && printf -v choice %q "$choice" &&
+			COMPREPLY+=("$choice")
+	done
+}
+
 _tickwheel() {
-	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} choices=
-	local verb=${COMP_WORDS[1]}
+	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}
+	local command=${COMP_WORDS[0]} verb=${COMP_WORDS[1]} wanted wheel
 
 	# Bash splits --clock=manual into three words.
 	if [[ $word = = ]]; then
@@ -17,31 +50,43 @@ _tickwheel() {
 	elif [[ $before = = ]]; then
 		before=${COMP_WORDS[COMP_CWORD - 2]}
 	fi
-	# What follows an option that takes no value is an operand.
-	if [[ $before = --[a-z]* ]] && ! _tickwheel_help "$before [A-Z]" "$verb" >/dev/null; then
-		before=
+
+	if ((COMP_CWORD == 1)) || [[ $verb = help ]]; then
+		wanted=VERB
+	elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " = *' -- '* ]]; then
+		wanted=FILE
+	elif [[ $before = --[a-z]* ]] && _tickwheel_takes_value "$before"; then
+		wanted=$(_tickwheel_help "$before [A-Z]+" "$verb")
+		wanted=${wanted##* }
+		[[ $wanted != NAME ]] || wanted=
+	elif [[ $word = -* ]]; then
+		wanted=OPTION
+	else
+		read -r wanted wheel < <(_tickwheel_operand "$verb")
 	fi
 
-	case $COMP_CWORD,$verb,$before,$word in
-	1,*,-*) choices='--help --version' ;;
-	1,* | 2,help,*) choices=$(_tickwheel_help '[a-z]+' | grep -v tickwheel) ;;
-	*,--clock,*) choices='monotonic boottime realtime manual' ;;
-	*,--output,* | *,--state,*) choices=FILE ;;
-	*,*,--[a-z]*,*) ;;
-	*,-*) choices=$(_tickwheel_help '--[a-z-]+' "$verb") ;;
-	*,show,*)
-		choices=$("${COMP_WORDS[0]}" list --json 2>/dev/null |
-			grep -o '{"pid":[0-9]*' | cut -d: -f2 | sort -u)
-		;;
-	*,pipe,*) choices=FILE ;;
-	esac
-
-	if [[ $choices = FILE ]]; then
+	COMPREPLY=()
+	case $wanted,$word in
+	FILE,* | WHEEL*,*/*)
 		compopt -o filenames 2>/dev/null || true
 		mapfile -t COMPREPLY < <(compgen -f -- "$word")
-	else
-		mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
-	fi
+		[[ $before != -- ]] || _tickwheel_offer "$word" < <(compgen -c -- "$word")
+		return
+		;;
+	esac
+	_tickwheel_offer "$word" < <(
+		case $wanted,$word in
+		VERB,-*) printf '%s\n' --help --version ;;
+		VERB,*) _tickwheel_help '[a-z]+' | grep -v tickwheel ;;
+		OPTION,*) _tickwheel_help '--[a-z-]+' "$verb" ;;
+		CLOCK,*) printf '%s\n' monotonic boottime realtime manual ;;
+		GROUP,*) compgen -g ;;
+		--,*) echo -- ;;
+		NAME,*) "$command" list --json "$wheel" | sed -n 's/^{"name":"\([^"\\]*\)".*/\1/p' ;;
+		WHEEL*) command ls /run/tickwheel ;;&
+		WHEEL\|PID*) "$command" list --json | grep -o '{"pid":[0-9]*' | cut -d: -f2 | sort -u ;;
+		esac 2>/dev/null
+	)
 }
 
 complete -F _tickwheel tickwheel

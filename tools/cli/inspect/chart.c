@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
+#include <string.h>
 
 #include "inspect/chart.h"
 
@@ -37,7 +37,7 @@ static void draw_level(const struct style *style, const struct level *level, uin
 		bool gap = width > 2 && column % width == width - 1;
 
 		print("%s", glyphs[style->unicode][gap ? 0 :
-						   scale(sums[column / width], peak, HEIGHTS)]);
+		      scale(sums[column / width], peak, HEIGHTS)]);
 	}
 	print("%s|", style->plain);
 	if (peak)
@@ -66,21 +66,44 @@ void chart_occupancy(const struct style *style, const struct tickwheel_info *inf
 	      view_count(occupancy->never).text);
 }
 
-static void draw_bin(const struct style *style, const struct tickwheel_lateness *lateness, int bin,
+/* One of @count bars that share a scale. */
+static void draw_bar(const struct style *style, const __u64 *values, size_t count, size_t index,
 		     bool pad)
 {
 	unsigned int length;
 	uint64_t peak = 0;
 
-	for (int i = 0; i < TICKWHEEL_LATENESS_BINS; i++)
-		if (lateness->bins[i] > peak)
-			peak = lateness->bins[i];
-	length = scale(lateness->bins[bin], peak, BAR_WIDTH);
+	for (size_t i = 0; i < count; i++)
+		if (values[i] > peak)
+			peak = values[i];
+	length = scale(values[index], peak, BAR_WIDTH);
 
-	print(" %6s |%s", view_count(lateness->bins[bin]).text, style->bar);
+	print(" %6s |%s", view_count(values[index]).text, style->bar);
 	for (unsigned int i = 0; i < length; i++)
 		print("%s", glyphs[style->unicode][HEIGHTS]);
 	print("%s%*s", style->plain, pad ? BAR_WIDTH - length : 0, "");
+}
+
+void chart_jobs(const struct style *style, const struct tickwheel_job_info *info,
+		const struct job_spans *spans)
+{
+	static const char *const states[] = { "parked", "running", "due" };
+	__u64 values[ARRAY_SIZE(states) + JOB_SPANS] = { info->parked, info->running, info->due };
+
+	memcpy(values + ARRAY_SIZE(states), spans->counts, sizeof(spans->counts));
+	print("\n%sjobs, by the time left%s\n", style->bold, style->plain);
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		size_t span = i - ARRAY_SIZE(states);
+		bool open_ended = span == JOB_SPANS - 1;
+
+		if (i < ARRAY_SIZE(states))
+			print("  %-9s", states[i]);
+		else
+			print("  %2s %-6s", open_ended ? ">=" : "<",
+			      duration_rough(job_span_ns[span - open_ended]).text);
+		draw_bar(style, values, ARRAY_SIZE(values), i, false);
+		print("\n");
+	}
 }
 
 void chart_lateness(const struct style *style, const struct tickwheel_info *info)
@@ -106,8 +129,8 @@ void chart_lateness(const struct style *style, const struct tickwheel_info *info
 
 		print("  %2s %-6s", open_ended ? ">=" : "<",
 		      duration_rough(NS_PER_US << (bin - open_ended)).text);
-		draw_bin(style, &info->kernel_lateness, bin, true);
-		draw_bin(style, &info->reader_lateness, bin, false);
+		draw_bar(style, info->kernel_lateness.bins, TICKWHEEL_LATENESS_BINS, bin, true);
+		draw_bar(style, info->reader_lateness.bins, TICKWHEEL_LATENESS_BINS, bin, false);
 		print("\n");
 	}
 }

@@ -8,6 +8,8 @@
 
 void chart_occupancy(const struct style *style, const struct tickwheel_info *info,
 		     const struct occupancy *occupancy);
+void chart_jobs(const struct style *style, const struct tickwheel_job_info *info,
+		const struct job_spans *spans);
 void chart_lateness(const struct style *style, const struct tickwheel_info *info);
 
 #endif

@@ -7,39 +7,51 @@
 #include "inspect/fdinfo.h"
 #include "util/output.h"
 
-#define FIELD(fdinfo, json, member) \
-	{ fdinfo, json, offsetof(struct tickwheel_info, member), \
-	  sizeof(((struct tickwheel_info *)0)->member) }
+#define FIELD(key, member) \
+	{ key, offsetof(struct wheel, member), sizeof(((struct wheel *)0)->member) }
 
+/* JSON has the same keys, with _ for -. */
 static const struct field {
-	const char *fdinfo;
-	const char *json;
+	const char *key;
 	size_t offset, size;
 } fields[] = {
-	FIELD("tick-ns", "tick_ns", tick_ns),
-	FIELD("slots", "slots", slots),
-	FIELD("levels", "levels", levels),
-	FIELD("max-timers", "max_timers", max_timers),
-	FIELD("live", "live", live),
-	FIELD("due", "due", due),
-	FIELD("lag-ns", "lag_ns", lag_ns),
-	FIELD("memory-bytes", "memory_bytes", memory_bytes),
-	FIELD("ops", "ops", ops),
-	FIELD("events", "events", events),
-	FIELD("wakeups", "wakeups", wakeups),
-	FIELD("expiries", "expiries", expiries),
-	FIELD("visits", "visits", visits),
-	FIELD("max-slice", "max_slice", max_slice),
-	FIELD("kernel-late-max-ns", "kernel_late_max_ns", kernel_lateness.max_ns),
-	FIELD("reader-late-max-ns", "reader_late_max_ns", reader_lateness.max_ns),
-	FIELD("kernel-late-sum-ns", "kernel_late_sum_ns", kernel_late_sum_ns),
-	FIELD("reader-late-sum-ns", "reader_late_sum_ns", reader_late_sum_ns),
-	FIELD("rings", "rings", rings),
+	FIELD("tick-ns", info.tick_ns),
+	FIELD("slots", info.slots),
+	FIELD("levels", info.levels),
+	FIELD("max-timers", info.max_timers),
+	FIELD("live", info.live),
+	FIELD("due", info.due),
+	FIELD("lag-ns", info.lag_ns),
+	FIELD("memory-bytes", info.memory_bytes),
+	FIELD("ops", info.ops),
+	FIELD("events", info.events),
+	FIELD("wakeups", info.wakeups),
+	FIELD("expiries", info.expiries),
+	FIELD("visits", info.visits),
+	FIELD("max-slice", info.max_slice),
+	FIELD("kernel-late-max-ns", info.kernel_lateness.max_ns),
+	FIELD("reader-late-max-ns", info.reader_lateness.max_ns),
+	FIELD("kernel-late-sum-ns", info.kernel_late_sum_ns),
+	FIELD("reader-late-sum-ns", info.reader_late_sum_ns),
+	FIELD("rings", info.rings),
+	FIELD("jobs-waiting", job_info.waiting),
+	FIELD("jobs-due", job_info.due),
+	FIELD("jobs-running", job_info.running),
+	FIELD("jobs-parked", job_info.parked),
+	FIELD("jobs-bytes", job_info.bytes),
+	FIELD("jobs-oldest-due-ns", job_info.oldest_due_ns),
+	FIELD("jobs-puts", job_info.puts),
+	FIELD("jobs-takes", job_info.takes),
+	FIELD("jobs-done", job_info.done),
+	FIELD("jobs-retries-asked", job_info.retries_asked),
+	FIELD("jobs-retries-death", job_info.retries_death),
+	FIELD("jobs-retries-close", job_info.retries_close),
+	FIELD("jobs-retries-lease", job_info.retries_lease),
 };
 
-static void field_set(struct tickwheel_info *info, const struct field *field, uint64_t value)
+static void field_set(struct wheel *wheel, const struct field *field, uint64_t value)
 {
-	void *member = (char *)info + field->offset;
+	void *member = (char *)wheel + field->offset;
 
 	if (field->size == sizeof(__u32))
 		*(__u32 *)member = value;
@@ -47,11 +59,19 @@ static void field_set(struct tickwheel_info *info, const struct field *field, ui
 		*(__u64 *)member = value;
 }
 
-static uint64_t field_get(const struct tickwheel_info *info, const struct field *field)
+static void field_print_json(const struct wheel *wheel, const struct field *field)
 {
-	const void *member = (const char *)info + field->offset;
+	const void *member = (const char *)wheel + field->offset;
+	uint64_t value = field->size == sizeof(__u32) ? *(const __u32 *)member :
+							*(const __u64 *)member;
 
-	return field->size == sizeof(__u32) ? *(const __u32 *)member : *(const __u64 *)member;
+	print(",\"");
+	for (const char *at = field->key; *at; at++)
+		print("%c", *at == '-' ? '_' : *at);
+	if (wheel->keyed && !wheel->scanned && member == &wheel->info.live)
+		print("\":null");
+	else
+		print("\":%" PRIu64, value);
 }
 
 /* The module writes awkward bytes as a backslash and three octal digits. */
@@ -82,8 +102,12 @@ static void read_value(struct wheel *wheel, const char *key, char *value)
 		info->serial = strtoull(value, NULL, 10);
 	else if (!strcmp(key, "clock"))
 		sscanf(value, "%15[a-z]", wheel->clock);
-	else if (!strcmp(key, "kind"))
-		wheel->keyed = !strcmp(value, "keyed");
+	else if (!strcmp(key, "kind") && !strcmp(value, "keyed"))
+		wheel->keyed = true;
+	else if (!strcmp(key, "kind") && !strcmp(value, "jobs"))
+		wheel->jobs = true;
+	else if (!strcmp(key, "file"))
+		wheel->is_file = true;
 	else if (!strcmp(key, "name"))
 		read_name(info->name, value);
 	else if (!strcmp(key, "kernel-late-bins"))
@@ -91,8 +115,8 @@ static void read_value(struct wheel *wheel, const char *key, char *value)
 	else if (!strcmp(key, "reader-late-bins"))
 		read_bins(wheel, &info->reader_lateness, value);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		if (!strcmp(key, fields[i].fdinfo))
-			field_set(info, &fields[i], strtoull(value, NULL, 10));
+		if (!strcmp(key, fields[i].key))
+			field_set(wheel, &fields[i], strtoull(value, NULL, 10));
 }
 
 bool fdinfo_read(const char *path, struct wheel *wheel)
@@ -114,6 +138,16 @@ bool fdinfo_read(const char *path, struct wheel *wheel)
 	return found;
 }
 
+const char *fdinfo_kind(const struct wheel *wheel)
+{
+	return wheel->keyed ? "keyed" : wheel->jobs ? "jobs" : "id";
+}
+
+const char *fdinfo_name(const struct wheel *wheel)
+{
+	return wheel->path ? strrchr(wheel->path, '/') + 1 : wheel->info.name;
+}
+
 void fdinfo_print_json(const struct wheel *wheel)
 {
 	print("\"serial\":%" PRIu64 ",\"holders\":[", (uint64_t)wheel->info.serial);
@@ -125,19 +159,21 @@ void fdinfo_print_json(const struct wheel *wheel)
 		print_text(text_of(holder->command), true);
 		print("\"}");
 	}
+	print("]");
+	if (wheel->path) {
+		print(",\"path\":\"");
+		print_text(text_of(wheel->path), true);
+		print("\"");
+	}
 	if (!wheel->clock[0]) {
-		print("],\"clock\":null");
+		print(",\"clock\":null");
 		return;
 	}
-	print("],\"clock\":\"%s\"", wheel->clock);
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		if (wheel->keyed && !wheel->scanned && !strcmp(fields[i].json, "live"))
-			print(",\"live\":null");
-		else
-			print(",\"%s\":%" PRIu64, fields[i].json,
-			      field_get(&wheel->info, &fields[i]));
-	}
-	print(",\"kind\":\"%s\",\"name\":\"", wheel->keyed ? "keyed" : "id");
-	print_text(text_of(wheel->info.name), true);
+	print(",\"clock\":\"%s\"", wheel->clock);
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (wheel->jobs || strncmp(fields[i].key, "jobs-", 5))
+			field_print_json(wheel, &fields[i]);
+	print(",\"kind\":\"%s\",\"name\":\"", fdinfo_kind(wheel));
+	print_text(text_of(fdinfo_name(wheel)), true);
 	print("\"");
 }

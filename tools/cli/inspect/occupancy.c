@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The open file is its owner's, so only INFO and LIST are used on it: no read,
+ * A borrowed file is its owner's, so only INFO and LIST are used on it: no read,
  * no change of flags and no mapping. It is given back at once, since holding it
  * would keep the wheel alive.
  */
@@ -83,6 +83,8 @@ static int measure(struct occupancy *occupancy, struct tickwheel_info *info, int
 
 	if (ioctl(fd, TICKWHEEL_IOC_INFO, info))
 		return -errno;
+	if (info->flags & TICKWHEEL_JOBS)
+		return jobs_measure(fd, &occupancy->spans);
 	lay_out(occupancy, info);
 	do {
 		count = ioctl(fd, TICKWHEEL_IOC_LIST, &list);
@@ -92,15 +94,16 @@ static int measure(struct occupancy *occupancy, struct tickwheel_info *info, int
 	return count < 0 ? -errno : 0;
 }
 
-int occupancy_measure(struct occupancy *occupancy, struct wheel *wheel)
+int occupancy_measure(struct occupancy *occupancy, struct wheel *wheel, int own)
 {
-	int err, fd = borrow(wheel);
+	int err, fd = own >= 0 ? own : borrow(wheel);
 
 	*occupancy = (struct occupancy){ 0 };
 	if (fd < 0)
 		return fd;
 	err = measure(occupancy, &wheel->info, fd);
-	close(fd);
+	if (own < 0)
+		close(fd);
 	if (err)
 		return err;
 	wheel->has_lateness = true;

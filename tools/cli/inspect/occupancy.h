@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where another process's timers are, from a scan through a borrowed descriptor. */
+/* Where a wheel's timers are, from a scan. */
 #ifndef CLI_OCCUPANCY_H
 #define CLI_OCCUPANCY_H
 
-#include "inspect/procfs.h"
+#include "inspect/jobs.h"
 
 struct level {
 	uint64_t slot_ns;	/* saturates at TICKWHEEL_NEVER */
@@ -19,10 +19,14 @@ struct occupancy {
 	uint64_t overdue;	/* this and the next two are in no level */
 	uint64_t idle;
 	uint64_t never;
+	struct job_spans spans;	/* all that a job wheel has */
 };
 
-/* Also completes @wheel's info. Returns 0 or a negative errno; free the occupancy either way. */
-int occupancy_measure(struct occupancy *occupancy, struct wheel *wheel);
+/*
+ * Scans through @own, or if that is -1 through a descriptor that it borrows. Also completes
+ * @wheel's info. Returns 0 or a negative errno; free the occupancy either way.
+ */
+int occupancy_measure(struct occupancy *occupancy, struct wheel *wheel, int own);
 void occupancy_free(struct occupancy *occupancy);
 
 #endif

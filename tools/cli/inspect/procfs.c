@@ -21,7 +21,7 @@ bool procfs_is_wheel(int fd, const struct wheel *wheel)
 	return fdinfo_read(path, &found) && found.info.serial == wheel->info.serial;
 }
 
-static void read_command(struct holder *holder)
+void procfs_read_command(struct holder *holder)
 {
 	char path[64];
 	FILE *file;
@@ -45,7 +45,7 @@ static void *extend(void *array, size_t count, size_t size)
 	return must_have(reallocarray(array, count ? 2 * count : 1, size));
 }
 
-static struct wheel *find_or_insert(struct scan *scan, const struct wheel *wheel)
+struct wheel *procfs_enter(struct scan *scan, const struct wheel *wheel)
 {
 	size_t at = scan->count;
 
@@ -63,9 +63,16 @@ static struct wheel *find_or_insert(struct scan *scan, const struct wheel *wheel
 
 /*
  * The fdinfo of an epoll or io_uring descriptor is long and made under its
- * lock, so only misc devices are looked at. Opening the link itself would make
- * a new wheel.
+ * lock, so only misc devices are looked at, and empty files that are on no disk.
  */
+static bool may_be_wheel(const struct statx *st)
+{
+	if (S_ISCHR(st->stx_mode))
+		return st->stx_rdev_major == MISC_MAJOR;
+	return S_ISREG(st->stx_mode) && !st->stx_dev_major && !st->stx_size;
+}
+
+/* Opening the link of a device's descriptor would make a new wheel. */
 static int visit(struct scan *scan, pid_t pid, int fd)
 {
 	struct holder holder = { .pid = pid, .fd = fd };
@@ -74,14 +81,14 @@ static int visit(struct scan *scan, pid_t pid, int fd)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", pid, fd);
-	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &st))
+	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &st))
 		return errno == EACCES || errno == EPERM ? -EACCES : 0;
 	snprintf(path, sizeof(path), "/proc/%d/fdinfo/%d", pid, fd);
-	if (!S_ISCHR(st.stx_mode) || st.stx_rdev_major != MISC_MAJOR || !fdinfo_read(path, &found))
+	if (!may_be_wheel(&st) || !fdinfo_read(path, &found))
 		return 0;
 
-	read_command(&holder);
-	wheel = find_or_insert(scan, &found);
+	procfs_read_command(&holder);
+	wheel = procfs_enter(scan, &found);
 	wheel->holders = extend(wheel->holders, wheel->holder_count, sizeof(holder));
 	wheel->holders[wheel->holder_count++] = holder;
 	return 0;
@@ -139,7 +146,9 @@ void procfs_scan_machine(struct scan *scan)
 
 void procfs_free(struct scan *scan)
 {
-	for (size_t i = 0; i < scan->count; i++)
+	for (size_t i = 0; i < scan->count; i++) {
 		free(scan->wheels[i].holders);
+		free(scan->wheels[i].path);
+	}
 	free(scan->wheels);
 }

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "inspect/prometheus.h"
 #include "time/duration.h"
 #include "util/output.h"
 
-#define INFO(member)	offsetof(struct tickwheel_info, member)
+#define INFO(member)	offsetof(struct wheel, info.member)
+#define JOBS(member)	offsetof(struct wheel, job_info.member)
 
 static const struct family {
 	const char *name, *type, *help;
 	size_t offset;
 } scalars[] = {
-	{ "timers", "gauge", "Live timers of an id wheel.", INFO(live) },
+	{ "timers", "gauge", "Live timers of an id wheel, or names of a job wheel.", INFO(live) },
 	{ "max_timers", "gauge", "The cap on timers, or the number of keys.", INFO(max_timers) },
 	{ "memory_bytes", "gauge", "Kernel memory that the wheel holds.", INFO(memory_bytes) },
 	{ "unread_events", "gauge", "Events or tickets waiting to be read.", INFO(due) },
@@ -23,6 +25,18 @@ static const struct family {
 	{ "rings_total", "counter", "System calls made to set keys.", INFO(rings) },
 	{ "expiries_total", "counter", "Times the hrtimer fired.", INFO(expiries) },
 	{ "visits_total", "counter", "Timers or lines of keys examined.", INFO(visits) },
+};
+
+static const struct family job_scalars[] = {
+	{ "jobs_waiting", "gauge", "Jobs that wait for their time, or for a run.", JOBS(waiting) },
+	{ "jobs_due", "gauge", "The backlog: jobs that can be taken.", JOBS(due) },
+	{ "jobs_running", "gauge", "Jobs that are taken and not yet ended.", JOBS(running) },
+	{ "jobs_parked", "gauge", "Jobs that wait for a person.", JOBS(parked) },
+	{ "jobs_bytes", "gauge", "The size of the jobs' names and data.", JOBS(bytes) },
+	{ "jobs_oldest_due_seconds", "gauge", "Age of the oldest due job.", JOBS(oldest_due_ns) },
+	{ "jobs_put_total", "counter", "Jobs made or replaced.", JOBS(puts) },
+	{ "jobs_taken_total", "counter", "Runs begun.", JOBS(takes) },
+	{ "jobs_done_total", "counter", "Runs that succeeded.", JOBS(done) },
 };
 
 static const struct histogram {
@@ -37,7 +51,7 @@ static const struct histogram {
 
 static const void *member_at(const struct wheel *wheel, size_t offset)
 {
-	return (const char *)&wheel->info + offset;
+	return (const char *)wheel + offset;
 }
 
 static struct label seconds(uint64_t ns)
@@ -51,7 +65,7 @@ static struct label seconds(uint64_t ns)
 /* A value is the UTF-8 that list would show, with the format's two escapes on top. */
 static void print_label(const char *key, const char *value)
 {
-	char text[TEXT_ESCAPED_SIZE(TICKWHEEL_NAME_SIZE)];
+	char text[TEXT_ESCAPED_SIZE(NAME_MAX)];
 
 	print("%s=\"", key);
 	for (const char *at = text_escape(text, text_of(value), false); *at; at++)
@@ -63,8 +77,9 @@ static void print_label(const char *key, const char *value)
 static void begin_sample(const struct family *family, const char *suffix, const struct wheel *wheel)
 {
 	print("tickwheel_%s%s{", family->name, suffix);
-	print_label("name", wheel->info.name);
-	print_label("command", wheel->holders[0].command);
+	print_label("name", fdinfo_name(wheel));
+	/* A file's holders come and go, and its series must not. */
+	print_label("command", wheel->is_file ? "" : wheel->holders[0].command);
 	print("wheel=\"%" PRIu64 "\"", (uint64_t)wheel->info.serial);
 }
 
@@ -81,7 +96,7 @@ static void print_scalar(const struct family *family, const struct wheel *wheel)
 	if (!wheel->clock[0] || (family->offset == INFO(live) && wheel->keyed))
 		return;
 	begin_sample(family, "", wheel);
-	if (family->offset == INFO(lag_ns))
+	if (strstr(family->name, "_seconds"))
 		print("} %s\n", seconds(value).text);
 	else
 		print("} %" PRIu64 "\n", value);
@@ -108,11 +123,40 @@ static void print_histogram(const struct histogram *histogram, const struct whee
 	print("} %" PRIu64 "\n", count);
 }
 
+static void print_retries(const struct family *family, const struct wheel *wheel)
+{
+	static const char *const causes[] = { "asked", "death", "close", "lease" };
+	const struct tickwheel_job_info *jobs = &wheel->job_info;
+	const uint64_t counts[] = {
+		jobs->retries_asked, jobs->retries_death, jobs->retries_close, jobs->retries_lease,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		begin_sample(family, "", wheel);
+		print(",cause=\"%s\"} %" PRIu64 "\n", causes[i], counts[i]);
+	}
+}
+
+static void print_jobs(const struct scan *scan, const struct family *family,
+		       void (*samples)(const struct family *family, const struct wheel *wheel))
+{
+	begin_family(family);
+	for (size_t i = 0; i < scan->count; i++)
+		if (scan->wheels[i].jobs)
+			samples(family, &scan->wheels[i]);
+}
+
 void prometheus_print(const struct scan *scan)
 {
 	static const struct family about = { "wheel_info", "gauge", "The kind and the clock.", 0 };
 	static const struct family denied = {
 		"hidden_processes", "gauge", "Processes whose wheels could not be looked for.", 0,
+	};
+	static const struct family unread = {
+		"hidden_files", "gauge", "Wheel files that could not be read.", 0,
+	};
+	static const struct family retries = {
+		"jobs_retried_total", "counter", "Runs that ended with no success, by cause.", 0,
 	};
 	const struct wheel *wheels = scan->wheels;
 
@@ -121,7 +165,7 @@ void prometheus_print(const struct scan *scan)
 		if (!wheels[i].clock[0])
 			continue;
 		begin_sample(&about, "", &wheels[i]);
-		print(",kind=\"%s\",clock=\"%s\"} 1\n", wheels[i].keyed ? "keyed" : "id",
+		print(",kind=\"%s\",clock=\"%s\"} 1\n", fdinfo_kind(&wheels[i]),
 		      wheels[i].clock);
 	}
 	for (size_t n = 0; n < ARRAY_SIZE(scalars); n++) {
@@ -134,6 +178,11 @@ void prometheus_print(const struct scan *scan)
 		for (size_t i = 0; i < scan->count; i++)
 			print_histogram(&histograms[n], &wheels[i]);
 	}
+	for (size_t n = 0; n < ARRAY_SIZE(job_scalars); n++)
+		print_jobs(scan, &job_scalars[n], print_scalar);
+	print_jobs(scan, &retries, print_retries);
+	begin_family(&unread);
+	print("tickwheel_%s %zu\n", unread.name, scan->denied_files);
 	begin_family(&denied);
 	print("tickwheel_%s %zu\n", denied.name, scan->denied);
 }

@@ -70,20 +70,13 @@ struct label view_bytes(uint64_t bytes)
 	return scaled(bytes, 1024, 1024, "KMGTPE");
 }
 
-void view_print_clipped(const char *string, int width)
-{
-	char escaped[TEXT_ESCAPED_SIZE(COLUMNS)];
-	struct text text = text_clip(text_of(string), COLUMNS);
-
-	/* No character is wider than its bytes. */
-	text = text_clip(text_of(text_escape(escaped, text, false)), width);
-	print("%.*s", (int)text.len, text.at);
-}
-
 void view_print_holder(const struct holder *holder, int width)
 {
-	char line[COLUMNS];
+	char line[COLUMNS], escaped[TEXT_ESCAPED_SIZE(COLUMNS)];
+	struct text text;
 
 	snprintf(line, sizeof(line), "%d:%d %s", holder->pid, holder->fd, holder->command);
-	view_print_clipped(line, width);
+	/* No character is wider than its bytes. */
+	text = text_clip(text_of(text_escape(escaped, text_of(line), false)), width);
+	print("%.*s", (int)text.len, text.at);
 }

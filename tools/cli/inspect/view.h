@@ -28,8 +28,7 @@ int view_run(const struct options *options, int (*draw)(const struct view *view)
 struct label view_count(uint64_t count);
 struct label view_bytes(uint64_t bytes);
 
-/* A user's text, or "PID:FD command", in at most @width columns. */
-void view_print_clipped(const char *string, int width);
+/* "PID:FD command", in at most @width columns. */
 void view_print_holder(const struct holder *holder, int width);
 
 #endif

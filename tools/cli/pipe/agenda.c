@@ -7,21 +7,21 @@
 
 #define FIRST_ROOM	1024
 
-static bool precedes(const struct entry *one, const struct entry *other)
+static bool precedes(const struct item *one, const struct item *other)
 {
 	if (one->deadline_ns != other->deadline_ns)
 		return one->deadline_ns < other->deadline_ns;
 	return strcmp(one->name->text, other->name->text) < 0;
 }
 
-static void sift_up(struct entry *entries, size_t hole, struct entry entry)
+static void sift_up(struct item *entries, size_t hole, struct item entry)
 {
 	for (; hole && precedes(&entry, &entries[(hole - 1) / 2]); hole = (hole - 1) / 2)
 		entries[hole] = entries[(hole - 1) / 2];
 	entries[hole] = entry;
 }
 
-void agenda_push(struct agenda *agenda, struct entry entry)
+void agenda_push(struct agenda *agenda, struct item entry)
 {
 	if (agenda->count == agenda->room) {
 		agenda->room = 2 * agenda->room ?: FIRST_ROOM;
@@ -31,9 +31,9 @@ void agenda_push(struct agenda *agenda, struct entry entry)
 	sift_up(agenda->entries, agenda->count++, entry);
 }
 
-struct entry agenda_pop(struct agenda *agenda)
+struct item agenda_pop(struct agenda *agenda)
 {
-	struct entry *entries = agenda->entries, first = entries[0];
+	struct item *entries = agenda->entries, first = entries[0];
 	size_t hole = 0, count = --agenda->count;
 
 	/* The last entry belongs near the bottom, so this takes one comparison a level. */

@@ -8,7 +8,7 @@
 
 #include "pipe/names.h"
 
-struct entry {
+struct item {
 	int64_t deadline_ns;
 	struct name *name;
 	union {
@@ -19,14 +19,14 @@ struct entry {
 
 /* Starts zeroed. */
 struct agenda {
-	struct entry *entries;
+	struct item *entries;
 	size_t count, room;
 };
 
-void agenda_push(struct agenda *agenda, struct entry entry);
+void agenda_push(struct agenda *agenda, struct item entry);
 
 /* The agenda must not be empty. Taking the last entry gives a large one's memory back. */
-struct entry agenda_pop(struct agenda *agenda);
+struct item agenda_pop(struct agenda *agenda);
 void agenda_clear(struct agenda *agenda);
 
 #endif

@@ -5,7 +5,9 @@
 
 #include "util/text.h"
 
-#define LINE_MAX_BYTES	4096
+/* A line about a job has room for its name and data with every byte escaped. */
+#define LINE_MAX_BYTES		4096
+#define JOB_LINE_MAX_BYTES	20480
 
 /* Starts zeroed. */
 struct lines {
@@ -14,13 +16,13 @@ struct lines {
 	bool after_cr;		/* an LF now belongs to the last line's end */
 	bool after_end;		/* so does a NUL, if that line was UTF-16 */
 	bool utf16;
-	char partial[LINE_MAX_BYTES + 1];
+	char partial[JOB_LINE_MAX_BYTES + 1];
 };
 
 /*
  * Consumes @input up to the end of a line, or returns false once it has run out.
  * @line is good until the next call. An overlong one is cut, to a length that is
- * still above LINE_MAX_BYTES.
+ * still above both limits.
  */
 bool lines_next(struct lines *lines, struct text *input, struct text *line);
 

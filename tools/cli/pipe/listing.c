@@ -24,7 +24,7 @@ static size_t gather(struct listing *listing, struct timers *timers)
 
 		name->listed = true;
 		agenda_push(&listing->agenda,
-			    (struct entry){ found[i].deadline_ns - name->early_ns, name, { 0 } });
+			    (struct item){ found[i].deadline_ns - name->early_ns, name, { 0 } });
 	}
 	if (count < TIMERS_BATCH)
 		listing->stage = LISTING_PRINT;
@@ -32,7 +32,7 @@ static size_t gather(struct listing *listing, struct timers *timers)
 }
 
 /* Each timer is asked for again, since it may have fired after it was gathered. */
-static size_t print_some(struct listing *listing, struct timers *timers)
+static size_t print_some(struct listing *listing, struct timers *timers, bool mute)
 {
 	struct tickwheel_op ops[TIMERS_BATCH];
 	struct name *names[TIMERS_BATCH];
@@ -48,7 +48,7 @@ static size_t print_some(struct listing *listing, struct timers *timers)
 		names[i]->listed = false;
 		if (ops[i].result)
 			timers_forget(timers, names[i]);
-		else if (listing->muted)
+		else if (mute)
 			continue;
 		else if (listing->is_dump)
 			dump_timer(&listing->dump, names[i]->text,
@@ -59,7 +59,7 @@ static size_t print_some(struct listing *listing, struct timers *timers)
 	return count;
 }
 
-size_t listing_step(struct listing *listing, struct timers *timers)
+size_t listing_step(struct listing *listing, struct timers *timers, bool mute)
 {
 	size_t count = 0;
 
@@ -68,10 +68,10 @@ size_t listing_step(struct listing *listing, struct timers *timers)
 	if (listing->stage == LISTING_GATHER)
 		return count;
 
-	count += print_some(listing, timers);
+	count += print_some(listing, timers, mute);
 	if (listing->agenda.count)
 		return count;
-	if (listing->is_dump && !listing->muted)
+	if (listing->is_dump && !mute)
 		dump_end(&listing->dump);
 	listing->stage = LISTING_NONE;
 	return count;

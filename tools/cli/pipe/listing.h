@@ -13,7 +13,6 @@
 struct listing {
 	enum { LISTING_NONE, LISTING_GATHER, LISTING_PRINT } stage;
 	bool is_dump;
-	bool muted;		/* pipe is stopping, and has no time for a long reply */
 	struct dump dump;
 	uint64_t cursor;
 	struct agenda agenda;
@@ -21,7 +20,7 @@ struct listing {
 
 void listing_start(struct listing *listing, struct timers *timers, bool dump);
 
-/* No event may be waiting to be printed. Returns how many timers the step handled. */
-size_t listing_step(struct listing *listing, struct timers *timers);
+/* No event may be waiting to be printed. Returns how many timers it handled, @mute or not. */
+size_t listing_step(struct listing *listing, struct timers *timers, bool mute);
 
 #endif

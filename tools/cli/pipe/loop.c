@@ -9,6 +9,7 @@
 #include "time/clock.h"
 #include "util/signals.h"
 #include "wheel/device.h"
+#include "wheel/file.h"
 
 /* Lines and timers that are handled between two looks at the wheel. */
 #define TURN		2048
@@ -48,12 +49,17 @@ static bool has_work(const struct pipe *pipe)
 	       (!pipe->service.quit && input_backlog(&pipe->input));
 }
 
-static bool can_fire(const struct service *service)
+static bool can_fire(const struct pipe *pipe)
 {
+	const struct service *service = &pipe->service;
 	const struct timers *timers = &service->timers;
 
-	return timers->clock != TICKWHEEL_CLOCK_MANUAL && !service->quit &&
-	       timers->names.count > timers->never;
+	if (service->quit)
+		return false;
+	/* A job is no use to a client that can never finish it. */
+	if (service->worker.active)
+		return worker_is_waiting(&service->worker) && pipe->input.fd >= 0;
+	return timers->clock != TICKWHEEL_CLOCK_MANUAL && timers->names.count > timers->never;
 }
 
 static void work(struct pipe *pipe)
@@ -156,10 +162,12 @@ static int hold_back(struct pipe *pipe)
 
 static bool is_finished(struct pipe *pipe)
 {
-	if (output_backlog() || service_busy(&pipe->service) || can_fire(&pipe->service))
+	if (output_backlog() || service_busy(&pipe->service) || can_fire(pipe))
 		return false;
-	return pipe->service.quit ||
-	       (input_exhausted(&pipe->input) && (!pipe->follow || pipe->input.fd < 0));
+	if (pipe->service.quit)
+		return true;
+	return input_exhausted(&pipe->input) &&
+	       (pipe->input.fd < 0 || (!pipe->follow && !pipe->service.worker.run_count));
 }
 
 /* Returns false if it was stopped: by a signal, the loss of its reader, or a failed read. */
@@ -187,12 +195,14 @@ static bool serve(struct pipe *pipe)
 		linger_ms = linger(pipe);
 		runnable = has_work(pipe) && has_room(pipe);
 		reading = !pause_ms && !((runnable || input->is_file) && input_backlog(input));
-		timing = can_fire(&pipe->service) && !timers->due.count && !linger_ms &&
+		timing = can_fire(pipe) && !timers->due.count && !linger_ms &&
 			 output_backlog() < EVENTS_WINDOW;
 		ready = output_wait(timing ? tickwheel_fd(timers->wheel) : -1,
 				    reading ? input->fd : -1,
 				    runnable ? 0 : linger_ms ?: pause_ms ?: -1);
-		if (ready & WAIT_FIRST)
+		if (ready & WAIT_FIRST && pipe->service.worker.active)
+			worker_offer(&pipe->service);
+		else if (ready & WAIT_FIRST)
 			timers_collect(timers);
 		if (ready & WAIT_SECOND)
 			input_read(input);
@@ -201,10 +211,24 @@ static bool serve(struct pipe *pipe)
 	}
 }
 
+static struct tickwheel *open_wheel(const struct options *options)
+{
+	struct options local = *options;
+
+	if (!options->wheel)
+		return device_open(options);
+	if (options->state)
+		usage_error(options->command, "--state is for timers; a job wheel keeps its jobs");
+	if (!GIVEN(options, LOCAL))
+		return file_open(options->wheel, O_RDWR | O_CREAT, FILE_MODE, &options->config);
+	local.config.flags |= TICKWHEEL_JOBS;
+	return device_open(&local);
+}
+
 int loop_run(const struct options *options)
 {
 	const char *path = options->operand_count ? options->operands[0] : "-";
-	struct pipe pipe = { .follow = options->follow };
+	struct pipe pipe = { .follow = GIVEN(options, FOLLOW) };
 	struct timers *timers = &pipe.service.timers;
 	bool finished;
 	int status;
@@ -213,8 +237,9 @@ int loop_run(const struct options *options)
 	if (pipe.follow && !pipe.input.is_fifo)
 		usage_error(options->command, "--follow needs a named FIFO; %s is not one",
 			    pipe.input.name);
-	timers->wheel = device_open(options);
-	timers->clock = options->config.flags & CLOCK_FLAGS;
+	pipe.service.worker.active = options->wheel;
+	timers->wheel = open_wheel(options);
+	timers->clock = file_clock(timers->wheel);
 	timers->json = options->json;
 	budget_init(&timers->budget, options->backlog_bytes);
 	timers_init(timers);
@@ -229,6 +254,7 @@ int loop_run(const struct options *options)
 	finished = serve(&pipe);
 	stop_refusing(&pipe);
 	status = stop_pipe(&pipe, finished);
+	worker_destroy(&pipe.service.worker);
 	state_close(&pipe.service.state);
 	agenda_clear(&pipe.service.listing.agenda);
 	timers_destroy(timers);

@@ -3,10 +3,7 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
-#include "time/when.h"
-
-#define NAME_MAX_BYTES		255
-#define MESSAGE_SIZE		256
+#include "pipe/parser.h"
 
 enum verb {
 	VERB_NONE,	/* a blank line or a comment */
@@ -32,7 +29,7 @@ struct request {
 	uint64_t interval_ns;
 	bool then_quit;		/* "dump quit" */
 	unsigned int clock;	/* of a dump that begins */
-	char unescaped[NAME_MAX_BYTES + 1];
+	char unescaped[NAME_MAX_BYTES];
 };
 
 /*

@@ -69,7 +69,7 @@ size_t service_step(struct service *service)
 	if (service->timers.due.count)
 		count += timers_fire(&service->timers);
 	if (!service->timers.due.count && service->listing.stage)
-		count += listing_step(&service->listing, &service->timers);
+		count += listing_step(&service->listing, &service->timers, service->stopping);
 	return count;
 }
 
@@ -104,7 +104,7 @@ static struct tickwheel_op *enqueue(struct service *service, struct name *name, 
 }
 
 /* Once for each kind: a million lines may share the mistake. */
-static void warn_of_doubt(struct service *service, const struct when *when, uint64_t line)
+void service_warn(struct service *service, const struct when *when, uint64_t line)
 {
 	if (!when->doubt || service->warned & 1 << when->doubt)
 		return;
@@ -153,7 +153,7 @@ static int schedule(struct service *service, const struct request *request, uint
 		name = names_add(&timers->names, request->name);
 	if (!name)
 		return -ENOMEM;
-	warn_of_doubt(service, &request->when, line);
+	service_warn(service, &request->when, line);
 	arm(service, name, request, line);
 	return 0;
 }
@@ -221,7 +221,7 @@ static int execute(struct service *service, const struct request *request, uint6
 	case VERB_LIST:
 	case VERB_DUMP:
 		service_flush(service);
-		if (!service->listing.muted)
+		if (!service->stopping)
 			listing_start(&service->listing, &service->timers,
 				      request->verb == VERB_DUMP);
 		service->quit = request->then_quit;
@@ -307,7 +307,9 @@ static void run_line(struct service *service, const struct line *line)
 
 void service_line(struct service *service, const struct line *line)
 {
-	if (line->text.len)
+	if (service->worker.active)
+		worker_line(service, line);
+	else if (line->text.len)
 		run_line(service, line);
 	if (line->last)
 		service_end_input(service);

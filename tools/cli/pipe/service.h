@@ -10,14 +10,17 @@
 #include "pipe/listing.h"
 #include "pipe/request.h"
 #include "pipe/state.h"
+#include "pipe/worker.h"
 
 struct service {
 	const char *source;	/* the input's name, for warnings */
 	struct timers timers;
 	struct listing listing;
 	struct state state;
+	struct worker worker;
 	uint64_t manual_ns;
 	bool quit;
+	bool stopping;		/* there is no time for a long reply, or for another job */
 	bool catching_up;	/* a line has set a deadline that is long past */
 
 	struct tickwheel_op ops[TIMERS_BATCH];
@@ -52,6 +55,9 @@ void service_end_input(struct service *service);
 
 /* Makes all earlier lines take effect. */
 void service_flush(struct service *service);
+
+/* Prints the doubt that @when raises, if any. */
+void service_warn(struct service *service, const struct when *when, uint64_t line);
 
 /* One error event for @count lines from @line on. */
 void service_error(struct service *service, uint64_t line, uint64_t count, struct text name,

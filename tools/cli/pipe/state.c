@@ -16,7 +16,7 @@ static void add_timer(struct agenda *agenda, const struct tickwheel_timer *timer
 {
 	struct name *name = timers_name(timer->user_data);
 	struct name *event = unsent->count ? names_find(unsent, text_of(name->text)) : NULL;
-	struct entry entry = { timer->deadline_ns - name->early_ns, name, { timer->interval_ns } };
+	struct item entry = { timer->deadline_ns - name->early_ns, name, { timer->interval_ns } };
 
 	if (event && entry.interval_ns && event->missed_ns < entry.deadline_ns &&
 	    !(((uint64_t)entry.deadline_ns - event->missed_ns) % entry.interval_ns))
@@ -44,11 +44,11 @@ static void write_dump(FILE *file, struct timers *timers)
 			add_timer(&agenda, &found[i], &unsent);
 	} while (count == TIMERS_BATCH);
 	for (struct name *name = NULL; (name = names_next(&unsent, name));)
-		agenda_push(&agenda, (struct entry){ name->missed_ns, name, { 0 } });
+		agenda_push(&agenda, (struct item){ name->missed_ns, name, { 0 } });
 
 	dump_begin(&dump, tickwheel_now(timers->wheel));
 	while (agenda.count && !ferror(file)) {
-		struct entry entry = agenda_pop(&agenda);
+		struct item entry = agenda_pop(&agenda);
 
 		dump_timer(&dump, entry.name->text, entry.deadline_ns, entry.interval_ns);
 	}

@@ -24,7 +24,7 @@ static void run_late_lines(struct pipe *pipe)
 	bool past_quit = pipe->input.is_fifo && service->state.path;
 	struct line line;
 
-	service->listing.muted = true;
+	service->stopping = true;
 	service_flush(service);
 	settle(service);
 	if (pipe->input.is_file || (service->quit && !past_quit))

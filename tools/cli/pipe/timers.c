@@ -55,7 +55,7 @@ static void collect_event(struct timers *timers, const struct tickwheel_event *e
 	/* Until it is put in phase, only the first event of such a timer means anything. */
 	if (name->early_ns && (int64_t)event->deadline_ns != timers->floor_ns)
 		return;
-	agenda_push(&timers->due, (struct entry){
+	agenda_push(&timers->due, (struct item){
 		.deadline_ns = event->deadline_ns - name->early_ns,
 		.name = name,
 		.periods = event->flags & TICKWHEEL_EVENT_LAST ? 0 : event->count,
@@ -78,7 +78,7 @@ void timers_collect(struct timers *timers)
 }
 
 /* A period that began before the floor has been running from there. Returns the true count. */
-static uint64_t put_in_phase(struct timers *timers, const struct entry *entry, uint64_t now)
+static uint64_t put_in_phase(struct timers *timers, const struct item *entry, uint64_t now)
 {
 	struct tickwheel_timer timer;
 	uint64_t periods, next;
@@ -98,7 +98,7 @@ size_t timers_fire(struct timers *timers)
 	size_t count;
 
 	for (count = 0; count < TIMERS_BATCH && timers->due.count; count++) {
-		struct entry entry = agenda_pop(&timers->due);
+		struct item entry = agenda_pop(&timers->due);
 		struct name *name = entry.name;
 
 		if (entry.periods && name->early_ns)

@@ -15,7 +15,7 @@ const struct command after_command = {
 	.details = "Prints where each timer was filed, then each expiry and its lateness.\n"
 		   WHEN_HELP "The manual clock skips the waiting.\n",
 	.example = "tickwheel after --tick 1s --slots 8 --levels 1 3s 8s 10s",
-	.takes = TAKES_WHEEL | TAKES(JSON),
+	.takes = TAKES_CONFIG | TAKES(JSON),
 	.min_operands = 1,
 	.max_operands = INT_MAX,
 	.run = run_after,

@@ -16,7 +16,7 @@ const struct command every_command = {
 		   "A DURATION looks like 250ms, 1.5s or 1h30m; a bare number is seconds.\n"
 		   "The manual clock skips the waiting.\n",
 	.example = "tickwheel every 100ms --count 5",
-	.takes = TAKES_WHEEL | TAKES(COUNT) | TAKES(JSON),
+	.takes = TAKES_CONFIG | TAKES(COUNT) | TAKES(JSON),
 	.min_operands = 1,
 	.max_operands = INT_MAX,
 	.run = run_every,

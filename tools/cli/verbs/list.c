@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "tickwheel list": each wheel on the machine, once. */
+/* "tickwheel list": each wheel on the machine, once; or the jobs of one. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "inspect/view.h"
+#include "inspect/files.h"
+#include "inspect/jobs.h"
+#include "wheel/file.h"
 #include "wheel/module.h"
 
 #define ROW		"%6s %-9s %6s %7s %6s %6s %6s %6s "
@@ -13,6 +15,7 @@
 static void print_row(const struct wheel *wheel)
 {
 	const struct tickwheel_info *info = &wheel->info;
+	uint64_t lag_ns = wheel->jobs ? wheel->job_info.oldest_due_ns : info->lag_ns;
 	char geometry[24];
 
 	snprintf(geometry, sizeof(geometry), "%ux%u", info->slots, info->levels);
@@ -20,8 +23,9 @@ static void print_row(const struct wheel *wheel)
 		print(ROW, view_count(info->serial).text, wheel->clock,
 		      duration_rough(info->tick_ns).text, geometry,
 		      wheel->keyed ? "keyed" : view_count(info->live).text,
-		      view_bytes(info->memory_bytes).text, view_count(info->due).text,
-		      duration_rough(info->lag_ns).text);
+		      view_bytes(info->memory_bytes).text,
+		      view_count(wheel->jobs ? wheel->job_info.due : info->due).text,
+		      duration_rough(lag_ns).text);
 	else
 		print(ROW, view_count(info->serial).text, "unset", "-", "-", "-", "-", "-", "-");
 
@@ -30,9 +34,11 @@ static void print_row(const struct wheel *wheel)
 		view_print_holder(&wheel->holders[i], COLUMNS - ROW_WIDTH);
 		print("\n");
 	}
-	if (info->name[0]) {
-		print("%6s name ", "");
-		view_print_clipped(info->name, COLUMNS - 12);
+	if (!wheel->holder_count)
+		print("-\n");
+	if (wheel->path || info->name[0]) {
+		print("%6s %s ", "", wheel->jobs ? "jobs" : wheel->is_file ? "file" : "name");
+		print_text(text_of(wheel->path ?: info->name), false);
 		print("\n");
 	}
 }
@@ -41,7 +47,7 @@ static int draw_list(const struct view *view)
 {
 	struct scan scan = { 0 };
 
-	procfs_scan_machine(&scan);
+	files_scan_machine(&scan);
 	if (!view->options->json)
 		print("%s" ROW "HOLDERS%s\n", view->style.bold, "WHEEL", "CLOCK", "TICK", "SLOTS",
 		      "TIMERS", "MEMORY", "DUE", "LAG", view->style.plain);
@@ -60,23 +66,37 @@ static int draw_list(const struct view *view)
 		complain("the module is not loaded; load it: sudo modprobe tickwheel");
 	else if (!view->frame && scan.denied)
 		complain("could not look into %zu of the processes; root sees more", scan.denied);
+	if (!view->frame && scan.denied_files)
+		complain("could not read %zu of the wheel files; root sees more",
+			 scan.denied_files);
 	procfs_free(&scan);
+	return EXIT_SUCCESS;
+}
+
+static int draw_jobs(const struct view *view)
+{
+	struct tickwheel *wheel = file_open(view->options->operands[0], O_RDONLY, 0, NULL);
+
+	must(jobs_print_table(tickwheel_fd(wheel), view), "list the jobs");
+	tickwheel_close(wheel);
 	return EXIT_SUCCESS;
 }
 
 static int run_list(const struct options *options)
 {
-	return view_run(options, draw_list);
+	return view_run(options, options->operand_count ? draw_jobs : draw_list);
 }
 
 const struct command list_command = {
 	.name = "list",
-	.operands = "",
-	.summary = "List the machine's wheels and who holds them",
+	.operands = " [WHEEL]",
+	.summary = "List the machine's wheels and who holds them, or one wheel's jobs",
 	.details = "SLOTS is slots a level x levels. DUE counts unread events, and LAG is the age\n"
 		   "of the oldest tick with work left. A holder is PID:FD, as show takes it.\n"
-		   "Only a scan can count the timers of a keyed wheel; show makes one.\n",
+		   "Only a scan can count the timers of a keyed wheel; show makes one.\n"
+		   "A job's LEFT is negative once its time has passed.\n" WHEEL_HELP,
 	.example = "sudo tickwheel list",
 	.takes = TAKES(WATCH) | TAKES(JSON),
+	.max_operands = 1,
 	.run = run_list,
 };

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "command.h"
+#include "inspect/files.h"
 #include "inspect/prometheus.h"
 #include "util/replace.h"
 
@@ -26,7 +28,10 @@ static int run_metrics(const struct options *options)
 	struct scan scan = { 0 };
 	int err = 0;
 
-	procfs_scan_machine(&scan);
+	if (options->operand_count)
+		close(files_scan_one(&scan, options->operands[0]));
+	else
+		files_scan_machine(&scan);
 	if (options->output)
 		err = print_to_file(&scan, options->output);
 	else
@@ -39,11 +44,12 @@ static int run_metrics(const struct options *options)
 
 const struct command metrics_command = {
 	.name = "metrics",
-	.operands = "",
+	.operands = " [WHEEL]",
 	.summary = "Print every wheel's counters in Prometheus's text format",
-	.details = "It reads /proc alone, so its cost does not grow with the timers. Only root\n"
-		   "sees the wheels of other users.\n",
+	.details = "With WHEEL, only those of that one. It scans no timers. Only root sees the\n"
+		   "wheels of other users.\n" WHEEL_HELP,
 	.example = "sudo tickwheel metrics --output /var/lib/prometheus/node-exporter/wheels.prom",
 	.takes = TAKES(OUTPUT),
+	.max_operands = 1,
 	.run = run_metrics,
 };

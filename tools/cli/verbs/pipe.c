@@ -4,7 +4,7 @@
 const struct command pipe_command = {
 	.name = "pipe",
 	.operands = " [FILE]",
-	.summary = "Read timer commands and print events, one a line",
+	.summary = "Read commands for timers or jobs, and print events, one a line",
 	.details =
 		"  add NAME WHEN [every DURATION]    an existing NAME is an error\n"
 		"  reset NAME WHEN [every DURATION]  a missing NAME is an error\n"
@@ -17,11 +17,19 @@ const struct command pipe_command = {
 		"  advance DURATION                  move the manual clock; print all that is due\n"
 		"  sync TOKEN                        echo TOKEN once earlier lines took effect\n"
 		"  quit\n\n"
+		"With --wheel, the last three and these; \\xNN is a byte of a NAME or TEXT:\n"
+		"  put NAME WHEN [every DURATION] [max-delay DURATION] [if-new] [data TEXT]\n"
+		"  cancel NAME\n"
+		"  take [lease DURATION]             print one job, as soon as one is due\n"
+		"  done NAME\n"
+		"  retry NAME WHEN                   never parks it\n"
+		"  renew NAME DURATION               make its lease end that long from now\n\n"
 		WHEN_HELP
 		"NAME is a word of up to 255 bytes. Blank lines and # comments are skipped. A bad\n"
 		"line is reported, the rest goes on, and the exit status is then 1.\n",
 	.example = "printf 'add tea 3m\\nadvance 5m\\n' | tickwheel pipe --clock manual",
-	.takes = TAKES_WHEEL | TAKES(STATE) | TAKES(FOLLOW) | TAKES(BACKLOG) | TAKES(JSON),
+	.takes = TAKES_CONFIG | TAKES(WHEEL) | TAKES(STATE) | TAKES(FOLLOW) |
+		 TAKES(BACKLOG) | TAKES(JSON),
 	.max_operands = 1,
 	.run = loop_run,
 };

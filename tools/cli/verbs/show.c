@@ -1,17 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "tickwheel show": the wheels of one process, in detail. */
+/* "tickwheel show": a wheel file, or the wheels of one process, in detail. */
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "inspect/chart.h"
+#include "inspect/files.h"
 
 static void print_bins(const char *key, const struct tickwheel_lateness *lateness)
 {
 	print(",\"%s\":[", key);
 	for (int bin = 0; bin < TICKWHEEL_LATENESS_BINS; bin++)
 		print("%s%" PRIu64, bin ? "," : "", (uint64_t)lateness->bins[bin]);
+	print("]");
+}
+
+static void print_spans(const struct job_spans *spans)
+{
+	print(",\"time_left\":[");
+	for (size_t i = 0; i < JOB_SPANS; i++)
+		print("%s{\"below_ns\":%" PRIu64 ",\"jobs\":%" PRIu64 "}", i ? "," : "",
+		      i < JOB_SPANS - 1 ? job_span_ns[i] : (uint64_t)TICKWHEEL_NEVER,
+		      spans->counts[i]);
 	print("]");
 }
 
@@ -25,7 +37,9 @@ static void print_json(const struct wheel *wheel, const struct occupancy *occupa
 		print_bins("kernel_lateness", &info->kernel_lateness);
 		print_bins("reader_lateness", &info->reader_lateness);
 	}
-	if (!occupancy) {
+	if (occupancy && wheel->jobs)
+		print_spans(&occupancy->spans);
+	if (!occupancy || wheel->jobs) {
 		print("}\n");
 		return;
 	}
@@ -47,9 +61,26 @@ static void print_json(const struct wheel *wheel, const struct occupancy *occupa
 	print("]}\n");
 }
 
+static void print_jobs(const struct wheel *wheel)
+{
+	const struct tickwheel_job_info *jobs = &wheel->job_info;
+
+	print("jobs     names %" PRIu64 " of %" PRIu64 ", memory %s\n", (uint64_t)wheel->info.live,
+	      (uint64_t)wheel->info.max_timers, view_bytes(wheel->info.memory_bytes).text);
+	print("backlog  due %s, the oldest for %s\n", view_count(jobs->due).text,
+	      duration_rough(jobs->oldest_due_ns).text);
+	print("calls    puts %s, takes %s, done %s\n", view_count(jobs->puts).text,
+	      view_count(jobs->takes).text, view_count(jobs->done).text);
+	print("retries  asked for %s, by death %s, by close %s, by lease %s\n",
+	      view_count(jobs->retries_asked).text, view_count(jobs->retries_death).text,
+	      view_count(jobs->retries_close).text, view_count(jobs->retries_lease).text);
+}
+
 static void print_timers(const struct wheel *wheel)
 {
-	uint64_t live = wheel->info.live, most = wheel->info.max_timers;
+	const struct tickwheel_info *info = &wheel->info;
+	const char *events = wheel->keyed ? "tickets" : "events";
+	uint64_t live = info->live, most = info->max_timers;
 
 	if (!wheel->keyed)
 		print("timers   live %" PRIu64 " of %" PRIu64, live, most);
@@ -57,49 +88,58 @@ static void print_timers(const struct wheel *wheel)
 		print("keys     set %" PRIu64 " of %" PRIu64 " (counted by a scan)", live, most);
 	else
 		print("keys     %" PRIu64 " (only a scan can count those set)", most);
-	print(", memory %s\n", view_bytes(wheel->info.memory_bytes).text);
+	print(", memory %s\n", view_bytes(info->memory_bytes).text);
+	print("backlog  unread %s %s, lag %s\n", events, view_count(info->due).text,
+	      duration_rough(info->lag_ns).text);
+	print("calls    %s %s, %s %s, wake-ups %s\n", wheel->keyed ? "rings" : "operations",
+	      view_count(wheel->keyed ? info->rings : info->ops).text, events,
+	      view_count(info->events).text, view_count(info->wakeups).text);
 }
 
 static void print_plain(const struct style *style, const struct wheel *wheel,
 			const struct occupancy *occupancy)
 {
 	const struct tickwheel_info *info = &wheel->info;
-	const char *events = wheel->keyed ? "tickets" : "events";
 
 	print("%swheel %" PRIu64 "%s, held by ", style->bold, (uint64_t)info->serial, style->plain);
-	view_print_holder(&wheel->holders[0], COLUMNS / 2);
+	if (wheel->holder_count)
+		view_print_holder(&wheel->holders[0], COLUMNS / 2);
+	else
+		print("nobody that we can see");
+	if (wheel->holder_count > 1 && wheel->path)
+		print(" and %zu more", wheel->holder_count - 1);
+	if (wheel->path || info->name[0]) {
+		print("\n%-8s ", wheel->path ? "file" : "name");
+		print_text(text_of(wheel->path ?: info->name), false);
+	}
 	if (!wheel->clock[0]) {
 		print("\nnot set up yet\n");
 		return;
 	}
 
-	if (info->name[0]) {
-		print("\nname     ");
-		view_print_clipped(info->name, COLUMNS - 9);
-	}
 	print("\nclock    %s, tick %s, slots %u, levels %u\n", wheel->clock,
 	      duration_exact(info->tick_ns).text, info->slots, info->levels);
-	print_timers(wheel);
-	print("backlog  unread %s %s, lag %s\n", events, view_count(info->due).text,
-	      duration_rough(info->lag_ns).text);
-	print("calls    %s %s, %s %s, wake-ups %s\n", wheel->keyed ? "rings" : "operations",
-	      view_count(wheel->keyed ? info->rings : info->ops).text, events,
-	      view_count(info->events).text, view_count(info->wakeups).text);
+	if (wheel->jobs)
+		print_jobs(wheel);
+	else
+		print_timers(wheel);
 	print("work     hrtimer expiries %s, visits %s, largest slice %s\n",
 	      view_count(info->expiries).text, view_count(info->visits).text,
 	      view_count(info->max_slice).text);
 	print("latest   kernel %s, reader %s\n", duration_rough(info->kernel_lateness.max_ns).text,
 	      duration_rough(info->reader_lateness.max_ns).text);
-	if (occupancy)
+	if (occupancy && wheel->jobs)
+		chart_jobs(style, &wheel->job_info, &occupancy->spans);
+	else if (occupancy)
 		chart_occupancy(style, info, occupancy);
 	if (wheel->has_lateness)
 		chart_lateness(style, info);
 }
 
-static void show_wheel(const struct view *view, struct wheel *wheel)
+static void show_wheel(const struct view *view, struct wheel *wheel, int own)
 {
 	struct occupancy occupancy = { 0 };
-	int err = wheel->clock[0] ? occupancy_measure(&occupancy, wheel) : 0;
+	int err = wheel->clock[0] ? occupancy_measure(&occupancy, wheel, own) : 0;
 	const struct occupancy *detail = wheel->clock[0] && !err ? &occupancy : NULL;
 
 	if (view->options->json)
@@ -131,7 +171,7 @@ static void parse_target(const struct options *options, pid_t *pid, int *fd)
 	*fd = has_fd ? (int)descriptor : -1;
 }
 
-static int draw_show(const struct view *view)
+static int draw_process(const struct view *view)
 {
 	struct scan scan = { 0 };
 	int err, fd;
@@ -149,23 +189,38 @@ static int draw_show(const struct view *view)
 	for (size_t i = 0; i < scan.count; i++) {
 		if (i && !view->options->json)
 			print("\n");
-		show_wheel(view, &scan.wheels[i]);
+		show_wheel(view, &scan.wheels[i], -1);
 	}
+	procfs_free(&scan);
+	return EXIT_SUCCESS;
+}
+
+static int draw_file(const struct view *view)
+{
+	struct scan scan = { 0 };
+	int fd = files_scan_one(&scan, view->options->operands[0]);
+
+	show_wheel(view, scan.wheels, fd);
+	close(fd);
 	procfs_free(&scan);
 	return EXIT_SUCCESS;
 }
 
 static int run_show(const struct options *options)
 {
-	return view_run(options, draw_show);
+	struct text rest = text_of(options->operands[0]);
+	bool is_process = text_take_digits(&rest).len ? !rest.len || rest.at[0] == ':' : !rest.len;
+
+	return view_run(options, is_process ? draw_process : draw_file);
 }
 
 const struct command show_command = {
 	.name = "show",
-	.operands = " PID[:FD]",
+	.operands = " WHEEL|PID[:FD]",
 	.summary = "Draw a wheel's occupancy and lateness",
 	.details = "Without FD, shows each wheel of the process. Looking takes no event. The\n"
-		   "scan of its timers needs the right to trace the process; the rest does not.\n",
+		   "scan of its timers needs the right to trace the process; the rest does not.\n"
+		   WHEEL_HELP "A name that is a number needs its path.\n",
 	.example = "sudo tickwheel show --watch $(pidof -s myserver)",
 	.takes = TAKES(WATCH) | TAKES(JSON),
 	.min_operands = 1,

@@ -92,7 +92,7 @@ static const char *code_of(int error)
 		[E2BIG] = "E2BIG", [EEXIST] = "EEXIST", [EILSEQ] = "EILSEQ", [EINVAL] = "EINVAL",
 		[ENAMETOOLONG] = "ENAMETOOLONG", [ENOENT] = "ENOENT", [ENOMEM] = "ENOMEM",
 		[ENOSPC] = "ENOSPC", [EOPNOTSUPP] = "EOPNOTSUPP", [EOVERFLOW] = "EOVERFLOW",
-		[ERANGE] = "ERANGE", [ENOBUFS] = "ENOBUFS",
+		[ERANGE] = "ERANGE", [ENOBUFS] = "ENOBUFS", [ESTALE] = "ESTALE",
 	};
 
 	return (size_t)error < ARRAY_SIZE(codes) && codes[error] ? codes[error] : "EIO";

@@ -29,6 +29,12 @@ tests:
       - { series: 'tickwheel_max_timers{name="api",wheel="4"}', values: 100x20 }
       - { series: 'tickwheel_timers{name="api",wheel="5"}', values: 50x20 }
       - { series: 'tickwheel_max_timers{name="api",wheel="5"}', values: 100x20 }
+      - { series: 'tickwheel_wheel_info{name="mail",wheel="8",kind="jobs"}', values: 1x20 }
+      - { series: 'tickwheel_lag_seconds{name="mail",wheel="8"}', values: 0+60x20 }
+      - { series: 'tickwheel_jobs_oldest_due_seconds{name="mail",wheel="8"}', values: 0+60x20 }
+      - { series: 'tickwheel_jobs_parked{name="mail",wheel="8"}', values: 0x20 }
+      - { series: 'tickwheel_jobs_oldest_due_seconds{name="sms",wheel="9"}', values: 20x20 }
+      - { series: 'tickwheel_jobs_parked{name="sms",wheel="9"}', values: 0x18 1 1 }
     promql_expr_test:
       - expr: ALERTS{alertstate="firing"} > 0
         eval_time: 20m
@@ -38,6 +44,10 @@ tests:
           - labels: ALERTS{alertname="TickwheelReaderLags",alertstate="firing",name="stopped",wheel="7"}
             value: 1
           - labels: ALERTS{alertname="TickwheelNearCap",alertstate="firing",name="api",wheel="4"}
+            value: 1
+          - labels: ALERTS{alertname="TickwheelJobsWait",alertstate="firing",name="mail",wheel="8"}
+            value: 1
+          - labels: ALERTS{alertname="TickwheelJobsParked",alertstate="firing",name="sms",wheel="9"}
             value: 1
 END
 

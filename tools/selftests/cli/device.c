@@ -6,6 +6,8 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
+#include <tickwheel.h>
+
 #include "process.h"
 
 #define GROUP		321
@@ -62,6 +64,16 @@ static void set_scene(void)
 		cover("/sys/module", 0);
 		assert_ok(mount("/dev/null", "/proc/misc", NULL, MS_BIND, NULL));
 	}
+}
+
+static void assert_advice(void (*prepare)(void), const char *arguments, const char *cause,
+			  const char *cure)
+{
+	struct outcome outcome = run_prepared(prepare, arguments);
+
+	assert_has(outcome.err, cause);
+	assert_has(outcome.err, cure);
+	assert_int_equal(outcome.status, 1);
 }
 
 static void assert_refusal(struct scene setting, const char *cause, const char *cure)
@@ -135,6 +147,55 @@ TEST(the_administrators_limits_are_named)
 	assert_has(outcome.err, "below 5ms, the module's min_tick_ns");
 	assert_int_equal(outcome.status, 1);
 	assert_has(run("after --max-timers 1000000000 0", "").err, "module's max_timers");
+}
+
+static void hide_the_mount(void)
+{
+	set_scene();
+	assert_ok(umount2(TICKWHEEL_DIRECTORY, MNT_DETACH));
+}
+
+TEST(wheel_files_need_the_module_and_a_mount)
+{
+	const char *elsewhere = scratch_path();
+
+	scene = (struct scene){ 0 };
+	assert_advice(hide_the_mount, "put w a 1h", "is not mounted", "systemctl start tickwheel");
+	assert_advice(hide_the_mount, "show w", "is not mounted", "--volume");
+	scene = (struct scene){ .unloaded = true };
+	assert_advice(hide_the_mount, "take w", "not loaded", "make install");
+	assert_advice(NULL, text_printf("put %s a 1h", elsewhere), "not on a tickwheel file system",
+		      "mount -t tickwheel");
+	assert_errno(access(elsewhere, F_OK), ENOENT);
+}
+
+TEST(a_wheel_file_needs_its_permissions)
+{
+	scene = (struct scene){ .mode = 0600 };
+	assert_success(run("create w --mode 620 --group 321", ""), "");
+	assert_advice(set_scene, "put v a 1h", "Permission denied", "not in its group");
+	assert_ok(chmod(TICKWHEEL_DIRECTORY, 03771));
+	assert_advice(set_scene, "put w a 1h", "not in the group tickwheel", "usermod");
+	assert_advice(set_scene, "list w", "has mode 0620", "chmod g+rw");
+	assert_ok(chmod(TICKWHEEL_DIRECTORY "/w", 0622));
+	assert_success(run_prepared(set_scene, "put w a 1h"), "");
+	assert_success(run_prepared(set_scene, "cancel w a"), "");
+	assert_ok(chmod(TICKWHEEL_DIRECTORY, 03770));
+	assert_ok(unlink(TICKWHEEL_DIRECTORY "/w"));
+}
+
+TEST(a_wheel_file_of_keys_has_no_jobs_but_can_be_seen)
+{
+	const struct tickwheel_config config = { .size = sizeof(config), .flags = TICKWHEEL_KEYED };
+	struct tickwheel *tw;
+
+	assert_int_equal(tickwheel_open_path("w", O_RDWR | O_CREAT, 0600, &config, &tw), 0);
+	assert_int_equal(tickwheel_key_set(tw, 7, tickwheel_now(tw) + HOUR), 0);
+	tickwheel_close(tw);
+	assert_advice(NULL, "put w a 1h", "is a wheel of keys, not of jobs", "tickwheel show w");
+	assert_has(run("show w", "").out, "\nkeys     set 1 of ");
+	assert_has(run("list", "").out, " -\n       file " TICKWHEEL_DIRECTORY "/w\n");
+	assert_ok(unlink(TICKWHEEL_DIRECTORY "/w"));
 }
 
 static const char *versions_with(const char *version, const char *srcversion)

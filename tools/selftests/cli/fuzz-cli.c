@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes, as the input of "tickwheel pipe", through its parsers and its table of names. */
 #include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <linux/tickwheel.h>
 
 #include "time/date.h"
+#include "jobs/word.h"
 #include "pipe/lines.h"
 #include "pipe/names.h"
+#include "pipe/order.h"
 #include "pipe/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -56,6 +59,27 @@ static void toggle_name(struct names *names, struct text text)
 	assert(names_find(names, text) == name);
 }
 
+/* Any bytes, written as a job's name and data, must be read back as they were. */
+static void check_order(struct text bytes)
+{
+	static char line[WORD_SIZE(NAME_MAX_BYTES + TICKWHEEL_JOB_DATA_MAX) + 32];
+	static char name[WORD_SIZE(NAME_MAX_BYTES)], data[WORD_SIZE(TICKWHEEL_JOB_DATA_MAX)];
+	struct text short_name = text_clip(bytes, NAME_MAX_BYTES);
+	char message[MESSAGE_SIZE];
+	struct order order;
+
+	order_parse(bytes, 0, &order, message);
+	bytes = text_clip(bytes, TICKWHEEL_JOB_DATA_MAX);
+	if (!short_name.len || memchr(short_name.at, '\0', short_name.len))
+		short_name = text_of("a");
+	sprintf(line, "put %s 0 data %s", word_of_name(name, short_name), word_of_data(data,
+										       bytes));
+	assert(!order_parse(text_of(line), 0, &order, message));
+	assert(strlen(order.name) == short_name.len);
+	assert(!memcmp(order.name, short_name.at, short_name.len));
+	assert(order.put.data_size == bytes.len && !memcmp(order.data, bytes.at, bytes.len));
+}
+
 static void check_line(struct names *names, struct text line)
 {
 	/* A copy of the exact size, so that the sanitizer sees a read past its end. */
@@ -73,6 +97,7 @@ static void check_line(struct names *names, struct text line)
 		toggle_name(names, request.name);
 	check_escaped((struct text){ copy, line.len }, true);
 	check_escaped((struct text){ copy, line.len }, false);
+	check_order((struct text){ copy, line.len });
 	free(copy);
 }
 

@@ -17,11 +17,14 @@ printf 'add a %s\n' PT1M0,5S '2 days, 1:30:00' 2.5e-2 never @20310504 '@3:00 pm'
 	'@2031-05-04T09:00:00.5+02:00[Europe/Paris]' '@Sun May 4 09:00:00 UTC 2031' >"$out.corpus/times"
 printf '%s\n' '# tickwheel dump version 1, clock manual' 'escaped add \x1b\x5c 1' 'dump quit' \
 	'add "a b" 1' >"$out.corpus/dump"
+printf '%s\n' 'put a\x20 1s every 2s max-delay 3s if-new data \x00 #' 'take lease 1s' 'done a' \
+	'retry a never' 'renew a 1' >"$out.corpus/jobs"
 seq -f 'sync %g' 70 >"$out.corpus/names"
-for part in time/clock time/date time/duration time/when time/zone pipe/lines pipe/names pipe/request util/text; do
+for part in time/clock time/date time/duration time/when time/zone pipe/lines pipe/names pipe/order pipe/parser pipe/request \
+	jobs/word util/text; do
 	set -- "$@" "tools/cli/$part.c"
 done
-clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Imodule/uapi -o "$out" \
+clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Itools/lib -Imodule/uapi -o "$out" \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 	tools/selftests/cli/fuzz-cli.c "$@" || exit
 

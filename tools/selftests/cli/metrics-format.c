@@ -18,12 +18,13 @@
 			"tickwheel-kernel-late-bins:" BINS "tickwheel-reader-late-bins:" BINS
 #define NAME		"tickwheel-name:\t\"}\\0401\\012\\134\\377\\303\\251\n"
 
-/* Two with one name, one of an older module, and one that is not set up. */
+/* Two with one name, one of an older module, one that is not set up, and one of jobs. */
 static const char *const fdinfos[] = {
 	"tickwheel-serial:\t1\n" COUNTERS "tickwheel-kind:\tid\n" NAME LATENESS,
 	"tickwheel-serial:\t2\n" COUNTERS "tickwheel-kind:\tkeyed\n" NAME LATENESS,
 	"tickwheel-serial:\t3\n" COUNTERS,
 	"tickwheel-serial:\t4\n",
+	"tickwheel-serial:\t5\n" COUNTERS "tickwheel-kind:\tjobs\ntickwheel-file:\t1\n" NAME,
 };
 
 static int new_file(char path[32])
@@ -48,7 +49,7 @@ static void print_into(void *fd)
 	}
 	assert_ok(dup2(*(int *)fd, STDOUT_FILENO));
 	output_init();
-	prometheus_print(&(struct scan){ wheels, ARRAY_SIZE(wheels), 0 });
+	prometheus_print(&(struct scan){ .wheels = wheels, .count = ARRAY_SIZE(wheels) });
 	output_drain();
 }
 

@@ -3,19 +3,11 @@
 # runs: host
 # The command's help, usage errors, manual and completion. None needs the module.
 
-# shellcheck source=tools/selftests/support/tap.sh
-. "$(dirname "$0")/../support/tap.sh"
+# shellcheck source=tools/selftests/cli/common.sh
+. "$(dirname "$0")/common.sh"
 
 PATH=${TICKWHEEL_BUILD:-build}/bin:$PATH
 mapfile -t COMMANDS < <(basename -s .c tools/cli/verbs/*.c)
-
-# fails STATUS MESSAGE ARGUMENT...
-fails() {
-	local message status=0
-
-	message=$(tickwheel "${@:3}" 2>&1 >/dev/null </dev/null) || status=$?
-	[[ $status = "$1" && $message = *"$2"* ]] || { echo "tickwheel ${*:3}: $message"; exit 1; }
-}
 
 # offers 'WORD...' TYPED...
 offers() {
@@ -26,7 +18,7 @@ offers() {
 }
 
 options_of() {
-	tickwheel "$1" --help | grep -o '^  --[a-z-]*' | xargs
+	tickwheel "$1" --help | awk '/^  --/ { print $1 }' | cut -d '[' -f 1 | paste -sd ' '
 }
 
 every_help_has_an_example_and_fits_80_columns() {
@@ -41,7 +33,7 @@ every_help_has_an_example_and_fits_80_columns() {
 
 mistakes_in_usage_name_the_cause_and_exit_with_2() {
 	fails 2 'expected a command'
-	fails 2 "unknown command '\\x1b[2J'" $'\e[2J'
+	fails 2 "unknown command '?x1b?2J'" $'\e[2J'
 	fails 2 'after needs WHEN' after
 	fails 2 "'2 parsecs': unknown unit" after 2 parsecs
 	fails 2 'no calendar' after --clock manual @15:00
@@ -63,10 +55,24 @@ mistakes_in_usage_name_the_cause_and_exit_with_2() {
 	fails 2 'does not fit in 64 bits' after --local --slots 65536 0
 	fails 2 'expected monotonic' pipe --clock sundial
 	fails 2 'expected PID or PID:FD' show 1:x
+	fails 2 'expected WHEEL -- COMMAND' run w ls --json
+	fails 2 "--jobs '0'" run w --jobs 0 -- ls
+	fails 2 'above zero' run w --timeout 0 -- ls
+	fails 2 "'2 hours' reads as one time" put w n 2 hours
+	fails 2 'reads as one time' put w n @2131-05-04 09:00
+	fails 2 "'soon': expected a duration" put w n soon
+	fails 2 'has 1 to 255 bytes, and this has 0' put w '' now
+	fails 2 'this has 256' cancel w "$(printf %0256d 0)"
+	fails 2 'octal permissions' create w --mode rw
+	fails 2 'no such group' create w --group no-such-group
+	fails 2 'a job wheel keeps its jobs' pipe --wheel w --state file
 }
 
 failures_name_the_cause_and_exit_with_1() {
 	fails 1 'cannot open /no/such/file' pipe /no/such/file
+	fails 1 'over 4096 bytes' put w n now "$(printf %04097d 0)"
+	fails 1 'no such program; no shell is used' run w -- 'echo hello'
+	fails 1 'not an executable file' run w -- ./dkms.conf
 	fails 1 'No such process' show 2147483647
 	fails 1 'holds no wheel' show $$
 }
@@ -101,6 +107,8 @@ completion_offers_what_help_lists() {
 	offers dkms.conf pipe --local dkms.c
 	offers dkms.conf pipe --state dkms.c
 	offers '' pipe --tick dkms.c
+	offers -- run --jobs 2 w ''
+	offers ./dkms.conf run w -- ./dkms.c
 }
 
 cases every_help_has_an_example_and_fits_80_columns \

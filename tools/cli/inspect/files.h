@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding wheel files, held or not. Each is opened for reading only, and so is not disturbed. */
+#ifndef CLI_FILES_H
+#define CLI_FILES_H
+
+#include "inspect/procfs.h"
+
+/* Fills a zeroed @scan with the wheels that processes hold, and those of every mount. */
+void files_scan_machine(struct scan *scan);
+
+/*
+ * Fills a zeroed @scan with one WHEEL and its holders, or exits with the cause.
+ * Returns a descriptor of it.
+ */
+int files_scan_one(struct scan *scan, const char *name);
+
+#endif

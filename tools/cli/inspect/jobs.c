@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include "inspect/jobs.h"
+#include "jobs/print.h"
+#include "jobs/word.h"
+#include "util/queue.h"
+
+#define CHUNK	64
+
+/* The name is last, and so is never cut short. */
+#define ROW	"%-7s %7s %8s %6s %-22s "
+
+const uint64_t job_span_ns[JOB_SPANS - 1] = {
+	NS_PER_S, 10 * NS_PER_S, 60 * NS_PER_S, 600 * NS_PER_S, 3600 * NS_PER_S, NS_PER_DAY,
+	7 * NS_PER_DAY,
+};
+
+static const struct state {
+	const char *name;
+	int rank;
+} states[] = {
+	[TICKWHEEL_JOB_RUNNING] = { "running", 0 },
+	[TICKWHEEL_JOB_DUE] = { "due", 1 },
+	[TICKWHEEL_JOB_WAITING] = { "waiting", 2 },
+	[TICKWHEEL_JOB_PARKED] = { "parked", 3 },
+};
+
+/* A job, without the room for a name and data of the largest size. */
+struct row {
+	const struct state *state;
+	int64_t deadline_ns;
+	int64_t left_ns;	/* negative once it is past */
+	uint64_t interval_ns;
+	uint32_t attempts, data_size;
+	pid_t pid;
+	char *name;		/* the data follows its NUL */
+};
+
+static int scan(int fd, void (*visit)(const struct tickwheel_job *job, int64_t left_ns, void *arg),
+		void *arg)
+{
+	static struct tickwheel_job jobs[CHUNK];
+	struct tickwheel_list list = { .timers = (uintptr_t)jobs, .count = CHUNK };
+	struct tickwheel_job_info counts;
+	struct tickwheel_info info;
+	int count;
+
+	/* The first has the wheel find what is due. */
+	if (ioctl(fd, TICKWHEEL_IOC_JOB_INFO, &counts) || ioctl(fd, TICKWHEEL_IOC_INFO, &info))
+		return -errno;
+	do {
+		count = ioctl(fd, TICKWHEEL_IOC_JOB_LIST, &list);
+		for (int i = 0; i < count; i++)
+			visit(&jobs[i], jobs[i].deadline_ns - info.now_ns, arg);
+	} while (count > 0);
+	return count < 0 ? -errno : 0;
+}
+
+static void tally(const struct tickwheel_job *job, int64_t left_ns, void *arg)
+{
+	struct job_spans *spans = arg;
+	size_t span = 0;
+
+	while (span < JOB_SPANS - 1 && left_ns >= (int64_t)job_span_ns[span])
+		span++;
+	spans->counts[span] += job->state == TICKWHEEL_JOB_WAITING;
+}
+
+int jobs_measure(int fd, struct job_spans *spans)
+{
+	*spans = (struct job_spans){ 0 };
+	return scan(fd, tally, spans);
+}
+
+static void keep(const struct tickwheel_job *job, int64_t left_ns, void *rows)
+{
+	struct row *row = must_have(queue_push(rows, sizeof(*row)));
+
+	*row = (struct row){
+		.state = &states[job->state],
+		.deadline_ns = job->deadline_ns,
+		.left_ns = left_ns,
+		.interval_ns = job->interval_ns,
+		.attempts = job->attempts,
+		.data_size = job->data_size,
+		.pid = job->pid,
+		.name = must_have(malloc(job->name_size + 1 + job->data_size)),
+	};
+	memcpy(stpcpy(row->name, job->name) + 1, job->data, job->data_size);
+}
+
+static int by_urgency(const void *one, const void *other)
+{
+	const struct row *a = one, *b = other;
+
+	if (a->state != b->state)
+		return a->state->rank - b->state->rank;
+	if (a->deadline_ns != b->deadline_ns)
+		return a->deadline_ns < b->deadline_ns ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
+
+static void print_json(const struct row *row)
+{
+	print("{");
+	job_print_json_name(row->name);
+	print(",\"state\":\"%s\",\"deadline_ns\":%" PRId64 ",\"left_ns\":%" PRId64
+	      ",\"attempts\":%u,\"interval_ns\":%" PRIu64, row->state->name, row->deadline_ns,
+	      row->deadline_ns == TICKWHEEL_NEVER ? row->deadline_ns : row->left_ns, row->attempts,
+	      row->interval_ns);
+	if (row->pid)
+		print(",\"pid\":%d", row->pid);
+	job_print_json_data((struct text){ strchr(row->name, '\0') + 1, row->data_size });
+	print("}\n");
+}
+
+static void print_row(const struct row *row)
+{
+	char left[48] = "-", attempts[16], runner[96] = "-";
+	char name[WORD_SIZE(TICKWHEEL_JOB_NAME_MAX)], command[WORD_SIZE(16)];
+	struct holder holder = { .pid = row->pid };
+
+	if (row->state != &states[TICKWHEEL_JOB_RUNNING] && row->deadline_ns != TICKWHEEL_NEVER)
+		snprintf(left, sizeof(left), "%s%s", row->left_ns < 0 ? "-" : "",
+			 duration_rough(llabs(row->left_ns)).text);
+	snprintf(attempts, sizeof(attempts), "%u", row->attempts);
+	if (row->pid) {
+		procfs_read_command(&holder);
+		snprintf(runner, sizeof(runner), "%d %s", row->pid,
+			 word_of_name(command, text_of(holder.command)));
+	}
+	print(ROW "%s\n", row->state->name, left, attempts,
+	      row->interval_ns ? duration_rough(row->interval_ns).text : "-", runner,
+	      word_of_name(name, text_of(row->name)));
+}
+
+int jobs_print_table(int fd, const struct view *view)
+{
+	struct queue queue = { 0 };
+	int err = scan(fd, keep, &queue);
+	size_t count = queue.tail / sizeof(struct row);
+	struct row *rows = (void *)queue.bytes;
+
+	if (count)
+		qsort(rows, count, sizeof(*rows), by_urgency);
+	if (!view->options->json)
+		print("%s" ROW "NAME%s\n", view->style.bold, "STATE", "LEFT", "ATTEMPTS", "EVERY",
+		      "RUNNER", view->style.plain);
+	for (size_t i = 0; i < count; i++) {
+		if (view->options->json)
+			print_json(&rows[i]);
+		else
+			print_row(&rows[i]);
+		free(rows[i].name);
+	}
+	free(rows);
+	return err;
+}

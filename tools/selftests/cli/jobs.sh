@@ -1,0 +1,147 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# runs: stock
+# The verbs that put, take and look at jobs.
+
+# shellcheck source=tools/selftests/cli/common.sh
+. "$(dirname "$0")/common.sh"
+
+a_job_is_put_replaced_and_taken_once() {
+	tickwheel put w 'a b' 1h old && tickwheel put w 'a b' 10ms 'new one' || exit
+	tickwheel put w 'a b' 1h newer --if-new || exit
+	has "$(tickwheel take w)" 'job a?x20b attempt=1 count=1 deadline=*s data=new one'
+	fails 1 'no job was due within 10ms' take w --timeout 10ms
+
+	tickwheel put w late 10ms && tickwheel put w late 1h --max-delay 20ms -- -x || exit
+	has "$(tickwheel take w --json --timeout 1m)" '"name":"late",*"data":"-x"}'
+}
+
+a_date_is_read_on_the_wheels_clock_however_old() {
+	tickwheel create w --clock realtime && tickwheel put w a '@2131-01-01 00:00Z' || exit
+	has "$(tickwheel list w --json)" '"deadline_ns":5080665600000000000,'
+	rm /run/tickwheel/w
+	tickwheel put w a "@$(date -u -d @$((EPOCHSECONDS - 1000 * 86400 - 3600)) +%FT%TZ)" --every 1d
+	has "$(tickwheel take w --timeout 1m)" 'job a attempt=1 count=1001 '
+	has "$(tickwheel list w)" 'waiting *2[23]*h '
+}
+
+a_job_that_cannot_be_printed_is_not_lost() {
+	tickwheel put w a now
+	tickwheel take w >/dev/full && fail 'it succeeded'
+	has "$(tickwheel take w --timeout 1m)" 'job a attempt=2 '
+}
+
+cancel_and_retry_say_when_there_is_nothing_to_do() {
+	fails 1 'No such file*put or create makes one' cancel w a
+	tickwheel put w a 1h
+	fails 1 "'a' is not parked" retry w a
+	tickwheel cancel w a || exit
+	fails 1 'no such job' cancel w a
+	fails 1 'no such job' retry w a
+}
+
+create_sets_the_options_once() {
+	umask 077
+	tickwheel create w --mode 664 --group 321 --tick 5ms --clock boottime || exit
+	is "$(stat -c %a,%g /run/tickwheel/w)" 664,321
+	is "$(tickwheel create w --mode 664 --tick 5ms 2>&1)" ''
+	fails 0 'keeps its mode 664' create w --mode 600
+	fails 1 'exists with other options' create w --tick 1s
+	fails 1 'exists with other options' create w --clock monotonic
+	has "$(tickwheel show w)" 'clock    boottime, tick 5ms'
+}
+
+# One job in each state, and a pipe that has the run.
+fill() {
+	coproc { exec tickwheel pipe --wheel w --clock manual 2>/dev/null; }
+	printf '%s\n' 'put p 0' take 'retry p never' 'put r 0' take 'put \x1b[2J 1s data x' \
+		'put e 1m every 1h' 'advance 3s' 'sync s' >&"${COPROC[1]}"
+	grep -q '^sync' <&"${COPROC[0]}"
+}
+
+list_has_a_row_for_each_job() {
+	fill
+	is "$(tickwheel list w | tr -s ' ')" "STATE LEFT ATTEMPTS EVERY RUNNER NAME
+running - 1 - $COPROC_PID tickwheel r
+due -2s 0 - - \\x1b[2J
+waiting 57s 0 1h - e
+parked - 1 - - p"
+	has "$(tickwheel list w --json)" \
+		'"state":"due","deadline_ns":1000000000,"left_ns":-2000000000,*"data":"x"}'
+}
+
+show_and_metrics_count_the_jobs() {
+	local out labels='{name="w",command="",wheel="[0-9]*"'
+
+	fill
+	out=$(tickwheel show w)
+	has "$out" "held by $COPROC_PID:3 tickwheel"$'\nfile     /run/tickwheel/w\n'
+	has "$out" 'backlog  due 1, the oldest for 2s'
+	has "$out" 'running        1 |#*< 10s         0 |?   < 1m          1 |#'
+	has "$(tickwheel show w --json)" '"jobs_parked":1,*"below_ns":60000000000,"jobs":1}'
+	out=$(tickwheel metrics)
+	for sample in "due$labels} 1" "oldest_due_seconds$labels} 2" "parked$labels} 1" \
+		"running$labels} 1" "waiting$labels} 1" "retried_total$labels,cause=\"asked\"} 1"; do
+		grep -qx "tickwheel_jobs_$sample" <<<"$out" || fail "no $sample in $out"
+	done
+}
+
+a_wheel_that_nobody_holds_is_seen_once_by_its_whole_name() {
+	local name=a-name-that-is-longer-than-thirty-one-bytes
+
+	mkdir one two
+	: >alone
+	mount -t tickwheel none one && mount --bind one two || exit
+	trap 'umount one two' EXIT
+	tickwheel put one/$name a 10ms
+	sleep 0.1
+	has "$(tickwheel list)" $' 1 * 1 *s -\n       jobs '"$PWD/one/$name"
+	is "$(tickwheel list --json | grep -c "\"holders\":\[\].*\"name\":\"$name\"")" 1
+	has "$(tickwheel metrics two/$name)" "tickwheel_jobs_due{name=\"$name\",*\"} 1"
+
+	mount --bind one/$name alone && umount one two || exit
+	trap 'umount alone' EXIT
+	has "$(tickwheel list)" "jobs $PWD/alone"
+}
+
+a_full_wheel_and_a_full_mount_are_told_apart() {
+	tickwheel create w --max-timers 1 && tickwheel put w a 1h || exit
+	fails 1 'the wheel is full*--max-timers' put w b 1h
+	mkdir small && mount -t tickwheel -o size=200k,nr_inodes=2 none small || exit
+	trap 'umount small' EXIT
+	has "$(seq -f "put %g 1h data $(printf %04000d 0)" 100 | tickwheel pipe --wheel small/w 2>&1)" \
+		'ENOSPC*file system is full*size='
+	tickwheel create small/v 2>/dev/null
+	fails 1 'No space left*nr_inodes=' create small/x
+}
+
+send_mail() {
+	echo "$1" >>sent
+	[ "$1" != last ] || exit
+}
+
+the_manuals_worker_finishes_its_jobs() {
+	trap 'rm /run/tickwheel/mail' EXIT
+	tickwheel put mail a 0 'one two' && tickwheel put mail b 10ms last || exit
+	(manuals_worker)
+	is "$(<sent)" $'one two\nlast'
+	is "$(tickwheel list mail --json | cut -d '"' -f 4)" b
+}
+
+manuals_worker() {
+coproc JOBS { tickwheel pipe --wheel mail; }
+while echo take >&"${JOBS[1]}" && read -r event name _ _ _ data <&"${JOBS[0]}" && [ "$event" = job ]; do
+	if send_mail "${data#data=}"; then
+		echo "done $name"
+	else
+		echo "retry $name 1m"
+	fi >&"${JOBS[1]}"
+done
+}
+
+wheel_cases a_job_is_put_replaced_and_taken_once a_date_is_read_on_the_wheels_clock_however_old \
+	a_job_that_cannot_be_printed_is_not_lost cancel_and_retry_say_when_there_is_nothing_to_do \
+	create_sets_the_options_once list_has_a_row_for_each_job show_and_metrics_count_the_jobs \
+	a_wheel_that_nobody_holds_is_seen_once_by_its_whole_name \
+	a_full_wheel_and_a_full_mount_are_told_apart the_manuals_worker_finishes_its_jobs
+finish
