@@ -23,7 +23,11 @@ static int jobs_init(struct kunit *test)
 	return err;
 }
 
-#define KEY(name) name, strlen(name), tw_names_hash(&jobs_of(test)->names, name, strlen(name))
+static u32 hash(struct kunit *test, const char *name)
+{
+	return tw_names_hash(&jobs_of(test)->names, name, strlen(name));
+}
+
 #define put(name, text, ...) put_as(test, name, text, (struct tickwheel_job_put) { __VA_ARGS__ })
 
 static int put_as(struct kunit *test, const char *name, const char *data,
@@ -40,7 +44,7 @@ static int put_as(struct kunit *test, const char *name, const char *data,
 	memcpy(body->bytes + put.name_size, data, put.data_size);
 	if (tw_names_full(&jobs->names) && !tw_names_add_page(&jobs->names, NULL))
 		jobs->names.capacity += TW_NAMES_PER_PAGE;
-	ret = tw_jobs_put(jobs, &put, &body, tw_names_hash(&jobs->names, name, put.name_size), 0);
+	ret = tw_jobs_put(jobs, &put, &body, hash(test, name), 0);
 	kfree(body);
 	return ret;
 }
@@ -73,7 +77,7 @@ static const struct tickwheel_job *get(struct kunit *test, const char *name)
 {
 	struct tw_taker *taker;
 
-	ASSERT_EQ(tw_jobs_get(jobs_of(test), KEY(name), 0, &taker), 0);
+	ASSERT_EQ(tw_jobs_get(jobs_of(test), name, strlen(name), hash(test, name), 0, &taker), 0);
 	return &jobs_of(test)->out;
 }
 
@@ -172,9 +176,9 @@ static void cancel_keeps_a_run_from_being_retried(struct kunit *test)
 
 	put("a", "x", .interval_ns = SEC);
 	token = take_job(test);
-	EXPECT_EQ(tw_jobs_cancel(jobs_of(test), KEY("a")), 1);
+	EXPECT_EQ(tw_jobs_cancel(jobs_of(test), "a", 1, hash(test, "a")), 1);
 	EXPECT_EQ(retry(token, 0), 0);
-	EXPECT_EQ(tw_jobs_cancel(jobs_of(test), KEY("a")), -ENOENT);
+	EXPECT_EQ(tw_jobs_cancel(jobs_of(test), "a", 1, hash(test, "a")), -ENOENT);
 }
 
 static void lease_ends_at_its_tick_even_if_no_visit_has_come(struct kunit *test)

@@ -66,10 +66,7 @@ struct tw_kind_ops {
 	int (*trim)(struct tw_engine *engine);
 };
 
-#define TW_KINDS(kind) kind(ids) kind(keys) kind(jobs)
-
-#define TW_KIND_DECLARE(name)	extern const struct tw_kind_ops tw_##name##_ops;
-TW_KINDS(TW_KIND_DECLARE)
+extern const struct tw_kind_ops tw_ids_ops, tw_keys_ops, tw_jobs_ops;
 
 /* All of them, and then NULL. */
 extern const struct tw_kind_ops *const tw_kinds[];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* read(), with or without a timeout. Records are copied out under the lock, with page faults disabled. */
+/* Reads. Records are copied out under the lock, with page faults disabled. */
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 

@@ -6,8 +6,7 @@
 
 #include "file.h"
 
-#define TW_KIND_ADDRESS(name) &tw_##name##_ops,
-const struct tw_kind_ops *const tw_kinds[] = { TW_KINDS(TW_KIND_ADDRESS) NULL };
+const struct tw_kind_ops *const tw_kinds[] = { &tw_ids_ops, &tw_keys_ops, &tw_jobs_ops, NULL };
 
 static unsigned long long min_tick_ns = TICKWHEEL_MIN_TICK_NS;
 static unsigned long long max_timers = 4 * TICKWHEEL_DEFAULT_TIMERS;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Times that stop at never. The library uses these too. */
+/* Times that stop at never. The library uses these too. Include the clock ids first. */
 #ifndef TW_TIMES_H
 #define TW_TIMES_H
 
@@ -9,9 +9,12 @@
 	(TICKWHEEL_CLOCK_BOOTTIME | TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL)
 
 /* The manual clock has no id. Its timer is never set for a time, so any will do. */
-#define tw_clock_id(flags)					\
-	((flags) & TICKWHEEL_CLOCK_BOOTTIME ? CLOCK_BOOTTIME :	\
-	 (flags) & TICKWHEEL_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC)
+static inline int tw_clock_id(__u32 flags)
+{
+	if (flags & TICKWHEEL_CLOCK_BOOTTIME)
+		return CLOCK_BOOTTIME;
+	return flags & TICKWHEEL_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+}
 
 static inline __u64 tw_saturate(__u64 ns)
 {

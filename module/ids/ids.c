@@ -105,8 +105,9 @@ static u64 tw_ids_map_size(const struct tw_wheel *wheel)
 /* A byte a timer covers the directories. Both arrays round up, and one page may be vacant. */
 static u64 tw_ids_most_bytes(const struct tw_wheel *wheel)
 {
-	return (u64)wheel->max_timers * (sizeof(struct tw_entry) + sizeof(struct tickwheel_cell) + 1) +
-	       4 * PAGE_SIZE;
+	u64 each = sizeof(struct tw_entry) + sizeof(struct tickwheel_cell) + 1;
+
+	return wheel->max_timers * each + 4 * PAGE_SIZE;
 }
 
 static void *tw_ids_find_page(struct tw_wheel *wheel, pgoff_t pgoff)

@@ -120,8 +120,8 @@ static long tw_jobs_try_take(struct tw_file *file, void *context)
 		bool busy, due;
 
 		tw_engine_enter(engine);
-		busy = tw_wheel_has_work(&jobs->wheel) && tw_slice_full(tw_engine_run(engine, true)) &&
-		       tw_jobs_unsorted(jobs);
+		busy = tw_wheel_has_work(&jobs->wheel) &&
+		       tw_slice_full(tw_engine_run(engine, true)) && tw_jobs_unsorted(jobs);
 		due = !busy && jobs->wheel.due;
 		if (due)
 			taker = tw_takers_find(file);

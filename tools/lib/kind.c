@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "backend/local.h"
 
-#define KIND_ADDRESS(name) &twl_##name##_kind,
+static const struct twl_kind *const kinds[] = {
+	&twl_ids_kind, &twl_keys_kind, &twl_jobs_kind, NULL
+};
 
 const struct twl_kind *twl_kind_find(uint32_t flags)
 {
-	static const struct twl_kind *const kinds[] = { TWL_KINDS(KIND_ADDRESS) NULL };
 	const struct twl_kind *const *kind = kinds;
 
 	while (*kind && !tw_kind_matches((*kind)->core, flags))

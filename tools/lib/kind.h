@@ -27,10 +27,7 @@ struct twl_kind {
 	int (*local_call)(struct tickwheel *tw, unsigned long request, void *arg);
 };
 
-#define TWL_KINDS(kind) kind(ids) kind(keys) kind(jobs)
-
-#define TWL_KIND_DECLARE(name)	extern const struct twl_kind twl_##name##_kind;
-TWL_KINDS(TWL_KIND_DECLARE)
+extern const struct twl_kind twl_ids_kind, twl_keys_kind, twl_jobs_kind;
 
 /* The kind that these set-up flags select, or NULL. */
 const struct twl_kind *twl_kind_find(uint32_t flags);

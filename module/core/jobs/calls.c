@@ -24,7 +24,8 @@ int tw_jobs_new_body(const struct tickwheel_job_put *put, struct tw_body **out)
 	if ((put->flags & ~(TICKWHEEL_ABSOLUTE | TICKWHEEL_IF_NEW)) || put->reserved)
 		return -EINVAL;
 
-	size = max(sizeof(*body), offsetof(struct tw_body, bytes) + put->name_size + put->data_size);
+	size = offsetof(struct tw_body, bytes) + put->name_size + put->data_size;
+	size = max(size, sizeof(*body));
 	body = tw_alloc_small(size);
 	if (!body)
 		return -ENOMEM;
@@ -46,7 +47,8 @@ static u64 tw_jobs_time(const struct tw_jobs *jobs, u64 ns, u32 flags, s64 offse
 /* The old body's room is the new one's, so a full file system still takes a debounce. */
 static bool tw_jobs_make_room(struct tw_jobs *jobs, struct tw_name *name, struct tw_body *body)
 {
-	struct tw_body *old = name && name->waiting.body != name->run.body ? name->waiting.body : NULL;
+	bool frees = name && name->waiting.body != name->run.body;
+	struct tw_body *old = frees ? name->waiting.body : NULL;
 	u32 reused = old ? min(old->allocated, body->allocated) : 0;
 
 	if (body->allocated > reused && !tw_quota_take(jobs->wheel.quota, body->allocated - reused))
@@ -131,8 +133,7 @@ bool tw_jobs_unsorted(const struct tw_jobs *jobs)
 
 	if (!wheel->due)
 		return tw_wheel_behind(wheel);
-	return next <= wheel->tick &&
-	       next < tw_tick_due(&wheel->geo, tw_job_at(jobs, tw_due_first(jobs))->waiting.deadline);
+	return next <= wheel->tick && next < tw_tick_due(&wheel->geo, tw_due_deadline(jobs));
 }
 
 static u64 tw_jobs_lease(const struct tw_jobs *jobs, u64 lease_ns)
@@ -159,12 +160,12 @@ void tw_jobs_take(struct tw_jobs *jobs, struct tw_taker *taker, u64 lease_ns)
 {
 	struct tw_wheel *wheel = &jobs->wheel;
 	u32 index = tw_due_first(jobs);
-	u64 deadline = tw_job_at(jobs, index)->waiting.deadline;
+	u64 deadline = tw_due_deadline(jobs);
+	u64 since = wheel->readable ? wheel->readable_since : wheel->now;
 	u64 tick = tw_tick_start(&wheel->geo, tw_tick_due(&wheel->geo, deadline));
 
 	tw_trace(deliver, wheel->label, index, deadline, wheel->now);
-	tw_lateness_record(&wheel->stats.reader,
-			   max(tick, wheel->readable ? wheel->readable_since : wheel->now), wheel->now, 1);
+	tw_lateness_record(&wheel->stats.reader, max(tick, since), wheel->now, 1);
 	wheel->stats.events++;
 	tw_job_begin_run(jobs, index, taker, tw_jobs_lease(jobs, lease_ns));
 }

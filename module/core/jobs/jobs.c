@@ -6,7 +6,7 @@ static int tw_jobs_init(struct tw_wheel *wheel, const struct tw_seed *seed)
 {
 	struct tw_jobs *jobs = tw_jobs_of(wheel);
 
-	/* So that a token of another wheel is stale here. Through the hash, the seed stays secret. */
+	/* So that another wheel's token is stale here. The hash keeps the seed secret. */
 	jobs->order = (u32)tw_hash(seed->bits, "", 0);
 	return tw_names_init(&jobs->names, wheel->max_timers, seed->bits);
 }

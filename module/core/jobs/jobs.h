@@ -94,6 +94,11 @@ static inline u32 tw_due_first(const struct tw_jobs *jobs)
 	return tw_job_at(jobs, 1)->heap;
 }
 
+static inline u64 tw_due_deadline(const struct tw_jobs *jobs)
+{
+	return tw_job_at(jobs, tw_due_first(jobs))->waiting.deadline;
+}
+
 /* Returns the name's index, or 0. */
 static inline u32 tw_jobs_find(struct tw_jobs *jobs, const char *name, u32 size, u32 hash)
 {

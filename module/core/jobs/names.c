@@ -38,7 +38,8 @@ int tw_names_add_page(struct tw_names *names, struct tw_quota *quota)
 void tw_names_free_pages(struct tw_names *names, struct tw_quota *quota)
 {
 	while (names->pages > names->capacity / TW_NAMES_PER_PAGE) {
-		tw_area_release(&names->area, (u64)--names->pages * TW_PAGE_SIZE);
+		names->pages--;
+		tw_area_release(&names->area, (u64)names->pages * TW_PAGE_SIZE);
 		tw_quota_give(quota, TW_PAGE_SIZE);
 		tw_yield();
 	}
@@ -89,7 +90,8 @@ u32 tw_names_find(const struct tw_names *names, const char *bytes, u32 size, u32
 		const struct tw_name *name = tw_name_at(names, index);
 		const struct tw_body *body = tw_name_body(name);
 
-		if (name->hash == hash && body->name_size == size && !memcmp(body->bytes, bytes, size))
+		if (name->hash == hash && body->name_size == size &&
+		    !memcmp(body->bytes, bytes, size))
 			break;
 		index = name->chain;
 	}

@@ -110,7 +110,7 @@ bool tw_jobs_list(struct tw_jobs *jobs, u64 *cursor, s64 offset, struct tw_taker
 void tw_jobs_count(const struct tw_jobs *jobs, struct tickwheel_job_info *info)
 {
 	const struct tw_wheel *wheel = &jobs->wheel;
-	u64 oldest = wheel->due ? tw_job_at(jobs, tw_due_first(jobs))->waiting.deadline : wheel->now;
+	u64 oldest = wheel->due ? tw_due_deadline(jobs) : wheel->now;
 
 	*info = (struct tickwheel_job_info) {
 		.waiting = jobs->waiting - jobs->parked - wheel->due,
