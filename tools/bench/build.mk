@@ -13,7 +13,7 @@ BENCH_LIBS ?= -l:libevent_core.a -l:libev.a $(UV_LIB) -l:liburing.a
 
 bench-build: $(BENCH) ## build tickwheel-bench
 
-bench: $(BENCH) ## measure tickwheel beside its peers (about 10 minutes)
+bench: $(BENCH) ## measure tickwheel beside its peers (about 20 minutes)
 	@tools/bench/run $(O)/bench $(VIEWS)
 
 bench-packages:

@@ -10,8 +10,9 @@ from pathlib import Path
 from results import BUSY_JOBS, JOBS, OURS, Axis, NotMeasured, Results, View, number
 
 LIBRARIES = {name: name for name in ("libev", "libev-lazy", "libevent", "libuv")}
-LOCAL = {"tickwheel-local": "keys, local", "tickwheel-timeouts-local": "timeouts, local"}
-MODULE = {"tickwheel-keyed": "keys, module", "tickwheel-timeouts": "timeouts, module"}
+LOCAL = {"tickwheel-local-driven": "keys, local",
+         "tickwheel-timeouts-local-driven": "timeouts, local"}
+MODULE = {"tickwheel-keyed-driven": "keys, module", "tickwheel-timeouts-driven": "timeouts, module"}
 LEFT, PANEL_WIDTH, LONGEST_BAR, ROW_HEIGHT, HEADING_HEIGHT = 124, 156, 104, 19, 70
 INK, BLUE, GREY = "#1f2328", "#0b62d6", "#8c959f"
 
@@ -57,7 +58,7 @@ def draw(band: Band, top: int) -> Iterator[str]:
 
 
 def chart(run: Results) -> Iterator[str]:
-    note = "Net of the job with no timers. Shorter is better; each panel has its own scale."
+    note = "Driven loops, net of the job with no timers. Shorter is better; each panel has its own scale."
     bands = [
         Band("CPU nanoseconds a request, native, at 1M requests a second", note,
              run.native, BUSY_JOBS, {**LOCAL, **LIBRARIES}),

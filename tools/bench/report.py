@@ -100,6 +100,14 @@ def studies(run: Results) -> None:
          {f"{variant} {name}": {"variant": variant, "field": f"{name}_us"}
           for variant in ("probes", "all") for name in ("p50", "p99", "max")},
          workload="lateness", timers=MANY)
+    grid("Local timeouts, native: the longest call in µs and the memory in MB, in the best round",
+         run.native.best,
+         {f"{size:,}, {variant}": {"timers": size, "variant": variant}
+          for size in (1_000_000, MANY) for variant in ("one-tick", "many-ticks")},
+         fields(init_us="init", start_us="start", run_us="run", release_us="release",
+                burst_before_us="a burst before", burst_after_us="after", peak_mb="peak",
+                coming_due_mb="coming due"),
+         workload="pauses", impl="tickwheel-timeouts-local")
     grid("Wake-ups a second, while nothing times out", counts, EVERYONE,
          fields(timer_wakeups_per_s="of the process", interrupts_per_s="interrupts"),
          workload="wakeups")

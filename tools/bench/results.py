@@ -16,8 +16,8 @@ DEFAULTS: Record = {"timers": 100_000, "variant": None, "order": "random", "batc
 # A row or a column of a table: its heading, and what it adds to the query.
 Axis = dict[str, Record]
 
-OURS = ["tickwheel-keyed", "tickwheel-local", "tickwheel-timeouts", "tickwheel-timeouts-local",
-        "tickwheel", "tickwheel-ioctl", "userwheel"]
+KEYED = ["tickwheel-keyed", "tickwheel-local", "tickwheel-timeouts", "tickwheel-timeouts-local"]
+OURS = [*KEYED, *(f"{name}-driven" for name in KEYED), "tickwheel", "tickwheel-ioctl", "userwheel"]
 PEERS = ["libev", "libev-lazy", "libuv", "libevent", "timerfd", "posix", "io_uring"]
 JOBS: Axis = {
     "rpc": {"workload": "rpc", "timers": ..., "rate": 200_000},
@@ -65,6 +65,10 @@ class View:
         if not samples:
             raise NotMeasured(wanted)
         return Figure(samples)
+
+    def best(self, **query: Any) -> Figure:
+        """The least sample, for figures that other work on the machine can only raise."""
+        return Figure([min(self.figure(**query).samples)])
 
     def net(self, **query: Any) -> Figure:
         """A job's samples, less the median of the same job with no timers."""

@@ -3,31 +3,24 @@
 # runs: stock slow
 # The benchmark does the work that it reports. Counts are checked, never speed.
 
+# shellcheck source=tools/selftests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
 KEYED=tickwheel-keyed,tickwheel-local,tickwheel-timeouts,tickwheel-timeouts-local
+DRIVEN=$(echo $KEYED | sed 's/,/-driven,/g')-driven
 PEERS=timerfd,posix,io_uring,libev,libev-lazy,libuv,libevent
 TIMERS=$KEYED,tickwheel,tickwheel-ioctl,userwheel,$PEERS
 out=$(mktemp)
 trap 'rm -f "$out"' EXIT
-number=0
 
 measure() {
 	tickwheel-bench --json --timers 1000 --scope process "$@" >"$out" || echo failed >>"$out"
 }
 
-result() {
-	number=$((number + 1))
-	if [ "$1" = 0 ]; then
-		echo "ok $number - $2"
-	else
-		echo "not ok $number - $2"
-		sed 's/^/# /' "$out"
-	fi
-}
-
-# expect NAME COUNT FILTER CONDITION: COUNT records match the regular expression,
+# records COUNT FILTER CONDITION: COUNT records match the regular expression,
 # and each satisfies the awk condition, in which v("KEY") is a field.
-expect() {
-	awk -F '[{}":,]+' -v count="$2" -v filter="$3" '
+records() {
+	awk -F '[{}":,]+' -v count="$1" -v filter="$2" '
 		function v(key, i) {
 			for (i = 2; i < NF; i += 2)
 				if ($i == key)
@@ -35,9 +28,14 @@ expect() {
 			bad = 1
 		}
 		!/^[{].*[}]$/ { bad = 1 }
-		$0 ~ filter { seen++; if (!(v("ns_per_op") > 0 && ('"$4"'))) bad = 1 }
-		END { exit bad || seen != count }' "$out"
-	result $? "$1"
+		$0 ~ filter { seen++; if (!(v("ns_per_op") > 0 && ('"$3"'))) bad = 1 }
+		END { exit bad || seen != count }' "$out" || ! cat "$out"
+}
+
+holds() {
+	name=$1
+	shift
+	check "$name" records "$@"
 }
 
 refused() {
@@ -45,52 +43,61 @@ refused() {
 	[ $? = 2 ] && grep -q '^tickwheel-bench: ' "$out"
 }
 
-echo 1..19
-
 measure --impl $TIMERS --seconds 0.02
-expect 'every implementation adds every timer' 14 '"add"' \
+holds 'every implementation adds every timer' 14 '"add"' \
 	'v("ops") == 1000 && v("timers") == 1000 && v("bytes_per_timer") > 0'
-expect 'every implementation postpones and cancels' 28 '"(postpone|cancel)"' 'v("ops") > 0'
-expect 'every timer expires once' 14 '"expire"' 'v("ops") == 1000 && !v("stale")'
-expect 'a mapped postpone is no ioctl' 1 '"postpone".*"tickwheel"' 'v("ioctl_ops") == 1000'
-expect 'an unmapped postpone is one' 1 '"postpone".*"tickwheel-ioctl"' \
+holds 'every implementation postpones and cancels' 28 '"(postpone|cancel)"' 'v("ops") > 0'
+holds 'every timer expires once' 14 '"expire"' 'v("ops") == 1000 && !v("stale")'
+holds 'a mapped postpone is no ioctl' 1 '"postpone".*"tickwheel"' 'v("ioctl_ops") == 1000'
+holds 'an unmapped postpone is one' 1 '"postpone".*"tickwheel-ioctl"' \
 	'v("ioctl_ops") == 1000 + v("ops")'
-expect 'a cancel frees its timer' 7 '"cancel".*wheel' 'v("live") == 1000 - v("ops")'
-expect 'the module serves those that ask for it' 4 '"add".*"tickwheel(-keyed|-timeouts|-ioctl)?"' \
+holds 'a cancel frees its timer' 7 '"cancel".*wheel' 'v("live") == 1000 - v("ops")'
+holds 'the module serves those that ask for it' 4 '"add".*"tickwheel(-keyed|-timeouts|-ioctl)?"' \
 	'!v("local")'
-expect 'the others are local' 3 '"add".*(-local|userwheel)"' 'v("local")'
+holds 'the others are local' 3 '"add".*(-local|userwheel)"' 'v("local")'
 
 measure --impl $KEYED,tickwheel,userwheel --workload idle,purgatory,ttl,rpc,wakeups --rate 10k \
 	--seconds 0.1
-expect "a job's ledger agrees with the wheel" 36 . \
+holds "a job's ledger agrees with the wheel" 36 . \
 	'v("ops") > 0 && !v("stale") && v("live") == v("added") - v("cancelled") - v("fired")'
-expect 'no rpc times out' 6 '"rpc"' 'v("cancelled") > 0 && !v("fired") && v("rate") == 10000'
-expect "a job's rings are among the wheel's" 4 '"half".*rings_per' \
+holds 'no rpc times out' 6 '"rpc"' 'v("cancelled") > 0 && !v("fired") && v("rate") == 10000'
+holds "a job's rings are among the wheel's" 4 '"half".*rings_per' \
 	'v("rings") > 0 && v("rings_per_1000") * v("ops") / 1000 < v("rings") + 1'
 
+measure --impl "$DRIVEN" --workload purgatory --rate 10k --seconds 0.05
+holds 'requests time out in every driven loop' 4 '"half"' \
+	'v("fired") > 0 && v("live") == v("added") - v("cancelled") - v("fired")'
+
+measure --impl tickwheel-timeouts,tickwheel-timeouts-local --workload pauses
+holds 'the study of pauses runs every timeout' 4 . 'v("ops") == 1000 && v("run_us") > 0'
+
 measure --impl tickwheel-keyed,tickwheel-timeouts,libev-lazy --workload cancel --no-prefetch
-expect 'prefetching can be left out' 3 . 'v("ops") == 1000 && !v("prefetch")'
+holds 'prefetching can be left out' 3 . 'v("ops") == 1000 && !v("prefetch")'
 
 measure --impl timerfd,posix,io_uring,libev,libuv,libevent --workload purgatory --seconds 0.05
-expect 'requests time out under every peer' 6 '"half"' \
+holds 'requests time out under every peer' 6 '"half"' \
 	'v("fired") > 0 && v("fired") + v("cancelled") <= v("added")'
 
 measure --impl tickwheel,tickwheel-keyed --workload lateness --tick-us 10
-expect 'no timer is early' 4 . 'v("samples") > 0 && !v("early")'
+holds 'no timer is early' 4 . 'v("samples") > 0 && !v("early")'
 
 measure --workload threads --seconds 0.05
-expect 'threads make whole rounds' 2 . 'v("ops") >= 2000 && v("ops") % 1000 == 0'
+holds 'threads make whole rounds' 2 . 'v("ops") >= 2000 && v("ops") % 1000 == 0'
 
 measure --impl tickwheel,tickwheel-keyed --workload add --timers 1M --scope machine
-expect "an id wheel's memory is seen from outside" 1 '"tickwheel"' \
+holds "an id wheel's memory is seen from outside" 1 '"tickwheel"' \
 	'v("kernel_bytes_per_timer") > 30 && v("live") == 1000000'
-expect "so is a keyed wheel's" 1 keyed 'v("kernel_bytes_per_timer") > 6 && v("live") == 1000000'
+holds "so is a keyed wheel's" 1 keyed 'v("kernel_bytes_per_timer") > 6 && v("live") == 1000000'
 
 # shellcheck disable=SC3045 # every shell in use has -n
 (ulimit -n 64 && measure --impl timerfd --workload add)
-expect 'the descriptor limit is raised' 1 . 'v("ops") == 1000'
+holds 'the descriptor limit is raised' 1 . 'v("ops") == 1000'
 
-refused --impl sundial && refused --workload add, && refused --timers 999 &&
-	refused --timers 11M && refused --timers 1,000 && refused --batch 1.5 &&
-	refused --seconds nan && refused extra && refused --impl libev --workload threads
-result $? 'bad options are refused'
+bad_options_are_refused() {
+	refused --impl sundial && refused --workload add, && refused --timers 999 &&
+		refused --timers 11M && refused --timers 1,000 && refused --batch 1.5 &&
+		refused --seconds nan && refused extra && refused --impl libev --workload threads
+}
+
+cases bad_options_are_refused
+finish
