@@ -137,16 +137,17 @@ static noinline int add_block(struct tickwheel_timeouts *loop)
 	struct twl_owners *owners = &loop->owners;
 	uint32_t number = owners->count;
 
-	if (number << owners->shift >= loop->tw->keys)
+	if (owners->end == loop->tw->keys)
 		return -ENOSPC;
 	if (number == owners->room && grow(loop))
 		return -ENOMEM;
 	owners->blocks[number] = (struct twl_block) {
 		.left = block_keys(loop, number),
 		.free = -1,
-		.fresh = number << owners->shift,
+		.fresh = owners->end,
 		.below = NO_BLOCK,
 	};
+	owners->end += block_keys(loop, number);
 	owners->top = owners->count++;
 	return 0;
 }
@@ -225,7 +226,7 @@ void tickwheel_timeout_release(struct tickwheel_timeouts *loop, struct tickwheel
 	uint32_t key = timeout->key, number = key >> owners->shift;
 	struct twl_block *block;
 
-	if (number >= owners->count || loop->queue.slots[key].timeout != timeout)
+	if (key >= owners->end || loop->queue.slots[key].timeout != timeout)
 		return;
 	tickwheel_timeout_stop(loop, timeout);
 	timeout->place = PLACE_DEAD;

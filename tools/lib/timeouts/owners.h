@@ -25,6 +25,7 @@ struct twl_block {
  * @blocks: by number
  * @shift: log2 of the keys in a block
  * @count: blocks that have been used
+ * @end: the key after those
  * @room: the length of @blocks, and the blocks that have slots
  * @top: the block to take the next key from, or NO_BLOCK
  * @held: keys that a timeout has
@@ -36,6 +37,7 @@ struct twl_owners {
 	struct twl_block *blocks;
 	unsigned int shift;
 	uint32_t count;
+	uint32_t end;
 	uint32_t room;
 	int32_t top;
 	uint32_t held;

@@ -170,12 +170,12 @@ int32_t twl_queue_first_of_many(struct twl_queue *queue)
 	return first.key;
 }
 
-/* A key from any list. The queue is not empty. */
-int32_t twl_queue_any(const struct twl_queue *queue)
+/* A timeout from any list. The queue is not empty. */
+struct tickwheel_timeout *twl_queue_any(const struct twl_queue *queue)
 {
 	int32_t head = -1;
 
 	while (is_empty(queue->slots, head))
 		head--;
-	return twl_node_next(queue->slots, head);
+	return queue->slots[twl_node_next(queue->slots, head)].timeout;
 }

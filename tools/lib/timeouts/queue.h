@@ -60,7 +60,7 @@ struct twl_queue {
 void twl_queue_init(struct twl_queue *queue);
 bool twl_queue_sort(struct twl_queue *queue, uint64_t *steps);
 int32_t twl_queue_first_of_many(struct twl_queue *queue);
-int32_t twl_queue_any(const struct twl_queue *queue);
+struct tickwheel_timeout *twl_queue_any(const struct twl_queue *queue);
 
 static inline int32_t twl_node_next(const struct twl_slot *slots, int32_t node)
 {
@@ -98,20 +98,25 @@ static inline int32_t twl_queue_first(struct twl_queue *queue)
 	return twl_queue_first_of_many(queue);
 }
 
-static inline void twl_queue_add(struct twl_queue *queue, int32_t key)
+static inline void twl_queue_add(struct twl_queue *queue, struct tickwheel_timeout *timeout,
+				 uint32_t key)
 {
+	struct tickwheel_timeout *head = &queue->heads[-1 - QUEUE_ARRIVALS];
 	struct twl_slot *slots = queue->slots;
+	uint32_t last = head->place;
 
-	twl_node_link(slots, twl_node_prev(slots, QUEUE_ARRIVALS), key);
-	twl_node_link(slots, key, QUEUE_ARRIVALS);
+	timeout->place = last;
+	head->place = PLACE_QUEUED + key;
+	slots[key].next = QUEUE_ARRIVALS;
+	slots[(long)last - PLACE_QUEUED].next = key;
 	queue->count++;
 }
 
-/* The caller gives its timeout a new place. */
-static inline void twl_queue_remove(struct twl_queue *queue, int32_t key)
+/* The caller gives @timeout its new place. */
+static inline void twl_queue_remove(struct twl_queue *queue, struct tickwheel_timeout *timeout)
 {
+	int32_t key = timeout->key, prev = timeout->place - PLACE_QUEUED;
 	struct twl_slot *slots = queue->slots;
-	int32_t prev = twl_node_prev(slots, key);
 
 	twl_node_link(slots, prev, twl_node_next(slots, key));
 	if (unlikely(queue->cursor == key))

@@ -56,11 +56,11 @@ static noinline void offer_again(struct tickwheel_timeouts *loop, uint32_t key)
 static noinline void step_back(struct tickwheel_timeouts *loop)
 {
 	while (loop->queue.count) {
-		int32_t key = twl_queue_any(&loop->queue);
+		struct tickwheel_timeout *timeout = twl_queue_any(&loop->queue);
 
-		twl_queue_remove(&loop->queue, key);
-		loop->queue.slots[key].timeout->place = PLACE_WHEEL;
-		offer_again(loop, key);
+		twl_queue_remove(&loop->queue, timeout);
+		timeout->place = PLACE_WHEEL;
+		offer_again(loop, timeout->key);
 	}
 	loop->overdue = 0;
 	loop->limit = 0;
@@ -136,10 +136,10 @@ static inline void take_ticket(struct tickwheel_timeouts *loop,
 
 	if (__atomic_load_n(word, __ATOMIC_RELAXED) + ticket->deadline_ns != TICKWHEEL_NEVER)
 		return;
-	if (likely(key >> loop->owners.shift < loop->owners.count))
+	if (likely(key < loop->owners.end))
 		timeout = loop->queue.slots[key].timeout;
 	if (likely(timeout && timeout->place == PLACE_WHEEL)) {
-		twl_queue_add(&loop->queue, key);
+		twl_queue_add(&loop->queue, timeout, key);
 	} else if (!timeout || timeout->place == PLACE_IDLE) {
 		/* An adopted wheel may have deadlines that are nobody's. */
 		__atomic_store_n(word, 0, __ATOMIC_RELAXED);
@@ -242,11 +242,11 @@ static int call_back(struct tickwheel_timeouts *loop, uint64_t most)
 	loop->running = true;
 	for (int32_t key; most && (key = twl_queue_first(queue)) >= 0; most--) {
 		struct tickwheel_timeout *timeout = queue->slots[key].timeout;
-		int64_t deadline = twl_queue_deadline(queue, key);
+		int64_t *word = twl_timeouts_word(loop, key), deadline = TICKWHEEL_NEVER - *word;
 
 		if (deadline > last)
 			break;
-		twl_timeouts_dequeue(loop, key);
+		twl_timeouts_dequeue(loop, timeout, word);
 		if (timeout->period_ns)
 			twl_timeout_next_period(loop, timeout, deadline);
 		timeout->callback(loop, timeout);

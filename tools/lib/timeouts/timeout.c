@@ -4,7 +4,7 @@
 
 static noinline void stop_queued(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
 {
-	twl_timeouts_dequeue(loop, timeout->key);
+	twl_timeouts_dequeue(loop, timeout, twl_timeouts_word(loop, timeout->key));
 }
 
 void tickwheel_timeout_stop(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
@@ -18,23 +18,40 @@ void tickwheel_timeout_stop(struct tickwheel_timeouts *loop, struct tickwheel_ti
 	}
 }
 
-/* @timeout is idle or in the wheel. */
-static inline void start_in_wheel(struct tickwheel_timeouts *loop,
-				  struct tickwheel_timeout *timeout, int64_t word)
+/*
+ * Once the line is marked, the wheel is sure to visit it by that deadline. With no
+ * visit under way we can say so in its bound, which spares its neighbours the marks.
+ */
+static noinline void mark_alone(struct tickwheel_timeouts *loop, size_t index, int64_t word)
+{
+	twl_keys_touch(loop->tw, index / LINE_WORDS);
+	/* First, because a kick may make that visit at once. */
+	__atomic_store_n(&loop->queue.words[index | TICKWHEEL_LINE_KEYS], word, __ATOMIC_RELAXED);
+	twl_keys_mark(loop->tw, index / LINE_WORDS, word, 0);
+}
+
+/* @timeout has its place in the wheel. */
+static always_inline void set_word(struct tickwheel_timeouts *loop,
+				   struct tickwheel_timeout *timeout, int64_t word)
 {
 	size_t index = twl_key_index(timeout->key);
 	int64_t *words = loop->queue.words;
 
-	if (timeout->place == PLACE_IDLE) {
-		timeout->place = PLACE_WHEEL;
-		loop->active++;
-	}
 	timeout->order = loop->order++;
-	if (likely(loop->alone))
+	if (loop->alone) {
 		__atomic_store_n(&words[index], word, __ATOMIC_RELAXED);
-	else
+		if (unlikely(word > words[index | TICKWHEEL_LINE_KEYS]))
+			mark_alone(loop, index, word);
+	} else {
 		__atomic_store_n(&words[index], word, __ATOMIC_SEQ_CST);
-	twl_key_stored(loop->tw, words, index, word, 0);
+		twl_key_stored(loop->tw, words, index, word, 0);
+	}
+}
+
+static inline void activate(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
+{
+	timeout->place = PLACE_WHEEL;
+	loop->active++;
 }
 
 /* @timeout is idle. Its line is not marked, so as a rule the wheel does not see it. */
@@ -50,7 +67,7 @@ static void start_in_queue(struct tickwheel_timeouts *loop, struct tickwheel_tim
 	loop->active++;
 	if (deadline > loop->overdue)
 		loop->overdue = deadline;
-	twl_queue_add(&loop->queue, timeout->key);
+	twl_queue_add(&loop->queue, timeout, timeout->key);
 	/* Help the next run to keep up. But what a callback starts must stay an arrival. */
 	if (loop->queue.count > LONG_QUEUE && !loop->running)
 		twl_queue_sort(&loop->queue, &steps);
@@ -73,17 +90,21 @@ static noinline void start_slow(struct tickwheel_timeouts *loop, struct tickwhee
 		if (loop->complete > loop->goal)
 			loop->complete = loop->goal;
 	}
-	start_in_wheel(loop, timeout, delay_ns < loop->now_word ? loop->now_word - delay_ns : 0);
+	activate(loop, timeout);
+	set_word(loop, timeout, delay_ns < loop->now_word ? loop->now_word - delay_ns : 0);
 }
 
-static inline void start(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
-			 int64_t delay_ns)
+static always_inline void start(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
+				int64_t delay_ns)
 {
-	if (likely(delay_ns > loop->near_ns) && likely(loop->now_word - delay_ns >= 0) &&
-	    likely(timeout->place == PLACE_WHEEL || timeout->place == PLACE_IDLE))
-		start_in_wheel(loop, timeout, loop->now_word - delay_ns);
-	else
-		start_slow(loop, timeout, delay_ns);
+	if (unlikely(delay_ns <= loop->near_ns) || unlikely(loop->now_word < delay_ns))
+		return start_slow(loop, timeout, delay_ns);
+	if (timeout->place != PLACE_WHEEL) {
+		if (unlikely(timeout->place != PLACE_IDLE))
+			return start_slow(loop, timeout, delay_ns);
+		activate(loop, timeout);
+	}
+	set_word(loop, timeout, loop->now_word - delay_ns);
 }
 
 void tickwheel_timeout_start(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,

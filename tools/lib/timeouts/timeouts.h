@@ -83,12 +83,13 @@ static inline int64_t *twl_timeouts_word(const struct tickwheel_timeouts *loop, 
 }
 
 /* Stop a timeout that is in the queue. */
-static inline void twl_timeouts_dequeue(struct tickwheel_timeouts *loop, uint32_t key)
+static inline void twl_timeouts_dequeue(struct tickwheel_timeouts *loop,
+					struct tickwheel_timeout *timeout, int64_t *word)
 {
-	twl_queue_remove(&loop->queue, key);
-	loop->queue.slots[key].timeout->place = PLACE_IDLE;
+	twl_queue_remove(&loop->queue, timeout);
+	timeout->place = PLACE_IDLE;
 	loop->active--;
-	__atomic_store_n(twl_timeouts_word(loop, key), 0, __ATOMIC_RELAXED);
+	__atomic_store_n(word, 0, __ATOMIC_RELAXED);
 }
 
 #endif /* TICKWHEEL_TIMEOUTS_H */
