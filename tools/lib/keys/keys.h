@@ -18,6 +18,7 @@ int twl_keys_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *
 
 /* local.c */
 void twl_keys_local_fill(struct tickwheel *tw, size_t line);
+void twl_keys_local_file(struct tickwheel *tw, size_t line, int64_t word);
 int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take);
 
 /* @line is given a deadline. If it has a bound, a local wheel knows of its page already. */

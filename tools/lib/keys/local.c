@@ -13,6 +13,33 @@ void twl_keys_local_fill(struct tickwheel *tw, size_t line)
 		tw_lines_fill(lines, tw_lines_offset(lines, line));
 }
 
+/*
+ * For the only writer of a driven wheel, who needs no mark and no visit: file
+ * @line under @word, which was just stored there and is earlier than its bound.
+ */
+void twl_keys_local_file(struct tickwheel *tw, size_t line, int64_t word)
+{
+	struct tw_wheel *wheel = tw->local->wheel;
+	struct tw_lines *lines = tw_keys_lines(wheel);
+	struct tw_link *link = tw_lines_link(lines, line + 1);
+	struct tw_buckets *b = &wheel->buckets;
+	u64 first;
+
+	/* In a forked child the lock may be held for ever. */
+	if (twl_is_orphan(tw))
+		return;
+	twl_keys_touch(tw, line);
+	pthread_mutex_lock(&tw->local->lock);
+	first = tw_mintree_min(&b->keys);
+	tw_lines_unfile(lines, b, link);
+	tw_lines_at(lines, line)->bound = word;
+	tw_buckets_file(b, tw_lines_links(lines), link, line + 1,
+			tw_tick_due(&wheel->geo, tw_time_of(word)));
+	if (tw_mintree_min(&b->keys) != first || !tw_list_empty(b, TW_URGENT))
+		tw_keys_publish(wheel);
+	pthread_mutex_unlock(&tw->local->lock);
+}
+
 /* A mark that outlived its page would keep the next setter from filling it. */
 static void unmark_released(struct tickwheel *tw, u32 line, u32 end)
 {

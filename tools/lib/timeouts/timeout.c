@@ -24,10 +24,14 @@ void tickwheel_timeout_stop(struct tickwheel_timeouts *loop, struct tickwheel_ti
  */
 static noinline void mark_alone(struct tickwheel_timeouts *loop, size_t index, int64_t word)
 {
-	twl_keys_touch(loop->tw, index / LINE_WORDS);
+	struct tickwheel *tw = loop->tw;
+
+	if (tw->local && tw->driven)
+		return twl_keys_local_file(tw, index / LINE_WORDS, word);
+	twl_keys_touch(tw, index / LINE_WORDS);
 	/* First, because a kick may make that visit at once. */
 	__atomic_store_n(&loop->queue.words[index | TICKWHEEL_LINE_KEYS], word, __ATOMIC_RELAXED);
-	twl_keys_mark(loop->tw, index / LINE_WORDS, word, 0);
+	twl_keys_mark(tw, index / LINE_WORDS, word, 0);
 }
 
 /* @timeout has its place in the wheel. */

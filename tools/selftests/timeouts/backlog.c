@@ -83,6 +83,22 @@ TEST(a_crowd_that_is_due_runs_in_order_in_short_calls_and_no_more_memory)
 	}
 }
 
+TEST(a_driven_loop_calls_back_before_it_has_seen_the_later_ticks)
+{
+	uint64_t now;
+
+	rig_open(.flags = TICKWHEEL_LOCAL | TICKWHEEL_DRIVEN);
+	now = tickwheel_timeouts_now(rig.loop);
+	start_crowd(now + SEC, 10 * SEC);
+	for (int call = 0; call < 20; call++)
+		assert_int_equal(tickwheel_timeouts_run_at(rig.loop, now + HOUR, 1), 1);
+	assert_at_least(runs, 1);
+	while (tickwheel_timeouts_run_at(rig.loop, now + HOUR, 256))
+		;
+	assert_int_equal(runs, CROWD);
+	rig_close();
+}
+
 TEST(the_sort_is_spread_over_calls_too)
 {
 	rig_open_manual();
