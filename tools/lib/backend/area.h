@@ -188,21 +188,29 @@ static inline void area_release_gaps(const struct tw_area *area, size_t page, si
 	area_advise(area, gap, end, MADV_DONTNEED);
 }
 
+static inline void area_split_huge(struct tw_area *area, size_t number)
+{
+	size_t first = number * EXTENT_PAGES;
+
+	if (!area->extents[number].huge)
+		return;
+	area->extents[number].huge = false;
+	area_advise(area, first, first + EXTENT_PAGES, MADV_NOHUGEPAGE);
+	area_release_gaps(area, first, first + EXTENT_PAGES);
+}
+
 /* The page must read as zeros afterwards, even if it is locked and cannot be given back. */
 static inline void tw_area_release(struct tw_area *area, uint64_t offset)
 {
-	size_t page = area_page(area, offset), first = page - page % EXTENT_PAGES;
-	struct area_extent *extent = &area->extents[page / EXTENT_PAGES];
+	size_t page = area_page(area, offset), number = page / EXTENT_PAGES;
 
 	if (!area_has(area, page))
 		return;
 	*area_bits(area, page) &= ~(1ULL << page % 64);
-	extent->count--;
-	if (extent->huge) {
-		extent->huge = false;
-		area_advise(area, first, first + EXTENT_PAGES, MADV_NOHUGEPAGE);
-		area_release_gaps(area, first, first + EXTENT_PAGES);
-	}
+	area->extents[number].count--;
+	/* The next extent is huge because this one was dense, and may be nearly unused. */
+	area_split_huge(area, number);
+	area_split_huge(area, number + 1);
 	if (madvise(tw_area_at(area, offset), AREA_PAGE_SIZE, MADV_DONTNEED))
 		memset(tw_area_at(area, offset), 0, AREA_PAGE_SIZE);
 }
