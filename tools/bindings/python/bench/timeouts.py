@@ -99,7 +99,17 @@ async def sleep(pending: int) -> Work:
     return work
 
 
-WORKLOADS = {workload.__name__: workload for workload in (timeout, request, call_later, sleep)}
+async def nap(pending: int) -> Work:
+    """One task that sleeps again and again, so that each timer also wakes the loop."""
+    async def work(count: int) -> None:
+        for _ in range(count):
+            await asyncio.sleep(0.001)
+
+    add_bystanders(pending)
+    return work
+
+
+WORKLOADS = {each.__name__: each for each in (timeout, request, call_later, sleep, nap)}
 
 
 async def measure(workload: str, pending: int, count: int) -> None:

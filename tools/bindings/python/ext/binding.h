@@ -62,6 +62,7 @@ struct wheel {
  * @debug: asyncio's _debug
  * @last_ns: the time at closing, where the manual clock stays
  * @clock: what to read after closing, or -1 for the manual clock
+ * @driven: the wheel sets no timer, and the selector's timeout ends a sleep
  * @forks: the value of fork_count in the process that opened it
  */
 struct loop {
@@ -72,6 +73,7 @@ struct loop {
 	PyObject *debug;
 	uint64_t last_ns;
 	clockid_t clock;
+	bool driven;
 	unsigned long forks;
 };
 

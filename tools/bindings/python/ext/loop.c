@@ -7,6 +7,9 @@
 /* How many leading bits of time() + delay, in nanoseconds, no rounding has touched. */
 #define EXACT_BITS	50
 
+/* In seconds. epoll refuses 25 days. */
+#define MAX_SLEEP	86400
+
 static bool loop_is_usable(const struct loop *loop)
 {
 	if (loop->timeouts && !loop_is_inherited(loop))
@@ -197,12 +200,32 @@ static PyObject *loop_queue_due(struct loop *loop, PyObject *Py_UNUSED(args))
 	return ret ? raise_errno(ret) : Py_NewRef(Py_None);
 }
 
-static PyObject *loop_must_not_sleep(struct loop *loop, PyObject *Py_UNUSED(args))
+/* Shorten the timeout of a select() to when the timers need their next run. */
+static PyObject *loop_limit_sleep(struct loop *loop, PyObject *timeout)
 {
+	double seconds = MAX_SLEEP;
+	uint64_t next_ns;
+	int64_t left_ns;
+
+	if (timeout != Py_None && !convert_seconds(timeout, &seconds))
+		return NULL;
 	LOCK_UNTIL_RETURN(loop);
 	if (!loop_is_usable(loop))
 		return NULL;
-	return PyBool_FromLong(tickwheel_timeouts_more(loop->timeouts));
+	if (seconds <= 0)
+		return Py_NewRef(timeout);
+
+	/* Otherwise the descriptor ends the sleep, but not for timers that are queued already. */
+	if (!loop->driven)
+		return tickwheel_timeouts_more(loop->timeouts) ? PyLong_FromLong(0) :
+								 Py_NewRef(timeout);
+	next_ns = tickwheel_timeouts_next(loop->timeouts);
+	if (next_ns == TICKWHEEL_NEVER)
+		return Py_NewRef(timeout);
+
+	/* epoll rounds up to milliseconds. Rounding up to a tick as well must not add one. */
+	left_ns = next_ns - tickwheel_timeouts_refresh(loop->timeouts) - TICKWHEEL_MIN_TICK_NS;
+	return PyFloat_FromDouble(left_ns > 0 ? Py_MIN(ns_to_seconds(left_ns), seconds) : 0);
 }
 
 static PyObject *loop_timer_count(struct loop *loop, PyObject *Py_UNUSED(args))
@@ -267,10 +290,10 @@ static void release_wheel(struct wheel *wheel)
 static PyObject *loop_open(struct loop *loop, PyObject *args)
 {
 	struct wheel *wheel;
-	int clock, err;
+	int clock, driven, err;
 
 	LOCK_UNTIL_RETURN(loop);
-	if (!PyArg_ParseTuple(args, "O!i", &keyed_wheel_type, &wheel, &clock))
+	if (!PyArg_ParseTuple(args, "O!ip", &keyed_wheel_type, &wheel, &clock, &driven))
 		return NULL;
 	if (loop->wheel || !loop->ready)
 		return PyErr_Format(PyExc_RuntimeError, "an event loop is set up exactly once");
@@ -283,6 +306,7 @@ static PyObject *loop_open(struct loop *loop, PyObject *args)
 	}
 	loop->wheel = (struct wheel *)Py_NewRef(wheel);
 	loop->clock = clock;
+	loop->driven = driven;
 	loop->forks = fork_count;
 	Py_RETURN_NONE;
 }
@@ -365,7 +389,7 @@ static PyMethodDef methods[] = {
 	METHOD("_list_timers", loop_list, METH_NOARGS, NULL),
 	METHOD("_earliest_ns", loop_earliest, METH_NOARGS, NULL),
 	METHOD("_queue_due_timers", loop_queue_due, METH_NOARGS, NULL),
-	METHOD("_must_not_sleep", loop_must_not_sleep, METH_NOARGS, NULL),
+	METHOD("_limit_sleep", loop_limit_sleep, METH_O, NULL),
 	{}
 };
 

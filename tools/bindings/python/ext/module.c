@@ -88,6 +88,7 @@ static int add_constants(PyObject *module)
 	       PyModule_AddIntMacro(module, TICKWHEEL_CLOCK_REALTIME) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_CLOCK_MANUAL) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_KEYED) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_DRIVEN) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_LOCAL) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_FALLBACK);
 }

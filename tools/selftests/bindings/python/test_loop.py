@@ -7,6 +7,7 @@ import math
 import os
 import random
 import resource
+import selectors
 import socket
 import subprocess
 import sys
@@ -194,6 +195,37 @@ class Running(TestCase):
 
         loop = self.loop()
         loop.run_until_complete(main())
+
+    def test_selector_does_the_sleeping(self) -> None:
+        class Spy(selectors.EpollSelector):
+            def select(self, timeout: float | None = None) -> Any:
+                timeouts.append(math.inf if timeout is None else timeout)
+                return super().select(timeout)
+
+        async def main() -> None:
+            for _ in range(20):
+                await asyncio.sleep(0.001)
+
+        timeouts: list[float] = []
+        loop = self.loop(selector=Spy())
+        loop.run_until_complete(main())
+        # Anything more would be rounded up to two milliseconds.
+        self.assertLessEqual(max(timeouts), 0.001)
+        self.assertLess(len(timeouts), 20 * 6)
+        self.assertEqual(len(loop._selector.get_map()), 1)
+
+    def test_distant_timer_lets_the_loop_sleep(self) -> None:
+        loop = self.loop(tick_ns=3600 * 10**9)
+        loop.call_later(1e9, print)
+        running = asleep_in_thread(loop.run_forever)
+        loop.call_soon_threadsafe(loop.stop)
+        running.result(PATIENCE)
+
+    def test_boot_time_clock(self) -> None:
+        loop = self.loop(clock="boottime")
+        start = loop.time()
+        loop.run_until_complete(asyncio.sleep(0.01))
+        self.assertGreaterEqual(loop.time() - start, 0.01)
 
     def test_overdue_timer_keeps_the_loop_awake(self) -> None:
         loop = self.loop(clock="manual")

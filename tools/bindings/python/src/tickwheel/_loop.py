@@ -45,6 +45,10 @@ def _nothing() -> None:
     pass
 
 
+class _DrivenWheel(Wheel):
+    _KIND = _core.TICKWHEEL_KEYED | _core.TICKWHEEL_DRIVEN
+
+
 def _fitting_options(options: Options) -> Options:
     """The options, with the sizes that were left open chosen to suit an event loop."""
     fitted = options.copy()
@@ -72,16 +76,20 @@ class EventLoop(_core.Timers, _SelectorLoop):
     ) -> None:
         clock = options.get("clock", "monotonic")
         clock_id = choose("clock", clock, _CLOCK_IDS)
+        # A selector's timeout knows nothing of a suspend, or of the manual clock.
+        driven = clock == "monotonic"
+        kind = _DrivenWheel if driven else Wheel
         try:
-            self._wheel = Wheel(**_fitting_options(options))
+            self._wheel = kind(**_fitting_options(options))
         except PermissionError:
             # The module's parameters may forbid our choices, but never its own defaults.
-            self._wheel = Wheel(**options)
+            self._wheel = kind(**options)
         try:
             super().__init__(selector)
-            self._open_timers(self._wheel, clock_id)
-            # It only has to end the sleep: every turn looks for due timers.
-            self.add_reader(self._wheel.fileno(), _nothing)
+            self._open_timers(self._wheel, clock_id, driven)
+            if not driven:
+                # It only has to end the sleep: every turn looks for due timers.
+                self.add_reader(self._wheel.fileno(), _nothing)
         except BaseException:
             self._close_wheel()
             raise
@@ -113,7 +121,7 @@ class EventLoop(_core.Timers, _SelectorLoop):
         """Move the manual clock until a timer is due. Returns False if none ever will be."""
         wheel = self._own_wheel()
         deadline_ns, ahead_ns = self._earliest_ns(), 0
-        if deadline_ns is not None and not self._must_not_sleep():
+        if deadline_ns is not None and self._limit_sleep(None) is None:
             ahead_ns = deadline_ns + -deadline_ns % wheel.info().tick_ns - wheel.now_ns()
         wheel.advance_ns(max(ahead_ns, 0))
         return deadline_ns is not None
@@ -136,8 +144,7 @@ class EventLoop(_core.Timers, _SelectorLoop):
 
     def _poll(self, timeout: float | None = None) -> _Events:
         """Sleep, and queue what is ready in the stock loop's order: I/O, then timers."""
-        # The descriptor does not show a timer that was already due when it was started.
-        if events := self._select(0 if self._must_not_sleep() else timeout):
+        if events := self._select(self._limit_sleep(timeout)):
             self._process_events(events)
         self._queue_due_timers()
         return []

@@ -56,6 +56,7 @@ class Wheel(_core.KeyedWheel):
 
     __slots__ = ("_home", "__weakref__")
     _home: Home
+    _KIND = _core.TICKWHEEL_KEYED
 
     def __init__(self, **options: Unpack[Options]) -> None:
         if unknown := options.keys() - Options.__annotations__:
@@ -65,7 +66,7 @@ class Wheel(_core.KeyedWheel):
                  choose("clock", options.get("clock", "monotonic"), _CLOCKS))
         sizes = {what: options.get(what) for what in _SIZE_BITS}
         try:
-            self._open(flags | _core.TICKWHEEL_KEYED, _encode_name(options.get("name", "")),
+            self._open(flags | self._KIND, _encode_name(options.get("name", "")),
                        *map(_size, sizes, sizes.values()))
         except MemoryError:
             keys = options.get("keys") or _core.TICKWHEEL_DEFAULT_TIMERS
