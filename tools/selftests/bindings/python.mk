@@ -3,7 +3,7 @@
 
 PYTHON_SUITE := $(O)/selftests/bindings/python
 PYTHON_SUITE_SOURCES := $(wildcard tools/selftests/bindings/python/*.py) \
-	tools/bindings/python/examples/echo.py
+	$(wildcard tools/bindings/python/examples/*.py)
 SELFTEST_HELPERS += $(PYTHON_SUITE)/tap.py
 
 # The guest gets the system's interpreter, so the modules must be that one's.
@@ -11,7 +11,7 @@ $(PYTHON_SUITE)/tap.py: $(PYTHON_SUITE_SOURCES) $(wildcard tools/bindings/python
 	rm -rf $(@D)
 	install -Dt $(@D) $(PYTHON_SUITE_SOURCES)
 	PYTHONPATH=$(O)/examples $(PYTHON) -BS $(@D)/bundle.py $(@D)/stdlib tickwheel.aiowheel \
-		tap echo $(basename $(notdir $(filter tools/selftests/bindings/python/test_%,$^)))
+		tap $(basename $(notdir $(filter tools/selftests/bindings/python/test_%,$^)))
 
 $(addprefix $(PYTHON_SUITE),.sh -cpython.sh -nested.sh): | $(PYTHON_SUITE)/tap.py
 

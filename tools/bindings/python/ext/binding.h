@@ -86,6 +86,8 @@ PyObject *import_from(const char *module, const char *name);
 uint64_t seconds_to_ns(double seconds);
 int convert_seconds(PyObject *object, double *seconds);
 int convert_ns(PyObject *object, void *ns);
+int convert_timeout(PyObject *object, void *ns);
+PyObject *ns_or_none(uint64_t ns);
 
 /* wheel.c; the caller locks the wheel */
 extern PyTypeObject wheel_type;
@@ -93,9 +95,11 @@ struct tickwheel *wheel_check(struct wheel *wheel);
 struct tickwheel *wheel_get(struct wheel *wheel);
 void wheel_put(struct wheel *wheel);
 PyObject *wheel_call(struct wheel *wheel, int (*call)(struct tickwheel *tw));
+int wheel_wait(struct wheel *wheel, int (*call)(struct tickwheel *, void *, int64_t), void *arg,
+	       int64_t timeout_ns);
 
-/* keys.c and ids.c */
-extern PyTypeObject keyed_wheel_type, id_wheel_type;
+/* keys.c, ids.c and jobs.c */
+extern PyTypeObject keyed_wheel_type, id_wheel_type, job_wheel_type;
 
 /* handle.c */
 int handle_init(void);

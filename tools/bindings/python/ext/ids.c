@@ -46,6 +46,6 @@ PyTypeObject id_wheel_type = {
 	PyVarObject_HEAD_INIT(NULL, 0)
 	.tp_name = "tickwheel._core.IdWheel",
 	.tp_base = &wheel_type,
-	.tp_flags = Py_TPFLAGS_DEFAULT,
+	.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
 	.tp_methods = methods,
 };

@@ -67,11 +67,7 @@ static PyObject *key_get(struct wheel *wheel, PyObject *arg)
 	if (!convert_key(arg, &key) || !wheel_check(wheel))
 		return NULL;
 	err = tickwheel_key_get(wheel->tw, key, &deadline_ns);
-	if (err)
-		return bool_or_raise(err, arg);
-	if (deadline_ns == TICKWHEEL_NEVER)
-		Py_RETURN_NONE;
-	return PyLong_FromUnsignedLongLong(deadline_ns);
+	return err ? bool_or_raise(err, arg) : ns_or_none(deadline_ns);
 }
 
 static PyObject *key_claim(struct wheel *wheel, PyObject *args, PyObject *keywords)
@@ -118,68 +114,36 @@ static PyObject *ticket_list(const struct tickwheel_ticket *tickets, int count)
 	return list;
 }
 
-static int64_t monotonic_ns(void)
+struct tickets {
+	struct tickwheel_ticket taken[READ_ROOM];
+	Py_ssize_t room;
+};
+
+static int try_wait(struct tickwheel *tw, void *arg, int64_t timeout_ns)
 {
-	struct timespec now;
+	struct tickets *tickets = arg;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
-/* Returns how many tickets it took, or -1 with an exception set. */
-static int wait_for_tickets(struct wheel *wheel, struct tickwheel_ticket *tickets, size_t room,
-			    int64_t timeout_ns)
-{
-	int64_t left = timeout_ns, start = timeout_ns > 0 ? monotonic_ns() : 0;
-	PyThreadState *thread;
-	int ret;
-
-	for (;;) {
-		if (PyErr_CheckSignals() || !wheel_get(wheel))
-			return -1;
-		thread = PyEval_SaveThread();
-		ret = tickwheel_key_wait(wheel->tw, tickets, room, left);
-		PyEval_RestoreThread(thread);
-		wheel_put(wheel);
-
-		if (ret >= 0)
-			return ret;
-		if (ret == -ECANCELED)
-			return wheel_check(wheel) ? 0 : -1;
-		if (ret != -EINTR) {
-			raise_errno(ret);
-			return -1;
-		}
-		if (timeout_ns > 0) {
-			left = timeout_ns - (monotonic_ns() - start);
-			left = Py_MAX(left, 0);
-		}
-	}
+	return tickwheel_key_wait(tw, tickets->taken, Py_MIN(tickets->room, READ_ROOM), timeout_ns);
 }
 
 static PyObject *key_wait(struct wheel *wheel, PyObject *args, PyObject *keywords)
 {
 	static char *const names[] = { "timeout", "max_tickets", NULL };
-	struct tickwheel_ticket tickets[READ_ROOM];
-	Py_ssize_t room = READ_ROOM;
-	PyObject *timeout = Py_None;
+	struct tickets tickets;
 	int64_t timeout_ns = -1;
-	double seconds;
 	int count;
 
 	LOCK_UNTIL_RETURN(wheel);
-	if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O$n:wait", (char **)names, &timeout,
-					 &room))
+	tickets.room = READ_ROOM;
+	if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O&$n:wait", (char **)names,
+					 convert_timeout, &timeout_ns, &tickets.room))
 		return NULL;
-	if (room < 1)
+	if (tickets.room < 1)
 		return PyErr_Format(PyExc_ValueError, "max_tickets must be at least 1");
-	if (timeout != Py_None) {
-		if (!convert_seconds(timeout, &seconds))
-			return NULL;
-		timeout_ns = seconds_to_ns(seconds);
-	}
-	count = wait_for_tickets(wheel, tickets, Py_MIN(room, READ_ROOM), timeout_ns);
-	return count < 0 ? NULL : ticket_list(tickets, count);
+	count = wheel_wait(wheel, try_wait, &tickets, timeout_ns);
+	if (count == -ECANCELED)
+		count = 0;
+	return count < 0 ? NULL : ticket_list(tickets.taken, count);
 }
 
 static PyObject *key_rescan(struct wheel *wheel, PyObject *Py_UNUSED(args))

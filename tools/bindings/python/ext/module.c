@@ -10,14 +10,28 @@
 unsigned long fork_count;
 PyTypeObject *ticket_type;
 
+/* For these, strerror() would mislead. */
+static const char *describe(int err)
+{
+	switch (err) {
+	case -ECHILD:
+		return "this local wheel belongs to the parent process; open one after fork";
+	case -ENOSPC:
+		return "the wheel is full, or its file system is";
+	case -EBADF:
+		return "the descriptor is not open for this call";
+	default:
+		return strerror(-err);
+	}
+}
+
 PyObject *raise_errno(int err)
 {
 	PyObject *args;
 
 	if (err == -ENOMEM)
 		return PyErr_NoMemory();
-	args = Py_BuildValue("is", -err, err != -ECHILD ? strerror(-err) :
-			     "this local wheel belongs to the parent process; open one after fork");
+	args = Py_BuildValue("is", -err, describe(err));
 	if (args)
 		PyErr_SetObject(PyExc_OSError, args);
 	Py_XDECREF(args);
@@ -72,6 +86,22 @@ int convert_ns(PyObject *object, void *ns)
 	return 1;
 }
 
+/* Seconds, or None, which gives -1 for no timeout. */
+int convert_timeout(PyObject *object, void *ns)
+{
+	double seconds = 0;
+
+	if (object != Py_None && !convert_seconds(object, &seconds))
+		return 0;
+	*(int64_t *)ns = object == Py_None ? -1 : (int64_t)seconds_to_ns(seconds);
+	return 1;
+}
+
+PyObject *ns_or_none(uint64_t ns)
+{
+	return ns == TICKWHEEL_NEVER ? Py_NewRef(Py_None) : PyLong_FromUnsignedLongLong(ns);
+}
+
 static void count_fork(void)
 {
 	fork_count++;
@@ -89,6 +119,9 @@ static int add_constants(PyObject *module)
 	       PyModule_AddIntMacro(module, TICKWHEEL_CLOCK_MANUAL) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_KEYED) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_DRIVEN) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_JOBS) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_JOB_NAME_MAX) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_JOB_DATA_MAX) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_LOCAL) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_FALLBACK);
 }
@@ -117,6 +150,7 @@ PyMODINIT_FUNC PyInit__core(void)
 		       PyModule_AddType(module, &wheel_type) ||
 		       PyModule_AddType(module, &keyed_wheel_type) ||
 		       PyModule_AddType(module, &id_wheel_type) ||
+		       PyModule_AddType(module, &job_wheel_type) ||
 		       PyModule_AddType(module, &loop_type)))
 		Py_CLEAR(module);
 #ifdef Py_GIL_DISABLED

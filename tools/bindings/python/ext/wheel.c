@@ -60,15 +60,19 @@ static PyObject *wheel_open(struct wheel *wheel, PyObject *args)
 {
 	struct tickwheel_config config = { .size = sizeof(config) };
 	unsigned long long tick_ns, keys;
-	const char *name;
+	const char *name, *path = NULL;
+	int oflag = 0, mode = 0;
 
 	LOCK_UNTIL_RETURN(wheel);
-	if (!PyArg_ParseTuple(args, "IyKKII", &config.flags, &name, &tick_ns, &keys, &config.slots,
-			      &config.levels) || !begin_opening(wheel))
+	if (!PyArg_ParseTuple(args, "(IyKKII)|yii", &config.flags, &name, &tick_ns, &keys,
+			      &config.slots, &config.levels, &path, &oflag, &mode) ||
+	    !begin_opening(wheel))
 		return NULL;
 	config.tick_ns = tick_ns;
 	config.max_timers = keys;
 	memcpy(config.name, name, strnlen(name, sizeof(config.name)));
+	if (path)
+		return none_or_raise(tickwheel_open_path(path, oflag, mode, &config, &wheel->tw));
 	return none_or_raise(tickwheel_open(&config, &wheel->tw));
 }
 
@@ -164,6 +168,48 @@ PyObject *wheel_call(struct wheel *wheel, int (*call)(struct tickwheel *tw))
 	PyEval_RestoreThread(thread);
 	wheel_put(wheel);
 	return none_or_raise(err);
+}
+
+static int64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+/*
+ * Make a call that waits, while other threads and signal handlers run. Returns its
+ * count, -ECANCELED after interrupt(), or -1 with an exception set.
+ */
+int wheel_wait(struct wheel *wheel, int (*call)(struct tickwheel *, void *, int64_t), void *arg,
+	       int64_t timeout_ns)
+{
+	int64_t left = timeout_ns, start = timeout_ns > 0 ? monotonic_ns() : 0;
+	PyThreadState *thread;
+	int ret;
+
+	for (;;) {
+		if (PyErr_CheckSignals() || !wheel_get(wheel))
+			return -1;
+		thread = PyEval_SaveThread();
+		ret = call(wheel->tw, arg, left);
+		PyEval_RestoreThread(thread);
+		wheel_put(wheel);
+
+		if (ret >= 0)
+			return ret;
+		if (ret == -ECANCELED)
+			return wheel_check(wheel) ? ret : -1;
+		if (ret != -EINTR) {
+			raise_errno(ret);
+			return -1;
+		}
+		if (timeout_ns > 0) {
+			left = timeout_ns - (monotonic_ns() - start);
+			left = Py_MAX(left, 0);
+		}
+	}
 }
 
 static PyObject *wheel_trim(struct wheel *wheel, PyObject *Py_UNUSED(args))

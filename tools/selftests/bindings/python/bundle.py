@@ -8,7 +8,9 @@ import importlib
 import os
 import sys
 
-LOADED_ON_DEMAND = "concurrent.futures.thread", "encodings.ascii", "encodings.idna", "shutil"
+LOADED_ON_DEMAND = (
+    "concurrent.futures.thread", "encodings.ascii", "encodings.idna", "shutil", "unittest._log",
+)
 
 
 def needed_files(modules: list[str]) -> list[str]:

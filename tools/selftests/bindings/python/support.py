@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tests share: the backend under test, and ways to run things beside them."""
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -19,16 +20,17 @@ _Result = TypeVar("_Result")
 
 HOME: tickwheel.Home = "local" if os.environ.get("TW_HOME") == "local" else "kernel"
 MS = 1_000_000
+SECOND = 1000 * MS
 # Seconds to wait for what has to come.
 PATIENCE = 120
 
 
 def await_sleep(thread_id: int) -> None:
-    """Return once a thread sleeps in a poll, and not, say, for the GIL."""
+    """Return once a thread sleeps in a poll or in the module, and not, say, for the GIL."""
     end = time.monotonic() + PATIENCE
     while time.monotonic() < end:
         with open(f"/proc/{thread_id}/wchan", encoding="ascii") as wchan:
-            if "poll" in wchan.read():
+            if re.search("poll|^tw_", wchan.read()):
                 return
         time.sleep(0.005)
     raise TimeoutError("the thread never slept")
@@ -88,6 +90,31 @@ class TestCase(unittest.TestCase):
                 child.kill()
         self.assertEqual(errors.splitlines()[-1], "KeyboardInterrupt")
         self.assertEqual(child.returncode, -signal.SIGINT)
+
+
+class JobCase(TestCase):
+    """Has a job wheel on the manual clock."""
+
+    def setUp(self) -> None:
+        self.jobs = self.job_wheel(clock="manual")
+
+    def job_wheel(self, **options: Any) -> tickwheel.JobWheel:
+        return self.enterContext(tickwheel.JobWheel(home=HOME, **options))
+
+    def take(self, **terms: Any) -> tickwheel.Job:
+        return self.jobs.take(0, **terms) or self.fail("no job is due")
+
+    def get(self, name: str) -> tickwheel.JobInfo:
+        return self.jobs.get(name) or self.fail("there is no such job")
+
+    def work(self, seconds: float) -> list[str]:
+        """Move the clock, finish what is due, and return its names."""
+        self.jobs.advance_ns(round(seconds * SECOND))
+        names = []
+        for job in self.jobs.due(0):
+            with job:
+                names.append(job.name)
+        return names
 
 
 def turn(loop: tickwheel.EventLoop) -> None:

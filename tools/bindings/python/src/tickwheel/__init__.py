@@ -2,23 +2,27 @@
 """Millions of timers on one file descriptor.
 
 run() and EventLoop put asyncio's timers on a timing wheel. Wheel is a table of deadlines for
-threads and processes to share. Both use the kernel module where they can, and otherwise run
-inside the process.
+threads and processes to share. JobWheel holds named jobs, which in a file outlive their processes.
+All use the kernel module where they can, and but for files otherwise run inside the process.
 """
 from typing import TYPE_CHECKING
 
 from ._core import VERSION as _VERSION
+from ._job import Job, JobInfo, StaleJobError
+from ._jobs import DueJobs, JobWheel, Terms
 from ._loop import EventLoop, new_event_loop, run
-from ._types import Clock, Home, Info, Options, Ticket
+from ._types import Clock, Home, Info, JobCounts, Options, Ticket
 from ._wheel import Wheel
 
 __all__ = [
-    "Clock", "EventLoop", "Home", "Info", "Options", "Ticket", "Wheel", "new_event_loop", "run",
+    "Clock", "DueJobs", "EventLoop", "Home", "Info", "Job", "JobCounts", "JobInfo", "JobWheel",
+    "Options", "StaleJobError", "Terms", "Ticket", "Wheel", "new_event_loop", "run",
 ]
 __version__ = _VERSION
 
 # Pickles and tracebacks name a class by its module, and the private ones may move.
-for _class in EventLoop, Info, Ticket, Wheel:
+for _class in (DueJobs, EventLoop, Info, Job, JobCounts, JobInfo, JobWheel, StaleJobError, Ticket,
+               Wheel):
     _class.__module__ = __name__
 
 if TYPE_CHECKING:

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: MIT
-"""Opening and describing a keyed wheel. The calls on keys are inherited from C."""
+"""What wheels of every kind share: opening, describing and the manual clock."""
+import contextlib
 import errno
 import operator
 import os
-from collections.abc import Iterator, Mapping
-from typing import Any, NoReturn, Self, TypeVar, Unpack
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, ClassVar, NoReturn, Self, TypeVar, Unpack
 
 from . import _core
-from ._types import Clock, Home, Info, Options, Ticket
+from ._types import Clock, Home, Info, Options
 
 _Choice = TypeVar("_Choice")
+_Item = TypeVar("_Item")
 
 _CLOCKS: Mapping[Clock, int] = {
     "monotonic": 0,
@@ -17,12 +19,16 @@ _CLOCKS: Mapping[Clock, int] = {
     "realtime": _core.TICKWHEEL_CLOCK_REALTIME,
     "manual": _core.TICKWHEEL_CLOCK_MANUAL,
 }
-HOMES: Mapping[Home | None, int] = {
+_HOMES: Mapping[Home | None, int] = {
     None: _core.TICKWHEEL_FALLBACK,
     "kernel": 0,
     "local": _core.TICKWHEEL_LOCAL,
 }
 _SIZE_BITS = {"tick_ns": 64, "keys": 64, "slots": 32, "levels": 32}
+_FILE_ERRORS = {
+    errno.ENODEV: 'no tickwheel file system is mounted there; try "systemctl start tickwheel"',
+    errno.EEXIST: "the wheel exists, and O_EXCL, its kind or its options rule it out",
+}
 
 
 def choose(what: str, choice: _Choice, choices: Mapping[_Choice, int]) -> int:
@@ -47,52 +53,88 @@ def _encode_name(name: str | bytes) -> bytes:
     return encoded
 
 
-class Wheel(_core.KeyedWheel):
-    """A table with one deadline for each key from 0 to keys - 1, at first None.
+@contextlib.contextmanager
+def _explaining(options: Options) -> Iterator[None]:
+    """Says which options an error of opening comes from."""
+    try:
+        yield
+    except MemoryError:
+        keys = options.get("keys") or _core.TICKWHEEL_DEFAULT_TIMERS
+        raise MemoryError(f"no room for a wheel with {keys=}: ask for fewer, or raise the "
+                          "limit on memory or address space (ulimit -v)") from None
+    except OSError as error:
+        given = [f"{what}={size}" for what in _SIZE_BITS if (size := options.get(what))]
+        if error.errno == errno.EINVAL and given:
+            raise ValueError(f"no wheel can have {', '.join(given)}") from None
+        raise
 
-    Deadlines are integer nanoseconds on the wheel's clock. Threads may share a wheel, and so
-    may processes if it is in the kernel. Options describes the keyword arguments.
-    """
 
+def _config(flags: int, options: Options) -> "_core.Config":
+    if unknown := options.keys() - Options.__annotations__:
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    tick_ns, keys, slots, levels = (_size(what, options.get(what)) for what in _SIZE_BITS)
+    return (flags | choose("clock", options.get("clock", "monotonic"), _CLOCKS),
+            _encode_name(options.get("name", "")), tick_ns, keys, slots, levels)
+
+
+class BaseWheel(_core.Wheel):
     __slots__ = ("_home", "__weakref__")
     _home: Home
-    _KIND = _core.TICKWHEEL_KEYED
+    _KIND: ClassVar[int]
 
     def __init__(self, **options: Unpack[Options]) -> None:
-        if unknown := options.keys() - Options.__annotations__:
-            raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
         home = options.get("home")
-        flags = (choose("home", home, HOMES) |
-                 choose("clock", options.get("clock", "monotonic"), _CLOCKS))
-        sizes = {what: options.get(what) for what in _SIZE_BITS}
+        config = _config(self._KIND | choose("home", home, _HOMES), options)
         try:
-            self._open(flags | self._KIND, _encode_name(options.get("name", "")),
-                       *map(_size, sizes, sizes.values()))
-        except MemoryError:
-            keys = options.get("keys") or _core.TICKWHEEL_DEFAULT_TIMERS
-            raise MemoryError(f"no room for a wheel with {keys=}: ask for fewer, or raise the "
-                              "limit on memory or address space (ulimit -v)") from None
+            with _explaining(options):
+                self._open(config)
         except OSError as error:
-            if error.errno == errno.EINVAL:
-                given = ", ".join(f"{what}={size}" for what, size in sizes.items() if size)
-                raise ValueError(f"no wheel can have {given}") from None
             if home == "kernel":
                 error.filename = _core.TICKWHEEL_DEVICE
             raise
         self._home = "local" if self._is_local() else "kernel"
 
     @classmethod
-    def adopt(cls, fd: int) -> Self:
-        """Wrap the descriptor of a keyed wheel in the kernel, and own it unless this raises.
+    def open(
+        cls,
+        path: str | bytes | os.PathLike[str] | os.PathLike[bytes],
+        flags: int = os.O_RDWR | os.O_CREAT,
+        mode: int = 0o660,
+        **options: Unpack[Options],
+    ) -> Self:
+        """Open a wheel file, by default making it if it is missing. It needs the module.
 
-        What its last holder left unclaimed is offered again.
+        A path with no slash is a name in /run/tickwheel. flags and mode are os.open()'s.
+        Options that contradict an existing wheel's raise FileExistsError.
+        """
+        if options.get("name") or options.get("home") not in (None, "kernel"):
+            raise ValueError("a wheel file is in the kernel, and has its file's name")
+        wheel = cls.__new__(cls)
+        try:
+            with _explaining(options):
+                wheel._open(_config(cls._KIND, options), os.fsencode(path), flags, mode)
+            wheel._home = "kernel"
+            # To the library the monotonic clock is a zero, which accepts any.
+            if options.get("clock") == "monotonic" != wheel.info().clock:
+                wheel.close()
+                raise OSError(errno.EEXIST, "")
+        except OSError as error:
+            raise OSError(error.errno, _FILE_ERRORS.get(error.errno or 0, error.strerror),
+                          os.fspath(path)) from None
+        return wheel
+
+    @classmethod
+    def adopt(cls, fd: int) -> Self:
+        """Wrap the descriptor of such a wheel in the kernel, and own it unless this raises.
+
+        Keys that its last holder left unclaimed are offered again.
         """
         wheel = cls.__new__(cls)
         wheel._adopt(fd)
         wheel._home = "kernel"
-        if not wheel._info()[0] & _core.TICKWHEEL_KEYED:
+        if not wheel._info()[0] & cls._KIND:
             wheel.detach()
-            raise ValueError(f"descriptor {fd} is an id wheel, not a keyed one")
+            raise ValueError(f"descriptor {fd} is another kind of wheel than {cls.__name__}")
         return wheel
 
     @property
@@ -106,12 +148,12 @@ class Wheel(_core.KeyedWheel):
         clock = next((each for each, flag in _CLOCKS.items() if flags & flag), None)
         return Info(name=os.fsdecode(name), clock=clock or "monotonic", **numbers)
 
-    def pending(self) -> Iterator[Ticket]:
-        """Each key that has a deadline, due or not, in no order."""
-        tickets, cursor = self._list(0)
-        while tickets:
-            yield from tickets
-            tickets, cursor = self._list(cursor)
+    @staticmethod
+    def _listing(next_part: Callable[[int], tuple[list[_Item], int]]) -> Iterator[_Item]:
+        items, cursor = next_part(0)
+        while items:
+            yield from items
+            items, cursor = next_part(cursor)
 
     def advance_ns(self, ns: int, /) -> None:
         """Move the manual clock forward by ns."""

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 from asyncio import Handle, TimerHandle
 from collections import deque
-from typing import Final, final
+from typing import Any, Final
 
 from ._types import Ticket
 
@@ -15,8 +15,14 @@ TICKWHEEL_CLOCK_REALTIME: Final[int]
 TICKWHEEL_CLOCK_MANUAL: Final[int]
 TICKWHEEL_KEYED: Final[int]
 TICKWHEEL_DRIVEN: Final[int]
+TICKWHEEL_JOBS: Final[int]
+TICKWHEEL_JOB_NAME_MAX: Final[int]
+TICKWHEEL_JOB_DATA_MAX: Final[int]
 TICKWHEEL_LOCAL: Final[int]
 TICKWHEEL_FALLBACK: Final[int]
+
+# flags, name, tick_ns, keys, slots, levels
+Config = tuple[int, bytes, int, int, int, int]
 
 
 class Wheel:
@@ -32,10 +38,7 @@ class Wheel:
     def _advance(self, ns: int, absolute: bool, /) -> None: ...
     def _info(self) -> tuple[int, bytes, dict[str, int]]: ...
     def _is_local(self) -> bool: ...
-
-    def _open(
-        self, flags: int, name: bytes, tick_ns: int, keys: int, slots: int, levels: int, /
-    ) -> None: ...
+    def _open(self, config: Config, path: bytes = ..., flags: int = 0, mode: int = 0) -> None: ...
 
 
 class KeyedWheel(Wheel):
@@ -48,10 +51,25 @@ class KeyedWheel(Wheel):
     def _list(self, cursor: int, /) -> tuple[list[Ticket], int]: ...
 
 
-@final
 class IdWheel(Wheel):
     def operate(self, opcode: int, timer_id: int, delay_ns: int, /) -> int: ...
     def read(self) -> bytes: ...
+
+
+class JobWheel(Wheel):
+    def _take(self, job: dict[str, Any], lease: int, timeout: float | None, /) -> bool | None: ...
+    def _done(self, token: int, /) -> bool: ...
+    def _retry(self, token: int, delay_ns: int, /) -> bool: ...
+    def _renew(self, token: int, lease_ns: int, /) -> bool: ...
+    def _cancel(self, name: bytes, /) -> bool: ...
+    def _get(self, name: bytes, /) -> dict[str, Any] | None: ...
+    def _list(self, cursor: int, /) -> tuple[list[dict[str, Any]], int]: ...
+    def _counts(self) -> dict[str, int]: ...
+
+    def _put(
+        self, name: bytes, data: bytes, when_ns: int, interval_ns: int, max_delay_ns: int,
+        absolute: bool, if_new: bool, /
+    ) -> bool: ...
 
 
 class Timers:

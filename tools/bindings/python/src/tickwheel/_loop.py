@@ -12,8 +12,9 @@ from traceback import StackSummary
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from . import _core
+from ._base import choose
 from ._types import Clock, Home, Info, Options
-from ._wheel import Wheel, choose
+from ._wheel import Wheel
 
 _Result = TypeVar("_Result")
 _Events = list[tuple[selectors.SelectorKey, int]]

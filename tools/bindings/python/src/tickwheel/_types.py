@@ -14,7 +14,7 @@ class Options(TypedDict, total=False):
     home     the backend. "kernel" needs the module, and "local" runs inside the process.
              The default is the kernel if the module can be used, and else local.
     clock    by default "monotonic"
-    keys     how many keys there are, which caps the timers that are pending at once
+    keys     how many keys there are. It caps a loop's timers, and the names of jobs.
     tick_ns  the resolution
     slots    slots a level
     levels   1 for a hashed wheel, more for a hierarchical one
@@ -53,3 +53,22 @@ class Info:
     events: int
     wakeups: int
     rings: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class JobCounts:
+    """A job wheel's counters, as in struct tickwheel_job_info. Later releases may add more."""
+
+    waiting: int
+    due: int
+    running: int
+    parked: int
+    bytes: int
+    oldest_due_ns: int
+    puts: int
+    takes: int
+    done: int
+    retries_asked: int
+    retries_death: int
+    retries_close: int
+    retries_lease: int

@@ -12,8 +12,8 @@ import struct
 import sys
 
 from . import _core
+from ._base import BaseWheel
 from ._types import Home
-from ._wheel import HOMES, choose
 
 __all__ = [
     "EVENT", "IOC_OP", "IOC_SETUP", "NEVER", "OP", "OP_ADD", "OP_CANCEL", "OP_RESET", "SETUP",
@@ -40,6 +40,10 @@ IOC_OP = 3 << 30 | OP.size << 16 | 0xD7 << 8 | 0x02
 def nanoseconds(seconds: float) -> int:
     """Rounds up, so as never to be early."""
     return math.ceil(min(max(seconds * 1e9, 0), NEVER))
+
+
+class _IdWheel(BaseWheel, _core.IdWheel):
+    _KIND = 0
 
 
 class Timer(asyncio.Future[None]):
@@ -72,9 +76,8 @@ class Wheel:
     def __init__(self, *, home: Home | None = None) -> None:
         self.timers: dict[int, Timer] = {}
         self._loop = asyncio.get_running_loop()
-        self._wheel = _core.IdWheel()
-        self._wheel._open(choose("home", home, HOMES), b"", 0, 0, 0, 0)
-        self.home: Home = "local" if self._wheel._is_local() else "kernel"
+        self._wheel = _IdWheel(home=home)
+        self.home = self._wheel.home
         self.fd = self._wheel.fileno()
         self._loop.add_reader(self.fd, self._read)
 
