@@ -13,7 +13,6 @@
 #define LEAST_TAKES	8
 #define LEAST_STEPS	2048
 
-#define TAKE_TICKETS	128
 #define CALLBACKS_A_TAKE 16
 
 struct budget {
@@ -184,10 +183,11 @@ static uint32_t plan_look(struct tickwheel_timeouts *loop, int64_t tick)
 
 static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget *budget)
 {
-	struct tickwheel_ticket tickets[TAKE_TICKETS];
-	struct tickwheel_take take = { .tickets = (uintptr_t)tickets, .count = TAKE_TICKETS };
+	struct tickwheel_ticket tickets[QUEUE_BATCH], room[QUEUE_BATCH];
+	struct tickwheel_take take = { .tickets = (uintptr_t)tickets, .count = QUEUE_BATCH };
 
 	for (bool planned = false; budget->takes; budget->takes--) {
+		const struct tickwheel_ticket *batch;
 		int count;
 
 		/* An earlier run may have left its look unfinished. */
@@ -202,8 +202,9 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget 
 			loop->goal = loop->complete;
 			return count;
 		}
+		batch = twl_queue_presort(tickets, room, count);
 		for (int i = 0; i < count; i++)
-			take_ticket(loop, &tickets[i]);
+			take_ticket(loop, &batch[i]);
 		take.flags = 0;
 
 		loop->complete = later(loop->complete, earlier(take.done_ns, loop->goal));

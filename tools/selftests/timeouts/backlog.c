@@ -104,7 +104,7 @@ TEST(the_sort_is_spread_over_calls_too)
 	rig_open_manual();
 	start_crowd(SEC + 1, MSEC);
 	handle_advance(rig.tw, HOUR);
-	/* It takes about 16 comparisons for each, and a call makes a few thousand. */
+	/* It takes ten rounds of merging, and a call makes a few thousand steps. */
 	assert_at_least(run_to_first(), CROWD * 10 / 4096);
 	rig_close();
 }
