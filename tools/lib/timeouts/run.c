@@ -13,6 +13,7 @@
 #define LEAST_TAKES	8
 #define LEAST_STEPS	2048
 
+/* It gets one more take for so many callbacks that it may make. */
 #define CALLBACKS_A_TAKE 16
 
 struct budget {
@@ -115,7 +116,7 @@ static bool has_due(const struct tickwheel_timeouts *loop)
 
 int tickwheel_timeouts_more(const struct tickwheel_timeouts *loop)
 {
-	return loop->active && (loop->complete < loop->limit || has_due(loop));
+	return loop->unfinished || has_due(loop);
 }
 
 uint64_t tickwheel_timeouts_next(struct tickwheel_timeouts *loop)
@@ -183,7 +184,7 @@ static uint32_t plan_look(struct tickwheel_timeouts *loop, int64_t tick)
 
 static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget *budget)
 {
-	struct tickwheel_ticket tickets[QUEUE_BATCH], room[QUEUE_BATCH];
+	struct tickwheel_ticket tickets[QUEUE_BATCH], presorted[QUEUE_BATCH];
 	struct tickwheel_take take = { .tickets = (uintptr_t)tickets, .count = QUEUE_BATCH };
 
 	for (bool planned = false; budget->takes; budget->takes--) {
@@ -194,7 +195,7 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget 
 		if (loop->complete == loop->goal && !planned) {
 			take.flags = plan_look(loop, tick);
 			if (!take.flags)
-				break;
+				return 0;
 			planned = true;
 		}
 		count = twl_keys_take(loop->tw, twl_timeouts_host_now(loop), &take);
@@ -202,15 +203,16 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget 
 			loop->goal = loop->complete;
 			return count;
 		}
-		batch = twl_queue_presort(tickets, room, count);
+		batch = twl_queue_presort(tickets, presorted, count);
 		for (int i = 0; i < count; i++)
 			take_ticket(loop, &batch[i]);
 		take.flags = 0;
 
 		loop->complete = later(loop->complete, earlier(take.done_ns, loop->goal));
 		if (planned && take.done_ns == TICKWHEEL_NEVER)
-			break;
+			return 0;
 	}
+	loop->unfinished = true;
 	return 0;
 }
 
@@ -225,8 +227,10 @@ static int prepare(struct tickwheel_timeouts *loop, struct budget *budget)
 		loop->overdue = 0;
 	loop->limit = later(tick, loop->overdue);
 	/* Collect no faster than we sort, or no callback would run until the wheel was empty. */
-	if (queue->count > LONG_QUEUE && !twl_queue_is_sorted(queue) &&
-	    (!twl_queue_sort(queue, &budget->steps) || budget->steps < LEAST_STEPS / 2))
+	loop->unfinished = queue->count > LONG_QUEUE && !twl_queue_is_sorted(queue) &&
+			   (!twl_queue_sort(queue, &budget->steps) ||
+			    budget->steps < LEAST_STEPS / 2);
+	if (loop->unfinished)
 		return 0;
 	err = collect(loop, tick, budget);
 	twl_queue_sort(queue, &budget->steps);

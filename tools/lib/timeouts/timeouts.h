@@ -19,6 +19,7 @@
  * @active: how many timeouts are
  * @alone: only this thread's calls run the wheel, so a store needs no barrier
  * @running: a callback is running
+ * @unfinished: the last run left work in the wheel, which the descriptor may not show anew
  * @now_ns: the loop's own time
  * @offset_ns: that minus host time
  * @claim: what shows others that the wheel has a loop
@@ -39,6 +40,7 @@ struct tickwheel_timeouts {
 	uint32_t active;
 	bool alone;
 	bool running;
+	bool unfinished;
 	uint64_t now_ns;
 	int64_t offset_ns;
 	uint64_t claim;

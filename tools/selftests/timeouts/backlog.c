@@ -147,6 +147,17 @@ TEST(a_crowd_that_was_stopped_is_cleared_away_in_short_calls)
 	rig_close();
 }
 
+/* Or an edge-triggered loop would never hear from the descriptor again. */
+TEST(a_run_reports_more_until_a_crowd_is_filed)
+{
+	rig_open_manual();
+	start_crowd(HOUR, 1);
+	run_to_first();
+	assert_false(wheel_readable(tickwheel_fd(rig.tw), 0));
+	assert_at_least(handle_info(rig.tw).visits, CROWD / TICKWHEEL_LINE_KEYS * 9 / 10);
+	rig_close();
+}
+
 TEST(a_crowd_that_is_restarted_at_once_in_every_turn_still_runs)
 {
 	rig_open_manual();
