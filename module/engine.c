@@ -264,7 +264,7 @@ void tw_engine_desert(struct tw_engine *engine)
 	engine->kind->deserted(engine->wheel);
 	if (tw_wheel_publish(engine->wheel))
 		tw_engine_wake(engine, EPOLLIN | EPOLLRDNORM);
-	if (!engine->wheel->due)
+	if (!engine->wheel->due && !(engine->wheel->flags & TICKWHEEL_DRIVEN))
 		tw_engine_throttle(engine);
 	spin_unlock_bh(&engine->lock);
 }

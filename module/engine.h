@@ -54,7 +54,10 @@ struct tw_engine {
 	struct tw_wheel *wheel;
 	u64 reserved;		/* of @quota, at set-up */
 
-	/* Guards *@wheel and all below; never held for more than two slices and a chunk. */
+	/*
+	 * Guards *@wheel and all below. One hold is at most two slices, a chunk, and a
+	 * step for each process that has died or polls.
+	 */
 	spinlock_t lock;
 	enum tw_state state;	/* waiters read it without the lock */
 	int credit;

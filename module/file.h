@@ -15,6 +15,7 @@ struct tw_file {
 	struct tw_engine *engine;
 	unsigned int rights;	/* TW_MAY_* */
 	unsigned long readers;	/* a bit for each process that has read; they may share one */
+	bool deserted;		/* by the last close of a copy */
 };
 
 static inline struct tw_engine *tw_file_engine(const struct file *file)

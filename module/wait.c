@@ -56,20 +56,22 @@ long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *a
 			if (now >= end)
 				break;
 		}
+		in_time = tw_wait_sleep(engine, wakes, end ? &end : NULL);
+		slept = true;
+		cond_resched();
+		/* Before the next attempt: one who is being killed must take nothing along. */
 		if (signal_pending(current)) {
 			ret = -ERESTARTSYS;
 			break;
 		}
-		in_time = tw_wait_sleep(engine, wakes, end ? &end : NULL);
-		slept = true;
-		cond_resched();
 	}
 
 	if (end && ret < 0)
 		wait->timeout_ns = max_t(s64, end - ktime_get(), 1);
 
-	/* The wake-up was ours alone, so pass on what we leave. */
-	if (slept && READ_ONCE(engine->wheel->readable))
+	/* The wake-up may have been ours alone, here or in epoll. So pass on what we leave. */
+	if ((slept || ret > 0) && READ_ONCE(engine->wheel->readable) &&
+	    wq_has_sleeper(&engine->wait))
 		wake_up_interruptible_poll(&engine->wait, EPOLLIN | EPOLLRDNORM);
 	else if (slept && tw_engine_needs_help(engine))
 		wake_up_interruptible(&engine->wait);

@@ -44,9 +44,18 @@ bool tw_jobs_store(struct tw_jobs *jobs, struct tickwheel_job __user *to,
 	return !failed;
 }
 
+/* Each byte is written as it was, since the call may yet find no job. */
 int tw_jobs_fault_in(struct tickwheel_job __user *to, size_t missed)
 {
-	return clear_user(to, missed) ? -EFAULT : tw_yield_killable();
+	u8 __user *at = (u8 __user *)to;
+	size_t done;
+	u8 byte;
+
+	for (done = 0; done < missed; done += PAGE_SIZE - offset_in_page(at + done)) {
+		if (get_user(byte, at + done) || put_user(byte, at + done))
+			return -EFAULT;
+	}
+	return tw_yield_killable();
 }
 
 long tw_jobs_get_ioctl(struct tw_file *file, void __user *arg)

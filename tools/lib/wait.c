@@ -129,7 +129,7 @@ int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *cont
 }
 
 /* ioctl() is no point of cancellation, as the ppoll() of other waits is. */
-static int call_cancellable(struct tickwheel *tw, unsigned long request, void *arg)
+static noinline int call_cancellable(struct tickwheel *tw, unsigned long request, void *arg)
 {
 	int type, ret;
 
@@ -137,6 +137,11 @@ static int call_cancellable(struct tickwheel *tw, unsigned long request, void *a
 	ret = twl_call(tw, request, arg);
 	pthread_setcanceltype(type, NULL);
 	return ret;
+}
+
+static void leave_sleepers(void *process)
+{
+	__atomic_sub_fetch(&((struct twl_process *)process)->sleepers, 1, __ATOMIC_RELAXED);
 }
 
 /* Make a call whose argument starts with @wait. The kernel wakes one such waiter at a time. */
@@ -148,11 +153,12 @@ int twl_wait_in_kernel(struct tickwheel *tw, unsigned long request, struct tickw
 
 	*wait = (struct tickwheel_wait) { timeout_ns, (uintptr_t)&process->interrupted };
 	__atomic_add_fetch(&process->sleepers, 1, __ATOMIC_SEQ_CST);
+	pthread_cleanup_push(leave_sleepers, process);
 	/* An interrupt ends one wait, and another thread may have taken it. */
 	do {
 		ret = call_cancellable(tw, request, wait);
 	} while (ret == -ECANCELED && !take_interrupt(process));
-	__atomic_sub_fetch(&process->sleepers, 1, __ATOMIC_RELAXED);
+	pthread_cleanup_pop(true);
 	return ret;
 }
 

@@ -915,6 +915,9 @@ struct tickwheel_job_info {
  *	writing		SETUP, JOB_PUT, JOB_CANCEL
  *	both		all else: mmap(), and read() as on the device
  *
+ * io_uring holds a short read of a regular file back until its buffer is full. So
+ * poll there and then read, or give room for one record.
+ *
  * Open for reading only, read() gives some of the lines of fdinfo and then ends.
  *
  * A wheel takes its slots from the mount's size at set-up. An id or keyed wheel

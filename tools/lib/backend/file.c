@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "handle.h"
@@ -96,7 +97,16 @@ static int set_up_through(const char *path, int oflag, const struct tickwheel_se
 	return ret;
 }
 
-static int attach(int fd, const char *path, int oflag, const struct tickwheel_setup *setup)
+/* O_EXCL promises a file that nobody has prepared. One left by a dead creator must be as good. */
+static bool is_as_if_new(int fd, mode_t mode)
+{
+	struct stat st;
+
+	return !fstat(fd, &st) && st.st_uid == geteuid() && !(st.st_mode & 0777 & ~mode);
+}
+
+static int attach(int fd, const char *path, int oflag, mode_t mode,
+		  const struct tickwheel_setup *setup)
 {
 	struct tickwheel_info info;
 	int ret = 0;
@@ -106,6 +116,8 @@ static int attach(int fd, const char *path, int oflag, const struct tickwheel_se
 			return errno == ENOTTY ? -EISDIR : -errno;
 		if (!(oflag & O_CREAT))
 			return -ENOENT;
+		if ((oflag & O_EXCL) && !is_as_if_new(fd, mode))
+			return -EEXIST;
 		ret = (oflag & O_ACCMODE) == O_RDONLY ? set_up_through(path, oflag, setup) :
 							set_up(fd, setup);
 		if (ret)
@@ -145,7 +157,7 @@ int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 	fd = open_file(whole, oflag, mode);
 	if (fd < 0)
 		return fd;
-	err = attach(fd, whole, oflag, &setup) ?:
+	err = attach(fd, whole, oflag, mode, &setup) ?:
 	      twl_wrap_device(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
 	if (err)
 		close(fd);

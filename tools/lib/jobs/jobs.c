@@ -39,6 +39,7 @@ int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put)
 struct take_call {
 	struct tickwheel *tw;
 	struct tickwheel_job_take arg;
+	uint64_t old_token;
 };
 
 static int try_take(void *context)
@@ -48,16 +49,39 @@ static int try_take(void *context)
 	return twl_call(call->tw, TICKWHEEL_IOC_JOB_TAKE, &call->arg);
 }
 
+/* The thread was cancelled. If that came just after the take, nobody would end the run. */
+static void give_back(void *context)
+{
+	struct take_call *call = context;
+	const struct tickwheel_job *job = (void *)(uintptr_t)call->arg.job;
+
+	if (job->token != call->old_token)
+		tickwheel_job_retry(call->tw, job, 0, 0);
+}
+
+static int take_in_kernel(struct take_call *call, int64_t timeout_ns)
+{
+	int ret;
+
+	pthread_cleanup_push(give_back, call);
+	ret = twl_wait_in_kernel(call->tw, TICKWHEEL_IOC_JOB_TAKE, &call->arg.wait, timeout_ns);
+	pthread_cleanup_pop(false);
+	return ret;
+}
+
 int tickwheel_job_take(struct tickwheel *tw, struct tickwheel_job *job, uint64_t lease_ns,
 		       int64_t timeout_ns)
 {
-	struct take_call call = { tw, { .job = (uintptr_t)job, .lease_ns = lease_ns } };
+	struct take_call call = { tw, { .job = (uintptr_t)job, .lease_ns = lease_ns }, 0 };
 
 	if (tw->kind != &twl_jobs_kind)
 		return -EOPNOTSUPP;
-	if (timeout_ns && !tw->local)
-		return twl_wait_in_kernel(tw, TICKWHEEL_IOC_JOB_TAKE, &call.arg.wait, timeout_ns);
-	return twl_wait_for(tw, try_take, &call, timeout_ns);
+	if (!job)
+		return -EFAULT;
+	if (!timeout_ns || tw->local)
+		return twl_wait_for(tw, try_take, &call, timeout_ns);
+	call.old_token = job->token;
+	return take_in_kernel(&call, timeout_ns);
 }
 
 static int run_call(struct tickwheel *tw, unsigned long request, const struct tickwheel_job *job,
@@ -103,7 +127,7 @@ int tickwheel_job_cancel(struct tickwheel *tw, const char *name)
 
 int tickwheel_job_get(struct tickwheel *tw, const char *name, struct tickwheel_job *job)
 {
-	return name_call(tw, TICKWHEEL_IOC_JOB_GET, name, job);
+	return job ? name_call(tw, TICKWHEEL_IOC_JOB_GET, name, job) : -EFAULT;
 }
 
 int tickwheel_job_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_job *jobs,
@@ -111,10 +135,10 @@ int tickwheel_job_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_
 {
 	if (tw->kind != &twl_jobs_kind)
 		return -EOPNOTSUPP;
-	return twl_list(tw, TICKWHEEL_IOC_JOB_LIST, cursor, jobs, count);
+	return jobs ? twl_list(tw, TICKWHEEL_IOC_JOB_LIST, cursor, jobs, count) : -EFAULT;
 }
 
 int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info)
 {
-	return job_call(tw, TICKWHEEL_IOC_JOB_INFO, info);
+	return info ? job_call(tw, TICKWHEEL_IOC_JOB_INFO, info) : -EFAULT;
 }

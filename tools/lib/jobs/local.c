@@ -57,8 +57,6 @@ static int take(struct local_jobs *local, const struct tickwheel_job_take *arg)
 		;
 	if (!jobs->wheel.due)
 		return 0;
-	if (!arg->job)
-		return -EFAULT;
 	tw_jobs_offer(jobs, arg->lease_ns, 0);
 	store(local, pointer(arg->job), true);
 	tw_jobs_take(jobs, &local->taker, arg->lease_ns);
