@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Wheel files of any kind, through the library. A helper that cannot do its job fails the case. */
+#ifndef SELFTEST_FILES_H
+#define SELFTEST_FILES_H
+
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <tickwheel.h>
+
+#include "wheel.h"
+
+/* Defines three cases, which get 0, TICKWHEEL_KEYED and TICKWHEEL_JOBS as @kind. */
+#define TEST_KINDS(name)				\
+	static void name(uint32_t kind);		\
+	TEST(ids_##name)				\
+	{						\
+		name(0);				\
+	}						\
+	TEST(keys_##name)				\
+	{						\
+		name(TICKWHEEL_KEYED);			\
+	}						\
+	TEST(jobs_##name)				\
+	{						\
+		name(TICKWHEEL_JOBS);			\
+	}						\
+	static void name(uint32_t kind)
+
+#define WHEELS	"/tmp/wheels"
+
+/* Mounts in a namespace of the program's own, so that none outlives it. Returns 0 or -errno. */
+int files_try_mount(const char *directory, const char *options);
+/* A new mount at WHEELS, which becomes the working directory. */
+void files_mount(const char *options);
+/* How much of the working directory's size is taken. */
+uint64_t files_used(void);
+
+/* The arguments initialise a struct tickwheel_config. */
+#define FILE_CONFIG(...) \
+	(&(struct tickwheel_config) { .size = sizeof(struct tickwheel_config), __VA_ARGS__ })
+#define file_create(path, ...)	file_open(path, O_RDWR | O_CREAT, FILE_CONFIG(__VA_ARGS__))
+#define file_create_manual(path, kind) \
+	file_create(path, .flags = (kind) | TICKWHEEL_CLOCK_MANUAL, .max_timers = 1000)
+
+/* A new file gets the mode 0600. */
+struct tickwheel *file_open(const char *path, int oflag, const struct tickwheel_config *config);
+/* For when only the result matters. */
+int file_try(const char *path, int oflag, const struct tickwheel_config *config);
+
+/* Sets timer @number for the absolute @deadline. Returns 0 or -errno. */
+int any_set(struct tickwheel *tw, uint32_t number, uint64_t deadline);
+void any_fill(struct tickwheel *tw, uint32_t count, uint64_t deadline);
+/* How many timers a listing has. */
+uint64_t any_count(struct tickwheel *tw);
+/* Ends a timer that is due, or comes due in time, and returns its deadline; else 0. */
+uint64_t any_take(struct tickwheel *tw, int64_t timeout_ns);
+/* Ends timers until none is due, and returns how many. */
+uint64_t any_drain(struct tickwheel *tw);
+/* The wheel at @path, on the manual clock, holds @count timers, which this ends. */
+void assert_file_holds(const char *path, uint64_t count);
+
+/* In a child with these ids, no other group and no capability. */
+void as_user(uid_t uid, gid_t gid, void (*run)(void *arg), void *arg);
+/* The output of a shell command that must succeed, until the next call. */
+const char *shell(const char *command);
+
+#endif /* SELFTEST_FILES_H */
