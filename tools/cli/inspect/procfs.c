@@ -5,9 +5,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <linux/major.h>
+#include <linux/stat.h>
 
 #include "command.h"
 #include "inspect/procfs.h"
@@ -67,9 +69,9 @@ struct wheel *procfs_enter(struct scan *scan, const struct wheel *wheel)
  */
 static bool may_be_wheel(const struct statx *st)
 {
-	if (S_ISCHR(st->stx_mode))
+	if ((st->stx_mode & S_IFMT) == S_IFCHR)
 		return st->stx_rdev_major == MISC_MAJOR;
-	return S_ISREG(st->stx_mode) && !st->stx_dev_major && !st->stx_size;
+	return (st->stx_mode & S_IFMT) == S_IFREG && !st->stx_dev_major && !st->stx_size;
 }
 
 /* Opening the link of a device's descriptor would make a new wheel. */
@@ -81,7 +83,8 @@ static int visit(struct scan *scan, pid_t pid, int fd)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", pid, fd);
-	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &st))
+	/* stat() could hang on a dead server's file, and musl has no statx() before 1.2.5. */
+	if (syscall(SYS_statx, AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &st))
 		return errno == EACCES || errno == EPERM ? -EACCES : 0;
 	snprintf(path, sizeof(path), "/proc/%d/fdinfo/%d", pid, fd);
 	if (!may_be_wheel(&st) || !fdinfo_read(path, &found))
