@@ -63,7 +63,7 @@ struct command {
 
 extern const struct command after_command, every_command, pipe_command;
 extern const struct command put_command, create_command, run_command, take_command;
-extern const struct command cancel_command, retry_command;
+extern const struct command cancel_command, retry_command, save_command, restore_command;
 extern const struct command list_command, show_command, metrics_command;
 
 /* Exits on --help and on a mistake. */

@@ -6,7 +6,8 @@
 
 static const struct command *const commands[] = {
 	&after_command, &every_command, &pipe_command,
-	&put_command, &run_command, &take_command, &cancel_command, &retry_command, &create_command,
+	&put_command, &run_command, &take_command, &cancel_command, &retry_command,
+	&save_command, &restore_command, &create_command,
 	&list_command, &show_command, &metrics_command,
 };
 

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "saved/saved.h"
+#include "util/replace.h"
+#include "wheel/file.h"
+
+static int save_to_file(struct tickwheel *wheel, const struct stat *st, const char *path)
+{
+	struct replacement replacement;
+	/* Not everyone may read the wheel's data. */
+	int err = replace_begin(&replacement, path, 0600);
+
+	if (err)
+		return err;
+	err = saved_write(replacement.file, wheel, st);
+	if (err)
+		replace_abort(&replacement);
+	must(err, "list the jobs");
+	return replace_commit(&replacement);
+}
+
+static int save_to_output(struct tickwheel *wheel, const struct stat *st)
+{
+	must(saved_write(stdout, wheel, st), "list the jobs");
+	errno = EIO;
+	return fflush(stdout) || ferror(stdout) ? -errno : 0;
+}
+
+static int run_save(const struct options *options)
+{
+	struct tickwheel *wheel = file_open(options->operands[0], O_RDONLY, 0, NULL);
+	const char *path = options->operands[1];
+	struct stat st;
+	int err;
+
+	must(fstat(tickwheel_fd(wheel), &st) ? -errno : 0, "look at the wheel");
+	err = strcmp(path, "-") ? save_to_file(wheel, &st, path) : save_to_output(wheel, &st);
+	if (err)
+		die(EXIT_FAILURE, "cannot write %s: %s", path, replace_strerror(-err));
+	tickwheel_close(wheel);
+	return EXIT_SUCCESS;
+}
+
+const struct command save_command = {
+	.name = "save",
+	.operands = " WHEEL FILE",
+	.summary = "Write a wheel's jobs, options, owner and mode to a file",
+	.details = "The wheel goes on working. A running job is saved as due. Whatever happens,\n"
+		   "FILE is the old one or the new one, whole. A FILE of - is standard output.\n"
+		   WHEEL_HELP,
+	.example = "tickwheel save mail backup.jobs",
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = run_save,
+};
