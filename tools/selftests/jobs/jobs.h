@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Short ways to drive a job wheel. A helper that cannot do its job fails the case. */
+#ifndef SELFTEST_JOBS_H
+#define SELFTEST_JOBS_H
+
+#include "fixture.h"
+
+/* The arguments after @title initialise a struct tickwheel_put. */
+#define put(tw, title, ...) \
+	tickwheel_job_put(tw, &(struct tickwheel_put) { .name = (title), __VA_ARGS__ })
+
+static inline struct tickwheel_job_info job_info(struct tickwheel *tw)
+{
+	struct tickwheel_job_info info;
+
+	assert_int_equal(tickwheel_job_get_info(tw, &info), 0);
+	return info;
+}
+
+/* Jobs named by their numbers, all due at once. */
+static inline void put_many(struct tickwheel *tw, uint32_t count)
+{
+	char name[16];
+
+	for (uint32_t i = 0; i < count; i++) {
+		snprintf(name, sizeof(name), "%u", i);
+		assert_int_equal(put(tw, name), 0);
+	}
+}
+
+#endif /* SELFTEST_JOBS_H */

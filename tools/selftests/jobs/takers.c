@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0
+// runs: kernels
+/* Several processes on one job wheel: whose run it is, when it comes back, and who is woken. */
+#include <pthread.h>
+#include <signal.h>
+#include <sys/epoll.h>
+
+#include "either.h"
+#include "files.h"
+#include "fixture.h"
+#include "jobs.h"
+
+#define WORKERS	16
+#define ROUNDS	40
+
+static struct tickwheel *tw;
+static struct tickwheel_job job;
+
+static void begin(uint32_t jobs)
+{
+	files_mount("");
+	tw = file_create("./w", .flags = TICKWHEEL_JOBS);
+	put_many(tw, jobs);
+}
+
+static void take_all(struct tickwheel *from)
+{
+	while (tickwheel_job_take(from, &job, 0, 0) == 1)
+		;
+}
+
+static void take_and_stop(void *close_it)
+{
+	take_all(tw);
+	if (close_it)
+		tickwheel_close(tw);
+	raise(SIGSTOP);
+}
+
+static void assert_death_returns(uint32_t count, void *close_it)
+{
+	pid_t worker = child_start(take_and_stop, close_it);
+
+	child_await_stop(worker);
+	assert_int_equal(job_info(tw).running, count);
+	assert_int_equal(tickwheel_job_get(tw, "0", &job), 0);
+	assert_int_equal(job.pid, worker);
+	assert_false(wheel_readable(tickwheel_fd(tw), 0));
+
+	child_kill(worker);
+	assert_true(wheel_readable(tickwheel_fd(tw), 0));
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 1);
+	assert_int_equal(job.attempts, 2);
+	assert_int_equal(job_info(tw).retries_death, count);
+	assert_at_most(handle_info(tw).max_slice, SLICE);
+	tickwheel_close(tw);
+}
+
+TEST(runs_come_back_in_slices_when_a_worker_on_a_shared_descriptor_dies)
+{
+	begin(5 * SLICE);
+	assert_death_returns(5 * SLICE, NULL);
+}
+
+TEST(and_not_before_even_if_it_has_closed_its_copy)
+{
+	begin(1);
+	assert_death_returns(1, "close");
+}
+
+TEST(so_they_do_on_the_device)
+{
+	tw = handle_open(.flags = TICKWHEEL_JOBS);
+	put_many(tw, 1);
+	assert_death_returns(1, NULL);
+}
+
+static void nothing(void *unused __attribute__((unused)))
+{
+}
+
+static void *take_in_thread(void *unused __attribute__((unused)))
+{
+	take_all(tw);
+	return NULL;
+}
+
+TEST(a_run_outlasts_its_thread_a_child_and_a_closed_duplicate)
+{
+	begin(1);
+	in_threads(1, take_in_thread);
+	in_child(nothing, NULL);
+	assert_ok(close(dup(tickwheel_fd(tw))));
+	assert_int_equal(job_info(tw).running, 1);
+	tickwheel_close(tw);
+}
+
+static void *outlive_the_leader(void *unused __attribute__((unused)))
+{
+	sleep_ns(50 * MSEC);
+	_exit(tickwheel_job_done(tw, &job) != 0);
+}
+
+static void take_and_leave_it_to_a_thread(void *unused __attribute__((unused)))
+{
+	pthread_t thread;
+
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 1);
+	assert_int_equal(pthread_create(&thread, NULL, outlive_the_leader, NULL), 0);
+	pthread_exit(NULL);
+}
+
+TEST(and_the_main_thread_of_its_process)
+{
+	begin(1);
+	in_child(take_and_leave_it_to_a_thread, NULL);
+	assert_int_equal(job_info(tw).done, 1);
+	tickwheel_close(tw);
+}
+
+TEST(the_last_close_gives_back_only_that_descriptors_runs)
+{
+	struct tickwheel_job kept;
+	struct tickwheel *other;
+	int copy;
+
+	begin(2);
+	assert_int_equal(tickwheel_job_take(tw, &kept, 0, 0), 1);
+	other = file_open("./w", O_RDWR, NULL);
+	assert_int_equal(tickwheel_job_take(other, &job, 0, 0), 1);
+	copy = dup(tickwheel_fd(other));
+	tickwheel_close(other);
+	assert_int_equal(job_info(tw).running, 2);
+
+	assert_ok(close(copy));
+	assert_int_equal(tickwheel_job_done(tw, &job), -ESTALE);
+	assert_int_equal(tickwheel_job_done(tw, &kept), 0);
+	assert_int_equal(job_info(tw).retries_close, 1);
+	tickwheel_close(tw);
+}
+
+TEST(a_take_whose_buffer_faults_takes_nothing)
+{
+	size_t page = getpagesize();
+	char *end = (char *)guarded_alloc(page) + page, data[64] = "data";
+	struct tickwheel_job *cut = (void *)(end - offsetof(struct tickwheel_job, data) - 32);
+	uint64_t cursor = 0;
+
+	begin(0);
+	put(tw, "a", .data = data, .data_size = sizeof(data));
+	assert_int_equal(put(tw, "a", .data = end - 1, .data_size = 2), -EFAULT);
+	assert_int_equal(tickwheel_job_take(tw, cut, 0, 0), -EFAULT);
+	assert_int_equal(tickwheel_job_get(tw, "a", cut), -EFAULT);
+	assert_int_equal(tickwheel_job_list(tw, &cursor, cut, 1), -EFAULT);
+
+	/* Its pages are not there yet. */
+	cut = guarded_alloc(2 * page);
+	assert_int_equal(tickwheel_job_take(tw, cut, 0, 0), 1);
+	assert_int_equal(cut->attempts, 1);
+	assert_string_equal((char *)cut->data, "data");
+	tickwheel_close(tw);
+}
+
+static _Atomic uint32_t *served;
+
+static void serve_jobs(void *unused __attribute__((unused)))
+{
+	while (tickwheel_job_take(tw, &job, 0, -1) == 1 && !tickwheel_job_done(tw, &job))
+		++*served;
+}
+
+static void serve_keys(void *unused __attribute__((unused)))
+{
+	for (;;) {
+		key_await(tw);
+		++*served;
+	}
+}
+
+static uint64_t sleeps_of(const pid_t *workers)
+{
+	uint64_t sum = 0;
+	char path[32];
+
+	for (int i = 0; i < WORKERS; i++) {
+		child_await_sleep(workers[i]);
+		snprintf(path, sizeof(path), "/proc/%d/status", workers[i]);
+		sum += file_number(path, "voluntary_ctxt_switches:");
+	}
+	return sum;
+}
+
+static void await_served(uint32_t count)
+{
+	for (int naps = 0; *served < count; naps++) {
+		assert_at_most(naps, PATIENCE_MS);
+		sleep_ns(MSEC);
+	}
+}
+
+static void assert_one_is_woken(void (*serve)(void *unused))
+{
+	pid_t workers[WORKERS];
+	uint64_t sleeps;
+
+	served = guarded_alloc(sizeof(*served));
+	for (int i = 0; i < WORKERS; i++)
+		workers[i] = child_start(serve, NULL);
+	sleeps = sleeps_of(workers);
+	for (uint32_t round = 1; round <= ROUNDS; round++) {
+		assert_int_equal(any_set(tw, 0, tickwheel_now(tw) + 3 * MSEC), 0);
+		await_served(round);
+	}
+	sleeps = sleeps_of(workers) - sleeps;
+	note("%.2f wake-ups a timer", (double)sleeps / ROUNDS);
+	assert_in_range(sleeps, ROUNDS, 2 * ROUNDS - 1);
+	for (int i = 0; i < WORKERS; i++)
+		child_kill(workers[i]);
+	tickwheel_close(tw);
+}
+
+TEST(a_due_job_wakes_one_of_many_takers)
+{
+	begin(0);
+	assert_one_is_woken(serve_jobs);
+}
+
+TEST(and_a_due_key_one_of_many_waiters)
+{
+	tw = handle_open(.flags = TICKWHEEL_KEYED);
+	assert_one_is_woken(serve_keys);
+}
+
+static void take_one_and_keep_it(void *unused __attribute__((unused)))
+{
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, -1), 1);
+	++*served;
+	pause();
+}
+
+TEST(jobs_that_come_due_together_wake_a_taker_each)
+{
+	pid_t workers[WORKERS];
+
+	begin(0);
+	served = guarded_alloc(sizeof(*served));
+	for (int i = 0; i < WORKERS; i++)
+		workers[i] = child_start(take_one_and_keep_it, NULL);
+	sleeps_of(workers);
+	any_fill(tw, WORKERS, tickwheel_now(tw) + 100 * MSEC);
+	await_served(WORKERS);
+	for (int i = 0; i < WORKERS; i++)
+		child_kill(workers[i]);
+	tickwheel_close(tw);
+}
+
+/* Their signals are all pending before any of them runs again. */
+TEST(takers_that_are_killed_together_use_up_no_attempts)
+{
+	pid_t workers[WORKERS];
+
+	begin(1);
+	served = guarded_alloc(sizeof(*served));
+	for (int i = 0; i < WORKERS; i++) {
+		workers[i] = child_start(take_one_and_keep_it, NULL);
+		assert_ok(setpgid(workers[i], workers[0]));
+		await_served(1);
+	}
+	sleeps_of(workers);
+	assert_ok(killpg(workers[0], SIGKILL));
+	for (int i = 0; i < WORKERS; i++)
+		child_wait(workers[i]);
+	assert_int_equal(job_info(tw).takes, 1);
+	tickwheel_close(tw);
+}
+
+static void poll_alone_and_take_one(void *unused __attribute__((unused)))
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLEXCLUSIVE };
+	int epoll = epoll_create1(0);
+
+	assert_ok(epoll_ctl(epoll, EPOLL_CTL_ADD, tickwheel_fd(tw), &event));
+	do {
+		assert_int_equal(epoll_wait(epoll, &event, 1, -1), 1);
+	} while (!tickwheel_job_take(tw, &job, 0, 0));
+	++*served;
+	pause();
+}
+
+TEST(an_exclusive_poller_passes_on_the_jobs_that_it_leaves)
+{
+	pid_t workers[WORKERS];
+
+	begin(0);
+	served = guarded_alloc(sizeof(*served));
+	for (int i = 0; i < WORKERS; i++)
+		workers[i] = child_start(poll_alone_and_take_one, NULL);
+	sleeps_of(workers);
+	any_fill(tw, WORKERS, tickwheel_now(tw) + 100 * MSEC);
+	await_served(WORKERS);
+	for (int i = 0; i < WORKERS; i++)
+		child_kill(workers[i]);
+	tickwheel_close(tw);
+}
+
+TEST(an_exclusive_create_adopts_no_empty_file_that_another_could_read)
+{
+	const struct tickwheel_config *config = FILE_CONFIG(.flags = TICKWHEEL_JOBS);
+
+	files_mount("");
+	assert_ok(close(open("w", O_CREAT | O_RDWR, 0600)));
+	assert_ok(chown("w", 1000, 0));
+	assert_int_equal(file_try("./w", O_RDWR | O_CREAT | O_EXCL, config), -EEXIST);
+	assert_ok(chown("w", 0, 0));
+	assert_ok(chmod("w", 0666));
+	assert_int_equal(file_try("./w", O_RDWR | O_CREAT | O_EXCL, config), -EEXIST);
+	assert_ok(chmod("w", 0600));
+	assert_int_equal(file_try("./w", O_RDWR | O_CREAT | O_EXCL, config), 0);
+}
+
+TEST_MAIN()
