@@ -13,11 +13,13 @@ pub struct Info {
     pub name: Vec<u8>,
     /// The number under which `tickwheel list` shows a wheel in the kernel.
     pub serial: u64,
+    /// Whether it is a wheel file.
+    pub is_file: bool,
     /// The clock that deadlines are on.
     pub clock: Clock,
     /// The resolution.
     pub tick: Duration,
-    /// The number of keys.
+    /// The number of keys, or the cap on the names of jobs.
     pub keys: u32,
     /// The slots in each level, after rounding.
     pub slots: u32,
@@ -38,6 +40,7 @@ impl Info {
         Info {
             name: raw.name.into_iter().take_while(|&byte| byte != 0).collect(),
             serial: raw.serial,
+            is_file: raw.features & sys::FEATURE_FILE != 0,
             clock: Clock::from_flags(raw.flags),
             tick: Duration::from_nanos(raw.tick_ns),
             keys: raw.max_timers as u32,

@@ -24,6 +24,8 @@
 //! A wheel lives in the kernel if the tickwheel module is there, and otherwise inside the process.
 //! [`Wheel::home`] tells which, and [`Builder::home`] insists on one.
 //!
+//! The module [`jobs`] has timers with a name and data, which can outlive the process.
+//!
 //! The `tokio` feature adds the module `time`, which stands in for `tokio::time`.
 
 #![warn(missing_docs, missing_debug_implementations)]
@@ -34,7 +36,9 @@ compile_error!("tickwheel runs on Linux only");
 
 mod builder;
 mod clock;
+mod handle;
 mod info;
+pub mod jobs;
 mod sys;
 #[cfg(feature = "tokio")]
 mod task;
@@ -42,7 +46,7 @@ mod task;
 pub mod time;
 mod wheel;
 
-pub use builder::{Builder, Home};
+pub use builder::{Access, Builder, Home};
 pub use clock::{Clock, Time};
 pub use info::Info;
 pub use wheel::{Ticket, Wheel};

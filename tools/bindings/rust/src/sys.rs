@@ -3,9 +3,9 @@
 
 use std::io;
 use std::mem::size_of;
-use std::os::raw::{c_int, c_uint};
+use std::os::raw::{c_char, c_int, c_uint};
 
-use crate::Ticket;
+use crate::{jobs::Counts, Ticket};
 
 pub const NEVER: u64 = i64::MAX as u64;
 pub const NAME_SIZE: usize = 32;
@@ -14,9 +14,18 @@ pub const CLOCK_BOOTTIME: u32 = 0x1;
 pub const CLOCK_REALTIME: u32 = 0x2;
 pub const CLOCK_MANUAL: u32 = 0x4;
 pub const KEYED: u32 = 0x8;
+pub const JOBS: u32 = 0x10;
 pub const LOCAL: u32 = 0x400;
 pub const FALLBACK: u32 = 0x800;
 pub const ABSOLUTE: c_uint = 0x1;
+pub const IF_NEW: c_uint = 0x4;
+pub const FEATURE_FILE: u32 = 0x20;
+
+pub const JOB_NAME_MAX: usize = 255;
+pub const JOB_DATA_MAX: usize = 4096;
+pub const JOB_DUE: u32 = 2;
+pub const JOB_RUNNING: u32 = 3;
+pub const JOB_PARKED: u32 = 4;
 
 #[repr(C)]
 pub struct Handle {
@@ -43,7 +52,7 @@ pub struct Info {
     pub slots: u32,
     pub levels: u32,
     pub flags: u32,
-    features: u32,
+    pub features: u32,
     pub serial: u64,
     now_ns: u64,
     offset_ns: i64,
@@ -65,12 +74,68 @@ pub struct Info {
     reserved: [u64; 5],
 }
 
+#[repr(C)]
+pub struct Put {
+    pub name: *const c_char,
+    pub data: *const u8,
+    pub data_size: usize,
+    pub when_ns: u64,
+    pub interval_ns: u64,
+    pub max_delay_ns: u64,
+    pub flags: u32,
+    pub attempts: u32,
+    /// The rest of a saved job, and what is reserved.
+    pub rest: [u64; 8],
+}
+
+#[repr(C, align(8))]
+pub struct Job {
+    pub token: u64,
+    pub deadline_ns: u64,
+    pub interval_ns: u64,
+    pub count: u64,
+    next_ns: u64,
+    pub lease_ns: u64,
+    pub attempts: u32,
+    pub state: u32,
+    flags: u32,
+    pub pid: i32,
+    pub name_size: u32,
+    pub data_size: u32,
+    reserved: [u64; 3],
+    pub name: [u8; JOB_NAME_MAX + 1],
+    pub data: [u8; JOB_DATA_MAX],
+}
+
+impl Job {
+    pub fn empty() -> Job {
+        // SAFETY: it holds only integers.
+        unsafe { std::mem::zeroed() }
+    }
+
+    /// The token is all that the library reads of a run.
+    pub fn with_token(token: u64) -> Job {
+        let mut job = Job::empty();
+        job.token = token;
+        job
+    }
+}
+
+const _: () = assert!(size_of::<Job>() == 4448);
+const _: () = assert!(size_of::<Counts>() == 192);
 const _: () = assert!(size_of::<Config>() == 64);
 const _: () = assert!(size_of::<Info>() == 640);
 const _: () = assert!(size_of::<Ticket>() == 16);
 
 extern "C" {
     pub fn tickwheel_open(config: *const Config, tw: *mut *mut Handle) -> c_int;
+    pub fn tickwheel_open_path(
+        path: *const c_char,
+        oflag: c_int,
+        mode: libc::mode_t,
+        config: *const Config,
+        tw: *mut *mut Handle,
+    ) -> c_int;
     pub fn tickwheel_adopt(fd: c_int, flags: c_uint, tw: *mut *mut Handle) -> c_int;
     pub fn tickwheel_close(tw: *mut Handle);
     pub fn tickwheel_fd(tw: *const Handle) -> c_int;
@@ -92,6 +157,25 @@ extern "C" {
     ) -> c_int;
     pub fn tickwheel_key_claim(tw: *mut Handle, ticket: *const Ticket, next_ns: u64) -> c_int;
     pub fn tickwheel_key_rescan(tw: *mut Handle) -> c_int;
+    pub fn tickwheel_job_put(tw: *mut Handle, put: *const Put) -> c_int;
+    pub fn tickwheel_job_take(
+        tw: *mut Handle,
+        job: *mut Job,
+        lease_ns: u64,
+        timeout_ns: i64,
+    ) -> c_int;
+    pub fn tickwheel_job_done(tw: *mut Handle, job: *const Job) -> c_int;
+    pub fn tickwheel_job_retry(tw: *mut Handle, job: *const Job, ns: u64, flags: c_uint) -> c_int;
+    pub fn tickwheel_job_renew(tw: *mut Handle, job: *const Job, lease_ns: u64) -> c_int;
+    pub fn tickwheel_job_cancel(tw: *mut Handle, name: *const c_char) -> c_int;
+    pub fn tickwheel_job_get(tw: *mut Handle, name: *const c_char, job: *mut Job) -> c_int;
+    pub fn tickwheel_job_list(
+        tw: *mut Handle,
+        cursor: *mut u64,
+        jobs: *mut Job,
+        count: usize,
+    ) -> c_int;
+    pub fn tickwheel_job_get_info(tw: *mut Handle, info: *mut Counts) -> c_int;
 }
 
 /// The library returns a count, or a negative errno.

@@ -4,9 +4,10 @@
 use std::os::raw::c_int;
 use std::os::unix::io::{AsFd, AsRawFd, BorrowedFd, IntoRawFd, OwnedFd, RawFd};
 use std::time::Duration;
-use std::{fmt, io, ptr};
+use std::{fmt, io};
 
 use crate::clock::nanos;
+use crate::handle::{timeout_ns, Handle};
 use crate::sys::{self, check};
 use crate::{Builder, Home, Info, Time};
 
@@ -69,16 +70,8 @@ impl fmt::Debug for Ticket {
 ///
 /// The descriptor ([`AsFd`]) polls readable while a ticket is waiting, and sometimes with none.
 /// When it does, call [`wait`](Wheel::wait) with a zero timeout until that gives no ticket.
-pub struct Wheel {
-    /// From `tickwheel_open()` or `tickwheel_adopt()`, and open until `drop`.
-    handle: *mut sys::Handle,
-}
-
-// SAFETY: the library ties a handle to no thread.
-unsafe impl Send for Wheel {}
-// SAFETY: the library lets threads share a handle for all calls but closing it and trimming a local
-// wheel. Those two need `&mut Wheel` here.
-unsafe impl Sync for Wheel {}
+#[derive(Debug)]
+pub struct Wheel(pub(crate) Handle);
 
 impl Wheel {
     /// Open a wheel with the default settings, failing as [`Builder::open`] does.
@@ -91,13 +84,6 @@ impl Wheel {
         Builder::default()
     }
 
-    pub(crate) fn open(config: &sys::Config) -> io::Result<Wheel> {
-        let mut handle = ptr::null_mut();
-        // SAFETY: both pointers are good for the call, and `config.size` is the size of `config`.
-        check(unsafe { sys::tickwheel_open(config, &mut handle) })?;
-        Ok(Wheel { handle })
-    }
-
     /// Take over the descriptor of a wheel in the kernel, such as one that another process passed
     /// on. Due keys that its last holder left unclaimed are offered again.
     ///
@@ -105,44 +91,30 @@ impl Wheel {
     ///
     /// Fails, and closes `fd`, if that is not a keyed wheel in the kernel.
     pub fn adopt(fd: OwnedFd) -> io::Result<Wheel> {
-        let mut handle = ptr::null_mut();
-        // SAFETY: `fd` is open and ours to give away, and `handle` can be written.
-        check(unsafe { sys::tickwheel_adopt(fd.as_raw_fd(), 0, &mut handle) })?;
+        // SAFETY: `fd` is open and ours to give away, and the call stores a handle.
+        let handle = unsafe { Handle::new(|tw| sys::tickwheel_adopt(fd.as_raw_fd(), 0, tw)) }?;
         // The handle owns the descriptor now.
         let _ = fd.into_raw_fd();
-        let wheel = Wheel { handle };
-        if wheel.raw_info()?.flags & sys::KEYED == 0 {
-            return Err(sys::invalid("the descriptor's wheel has ids, not keys"));
+        if handle.info()?.flags & sys::KEYED == 0 {
+            return Err(sys::invalid("the descriptor's wheel has no keys"));
         }
-        Ok(wheel)
+        Ok(Wheel(handle))
     }
 
     /// Where the wheel lives.
     pub fn home(&self) -> Home {
-        // SAFETY: the handle is open.
-        match unsafe { sys::tickwheel_is_local(self.handle) } {
-            0 => Home::Kernel,
-            _ => Home::Local,
-        }
+        self.0.home()
     }
 
     /// The settings in force, and the counters.
     pub fn info(&self) -> io::Result<Info> {
-        self.raw_info().map(|raw| Info::new(&raw))
-    }
-
-    fn raw_info(&self) -> io::Result<sys::Info> {
-        let mut raw = sys::Info::default();
-        // SAFETY: the handle is open, and `raw` has the layout that the ABI pins.
-        check(unsafe { sys::tickwheel_get_info(self.handle, &mut raw) })?;
-        Ok(raw)
+        self.0.info().map(|raw| Info::new(&raw))
     }
 
     /// The time on the wheel's clock.
     #[inline]
     pub fn now(&self) -> Time {
-        // SAFETY: the handle is open.
-        Time::from_nanos(unsafe { sys::tickwheel_now(self.handle) })
+        self.0.now()
     }
 
     /// Replace the key's deadline, and tell whether it had one. A deadline that has passed is due
@@ -150,7 +122,7 @@ impl Wheel {
     #[inline]
     pub fn set(&self, key: u32, deadline: Time) -> io::Result<bool> {
         // SAFETY: the handle is open, and the library checks the key.
-        let result = unsafe { sys::tickwheel_key_set(self.handle, key, deadline.as_nanos()) };
+        let result = unsafe { sys::tickwheel_key_set(self.0.raw(), key, deadline.as_nanos()) };
         check_key(key, result)
     }
 
@@ -158,7 +130,7 @@ impl Wheel {
     #[inline]
     pub fn clear(&self, key: u32) -> io::Result<bool> {
         // SAFETY: the handle is open, and the library checks the key.
-        let result = unsafe { sys::tickwheel_key_clear(self.handle, key) };
+        let result = unsafe { sys::tickwheel_key_clear(self.0.raw(), key) };
         check_key(key, result)
     }
 
@@ -167,7 +139,7 @@ impl Wheel {
     pub fn get(&self, key: u32) -> io::Result<Option<Time>> {
         let mut deadline = sys::NEVER;
         // SAFETY: the handle is open, the library checks the key, and `deadline` can be written.
-        let result = unsafe { sys::tickwheel_key_get(self.handle, key, &mut deadline) };
+        let result = unsafe { sys::tickwheel_key_get(self.0.raw(), key, &mut deadline) };
         check_key(key, result)?;
         Ok((deadline < sys::NEVER).then(|| Time::from_nanos(deadline)))
     }
@@ -181,7 +153,7 @@ impl Wheel {
     pub fn claim(&self, ticket: &Ticket, next: Option<Time>) -> io::Result<bool> {
         let next = next.unwrap_or(Time::NEVER).as_nanos();
         // SAFETY: the handle is open, `Ticket` has the C layout, and the library checks its key.
-        let result = unsafe { sys::tickwheel_key_claim(self.handle, ticket, next) };
+        let result = unsafe { sys::tickwheel_key_claim(self.0.raw(), ticket, next) };
         check_key(ticket.key, result)
     }
 
@@ -189,7 +161,7 @@ impl Wheel {
     #[inline]
     pub fn prefetch(&self, keys: &[u32]) {
         // SAFETY: the handle is open, the slice is only read, and a prefetch cannot fault.
-        unsafe { sys::tickwheel_key_prefetch(self.handle, keys.as_ptr(), keys.len()) }
+        unsafe { sys::tickwheel_key_prefetch(self.0.raw(), keys.as_ptr(), keys.len()) }
     }
 
     /// Fill the start of `buffer` with tickets and return that part. No ticket comes early.
@@ -205,11 +177,11 @@ impl Wheel {
         buffer: &'a mut [Ticket],
         timeout: Option<Duration>,
     ) -> io::Result<&'a [Ticket]> {
-        let timeout = timeout.map_or(-1, |timeout| nanos(timeout) as i64);
+        let timeout = timeout_ns(timeout);
         // SAFETY: the handle is open, the library writes only within `buffer`, and any bytes are a
         // valid `Ticket`.
         let result = unsafe {
-            sys::tickwheel_key_wait(self.handle, buffer.as_mut_ptr(), buffer.len(), timeout)
+            sys::tickwheel_key_wait(self.0.raw(), buffer.as_mut_ptr(), buffer.len(), timeout)
         };
         if result == -libc::ECANCELED {
             return Ok(&[]);
@@ -219,20 +191,19 @@ impl Wheel {
 
     /// End one [`wait`](Wheel::wait), or the next if none is in progress. Calls do not add up.
     pub fn interrupt(&self) -> io::Result<()> {
-        // SAFETY: the handle is open.
-        check(unsafe { sys::tickwheel_interrupt(self.handle) }).map(drop)
+        self.0.interrupt()
     }
 
-    /// Offer every due key again. Call it after a process that shared the wheel has died.
+    /// Offer every due key again. From 1.2.0 the module does so itself when a sharer dies.
     pub fn rescan(&self) -> io::Result<()> {
         // SAFETY: the handle is open.
-        check(unsafe { sys::tickwheel_key_rescan(self.handle) }).map(drop)
+        check(unsafe { sys::tickwheel_key_rescan(self.0.raw()) }).map(drop)
     }
 
     /// Give back the memory that holds no deadline.
     pub fn trim(&mut self) -> io::Result<()> {
         // SAFETY: the handle is open, and `&mut self` keeps other calls from overlapping.
-        check(unsafe { sys::tickwheel_trim(self.handle) }).map(drop)
+        check(unsafe { sys::tickwheel_trim(self.0.raw()) }).map(drop)
     }
 
     /// Trim a wheel that other threads are using, where its backend allows that.
@@ -240,7 +211,7 @@ impl Wheel {
     pub(crate) fn trim_shared(&self) {
         if self.home() == Home::Kernel {
             // SAFETY: the handle is open, and in the kernel a trim may overlap other calls.
-            unsafe { sys::tickwheel_trim(self.handle) };
+            unsafe { sys::tickwheel_trim(self.0.raw()) };
         }
     }
 
@@ -251,31 +222,13 @@ impl Wheel {
     /// `Unsupported` on any other clock, and `InvalidInput` if the clock would reach
     /// [`Time::NEVER`].
     pub fn advance(&self, duration: Duration) -> io::Result<()> {
-        self.move_clock(nanos(duration), 0)
+        self.0.move_clock(nanos(duration), 0)
     }
 
     /// Move the manual clock to `time`, as [`advance`](Wheel::advance) does. It cannot go back.
     pub fn advance_to(&self, time: Time) -> io::Result<()> {
-        self.move_clock(time.as_nanos(), sys::ABSOLUTE)
+        self.0.move_clock(time.as_nanos(), sys::ABSOLUTE)
     }
-
-    fn move_clock(&self, ns: u64, flags: u32) -> io::Result<()> {
-        // SAFETY: the handle is open.
-        let result = unsafe { sys::tickwheel_advance(self.handle, ns, flags) };
-        match -result {
-            libc::EOPNOTSUPP => Err(not_manual()),
-            libc::EINVAL => Err(sys::invalid("the manual clock cannot go back")),
-            libc::EOVERFLOW => Err(sys::invalid("the manual clock cannot go that far")),
-            _ => check(result).map(drop),
-        }
-    }
-}
-
-pub(crate) fn not_manual() -> io::Error {
-    io::Error::new(
-        io::ErrorKind::Unsupported,
-        "only a manual clock can be moved",
-    )
 }
 
 #[inline]
@@ -294,32 +247,14 @@ fn check_key(key: u32, result: c_int) -> io::Result<bool> {
     Ok(result > 0)
 }
 
-impl Drop for Wheel {
-    fn drop(&mut self) {
-        // SAFETY: the handle is open, and nothing can use it after this.
-        unsafe { sys::tickwheel_close(self.handle) }
-    }
-}
-
 impl AsRawFd for Wheel {
     fn as_raw_fd(&self) -> RawFd {
-        // SAFETY: the handle is open.
-        unsafe { sys::tickwheel_fd(self.handle) }
+        self.0.as_raw_fd()
     }
 }
 
 impl AsFd for Wheel {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        // SAFETY: the handle keeps its descriptor open until `drop`, which the borrow holds off.
-        unsafe { BorrowedFd::borrow_raw(self.as_raw_fd()) }
-    }
-}
-
-impl fmt::Debug for Wheel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Wheel")
-            .field("home", &self.home())
-            .field("fd", &self.as_raw_fd())
-            .finish()
+        self.0.fd()
     }
 }

@@ -17,7 +17,7 @@ use super::instant::{monotonic, FAR};
 use super::relay::Relay;
 use super::table::{self, Slot, Table, Waiter, SHARDS};
 use super::{context, driver, lock, Instant};
-use crate::wheel::not_manual;
+use crate::handle::not_manual;
 use crate::{sys, Clock, Home, Info, Ticket, Time, Wheel};
 
 /// In place of a count of forks: the wheel can no longer be read.
@@ -63,7 +63,7 @@ impl Timer {
     ///
     /// # Errors
     ///
-    /// `InvalidInput` unless the wheel's clock is monotonic or manual.
+    /// `InvalidInput` if the wheel is a file, or its clock is neither monotonic nor manual.
     pub fn new(wheel: Wheel) -> io::Result<Timer> {
         Timer::start(wheel, driver::start_thread)
     }
@@ -104,6 +104,9 @@ impl Timer {
         let info = wheel.info()?;
         if !matches!(info.clock, Clock::Monotonic | Clock::Manual) {
             return Err(sys::invalid("a timer's clock is monotonic or manual"));
+        }
+        if info.is_file {
+            return Err(sys::invalid("a timer cannot share a wheel file"));
         }
         context::watch_forks()?;
         let shared = Arc::new(Shared {

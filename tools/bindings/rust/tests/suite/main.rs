@@ -2,6 +2,9 @@
 //! The crate's tests, as one program. `TW_HOME=local` or `TW_HOME=kernel` insists on that backend.
 
 mod fairness;
+mod files;
+mod job_stream;
+mod jobs;
 mod keys;
 mod manual;
 mod queue;

@@ -116,7 +116,9 @@ fn peek_finds_the_earliest_after_any_change() {
             0 | 1 if growing || keys.is_empty() => keys.push(queue.insert_at((), when)),
             _ if keys.is_empty() => queue.shrink_to_fit(),
             2 => queue.reset_at(&keys[below(keys.len())], when),
-            _ => drop(queue.remove(&keys.swap_remove(below(keys.len())))),
+            _ => queue
+                .remove(&keys.swap_remove(below(keys.len())))
+                .into_inner(),
         }
         if step % 50 == 0 {
             queue.shrink_to_fit();

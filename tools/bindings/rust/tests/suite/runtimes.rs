@@ -18,17 +18,8 @@ fn one_thread() -> Runtime {
     Builder::new_current_thread().enable_all().build().unwrap()
 }
 
-/// Tokio's own timer turns a hang into a failure. It is polled first, so that its wake-up does not
-/// make up for a lost one.
-#[allow(unknown_lints, clippy::incompatible_msrv)] // for what tokio's own macro expands to
 fn finish<F: Future>(runtime: &Runtime, future: F) -> F::Output {
-    runtime.block_on(async {
-        tokio::select! {
-            biased;
-            () = tokio::time::sleep(PATIENCE) => panic!("a timer never fired"),
-            output = future => output,
-        }
-    })
+    runtime.block_on(patiently(future))
 }
 
 /// Sleeps, cancels and resets that race with their own expiry.

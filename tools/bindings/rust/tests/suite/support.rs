@@ -103,6 +103,17 @@ macro_rules! assert_yields {
 }
 pub(crate) use assert_yields;
 
+/// Tokio's own timer turns a hang into a failure. It is polled first, so that its wake-up does not
+/// make up for a lost one.
+#[allow(unknown_lints, clippy::incompatible_msrv)] // for what tokio's own macro expands to
+pub async fn patiently<F: Future>(future: F) -> F::Output {
+    tokio::select! {
+        biased;
+        () = tokio::time::sleep(PATIENCE) => panic!("a wait never ended"),
+        output = future => output,
+    }
+}
+
 /// Awaits a `poll` function.
 pub struct PollFn<F>(pub F);
 

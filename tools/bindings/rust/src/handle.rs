@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+//! The library's handle, and the calls that every kind of wheel has.
+
+use std::os::raw::c_int;
+use std::os::unix::io::{AsRawFd, BorrowedFd, RawFd};
+use std::time::Duration;
+use std::{fmt, io, ptr};
+
+use crate::clock::nanos;
+use crate::sys::{self, check};
+use crate::{Home, Time};
+
+/// Open until it is dropped.
+pub struct Handle(*mut sys::Handle);
+
+// SAFETY: the library ties a handle to no thread.
+unsafe impl Send for Handle {}
+// SAFETY: the library lets threads share a handle for all calls but closing it and trimming a local
+// wheel. Those two need `&mut` here.
+unsafe impl Sync for Handle {}
+
+impl Handle {
+    /// # Safety
+    ///
+    /// If `open` succeeds, it has stored a new handle.
+    pub unsafe fn new(open: impl FnOnce(&mut *mut sys::Handle) -> c_int) -> io::Result<Handle> {
+        let mut raw = ptr::null_mut();
+        check(open(&mut raw))?;
+        Ok(Handle(raw))
+    }
+
+    #[inline]
+    pub fn raw(&self) -> *mut sys::Handle {
+        self.0
+    }
+
+    pub fn home(&self) -> Home {
+        // SAFETY: the handle is open.
+        match unsafe { sys::tickwheel_is_local(self.0) } {
+            0 => Home::Kernel,
+            _ => Home::Local,
+        }
+    }
+
+    pub fn info(&self) -> io::Result<sys::Info> {
+        let mut raw = sys::Info::default();
+        // SAFETY: the handle is open, and `raw` has the layout that the ABI pins.
+        check(unsafe { sys::tickwheel_get_info(self.0, &mut raw) })?;
+        Ok(raw)
+    }
+
+    #[inline]
+    pub fn now(&self) -> Time {
+        // SAFETY: the handle is open.
+        Time::from_nanos(unsafe { sys::tickwheel_now(self.0) })
+    }
+
+    pub fn interrupt(&self) -> io::Result<()> {
+        // SAFETY: the handle is open.
+        check(unsafe { sys::tickwheel_interrupt(self.0) }).map(drop)
+    }
+
+    pub fn move_clock(&self, ns: u64, flags: u32) -> io::Result<()> {
+        // SAFETY: the handle is open.
+        let result = unsafe { sys::tickwheel_advance(self.0, ns, flags) };
+        match -result {
+            libc::EOPNOTSUPP => Err(not_manual()),
+            libc::EINVAL => Err(sys::invalid("the manual clock cannot go back")),
+            libc::EOVERFLOW => Err(sys::invalid("the manual clock cannot go that far")),
+            _ => check(result).map(drop),
+        }
+    }
+
+    pub fn fd(&self) -> BorrowedFd<'_> {
+        // SAFETY: the handle keeps its descriptor open until `drop`, which the borrow holds off.
+        unsafe { BorrowedFd::borrow_raw(self.as_raw_fd()) }
+    }
+}
+
+pub fn not_manual() -> io::Error {
+    io::Error::new(
+        io::ErrorKind::Unsupported,
+        "only a manual clock can be moved",
+    )
+}
+
+/// A wait's timeout as the library takes it.
+pub fn timeout_ns(timeout: Option<Duration>) -> i64 {
+    timeout.map_or(-1, |timeout| nanos(timeout) as i64)
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        // SAFETY: the handle is open, and nothing can use it after this.
+        unsafe { sys::tickwheel_close(self.0) }
+    }
+}
+
+impl AsRawFd for Handle {
+    fn as_raw_fd(&self) -> RawFd {
+        // SAFETY: the handle is open.
+        unsafe { sys::tickwheel_fd(self.0) }
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, fd {}", self.home(), self.as_raw_fd())
+    }
+}

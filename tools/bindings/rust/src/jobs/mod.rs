@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: MIT
+//! Jobs: timers with a name and data, which any process puts and one takes.
+//!
+//! ```
+//! use std::time::Duration;
+//! use tickwheel::jobs::JobWheel;
+//!
+//! let mail = JobWheel::manual()?; // in production, JobWheel::open("mail")
+//! mail.put("basket-42", Duration::from_secs(30), "your basket is waiting")?;
+//! mail.advance(Duration::from_secs(30))?;
+//!
+//! for job in mail.try_iter() {
+//!     let job = job?;
+//!     let sent = std::str::from_utf8(&job.data).map(|text| println!("{text}"));
+//!     job.finish(&sent)?;
+//! }
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! A name has at most one waiting job and one run. A job runs at least once: it is retried if its
+//! [`Job`] is dropped, if its process dies, or if its lease ends.
+
+mod iter;
+mod job;
+mod record;
+mod schedule;
+#[cfg(feature = "tokio")]
+mod stream;
+mod wheel;
+
+pub use iter::{Iter, List};
+pub use job::Job;
+pub use record::{Counts, Record, State};
+pub use schedule::Schedule;
+#[cfg(feature = "tokio")]
+pub use stream::JobStream;
+pub use wheel::{Cancelled, JobWheel};
