@@ -157,7 +157,7 @@ impl Builder {
         self.open_kind(sys::JOBS).map(JobWheel::new)
     }
 
-    fn open_kind(&self, kind: u32) -> io::Result<Handle> {
+    pub(crate) fn open_kind(&self, kind: u32) -> io::Result<Handle> {
         let mut config = sys::Config {
             size: mem::size_of::<sys::Config>() as u32,
             flags: kind | self.clock.flag(),

@@ -15,6 +15,8 @@ pub const CLOCK_REALTIME: u32 = 0x2;
 pub const CLOCK_MANUAL: u32 = 0x4;
 pub const KEYED: u32 = 0x8;
 pub const JOBS: u32 = 0x10;
+#[cfg(feature = "tokio")]
+pub const DRIVEN: u32 = 0x20;
 pub const LOCAL: u32 = 0x400;
 pub const FALLBACK: u32 = 0x800;
 pub const ABSOLUTE: c_uint = 0x1;
@@ -157,6 +159,15 @@ extern "C" {
     ) -> c_int;
     pub fn tickwheel_key_claim(tw: *mut Handle, ticket: *const Ticket, next_ns: u64) -> c_int;
     pub fn tickwheel_key_rescan(tw: *mut Handle) -> c_int;
+    #[cfg(feature = "tokio")]
+    pub fn tickwheel_key_next(tw: *mut Handle) -> u64;
+    #[cfg(feature = "tokio")]
+    pub fn tickwheel_key_take_at(
+        tw: *mut Handle,
+        now_ns: u64,
+        tickets: *mut Ticket,
+        count: usize,
+    ) -> c_int;
     pub fn tickwheel_job_put(tw: *mut Handle, put: *const Put) -> c_int;
     pub fn tickwheel_job_take(
         tw: *mut Handle,

@@ -206,15 +206,6 @@ impl Wheel {
         check(unsafe { sys::tickwheel_trim(self.0.raw()) }).map(drop)
     }
 
-    /// Trim a wheel that other threads are using, where its backend allows that.
-    #[cfg(feature = "tokio")]
-    pub(crate) fn trim_shared(&self) {
-        if self.home() == Home::Kernel {
-            // SAFETY: the handle is open, and in the kernel a trim may overlap other calls.
-            unsafe { sys::tickwheel_trim(self.0.raw()) };
-        }
-    }
-
     /// Move the manual clock on by `duration`. All that is then due can be taken at once.
     ///
     /// # Errors
@@ -228,6 +219,43 @@ impl Wheel {
     /// Move the manual clock to `time`, as [`advance`](Wheel::advance) does. It cannot go back.
     pub fn advance_to(&self, time: Time) -> io::Result<()> {
         self.0.move_clock(time.as_nanos(), sys::ABSOLUTE)
+    }
+}
+
+/// What only a timer needs.
+#[cfg(feature = "tokio")]
+impl Wheel {
+    /// A local wheel that is driven. It has no descriptor, so it must not reach the crate's user.
+    pub(crate) fn driven_like(info: &Info) -> io::Result<Wheel> {
+        let builder = Wheel::builder().home(Home::Local).name(&info.name);
+        let builder = builder.tick(info.tick).keys(info.keys);
+        let builder = builder.slots(info.slots).levels(info.levels);
+        builder.open_kind(sys::KEYED | sys::DRIVEN).map(Wheel)
+    }
+
+    /// The time by which to call `take_at`.
+    pub(crate) fn next_take(&self) -> Time {
+        // SAFETY: the handle is open.
+        Time::from_nanos(unsafe { sys::tickwheel_key_next(self.0.raw()) })
+    }
+
+    pub(crate) fn take_at<'a>(
+        &self,
+        now: Time,
+        buffer: &'a mut [Ticket],
+    ) -> io::Result<&'a [Ticket]> {
+        let (now, tickets, room) = (now.as_nanos(), buffer.as_mut_ptr(), buffer.len());
+        // SAFETY: as in `wait`.
+        let count = check(unsafe { sys::tickwheel_key_take_at(self.0.raw(), now, tickets, room) })?;
+        Ok(&buffer[..count])
+    }
+
+    /// Trim a wheel that other threads are using, where its backend allows that.
+    pub(crate) fn trim_shared(&self) {
+        if self.home() == Home::Kernel {
+            // SAFETY: the handle is open, and in the kernel a trim may overlap other calls.
+            unsafe { sys::tickwheel_trim(self.0.raw()) };
+        }
     }
 }
 

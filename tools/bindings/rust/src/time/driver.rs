@@ -10,6 +10,7 @@ use std::{io, thread};
 use tokio::io::unix::AsyncFd;
 use tokio::task::{self, JoinHandle};
 
+use super::alarm::Alarm;
 use super::relay::GRACE;
 use super::timer::Shared;
 use crate::task::{poll_fn, register};
@@ -20,17 +21,21 @@ pub(super) const BATCH: usize = 256;
 
 pub(super) fn start_thread(shared: &Arc<Shared>) -> io::Result<()> {
     let (wheel, timer) = (shared.wheel.clone(), Arc::downgrade(shared));
+    let alarm = shared.alarm.clone();
     let builder = thread::Builder::new().name("tickwheel".into());
-    builder.spawn(move || read_blocking(&wheel, &timer))?;
+    builder.spawn(move || read_blocking(&wheel, alarm.as_deref(), &timer))?;
     Ok(())
 }
 
 /// Dropping the timer interrupts the wait.
-fn read_blocking(wheel: &Wheel, timer: &Weak<Shared>) {
+fn read_blocking(wheel: &Wheel, alarm: Option<&Alarm>, timer: &Weak<Shared>) {
     let mut buffer = [Ticket::default(); BATCH];
     let (mut flush_at, mut timeout) = (Time::NEVER, None);
     loop {
-        let result = wheel.wait(&mut buffer, timeout);
+        let result = match alarm {
+            Some(alarm) => alarm.wait(wheel, &mut buffer, timeout),
+            None => wheel.wait(&mut buffer, timeout),
+        };
         let (shared, tickets) = match (timer.upgrade(), result) {
             (None, _) => return,
             (Some(shared), Ok(tickets)) => (shared, tickets),

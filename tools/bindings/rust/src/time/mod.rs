@@ -27,6 +27,7 @@
 // Clippy 1.63 finds this in the expansion of `thread_local!`.
 #![allow(clippy::declare_interior_mutable_const)]
 
+mod alarm;
 mod context;
 pub mod delay_queue;
 mod driver;

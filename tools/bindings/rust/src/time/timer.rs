@@ -13,6 +13,7 @@ use std::{fmt, io, mem};
 
 use tokio::task::{self, JoinHandle};
 
+use super::alarm::{Alarm, LOOK};
 use super::instant::{monotonic, FAR};
 use super::relay::Relay;
 use super::table::{self, Slot, Table, Waiter, SHARDS};
@@ -41,6 +42,8 @@ pub struct Timer(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     pub wheel: Arc<Wheel>,
+    /// If the wheel is driven.
+    pub alarm: Option<Arc<Alarm>>,
     table: Table,
     pub relays: [Relay; SHARDS as usize],
     /// A time that the clock has reached. On the manual clock it is the time.
@@ -65,7 +68,13 @@ impl Timer {
     ///
     /// `InvalidInput` if the wheel is a file, or its clock is neither monotonic nor manual.
     pub fn new(wheel: Wheel) -> io::Result<Timer> {
-        Timer::start(wheel, driver::start_thread)
+        let info = wheel.info()?;
+        if wheel.home() == Home::Kernel || info.clock != Clock::Monotonic {
+            return Timer::start(wheel, None, driver::start_thread);
+        }
+        drop(wheel);
+        let alarm = Some(Arc::new(Alarm::new()?));
+        Timer::start(Wheel::driven_like(&info)?, alarm, driver::start_thread)
     }
 
     /// Like [`new`](Timer::new), but a task on the current runtime reads the wheel. That makes
@@ -76,7 +85,7 @@ impl Timer {
     ///
     /// Outside a runtime, or on one without `enable_io`.
     pub fn on_runtime(wheel: Wheel) -> io::Result<Timer> {
-        Timer::start(wheel, |shared| {
+        Timer::start(wheel, None, |shared| {
             *lock(&shared.task) = Some(driver::start_task(shared)?);
             Ok(())
         })
@@ -100,7 +109,11 @@ impl Timer {
         Timer::new(Wheel::builder().clock(Clock::Manual).open()?)
     }
 
-    fn start(wheel: Wheel, drive: fn(&Arc<Shared>) -> io::Result<()>) -> io::Result<Timer> {
+    fn start(
+        wheel: Wheel,
+        alarm: Option<Arc<Alarm>>,
+        drive: fn(&Arc<Shared>) -> io::Result<()>,
+    ) -> io::Result<Timer> {
         let info = wheel.info()?;
         if !matches!(info.clock, Clock::Monotonic | Clock::Manual) {
             return Err(sys::invalid("a timer's clock is monotonic or manual"));
@@ -112,6 +125,7 @@ impl Timer {
         let shared = Arc::new(Shared {
             reached: AtomicU64::new(wheel.now().as_nanos()),
             wheel: Arc::new(wheel),
+            alarm,
             table: Table::new(info.keys),
             relays: Default::default(),
             owner: AtomicU32::new(context::forks()),
@@ -278,8 +292,12 @@ impl Shared {
     #[inline]
     pub fn schedule(&self, slot: Slot, deadline: Time, now: Time) -> bool {
         self.assert_usable();
-        if deadline > now.max(self.reached()) {
+        let reached = self.reached();
+        if deadline > now.max(reached) {
             self.wheel.set(slot.key, deadline).expect(HELD);
+            if let Some(alarm) = &self.alarm {
+                self.wake_reader_by(alarm, deadline.min(reached + LOOK));
+            }
             // A manual clock that has just passed the deadline may never tick again.
             if !self.manual || deadline > self.reached() {
                 return true;
@@ -288,6 +306,14 @@ impl Shared {
         self.wheel.clear(slot.key).expect(HELD);
         self.notify(slot, deadline);
         false
+    }
+
+    #[inline]
+    fn wake_reader_by(&self, alarm: &Alarm, time: Time) {
+        if alarm.is_after(time) && alarm.is_after(self.tick_of(time)) {
+            let result = alarm.bring_forward(self.tick_of(time));
+            result.expect("cannot set the tickwheel timer's timerfd");
+        }
     }
 
     /// The key's deadline, or `None` once it has fired.
@@ -392,7 +418,10 @@ impl Drop for Shared {
     fn drop(&mut self) {
         if self.usable() && !self.manual {
             // A thread may have taken over from the task, so stop both.
-            let _ = self.wheel.interrupt();
+            let _ = match &self.alarm {
+                Some(alarm) => alarm.stop(),
+                None => self.wheel.interrupt(),
+            };
             if let Some(task) = lock(&self.task).take() {
                 task.abort();
             }

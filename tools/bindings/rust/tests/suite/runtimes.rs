@@ -102,6 +102,22 @@ fn an_idle_runtime_does_not_hold_up_another() {
     }
 }
 
+#[test]
+fn a_thread_that_sleeps_for_a_late_deadline_is_woken_for_an_earlier_one() {
+    let (timer, _guard) = enter(real().name("proxy").tick(ms(2)).keys(9));
+    let mut late = sleep(PATIENCE * 10);
+    assert!(Task::new().poll(&mut late).is_pending());
+    for pause in [0, 1, 150] {
+        thread::sleep(ms(pause));
+        finish(&one_thread(), sleep(ms(1)));
+    }
+    let info = timer.info().unwrap();
+    assert_eq!(
+        (&info.name[..], info.tick, info.keys),
+        (&b"proxy"[..], ms(2), 9)
+    );
+}
+
 /// Many sleeps that are due together, so that the thread leaves them to the first one's task.
 fn crowd(task: &Arc<Task>, deadline: Instant) -> Vec<Sleep> {
     let mut naps = Vec::from_iter((0..200).map(|_| sleep_until(deadline)));
