@@ -37,6 +37,16 @@ static PyObject **slot(PyObject *handle, enum slot which)
 	return (PyObject **)((char *)handle + members[which]->offset);
 }
 
+/* With no GIL another thread may be reading the slot. The call cannot fail, but is dearer. */
+static void slot_set(PyObject *handle, enum slot which, PyObject *value)
+{
+#ifdef Py_GIL_DISABLED
+	PyMember_SetOne((char *)handle, members[which], value);
+#else
+	Py_XSETREF(*slot(handle, which), Py_NewRef(value));
+#endif
+}
+
 static struct timer *timer_of(PyObject *handle)
 {
 	return (struct timer *)((char *)handle + timer_offset);
@@ -130,10 +140,9 @@ static PyObject *handle_cancel(PyObject *handle, PyObject *Py_UNUSED(args))
 	if (!loop || loop->debug != Py_False)
 		return PyObject_CallMethod((PyObject *)base_type, "cancel", "O", handle);
 
-	if (PyMember_SetOne((char *)handle, members[CANCELLED], Py_True) ||
-	    PyMember_SetOne((char *)handle, members[CALLBACK], Py_None) ||
-	    PyMember_SetOne((char *)handle, members[ARGS], Py_None))
-		return NULL;
+	slot_set(handle, CANCELLED, Py_True);
+	slot_set(handle, CALLBACK, Py_None);
+	slot_set(handle, ARGS, Py_None);
 	Py_RETURN_NONE;
 }
 
