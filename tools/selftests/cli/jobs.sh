@@ -109,8 +109,8 @@ a_full_wheel_and_a_full_mount_are_told_apart() {
 	fails 1 'the wheel is full*--max-timers' put w b 1h
 	mkdir small && mount -t tickwheel -o size=200k,nr_inodes=2 none small || exit
 	trap 'umount small' EXIT
-	has "$(seq -f "put %g 1h data $(printf %04000d 0)" 100 | tickwheel pipe --wheel small/w 2>&1)" \
-		'ENOSPC*file system is full*size='
+	printf 'put %s 1h data %04000d\n' {1..200} >lines
+	fails 1 'file system is full*size=' pipe --wheel small/w lines
 	tickwheel create small/v 2>/dev/null
 	fails 1 'No space left*nr_inodes=' create small/x
 }

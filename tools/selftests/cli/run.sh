@@ -80,7 +80,7 @@ up_to_jobs_commands_run_at_once_and_sigterm_lets_them_finish() {
 		sh -c ': >"$TICKWHEEL_NAME"; until [ -e go ]; do sleep 0.05; done' 2>log &
 	runner=$!
 	await test -e a -a -e b
-	is "$(tickwheel list w | grep -c " running .* $runner ")" 2
+	is "$(tickwheel list w | grep -c "^running .* $runner ")" 2
 	kill $runner
 	kill $runner
 	: >go
