@@ -58,7 +58,7 @@ def draw(band: Band, top: int) -> Iterator[str]:
 
 
 def chart(run: Results) -> Iterator[str]:
-    note = "Driven loops, net of the job with no timers. Shorter is better; each panel has its own scale."
+    note = "Driven loops, net of no timers. Shorter is better; each panel has its own scale."
     bands = [
         Band("CPU nanoseconds a request, native, at 1M requests a second", note,
              run.native, BUSY_JOBS, {**LOCAL, **LIBRARIES}),

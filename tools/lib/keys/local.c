@@ -4,13 +4,28 @@
 #include "../../../module/core/keys/all.c"
 #include "keys.h"
 
+/* Only advice, which Linux takes from 5.14 on. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+static noinline void fill(struct tw_lines *lines, size_t line)
+{
+	size_t links = area_page(&lines->links, line * sizeof(struct tw_link));
+
+	/* Take the links' memory now, and not when the keys come due. */
+	if (!area_has(&lines->links, links))
+		area_advise(&lines->links, links, links + 1, MADV_POPULATE_WRITE);
+	tw_lines_fill(lines, tw_lines_offset(lines, line));
+}
+
 /* No fault tells us which pages are touched, so those who set a key do. */
 void twl_keys_local_fill(struct tickwheel *tw, size_t line)
 {
 	struct tw_lines *lines = tw_keys_lines(tw->local->wheel);
 
 	if (unlikely(!tw_lines_find(lines, line)))
-		tw_lines_fill(lines, tw_lines_offset(lines, line));
+		fill(lines, line);
 }
 
 /*
