@@ -10,7 +10,8 @@ SELFTEST_HELPERS += $(O)/bin/tickwheel $(CLI_SAMPLES) $(CLI_COMMON)
 $(call selftests_with,process.h): $(CLI_PROCESS:%.c=$(O)/obj/%.o) | $(O)/bin/tickwheel
 $(O)/selftests/cli/duration-parser $(O)/selftests/cli/date-parser: \
 	$(patsubst %,$(O)/obj/tools/cli/%.o,time/clock time/date time/duration time/when time/zone util/text)
-$(O)/selftests/cli/metrics-format: $(filter-out %/main.o,$(CLI_OBJECTS))
+$(O)/selftests/cli/metrics-format: $(patsubst %,$(O)/obj/tools/cli/%.o,inspect/fdinfo \
+	inspect/prometheus time/duration util/output util/queue util/signals util/text)
 $(O)/obj/tools/selftests/cli/%.o: TW_CFLAGS += -Itools/cli
 
 $(O)/selftests/cli/dump: | $(CLI_SAMPLES)
