@@ -62,6 +62,9 @@ impl Timer {
     /// Serve sleeps from `wheel`, with a thread that reads it. Such a timer works for any number of
     /// runtimes. On the manual clock it needs no thread.
     ///
+    /// Of many sleeps that one thread made and that fire together, the timer wakes the first, and
+    /// that one's task wakes the rest. If it does not get to run, they are woken 1 ms later.
+    ///
     /// The timer uses all the wheel's keys, and must be its only user.
     ///
     /// # Errors
