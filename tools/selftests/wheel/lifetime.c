@@ -4,10 +4,10 @@
  * A wheel, its CPU or the module goes away while the wheel is busy. A use after
  * free shows as a kernel report, which fails the guest.
  */
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/syscall.h>
 
+#include "files.h"
 #include "rival.h"
 
 #define MODULE_FILE	"/tickwheel.ko"
@@ -148,12 +148,39 @@ TEST(a_descriptor_or_a_mapping_keeps_the_module_loaded)
 	struct wheel_map map;
 
 	open_module_file();
+	assert_ok(umount(TICKWHEEL_DIRECTORY));
 	assert_int_equal(unload(), -EWOULDBLOCK);
 	map = wheel_map(fd);
 	assert_ok(close(fd));
 	assert_int_equal(unload(), -EWOULDBLOCK);
 	assert_at_least(map.header->capacity, TICKWHEEL_FIRST_CELL);
 	wheel_unmap(map);
+	shell("mount " TICKWHEEL_DIRECTORY);
+}
+
+static void leave_busy(const char *name, uint32_t kind)
+{
+	struct tickwheel *tw = file_create(name, .flags = kind, .tick_ns = 100 * USEC,
+					   .max_timers = 1000);
+
+	for (int i = 0; i < 30; i++)
+		assert_int_equal(any_set(tw, i * 30, tickwheel_now(tw) + i * MSEC), 0);
+	tickwheel_close(tw);
+}
+
+TEST(a_mount_keeps_the_module_loaded_and_takes_its_wheels_with_it)
+{
+	int image = open_module_file();
+
+	leave_busy("ids", 0);
+	leave_busy("keys", TICKWHEEL_KEYED);
+	leave_busy("jobs", TICKWHEEL_JOBS);
+	assert_int_equal(unload(), -EWOULDBLOCK);
+	assert_ok(umount(TICKWHEEL_DIRECTORY));
+	assert_int_equal(unload(), 0);
+	assert_int_equal(file_try("tea", O_RDWR | O_CREAT, NULL), -ENODEV);
+	assert_ok(syscall(SYS_finit_module, image, "", 0));
+	assert_string_equal(shell("mount " TICKWHEEL_DIRECTORY " && ls " TICKWHEEL_DIRECTORY), "");
 }
 
 static void use_if_loaded(void *uses)
@@ -179,6 +206,7 @@ TEST(the_module_loads_and_unloads_in_a_loop_under_a_user)
 	int image = open_module_file();
 	struct rival *user = rival_start(use_if_loaded, uses);
 
+	assert_ok(umount(TICKWHEEL_DIRECTORY));
 	for_rounds(round, 3, SEC) {
 		uint64_t end = clock_ns(CLOCK_MONOTONIC) + PATIENCE_MS * MSEC;
 		int err;
@@ -194,6 +222,7 @@ TEST(the_module_loads_and_unloads_in_a_loop_under_a_user)
 		await_count(uses, load(*uses) + 1);
 	}
 	rival_stop(user);
+	shell("mount " TICKWHEEL_DIRECTORY);
 }
 
 TEST_MAIN()

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The 32-bit half of compat.c. Its standard input is a directory of wheels. It sets up one of
+ * each kind there, and makes every call on the job wheel, where it leaves one job.
+ */
+#include <assert.h>
+#include <fcntl.h>
+#include <linux/tickwheel.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include "compat.h"
+
+static_assert(sizeof(long) == 4, "this must be a 32-bit program");
+
+static int create(const char *name, uint32_t kind)
+{
+	struct tickwheel_setup setup = { .flags = kind | TICKWHEEL_CLOCK_MANUAL, .max_timers = 9 };
+	int fd = openat(STDIN_FILENO, name, O_RDWR | O_CREAT, 0600);
+	struct statfs status;
+
+	assert(fstatfs(fd, &status) == 0 && status.f_type == TICKWHEEL_SUPER_MAGIC);
+	assert(ioctl(fd, TICKWHEEL_IOC_SETUP, &setup) == 0);
+	return fd;
+}
+
+static void use_jobs(int fd)
+{
+	static struct tickwheel_job job;
+	uint64_t data = COMPAT_USER_DATA;
+	struct tickwheel_job_put put = {
+		.name = (uintptr_t)"tea",
+		.name_size = 3,
+		.data = (uintptr_t)&data,
+		.data_size = sizeof(data),
+	};
+	struct tickwheel_job_name name = { .name = put.name, .name_size = 3 };
+	struct tickwheel_job_take take = { .job = (uintptr_t)&job, .wait.timeout_ns = -1 };
+	struct tickwheel_list list = { .timers = take.job, .count = 1 };
+	struct tickwheel_job_run run = {};
+	struct tickwheel_job_info info;
+
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_PUT, &put) == 0);
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_TAKE, &take) == 1 && !memcmp(job.data, &data, 8));
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_CANCEL, &name) == 1);
+	run.token = job.token;
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_DONE, &run) == 0);
+
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_PUT, &put) == 0);
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_TAKE, &take) == 1);
+	run = (struct tickwheel_job_run) { .token = job.token, .ns = COMPAT_DEADLINE };
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_RENEW, &run) == 0);
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_LIST, &list) == 1 && job.lease_ns == COMPAT_DEADLINE);
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_RETRY, &run) == 0);
+	name.job = take.job;
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_GET, &name) == 0 && job.deadline_ns == COMPAT_DEADLINE);
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_INFO, &info) == 0 && info.takes == 2);
+}
+
+int main(void)
+{
+	struct tickwheel_op add = { .opcode = TICKWHEEL_OP_ADD, .user_data = COMPAT_USER_DATA };
+	struct tickwheel_event event;
+	struct tickwheel_read take = { .buffer = (uintptr_t)&event, .size = sizeof(event) };
+	int fd = create("ids", 0);
+
+	assert(ioctl(fd, TICKWHEEL_IOC_OP, &add) == 0);
+	assert(ioctl(fd, TICKWHEEL_IOC_READ, &take) == sizeof(event));
+	assert(event.user_data == COMPAT_USER_DATA);
+	assert(ioctl(create("keys", TICKWHEEL_KEYED), TICKWHEEL_IOC_RESCAN, 0) == 0);
+	use_jobs(create("jobs", TICKWHEEL_JOBS));
+	return 0;
+}

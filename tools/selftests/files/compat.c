@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+// runs: kernels
+/* Wheel files that are shared with a 32-bit program, and with another time namespace. */
+#include "compat.h"
+#include "files.h"
+
+#define SHIFT	(1000 * HOUR + 1)
+
+TEST(a_program_of_32_bits_makes_each_kind_and_uses_every_call_on_jobs)
+{
+	struct tickwheel_job job;
+	struct tickwheel *tw;
+
+	files_mount(NULL);
+	run_client32(open(".", O_RDONLY | O_DIRECTORY));
+	assert_int_equal(file_try("./keys", O_RDWR, FILE_CONFIG(.flags = TICKWHEEL_KEYED)), 0);
+	tw = file_open("./jobs", O_RDWR, NULL);
+	wheel_advance_to(tickwheel_fd(tw), COMPAT_DEADLINE);
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 1);
+	assert_int_equal(job.deadline_ns, COMPAT_DEADLINE);
+	assert_memory_equal(job.data, &(uint64_t) { COMPAT_USER_DATA }, sizeof(uint64_t));
+	tickwheel_close(tw);
+}
+
+static uint32_t shared_kind;
+
+static struct tickwheel *open_shared(void)
+{
+	return file_create("./tea", .flags = shared_kind | TICKWHEEL_CLOCK_BOOTTIME,
+			   .max_timers = 9);
+}
+
+static void set_shifted(void *deadline)
+{
+	assert_int_equal(any_set(open_shared(), 1, *(uint64_t *)deadline + SHIFT), 0);
+}
+
+static void take_shifted(void *deadline)
+{
+	uint64_t here = *(uint64_t *)deadline + SHIFT;
+
+	assert_int_equal(any_take(open_shared(), PATIENCE_MS * MSEC), here);
+	assert_at_least(clock_ns(CLOCK_BOOTTIME), here);
+}
+
+TEST_KINDS(show_each_time_namespace_its_own_time)
+{
+	uint64_t deadline = clock_ns(CLOCK_BOOTTIME) + 50 * MSEC;
+	struct tickwheel *tw;
+
+	files_mount(NULL);
+	shared_kind = kind;
+	in_time_namespace(0, SHIFT, set_shifted, &deadline);
+	tw = open_shared();
+	assert_int_equal(any_take(tw, PATIENCE_MS * MSEC), deadline);
+	assert_at_least(clock_ns(CLOCK_BOOTTIME), deadline);
+
+	deadline = clock_ns(CLOCK_BOOTTIME) + 50 * MSEC;
+	assert_int_equal(any_set(tw, 2, deadline), 0);
+	tickwheel_close(tw);
+	in_time_namespace(0, SHIFT, take_shifted, &deadline);
+}
+
+TEST_MAIN()

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+// runs: kernels
+/* What wheel files may take of their mount, of a cgroup and of the CPU. */
+#include "cgroup.h"
+#include "files.h"
+
+#define CREATE	(O_RDWR | O_CREAT)
+#define MB	(1 << 20)
+
+static const struct tickwheel_config *capped(uint32_t kind, uint32_t cap)
+{
+	static struct tickwheel_config config;
+
+	config = *FILE_CONFIG(.flags = kind | TICKWHEEL_CLOCK_MANUAL, .max_timers = cap);
+	return &config;
+}
+
+static void reserve_the_cap(uint32_t kind, uint32_t cap)
+{
+	struct tickwheel *tw;
+	uint64_t reserved;
+
+	files_mount("size=1m");
+	tw = file_open("./tea", CREATE, capped(kind, cap));
+	reserved = files_used();
+	assert_in_range(reserved, MB / 2 + 1, MB);
+	assert_int_equal(file_try("./toast", CREATE, capped(kind, cap)), -ENOSPC);
+	assert_int_equal(files_used(), reserved);
+
+	any_fill(tw, cap, SEC);
+	/* What even an empty file takes is bounded by nr_inodes instead. */
+	assert_at_most(wheel_info(tickwheel_fd(tw)).memory_bytes, reserved + getpagesize());
+	assert_int_equal(files_used(), reserved);
+	assert_int_equal(any_count(tw), cap);
+	tickwheel_close(tw);
+
+	assert_ok(unlink("tea"));
+	assert_int_equal(file_try("./toast", CREATE, capped(kind, cap)), 0);
+}
+
+TEST(ids_reserve_their_cap_at_set_up)
+{
+	reserve_the_cap(0, 12000);
+}
+
+TEST(keys_reserve_their_cap_at_set_up)
+{
+	reserve_the_cap(TICKWHEEL_KEYED, 60000);
+}
+
+TEST_KINDS(fit_a_default_mount_with_their_default_cap)
+{
+	files_mount(NULL);
+	assert_int_equal(file_try("./tea", CREATE, FILE_CONFIG(.flags = kind)), 0);
+}
+
+static int put_bytes(int fd, uint32_t number, uint32_t size)
+{
+	static const char data[TICKWHEEL_JOB_DATA_MAX];
+	char name[16];
+	struct tickwheel_job_put put = {
+		.name = (uintptr_t)name,
+		.name_size = snprintf(name, sizeof(name), "%u", number),
+		.data = (uintptr_t)data,
+		.data_size = size,
+		.when_ns = SEC,
+	};
+
+	return sys_result(ioctl(fd, TICKWHEEL_IOC_JOB_PUT, &put));
+}
+
+TEST(jobs_count_their_bytes_and_a_full_mount_loses_none)
+{
+	struct tickwheel *tw, *other;
+	struct tickwheel_job job;
+	uint32_t count = 1;
+	uint64_t empty;
+	int fd, err;
+
+	files_mount("size=1m");
+	tw = file_open("./tea", CREATE, capped(TICKWHEEL_JOBS, 0));
+	other = file_open("./toast", CREATE, capped(TICKWHEEL_JOBS, 0));
+	fd = tickwheel_fd(tw);
+	empty = files_used();
+	assert_int_equal(put_bytes(fd, 0, 1), 0);
+	while (!(err = put_bytes(fd, count, 4000)))
+		assert_at_most(++count, MB / 4000);
+	assert_int_equal(err, -ENOSPC);
+	assert_at_least(count, (MB - empty) / 4500);
+	assert_int_equal(put_bytes(tickwheel_fd(other), 0, 4000), -ENOSPC);
+
+	/* A job that cannot grow stays as it was, and work goes on. */
+	assert_int_equal(put_bytes(fd, 0, TICKWHEEL_JOB_DATA_MAX), -ENOSPC);
+	assert_int_equal(tickwheel_job_get(tw, "0", &job), 0);
+	assert_int_equal(job.data_size, 1);
+	wheel_advance(fd, SEC);
+	assert_int_equal(tickwheel_job_take(tw, &job, SEC, 0), 1);
+	assert_int_equal(tickwheel_job_retry(tw, &job, 0, 0), 0);
+	assert_int_equal(any_drain(tw), count);
+
+	assert_at_most(files_used(), empty + MB / 16);
+	assert_int_equal(put_bytes(tickwheel_fd(other), 0, 4000), 0);
+	tickwheel_close(tw);
+	tickwheel_close(other);
+	shell("rm tea toast");
+	assert_int_equal(files_used(), 0);
+}
+
+TEST(nr_inodes_bounds_the_files_and_one_that_is_open_still_counts)
+{
+	char name[16];
+	int count = 0, held;
+
+	files_mount("nr_inodes=5");
+	held = open("held", CREATE, 0600);
+	do
+		snprintf(name, sizeof(name), "%d", ++count);
+	while (count < 9 && !mknod(name, S_IFREG | 0600, 0));
+	assert_int_equal(errno, ENOSPC);
+	assert_int_equal(count, 5);
+
+	assert_ok(unlink("held"));
+	assert_int_equal(file_try("./tea", CREATE, NULL), -ENOSPC);
+	assert_ok(close(held));
+	assert_int_equal(file_try("./tea", CREATE, NULL), 0);
+}
+
+static void fill_as_member(void *arg)
+{
+	uint32_t kind = *(uint32_t *)arg;
+	struct tickwheel *tw;
+	int fd;
+
+	cgroup_join();
+	tw = file_open("./tea", CREATE, capped(kind, MB / 2));
+	fd = tickwheel_fd(tw);
+	for (uint32_t i = 0; wheel_info(fd).memory_bytes < 2 * MB; i++) {
+		if (kind == TICKWHEEL_JOBS)
+			assert_int_equal(put_bytes(fd, i, 4000), 0);
+		else if (kind)
+			assert_int_equal(any_set(tw, i * 480, SEC), 0);
+		else
+			wheel_fill(fd, 1000, SEC, 0, NULL);
+	}
+}
+
+TEST_KINDS(are_charged_to_the_cgroup_that_filled_them_until_they_are_removed)
+{
+	files_mount(NULL);
+	in_child(fill_as_member, &kind);
+	assert_at_least(cgroup_charged(), 2 * MB - MB / 4);
+	assert_ok(unlink("tea"));
+	/* Charges come back in batches, and some after a grace period. */
+	for (int ms = 0; cgroup_charged() > MB; ms += 10) {
+		assert_at_most(ms, PATIENCE_MS);
+		sleep_ns(10 * MSEC);
+	}
+	cgroup_remove();
+}
+
+static int put_until_refused(int fd)
+{
+	int err;
+
+	for (uint32_t number = 0; !(err = put_bytes(fd, number, 2000)); number++)
+		;
+	return err;
+}
+
+TEST(a_full_cgroup_refuses_a_put_and_loses_no_job)
+{
+	struct tickwheel_job_info info;
+	struct tickwheel *tw;
+
+	files_mount(NULL);
+	tw = file_open("./tea", CREATE, capped(TICKWHEEL_JOBS, 0));
+	cgroup_limit(MB);
+	assert_int_equal(as_member(put_until_refused,
+				   wheel_open(.flags = TICKWHEEL_JOBS, .max_timers = 1),
+				   tickwheel_fd(tw)), -ENOMEM);
+	assert_int_equal(tickwheel_job_get_info(tw, &info), 0);
+	assert_in_range(info.puts, 100, MB / 2000);
+	assert_file_holds("./tea", info.puts);
+	tickwheel_close(tw);
+	assert_ok(unlink("tea"));
+	assert_int_equal(files_used(), 0);
+	assert_int_equal(cgroup_remove(), 0);
+}
+
+static uint32_t large_kind;
+
+static int set_up_large(int fd)
+{
+	return wheel_setup(fd, (struct tickwheel_setup) {
+		.flags = large_kind, .slots = TICKWHEEL_MAX_SLOTS, .levels = 3, .max_timers = 9,
+	});
+}
+
+TEST_KINDS(give_their_reservation_back_when_a_full_cgroup_refuses_the_set_up)
+{
+	files_mount(NULL);
+	large_kind = kind;
+	cgroup_limit(MB / 2);
+	assert_int_equal(as_member(set_up_large, wheel_open(), open("tea", CREATE, 0600)), -ENOMEM);
+	assert_int_equal(files_used(), 0);
+	assert_int_equal(file_try("./tea", CREATE, capped(kind, 9)), 0);
+	assert_int_equal(cgroup_remove(), 0);
+}
+
+/*
+ * On two slots, a wheel that runs takes an interrupt for each of these timers, whether it
+ * fires or only has its slot searched. The file can be looked at only by holding it, and the
+ * machine may pause then, so one try of several must be quiet.
+ */
+TEST_KINDS(take_no_interrupt_while_nobody_holds_them)
+{
+	for (int try = 0;; try++) {
+		struct tickwheel *tw;
+		uint64_t expiries;
+
+		files_mount(NULL);
+		tw = file_create("./tea", .flags = kind, .slots = 2, .levels = 1);
+		for (int i = 1; i <= 10; i++)
+			assert_false(any_set(tw, i * 30, tickwheel_now(tw) + (5 + i) * 10 * MSEC));
+		expiries = wheel_info(tickwheel_fd(tw)).expiries;
+		tickwheel_close(tw);
+
+		sleep_ns(160 * MSEC);
+		tw = file_open("./tea", O_RDWR, NULL);
+		expiries = wheel_info(tickwheel_fd(tw)).expiries - expiries;
+		assert_int_equal(any_drain(tw), 10);
+		tickwheel_close(tw);
+		if (expiries <= 1)
+			return;
+		assert_at_most(try, 5);
+	}
+}
+
+TEST_MAIN()
