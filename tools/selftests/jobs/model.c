@@ -127,7 +127,7 @@ static void step_take(void)
 	for (name = names; name < names + NAMES; name++)
 		if (is_due(name))
 			earliest = least(earliest, tick_of(name->waiting.deadline));
-	if (!home_flag())
+	if (!backend_flag())
 		assert_int_equal(wheel_readable(tickwheel_fd(tw), 0), earliest != UINT64_MAX);
 	assert_int_equal(tickwheel_job_take(tw, &job, lease, 0), earliest != UINT64_MAX);
 	if (earliest == UINT64_MAX)

@@ -211,7 +211,7 @@ static void play(struct tickwheel_config config, uint64_t seed, void (*step)(str
 	int fruitful = 0;
 
 	players[0].tw = handle_open_with(config);
-	if (home_flag())
+	if (backend_flag())
 		config.slots = 64;
 	config.flags |= TICKWHEEL_LOCAL;
 	players[1].tw = handle_open_with(config);

@@ -14,7 +14,7 @@ TEST(no_config_gives_the_defaults_and_close_on_exec)
 	struct tickwheel_info info;
 	struct tickwheel *tw;
 
-	assert_int_equal(tickwheel_open(home_flag() ? &local : NULL, &tw), 0);
+	assert_int_equal(tickwheel_open(backend_flag() ? &local : NULL, &tw), 0);
 	assert_int_equal(tickwheel_get_info(tw, &info), 0);
 	assert_int_equal(info.tick_ns, TICKWHEEL_DEFAULT_TICK_NS);
 	assert_int_equal(info.flags, 0);
@@ -55,10 +55,10 @@ TEST(a_bad_config_is_refused_and_leaks_nothing)
 		{ .size = size, .max_timers = TICKWHEEL_MAX_TIMERS + 1ULL },
 		{ .size = size, .flags = TICKWHEEL_KEYED, .tick_ns = 1 },
 	};
-	struct tickwheel_config endless = CONFIG(.flags = home_flag());
+	struct tickwheel_config endless = CONFIG(.flags = backend_flag());
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
-		bad[i].flags |= home_flag();
+		bad[i].flags |= backend_flag();
 		assert_refused(&bad[i], EINVAL);
 	}
 	memset(endless.name, 'x', sizeof(endless.name));
@@ -68,7 +68,7 @@ TEST(a_bad_config_is_refused_and_leaks_nothing)
 TEST(the_first_config_is_read_no_further_than_its_size)
 {
 	void *config = guarded_alloc(FIRST_CONFIG_SIZE);
-	struct tickwheel_config whole = { FIRST_CONFIG_SIZE, home_flag(), .levels = 2 };
+	struct tickwheel_config whole = { FIRST_CONFIG_SIZE, backend_flag(), .levels = 2 };
 	struct tickwheel *tw;
 
 	assert_int_equal(tickwheel_open(memcpy(config, &whole, FIRST_CONFIG_SIZE), &tw), 0);
@@ -82,7 +82,7 @@ TEST(a_newer_config_works_unless_it_sets_a_new_field)
 	struct {
 		struct tickwheel_config config;
 		uint64_t future;
-	} newer = { .config = { .size = sizeof(newer), .flags = home_flag() } };
+	} newer = { .config = { .size = sizeof(newer), .flags = backend_flag() } };
 	struct tickwheel *tw;
 
 	assert_int_equal(tickwheel_open(&newer.config, &tw), 0);
@@ -93,8 +93,8 @@ TEST(a_newer_config_works_unless_it_sets_a_new_field)
 
 static void open_in_scarcity(void *arg __attribute__((unused)))
 {
-	struct tickwheel_config ids = CONFIG(.flags = home_flag());
-	struct tickwheel_config keys = CONFIG(.flags = home_flag() | TICKWHEEL_KEYED);
+	struct tickwheel_config ids = CONFIG(.flags = backend_flag());
+	struct tickwheel_config keys = CONFIG(.flags = backend_flag() | TICKWHEEL_KEYED);
 	struct rlimit one_more = { lowest_free_fd() + 1, lowest_free_fd() + 1 };
 
 	sabotage.no_memory = true;
@@ -113,7 +113,7 @@ TEST(open_unwinds_without_memory_or_descriptors)
 
 static uint64_t module_users(void)
 {
-	return home_flag() ? 0 : file_number("/sys/module/tickwheel/refcnt", "");
+	return backend_flag() ? 0 : file_number("/sys/module/tickwheel/refcnt", "");
 }
 
 TEST(close_releases_the_descriptors_and_the_mapping)
@@ -162,7 +162,7 @@ TEST(a_failed_adopt_leaves_the_descriptor_open)
 	assert_int_equal(tickwheel_adopt(-1, 0, &tw), -EBADF);
 	assert_int_equal(tickwheel_adopt(other, 0, &tw), -ENOTTY);
 	assert_ok(close(other));
-	if (home_flag())
+	if (backend_flag())
 		return;
 	bare = wheel_open_bare();
 	assert_int_equal(tickwheel_adopt(bare, 0, &tw), -EBADFD);

@@ -67,7 +67,7 @@ static void on_signal(int number __attribute__((unused)))
 static void wait_for_signal(void *arg __attribute__((unused)))
 {
 	/* A local wheel is not inherited. */
-	if (home_flag())
+	if (backend_flag())
 		tw = handle_open_manual();
 	signal(SIGUSR1, on_signal);
 	assert_int_equal(wait_one(PATIENCE_NS), -EINTR);
@@ -91,7 +91,7 @@ TEST(a_signal_handler_may_interrupt_and_other_processes_do_not_hear)
 
 static void wait_briefly(void *arg __attribute__((unused)))
 {
-	assert_int_equal(wait_one(50 * MSEC), home_flag() ? -ECHILD : 0);
+	assert_int_equal(wait_one(50 * MSEC), backend_flag() ? -ECHILD : 0);
 }
 
 TEST(a_child_does_not_silence_the_doorbell_of_its_parent)

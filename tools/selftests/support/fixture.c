@@ -48,16 +48,16 @@ int __wrap_madvise(void *address, size_t size, int advice)
 	return -1;
 }
 
-unsigned int home_flag(void)
+unsigned int backend_flag(void)
 {
-	const char *home = getenv("TW_HOME");
+	const char *backend = getenv("TW_HOME");
 
-	return home && !strcmp(home, "local") ? TICKWHEEL_LOCAL : 0;
+	return backend && !strcmp(backend, "local") ? TICKWHEEL_LOCAL : 0;
 }
 
 void needs_guest(const char *why)
 {
-	if (home_flag()) {
+	if (backend_flag()) {
 		note("only in a guest: %s", why);
 		skip();
 	}
@@ -69,7 +69,7 @@ struct tickwheel *handle_open_with(struct tickwheel_config config)
 	struct tickwheel *tw;
 	int err;
 
-	config.flags |= home_flag();
+	config.flags |= backend_flag();
 	err = tickwheel_open(&config, &tw);
 	sabotage = (struct sabotage) { 0 };
 	assert_int_equal(err, 0);

@@ -17,7 +17,7 @@
 #define PATIENCE_NS	(PATIENCE_MS * MSEC)
 
 /* The flag that opens a wheel in the backend under test: TICKWHEEL_LOCAL or 0. */
-unsigned int home_flag(void);
+unsigned int backend_flag(void);
 
 /*
  * Skip the case under TW_HOME=local, which has no module and no root. A case that
@@ -57,7 +57,7 @@ typeof(madvise) __real_madvise, __wrap_madvise;
 	do {									\
 		ioctl_calls = 0;						\
 		assert_int_equal(call, result);					\
-		assert_int_equal(ioctl_calls, home_flag() ? 0 : (calls));	\
+		assert_int_equal(ioctl_calls, backend_flag() ? 0 : (calls));	\
 	} while (0)
 
 /* The arguments initialise a struct tickwheel_config. */

@@ -195,7 +195,7 @@ TEST(only_a_keyed_wheel_is_driven)
 	struct tickwheel *tw = handle_open();
 	struct tickwheel_ticket ticket;
 
-	assert_refused(&CONFIG(.flags = TICKWHEEL_DRIVEN | home_flag()), EINVAL);
+	assert_refused(&CONFIG(.flags = TICKWHEEL_DRIVEN | backend_flag()), EINVAL);
 	assert_int_equal(tickwheel_key_take_at(tw, 0, &ticket, 1), -EOPNOTSUPP);
 	tickwheel_close(tw);
 }
