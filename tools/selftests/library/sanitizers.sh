@@ -19,7 +19,7 @@ passes() {
 }
 
 for test in library/{backends,fallback,handle,local,wait} ids/{loop,reset} keys/{library,sharing} \
-	timeouts/{recipe,run,timeout}; do
+	jobs/{calls,model} timeouts/{recipe,run,timeout}; do
 	check "$test with ASan and UBSan" passes address,undefined "$test"
 done
 for test in keys/sharing library/wait; do
