@@ -10,10 +10,10 @@
 static void reload(void)
 {
 	assert_ok(access(GUEST_MODULE, R_OK));
-	assert_int_equal(system("rmmod tickwheel"), 0);
+	assert_int_equal(system("umount /run/tickwheel && rmmod tickwheel"), 0);
 	assert_errno(access(TICKWHEEL_DEVICE, F_OK), ENOENT);
 	sleep_ns(300 * MSEC);
-	assert_int_equal(system("insmod " GUEST_MODULE), 0);
+	assert_int_equal(system("insmod " GUEST_MODULE " && mount /run/tickwheel"), 0);
 }
 
 static struct tickwheel_event next_event(struct tickwheel *tw)
