@@ -6,6 +6,8 @@ SELFTEST_HELPERS += $(O)/selftests/examples/check_aiowheel.py $(O)/selftests/exa
 
 $(addprefix $(O)/selftests/examples/,echo purgatory ttl): $(EXAMPLE_SERVER:%.c=$(O)/obj/%.o)
 
+$(O)/selftests/examples/worker.sh: | $(O)/selftests/cli/common.sh
+
 # It runs on the standard library that the binding's tests bring.
 $(O)/selftests/examples/check_aiowheel.py: tools/selftests/examples/check_aiowheel.py \
 		| $(O)/selftests/bindings/python/tap.py

@@ -32,5 +32,4 @@ check "echo refuses a negative time" gives 2 "echo: usage: *" /examples/echo 0 -
 check "purgatory refuses a port out of range" \
 	gives 2 "purgatory: usage: *" /examples/purgatory 65536
 check "ttl refuses what is no wheel" gives 1 "ttl: WHEEL_FD: *" env WHEEL_FD=1 /examples/ttl 0
-check "workers refuses to run without any" gives 2 "workers: usage: *" /examples/workers 0 5
 finish

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0
+
+RECIPE_PAGES := $(O)/selftests/manual/recipes.md
+SELFTEST_HELPERS += $(RECIPE_PAGES)
+
+$(O)/selftests/manual/recipes.sh: | $(RECIPE_PAGES) $(O)/selftests/cli/common.sh
+$(RECIPE_PAGES): README.md docs/jobs.md
+	@mkdir -p $(@D)
+	cat $^ >$@
