@@ -166,7 +166,7 @@ static void try_take(int other UNUSED)
 TEST(a_failed_take_takes_nothing)
 {
 	files_mount(NULL);
-	at_each_site(try_take, .nomem = 1, .fault = 2);
+	at_each_site(try_take, .nomem = 1, .fault = 1, .survived = 3);
 }
 
 static long end_runs(struct tickwheel *tw, const struct tickwheel_job *jobs)
@@ -214,7 +214,7 @@ static void try_list(int other UNUSED)
 TEST(a_failed_listing_of_jobs_can_go_on)
 {
 	files_mount(NULL);
-	at_each_site(try_list, .fault = 2);
+	at_each_site(try_list, .fault = 1, .survived = 3);
 }
 
 TEST_MAIN()
