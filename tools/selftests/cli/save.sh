@@ -1,0 +1,132 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# runs: stock
+# Saving and restoring job wheels.
+
+# shellcheck source=tools/selftests/cli/common.sh
+. "$(dirname "$0")/common.sh"
+
+SAMPLES=$(realpath "$(dirname "$0")")
+WHEEL=/run/tickwheel/w
+
+jobs_of() {
+	tickwheel save "$1" - | sed '1,2d; $d'
+}
+
+again() {
+	tickwheel save w saved && rm $WHEEL && tickwheel restore w saved || exit
+}
+
+a_file_of_version_1_is_restored_and_saved_as_it_was() {
+	tickwheel restore w "$SAMPLES/dump-jobs-1.txt" || exit
+	is "$(tickwheel save w -)" "$(<"$SAMPLES/dump-jobs-1.txt")"
+	is "$(stat -c '%a %u:%g' $WHEEL)" '640 4242:4343'
+	has "$(tickwheel list w --json)" '"name":"stuck",*"state":"parked"'
+}
+
+any_name_and_the_most_data_come_back() {
+	local name=$' #a\\\n\377=' byte
+
+	for byte in {0..255}; do
+		printf -v byte '\\x%02x' "$byte"
+		printf "$byte%.0s" {1..16}
+	done >data
+	# shellcheck disable=SC2016 # for the inner shell
+	tickwheel put w "$name" now - <data && again &&
+		tickwheel run w --count 1 -- sh -c 'cat >got; printf %s "$TICKWHEEL_NAME" >name' || exit
+	cmp data got || exit
+	is "$(<name)" "$name"
+	is "$(stat -c %a saved)" 600
+}
+
+an_owner_is_found_by_name_before_number() {
+	sed 's/gid=4343/& user=nobody group=unknown/' "$SAMPLES/dump-jobs-1.txt" | tickwheel restore w -
+	is "$(stat -c %u:%g $WHEEL)" 65534:4343
+	has "$(tickwheel save w -)" 'uid=65534 gid=4343 user=nobody'
+}
+
+# while_running COMMAND: the job a is running meanwhile.
+while_running() {
+	tickwheel run w --count 1 -- sh -c "$1" || exit
+}
+
+a_running_job_is_saved_as_due() {
+	tickwheel put w a now old
+	while_running 'tickwheel save w alone && tickwheel put w a 1d new && tickwheel save w joined &&
+		tickwheel cancel w a; tickwheel save w cancelled'
+	tickwheel restore w alone
+	has "$(tickwheel take w --timeout 1m)" 'job a attempt=2 *data=old'
+	tickwheel restore w joined
+	has "$(tickwheel take w --timeout 1m)" 'job a attempt=2 *data=new'
+	tickwheel restore w cancelled
+	is "$(jobs_of w)" ''
+}
+
+a_running_periodic_job_is_saved_once_with_its_phase() {
+	tickwheel create w --clock realtime && tickwheel put w a @2001-01-01T00:00Z --every 73048d
+	while_running 'tickwheel save w saved'
+	rm $WHEEL && tickwheel restore w saved
+	has "$(tickwheel take w --timeout 1m)" 'job a attempt=2 count=1 '
+	has "$(jobs_of w)" 'job a when=@2201-01-01T00:00:00.000000000Z every=73048d count=0 '
+}
+
+restoring_undoes_no_newer_put_and_doubles_no_run() {
+	tickwheel put w a now && tickwheel put w b 1h old && tickwheel save w saved || exit
+	tickwheel put w b never new && chmod 606 $WHEEL
+	while_running 'tickwheel restore w saved && tickwheel restore w saved'
+	is "$(jobs_of w)" $'job b when=never\ndata new'
+	is "$(stat -c %a $WHEEL)" 606
+}
+
+jobs_from_before_the_boot_keep_their_order_count_and_phase() {
+	tickwheel restore w - <<-END || exit
+		# tickwheel dump version 1, clock monotonic
+		add third @2003-01-01T00:00Z
+		add first @2001-01-01T00:00Z every 73048d
+		add second @2002-01-01T00:00Z
+		# end of tickwheel dump
+	END
+	has "$(tickwheel take w --timeout 1m)" 'job first attempt=1 count=1 '
+	has "$(tickwheel take w --timeout 1m)" 'job second '
+	has "$(tickwheel take w --timeout 1m)" 'job third '
+	has "$(jobs_of w)" 'job first when=@2201-01-01T00:00:00.000000000Z '
+}
+
+dumps_of_pipe_are_restored() {
+	tickwheel restore w "$SAMPLES/dump-version-1.txt" || exit
+	is "$(jobs_of w | grep -c '^job ')" 7
+	has "$(jobs_of w)" 'job thé when=@2201-05-04T07:00:00.000000000Z every=1d2h3m4.000000005s'
+	fails 1 'need a wheel on the manual clock' restore w "$SAMPLES/dump-1.1.0-manual.txt"
+	rm $WHEEL
+	tickwheel restore w "$SAMPLES/dump-1.1.0-manual.txt" && again
+	has "$(tickwheel save w -)" 'clock=manual*now=1.5s*job wipe when=@2001.5s'
+}
+
+a_full_wheel_takes_the_earliest_and_says_so() {
+	tickwheel create w --max-timers 1
+	fails 1 'wheel is full*1 of 4 jobs are restored' restore w "$SAMPLES/dump-jobs-1.txt"
+	has "$(jobs_of w)" 'job retried '
+}
+
+a_full_disk_leaves_the_old_file() {
+	mkdir disk && mount -t tmpfs -o size=4k tmpfs disk || exit
+	trap 'umount disk' EXIT
+	tickwheel put w a 1h && tickwheel save w disk/saved && cp disk/saved old || exit
+	tickwheel put w b 1h
+	fails 1 'cannot write disk/saved: No space' save w disk/saved
+	cmp old disk/saved || exit
+	is "$(ls -A disk)" saved
+	! tickwheel save w - >/dev/full
+}
+
+wheel_cases a_file_of_version_1_is_restored_and_saved_as_it_was \
+	any_name_and_the_most_data_come_back \
+	an_owner_is_found_by_name_before_number \
+	a_running_job_is_saved_as_due \
+	a_running_periodic_job_is_saved_once_with_its_phase \
+	restoring_undoes_no_newer_put_and_doubles_no_run \
+	jobs_from_before_the_boot_keep_their_order_count_and_phase \
+	dumps_of_pipe_are_restored \
+	a_full_wheel_takes_the_earliest_and_says_so \
+	a_full_disk_leaves_the_old_file
+finish
