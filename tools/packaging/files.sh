@@ -5,6 +5,11 @@
 
 SONAME=libtickwheel.so.1
 MANDIR=$PREFIX/share/man
+LIBEXECDIR=$PREFIX/libexec/tickwheel
+case $PREFIX in
+/usr | /usr/local) UNITDIR=$PREFIX/lib/systemd/system ;;
+*) UNITDIR=/etc/systemd/system ;;
+esac
 
 pkg_config() {
 	cat <<EOF
@@ -57,6 +62,18 @@ system_files() {
 	put 644 tools/packaging/dracut.conf "$dracut/dracut.conf.d/60-tickwheel.conf"
 	# A staged tree can only ask for its group.
 	[ -z "$DESTDIR" ] || put 644 tools/packaging/sysusers.conf "$dir/sysusers.d/tickwheel.conf"
+}
+
+# The link enables them all, with no systemctl, so a staged tree has it too.
+systemd_files() {
+	local unit
+
+	put 755 tools/packaging/activate "$LIBEXECDIR/activate"
+	put 755 tools/packaging/wheels "$LIBEXECDIR/wheels"
+	for unit in tools/packaging/systemd/*; do
+		put 644 <(text=$(<"$unit") && echo "${text//@PREFIX@/"$PREFIX"}") "$UNITDIR/${unit##*/}"
+	done
+	link ../run-tickwheel.mount "$UNITDIR/sysinit.target.wants/run-tickwheel.mount"
 }
 
 # module_sources DIR. DKMS does not build kunit/, but kbuild's "clean" visits it.
