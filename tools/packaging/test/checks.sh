@@ -32,6 +32,15 @@ check() {
 	((SECONDS - start < 30)) || echo "that took $((SECONDS - start)) s"
 }
 
+# check_old DESCRIPTION COMMAND...: a check that needs release 1.1.0.
+check_old() {
+	if [ -d /srv/old ]; then
+		check "$@"
+	else
+		echo "SKIP $1: release 1.1.0 is not in this tree's history"
+	fi
+}
+
 # Unlike "!", this is not exempt from "set -e".
 not() {
 	! "$@"
@@ -68,11 +77,13 @@ module_is() {
 	[ "$(echo /usr/src/tickwheel*)" = "/usr/src/tickwheel-$2" ]
 }
 
-# Every path but scratch space and what DKMS, apt, dpkg and shadow keep for themselves.
+# Every path but scratch space and what DKMS, apt, dpkg, shadow and systemd keep for themselves.
+# Whether /usr/local/libexec is the system's own depends on its release.
 all_paths() {
 	find / -xdev \( -path /srv -o -path /tmp -o -path /var/log -o -path /var/cache \) -prune -o \
 		-print | grep -vE '^/var/lib/dkms/mok\.|^/var/lib/dpkg/[^/]*$|^/etc/[a-z]*-$' |
-		grep -vE '/modules/[^/]*/updates(/dkms)?$|^/var/lib/apt/' | sort
+		grep -vE '/modules/[^/]*/updates(/dkms)?$|^/var/lib/apt/' |
+		grep -vE '^/run/systemd|^/usr/local/libexec$' | sort
 }
 
 nothing_left() {

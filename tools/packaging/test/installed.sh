@@ -11,6 +11,14 @@ add_users() {
 	all_paths >/srv/paths
 }
 
+# install_old COMMAND...: the guest will load that module too.
+install_old() {
+	"$@"
+	module_is "$(newest_kernel)" 1.1.0
+	mkdir /srv/old-module
+	cp "$(modinfo -k "$(newest_kernel)" -n tickwheel)" /srv/old-module
+}
+
 build_programs() {
 	local -a flags=(-Wall -Wextra -Werror -pedantic) shared static
 
@@ -36,6 +44,12 @@ manual_pages() {
 	man -w 1 tickwheel
 	man -w 4 tickwheel
 	man -w 3 libtickwheel "${functions[@]}"
+}
+
+units() {
+	systemd-analyze verify run-tickwheel.mount tickwheel.service tickwheel-save.{service,timer} \
+		tickwheel@x.{socket,service} &>/srv/verify || true
+	not grep -i -e tickwheel -e failed /srv/verify
 }
 
 # completion PREFIX
@@ -69,6 +83,7 @@ check_installed() {
 	check "the group exists" usermod -aG tickwheel member
 	check "C, static C and C++ programs build with pkg-config" build_programs
 	check "man finds the command, the device and every function" manual_pages
+	check "systemd finds no fault in the units" units
 	check "the bash completion loads" completion "$1"
 	check "a second kernel gets its own build" second_kernel
 	echo "$0" >/srv/stage

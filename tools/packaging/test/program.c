@@ -2,13 +2,15 @@
 /* A user's program, valid as C and as C++, built against the installed files alone. */
 #include <tickwheel.h>
 
+#include <fcntl.h>
 #include <stdio.h>
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct tickwheel_event event;
 	struct tickwheel *tw = NULL;
-	int ret = tickwheel_open(NULL, &tw);
+	int ret = argc > 1 ? tickwheel_open_path(argv[1], O_RDWR | O_CREAT, 0600, NULL, &tw) :
+			     tickwheel_open(NULL, &tw);
 
 	if (!ret)
 		ret = tickwheel_add(tw, 10000000, 0, 42, 0, NULL);
