@@ -13,6 +13,9 @@
 #define LEAST_TAKES	8
 #define LEAST_STEPS	2048
 
+/* In a queue this long every step misses the caches, so a run makes a quarter as many. */
+#define COLD_QUEUE	65536
+
 /* It gets one more take for so many callbacks that it may make. */
 #define CALLBACKS_A_TAKE 16
 
@@ -221,15 +224,18 @@ static int prepare(struct tickwheel_timeouts *loop, struct budget *budget)
 {
 	int64_t now = twl_timeouts_host_now(loop), tick = now - now % loop->tw->tick_ns;
 	struct twl_queue *queue = &loop->queue;
+	uint64_t half;
 	int err;
 
+	if (queue->count > COLD_QUEUE)
+		budget->steps -= LEAST_STEPS * 3 / 4;
+	half = budget->steps / 2;
 	if (!queue->count)
 		loop->overdue = 0;
 	loop->limit = later(tick, loop->overdue);
 	/* Collect no faster than we sort, or no callback would run until the wheel was empty. */
 	loop->unfinished = queue->count > LONG_QUEUE && !twl_queue_is_sorted(queue) &&
-			   (!twl_queue_sort(queue, &budget->steps) ||
-			    budget->steps < LEAST_STEPS / 2);
+			   (!twl_queue_sort(queue, &budget->steps) || budget->steps < half);
 	if (loop->unfinished)
 		return 0;
 	err = collect(loop, tick, budget);
