@@ -313,7 +313,8 @@ impl Shared {
 
     #[inline]
     fn wake_reader_by(&self, alarm: &Alarm, time: Time) {
-        if alarm.is_after(time) && alarm.is_after(self.tick_of(time)) {
+        // An alarm within a tick of `time` will do, and spares most sets a division.
+        if alarm.is_after(time + self.tick - Duration::from_nanos(1)) {
             let result = alarm.bring_forward(self.tick_of(time));
             result.expect("cannot set the tickwheel timer's timerfd");
         }
