@@ -74,7 +74,8 @@ static int tw_wheel_open(struct inode *inode, struct file *filp)
 		err = single_open(filp, tw_limited_show, limited.engine);
 		if (err)
 			return err;
-		replace_fops(filp, fops_get(&tw_limited_fops));
+		/* Both tables have one owner, so the reference to it carries over. */
+		filp->f_op = &tw_limited_fops;
 	}
 	tw_engine_hold(limited.engine);
 	return 0;
