@@ -55,8 +55,12 @@ static int out_of_range(struct parser *parser)
 static bool take(struct parser *parser, const char *format)
 {
 	struct tm tm = parser->tm;
-	const char *end = strptime(parser->rest, format, &tm);
+	const char *end = parser->rest;
 
+	/* Only some C libraries skip the blanks before a number. */
+	if (format[0] == '%' && strchr("YdHI", format[1]))
+		end += strspn(end, " ");
+	end = strptime(end, format, &tm);
 	if (!end || (strchr(format, 'Y') && tm.tm_year + 1900 < 1000))
 		return false;
 	parser->tm = tm;
@@ -134,13 +138,36 @@ static bool take_time(struct parser *parser)
 	return take_clock_reading(parser, compact) || take_end_of_day(parser, compact);
 }
 
+/* Z, +02, +0200 or +02:00, into tm_gmtoff. musl's strptime() has no %z. */
+static bool take_offset(struct parser *parser)
+{
+	const char *at = parser->rest + strspn(parser->rest, " ");
+	char sign[2], hours[3], minutes[3] = "00";
+	int len = 0;
+
+	if (*at == 'Z') {
+		parser->tm.tm_gmtoff = 0;
+		parser->rest = at + 1;
+		return true;
+	}
+	if (sscanf(at, "%1[-+]%2[0-9]", sign, hours) != 2 || !hours[1])
+		return false;
+	at += 3;
+	sscanf(at, *at == ':' ? ":%2[0-9]%n" : "%2[0-9]%n", minutes, &len);
+	if (!minutes[1] || minutes[0] > '5')
+		return false;
+	parser->tm.tm_gmtoff = (atol(hours) * 60 + atol(minutes)) * (*sign == '-' ? -60 : 60);
+	parser->rest = at + len;
+	return true;
+}
+
 static void take_zone(struct parser *parser)
 {
 	bool like_go = !strncmp(parser->rest, " +", 2) || !strncmp(parser->rest, " -", 2);
 	int len = 0;
 
 	parser->has_offset = take(parser, " UTC") || take(parser, " GMT");
-	if (take(parser, " %z")) {
+	if (take_offset(parser)) {
 		parser->has_offset = true;
 		parser->offset = parser->tm.tm_gmtoff;
 	}
@@ -151,7 +178,7 @@ static void take_zone(struct parser *parser)
 	if (parser->has_offset) {
 		sscanf(parser->rest, " [%*[^]]]%n", &len);
 		sscanf(parser->rest, " (%*[^)])%n", &len);
-		if (!len && like_go && parser->has_year && !take(parser, " %z"))
+		if (!len && like_go && parser->has_year && !take_offset(parser))
 			sscanf(parser->rest, " %*5[A-Z]%n", &len);
 	} else {
 		sscanf(parser->rest, " %7[A-Z]%n", parser->zone, &len);

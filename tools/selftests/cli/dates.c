@@ -152,7 +152,9 @@ static void assert_zone_refused(void (*prepare)(void), const char *zone)
 TEST(an_unknown_zone_is_named_and_spoils_only_local_times)
 {
 	static const char *const bad[] = { "America/NewYork", "America", "CEST", "/dev/null" };
-	static const char *const good[] = { "", "UTC", ":Etc/UTC", "EST5EDT", "<+07>-7" };
+	static const char *const good[] = {
+		"", "UTC", ":Etc/UTC", "EST5EDT,M3.2.0,M11.1.0", "<+07>-7",
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
 		setenv("TZ", bad[i], 1);
