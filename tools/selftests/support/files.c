@@ -55,7 +55,7 @@ static uint32_t kind_of(struct tickwheel *tw)
 	return wheel_info(tickwheel_fd(tw)).flags & (TICKWHEEL_KEYED | TICKWHEEL_JOBS);
 }
 
-int any_set(struct tickwheel *tw, uint32_t number, uint64_t deadline)
+static int set(struct tickwheel *tw, uint32_t kind, uint32_t number, uint64_t deadline)
 {
 	char name[16];
 	struct tickwheel_put put = {
@@ -64,7 +64,7 @@ int any_set(struct tickwheel *tw, uint32_t number, uint64_t deadline)
 		.flags = TICKWHEEL_ABSOLUTE,
 	};
 
-	switch (kind_of(tw)) {
+	switch (kind) {
 	case TICKWHEEL_KEYED:
 		return tickwheel_key_set(tw, number, deadline);
 	case TICKWHEEL_JOBS:
@@ -75,15 +75,22 @@ int any_set(struct tickwheel *tw, uint32_t number, uint64_t deadline)
 	}
 }
 
+int any_set(struct tickwheel *tw, uint32_t number, uint64_t deadline)
+{
+	return set(tw, kind_of(tw), number, deadline);
+}
+
 void any_fill(struct tickwheel *tw, uint32_t count, uint64_t deadline)
 {
+	uint32_t kind = kind_of(tw);
+
 	for (uint32_t number = 0; number < count; number++)
-		assert_int_equal(any_set(tw, number, deadline), 0);
+		assert_int_equal(set(tw, kind, number, deadline), 0);
 }
 
 uint64_t any_count(struct tickwheel *tw)
 {
-	static struct tickwheel_job jobs[8];
+	static struct tickwheel_job jobs[256];
 	struct tickwheel_timer timers[ARRAY_SIZE(jobs)];
 	uint64_t cursor = 0, total = 0;
 	int count;
