@@ -2,7 +2,9 @@
 # The benchmark. The peers are linked statically like our own library, so none pays for a PLT.
 
 BENCH := $(O)/bin/tickwheel-bench
-BENCH_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/bench/*.c tools/bench/*/*.c))
+BENCH_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(addprefix tools/bench/,*.c impl/*.c workload/*.c)))
+BENCH_JOBS := $(O)/bin/tickwheel-bench-jobs
+BENCH_JOBS_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(addprefix tools/bench/,jobs/*.c meter.c util.c)))
 # Distributions name libuv's archive differently, and some have none.
 UV_ARCHIVES = $(foreach name,libuv_a.a libuv.a,$(shell $(CC) -print-file-name=$(name)))
 UV_LIB = $(firstword $(wildcard $(UV_ARCHIVES)) -luv)
@@ -11,16 +13,16 @@ BENCH_LIBS ?= -l:libevent_core.a -l:libev.a $(UV_LIB) -l:liburing.a
 
 .PHONY: bench bench-build bench-packages
 
-bench-build: $(BENCH) ## build tickwheel-bench
+bench-build: $(BENCH) $(BENCH_JOBS) ## build tickwheel-bench and tickwheel-bench-jobs
 
-bench: $(BENCH) ## measure tickwheel beside its peers (about 20 minutes)
+bench: bench-build ## measure tickwheel beside its peers (about 20 minutes)
 	@tools/bench/run $(O)/bench $(VIEWS)
 
 bench-packages:
 	@tools/vm/need libev-dev libevent-dev libuv1-dev liburing-dev
 
 # Callbacks have the signatures that their libraries choose.
-$(BENCH_OBJECTS): TW_CFLAGS += -Itools/bench -Wno-unused-parameter
+$(sort $(BENCH_OBJECTS) $(BENCH_JOBS_OBJECTS)): TW_CFLAGS += -Itools/bench -Wno-unused-parameter
 $(BENCH_OBJECTS): | bench-packages
 # libev's macros pun types.
 $(O)/obj/tools/bench/impl/libev.o: TW_CFLAGS += -fno-strict-aliasing
@@ -28,3 +30,7 @@ $(O)/obj/tools/bench/impl/libev.o: TW_CFLAGS += -fno-strict-aliasing
 $(BENCH): $(BENCH_OBJECTS) $(LIB_A)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(BENCH_LIBS) -lm -ldl -lrt
+
+$(BENCH_JOBS): $(BENCH_JOBS_OBJECTS) $(LIB_A)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^

@@ -18,8 +18,7 @@ static FILE *open_proc(const char *path)
 	return file;
 }
 
-/* The sum of the numbers that follow @key at the start of a line. */
-static u64 sum_field(const char *path, const char *key)
+u64 sum_field(const char *path, const char *key)
 {
 	FILE *file = open_proc(path);
 	size_t size = 0;

@@ -15,6 +15,8 @@ struct memory_use {
 	double kernel;
 };
 
+/* The sum of the numbers that follow @key at the start of a line. */
+u64 sum_field(const char *path, const char *key);
 struct cpu_use cpu_start(void);
 struct cpu_use cpu_since(struct cpu_use start);
 struct memory_use memory_now(void);

@@ -122,6 +122,27 @@ def studies(run: Results) -> None:
          workload="threads", impl="tickwheel")
 
 
+def job_queues(run: Results) -> None:
+    def figure(**query: Any) -> Figure:
+        # These records have none of a timer's settings.
+        return run.jobs.figure(**{**dict.fromkeys(DEFAULTS), "timers": 100_000, "batch": 1, **query})
+
+    queues: Axis = {
+        "tickwheel": {"impl": "tickwheel"},
+        "tickwheel, 1M pending": {"impl": "tickwheel", "timers": 1_000_000},
+        **{f"{peer}{heading}": {"impl": peer, "batch": batch}
+           for batch, heading in ((1, ""), (100, ", 100 at a time"))
+           for peer in ("beanstalkd", "redis")},
+    }
+    grid("Job queues: the machine's instructions a job, 100,000 pending", figure, queues,
+         {"put": {"workload": "put"}, "put, take and done": {"workload": "cycle"},
+          "the same, delayed": {"workload": "delayed"}})
+    grid("Job queues: memory and takers", figure, queues,
+         {"bytes beyond name and data": {"workload": "memory", "field": "extra_bytes"},
+          "longest µs from a kill to the next taker": {"workload": "failover", "field": "max_us"},
+          "wake-ups a job, 16 takers": {"workload": "herd", "field": "wakeups_per_job"}})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path, help="where the *.jsonl files are")
@@ -131,6 +152,7 @@ def main() -> None:
     print("Each cell: median ±half the range (cost as a multiple of libev's).\n")
     comparisons(run)
     studies(run)
+    job_queues(run)
 
 
 if __name__ == "__main__":

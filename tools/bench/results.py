@@ -82,6 +82,7 @@ class Results:
         self.wall = View(directory / "wall.jsonl")
         self.instructions = View(*(directory / f"{name}.jsonl"
                                    for name in ("instructions", "studies", "lateness")))
+        self.jobs = View(directory / "jobs.jsonl")
         self.native = View(directory / "native.jsonl")
 
 

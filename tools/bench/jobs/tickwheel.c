@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A job wheel in a file, through the library. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <tickwheel.h>
+#include <unistd.h>
+
+#include "queue.h"
+
+static struct tickwheel *wheel;
+static struct tickwheel_job run;
+
+/* The file loses its name at once, so that no failure leaves it behind. */
+static void wheel_connect(void)
+{
+	const struct tickwheel_config config = { .size = sizeof(config), .flags = TICKWHEEL_JOBS };
+	char path[64];
+
+	if (wheel) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", tickwheel_fd(wheel));
+		must_succeed(tickwheel_open_path(path, O_RDWR, 0, &config, &wheel), path);
+		return;
+	}
+	snprintf(path, sizeof(path), TICKWHEEL_DIRECTORY "/bench-%d", getpid());
+	must_succeed(tickwheel_open_path(path, O_RDWR | O_CREAT | O_EXCL, 0600, &config, &wheel), path);
+	must(unlink(path), path);
+}
+
+static void wheel_put(const struct job *job, const u32 *delay_s, u32 count)
+{
+	char name[sizeof(job->name) + 1] = "";
+	const struct tickwheel_put put = {
+		.name = memcpy(name, job->name, sizeof(job->name)),
+		.data = job->data,
+		.data_size = sizeof(job->data),
+		.when_ns = *delay_s * SEC,
+	};
+
+	must_succeed(tickwheel_job_put(wheel, &put), "put");
+}
+
+static void wheel_take(struct job *job, u32 count)
+{
+	must_succeed(tickwheel_job_take(wheel, &run, LEASE_S * SEC, -1), "take");
+	memcpy(job->name, run.name, sizeof(job->name));
+	memcpy(job->data, run.data, sizeof(job->data));
+}
+
+static void wheel_done(const struct job *job, u32 count)
+{
+	must_succeed(tickwheel_job_done(wheel, &run), "done");
+}
+
+static u64 wheel_size(void)
+{
+	struct tickwheel_job_info info;
+
+	must_succeed(tickwheel_job_get_info(wheel, &info), "info");
+	return info.waiting + info.due + info.running + info.parked;
+}
+
+const struct queue queue_tickwheel = {
+	.name = "tickwheel",
+	.connect = wheel_connect,
+	.put = wheel_put,
+	.take = wheel_take,
+	.done = wheel_done,
+	.size = wheel_size,
+	.blocks = true,
+};
