@@ -3,18 +3,6 @@
 /* The manual's way to replace the module and lose no timer. This reloads the guest's. */
 #include "process.h"
 
-#define GUEST_MODULE	"/tickwheel.ko"
-
-/* Long enough for a timer to come due while there is no module. */
-static void reload(void)
-{
-	assert_ok(access(GUEST_MODULE, R_OK));
-	assert_int_equal(system("umount /run/tickwheel && rmmod tickwheel"), 0);
-	assert_errno(access(TICKWHEEL_DEVICE, F_OK), ENOENT);
-	sleep_ns(300 * MSEC);
-	assert_int_equal(system("insmod " GUEST_MODULE " && mount /run/tickwheel"), 0);
-}
-
 TEST(each_of_pipes_timers_fires_once_across_an_upgrade)
 {
 	enum { TIMERS = 300 };
@@ -27,7 +15,7 @@ TEST(each_of_pipes_timers_fires_once_across_an_upgrade)
 	sleep_ns(100 * MSEC);
 	process_send(&pipe, "quit\n");
 	before = process_finish(&pipe).out;
-	reload();
+	module_reload();
 	after = run(arguments, "").out;
 
 	assert_has(after, "fired t299 ");

@@ -4,18 +4,6 @@
 #include "recipe-upgrade.h"
 #include "wheel.h"
 
-#define GUEST_MODULE	"/tickwheel.ko"
-
-/* Long enough for a timer to come due while there is no module. */
-static void reload(void)
-{
-	assert_ok(access(GUEST_MODULE, R_OK));
-	assert_int_equal(system("umount /run/tickwheel && rmmod tickwheel"), 0);
-	assert_errno(access(TICKWHEEL_DEVICE, F_OK), ENOENT);
-	sleep_ns(300 * MSEC);
-	assert_int_equal(system("insmod " GUEST_MODULE " && mount /run/tickwheel"), 0);
-}
-
 static struct tickwheel_event next_event(struct tickwheel *tw)
 {
 	struct tickwheel_event event;
@@ -41,7 +29,7 @@ TEST(a_program_lists_closes_reloads_and_sets_again)
 				       &ids[2]), 0);
 	assert_int_equal(tickwheel_add(tw, start + HOUR + 1, 0, 3, TICKWHEEL_ABSOLUTE, &ids[3]), 0);
 
-	assert_int_equal(upgrade(&tw, &config, ids, reload), 0);
+	assert_int_equal(upgrade(&tw, &config, ids, module_reload), 0);
 
 	for (int i = 0; i < 2; i++) {
 		event = next_event(tw);

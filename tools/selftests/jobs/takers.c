@@ -238,20 +238,25 @@ static void take_one_and_keep_it(void *unused __attribute__((unused)))
 	pause();
 }
 
-TEST(jobs_that_come_due_together_wake_a_taker_each)
+static void expect_a_job_each(void (*worker)(void *unused))
 {
 	pid_t workers[WORKERS];
 
 	begin(0);
 	served = guarded_alloc(sizeof(*served));
 	for (int i = 0; i < WORKERS; i++)
-		workers[i] = child_start(take_one_and_keep_it, NULL);
+		workers[i] = child_start(worker, NULL);
 	sleeps_of(workers);
 	any_fill(tw, WORKERS, tickwheel_now(tw) + 100 * MSEC);
 	await_served(WORKERS);
 	for (int i = 0; i < WORKERS; i++)
 		child_kill(workers[i]);
 	tickwheel_close(tw);
+}
+
+TEST(jobs_that_come_due_together_wake_a_taker_each)
+{
+	expect_a_job_each(take_one_and_keep_it);
 }
 
 /* Their signals are all pending before any of them runs again. */
@@ -289,18 +294,7 @@ static void poll_alone_and_take_one(void *unused __attribute__((unused)))
 
 TEST(an_exclusive_poller_passes_on_the_jobs_that_it_leaves)
 {
-	pid_t workers[WORKERS];
-
-	begin(0);
-	served = guarded_alloc(sizeof(*served));
-	for (int i = 0; i < WORKERS; i++)
-		workers[i] = child_start(poll_alone_and_take_one, NULL);
-	sleeps_of(workers);
-	any_fill(tw, WORKERS, tickwheel_now(tw) + 100 * MSEC);
-	await_served(WORKERS);
-	for (int i = 0; i < WORKERS; i++)
-		child_kill(workers[i]);
-	tickwheel_close(tw);
+	expect_a_job_each(poll_alone_and_take_one);
 }
 
 TEST(an_exclusive_create_adopts_no_empty_file_that_another_could_read)

@@ -10,19 +10,6 @@
 /* Visits in one hold of a wheel's lock. An expiry makes no more. */
 #define SLICE	256
 
-/* Defines two cases, which get 0 and TICKWHEEL_KEYED as @kind. */
-#define TEST_EITHER(name)				\
-	static void name(uint32_t kind);		\
-	TEST(ids_##name)				\
-	{						\
-		name(0);				\
-	}						\
-	TEST(keys_##name)				\
-	{						\
-		name(TICKWHEEL_KEYED);			\
-	}						\
-	static void name(uint32_t kind)
-
 struct either {
 	struct tickwheel *tw;
 	int fd;			/* non-blocking, for the helpers of wheel.h */

@@ -10,22 +10,14 @@
 
 #include "wheel.h"
 
-/* Defines three cases, which get 0, TICKWHEEL_KEYED and TICKWHEEL_JOBS as @kind. */
+/* As TEST_EITHER, and a third case with TICKWHEEL_JOBS. */
 #define TEST_KINDS(name)				\
 	static void name(uint32_t kind);		\
-	TEST(ids_##name)				\
-	{						\
-		name(0);				\
-	}						\
-	TEST(keys_##name)				\
-	{						\
-		name(TICKWHEEL_KEYED);			\
-	}						\
 	TEST(jobs_##name)				\
 	{						\
 		name(TICKWHEEL_JOBS);			\
 	}						\
-	static void name(uint32_t kind)
+	TEST_EITHER(name)
 
 #define WHEELS	"/tmp/wheels"
 

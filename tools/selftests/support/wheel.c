@@ -262,3 +262,12 @@ bool wheel_postpone(struct wheel_map map, uint64_t id, uint64_t deadline)
 
 	return twl_map_postpone(&view, id, deadline);
 }
+
+void module_reload(void)
+{
+	assert_ok(access(MODULE_FILE, R_OK));
+	assert_int_equal(system("umount /run/tickwheel && rmmod tickwheel"), 0);
+	assert_errno(access(TICKWHEEL_DEVICE, F_OK), ENOENT);
+	sleep_ns(300 * MSEC);
+	assert_int_equal(system("insmod " MODULE_FILE " && mount /run/tickwheel"), 0);
+}

@@ -14,6 +14,25 @@
 /* How long to wait for what must happen, on however slow a machine. */
 #define PATIENCE_MS	30000
 
+/* Where a guest has the module. */
+#define MODULE_FILE	"/tickwheel.ko"
+
+/* Leaves it out for long enough that a timer comes due meanwhile. */
+void module_reload(void);
+
+/* Defines two cases, which get 0 and TICKWHEEL_KEYED as @kind. */
+#define TEST_EITHER(name)				\
+	static void name(uint32_t kind);		\
+	TEST(ids_##name)				\
+	{						\
+		name(0);				\
+	}						\
+	TEST(keys_##name)				\
+	{						\
+		name(TICKWHEEL_KEYED);			\
+	}						\
+	static void name(uint32_t kind)
+
 /* Non-blocking and close-on-exec, but not set up. */
 int wheel_open_bare(void);
 int wheel_setup(int fd, struct tickwheel_setup setup);

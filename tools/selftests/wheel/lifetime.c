@@ -10,7 +10,6 @@
 #include "files.h"
 #include "rival.h"
 
-#define MODULE_FILE	"/tickwheel.ko"
 #define TIMERS		4000
 #define MINUTE		(60 * SEC)
 
