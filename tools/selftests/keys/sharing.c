@@ -164,24 +164,18 @@ TEST(a_set_wakes_a_sleeping_thread_and_publishes_what_came_before)
 	assert_ledger_balances();
 }
 
-static void read_and_die(void *arg __attribute__((unused)))
+TEST(tickets_that_were_dropped_come_back_by_rescan_or_adopt)
 {
 	struct tickwheel_ticket ticket;
 
-	while (tickwheel_key_wait(tw, &ticket, 1, 0) == 1)
-		;
-	raise(SIGKILL);
-}
-
-TEST(tickets_that_died_with_their_reader_come_back_by_rescan_or_adopt)
-{
 	needs_guest("a local wheel is neither inherited nor adopted");
 	tw = keyed_open_manual();
 	for (int adopt = 0; adopt < 2; adopt++) {
 		for (int key = 0; key < KEYS; key++)
 			tickwheel_key_set(tw, key * 9, tickwheel_now(tw) + SEC);
 		handle_advance(tw, SEC);
-		assert_int_equal(child_wait(child_start(read_and_die, NULL)), 128 + SIGKILL);
+		while (tickwheel_key_wait(tw, &ticket, 1, 0) == 1)
+			;
 		assert_int_equal(keys_claim_all(tw), 0);
 		if (adopt)
 			assert_int_equal(tickwheel_adopt(tickwheel_detach(tw), 0, &tw), 0);

@@ -149,13 +149,14 @@ TEST(cap_beyond_the_abi_limit_is_refused)
 	assert_int_equal(try_setup(.max_timers = (1ULL << 32) + 1), -EINVAL);
 }
 
-TEST(two_clocks_or_an_unknown_flag_are_refused)
+TEST(two_clocks_two_kinds_or_an_unknown_flag_are_refused)
 {
 	assert_int_equal(try_setup(.flags = TICKWHEEL_CLOCK_BOOTTIME | TICKWHEEL_CLOCK_REALTIME),
 			 -EINVAL);
 	assert_int_equal(try_setup(.flags = TICKWHEEL_CLOCK_MANUAL | TICKWHEEL_CLOCK_REALTIME),
 			 -EINVAL);
-	for (int bit = 4; bit < 32; bit++)
+	assert_int_equal(try_setup(.flags = TICKWHEEL_KEYED | TICKWHEEL_JOBS), -EINVAL);
+	for (int bit = 6; bit < 32; bit++)
 		assert_int_equal(try_setup(.flags = 1U << bit), -EINVAL);
 }
 
