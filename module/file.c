@@ -126,15 +126,16 @@ int tw_file_flush(struct file *filp, fl_owner_t owner)
 {
 	struct tw_file *file = filp->private_data;
 	const struct tw_kind_ops *kind = tw_engine_kind(file->engine);
-	bool deserts;
 
-	if (!kind || !kind->deserted)
+	if (!kind)
 		return 0;
-	deserts = (current->flags & PF_EXITING) ||
-		  (test_bit(current->tgid % BITS_PER_LONG, &file->readers) &&
-		   !iterate_fd(current->files, 0, tw_file_is, filp));
-	WRITE_ONCE(file->deserted, deserts);
-	if (deserts)
+	if (READ_ONCE(file->exclusive))
+		tw_wait_pass_on(file->engine);
+	if (!kind->deserted)
+		return 0;
+	if ((current->flags & PF_EXITING) ||
+	    (test_bit(current->tgid % BITS_PER_LONG, &file->readers) &&
+	     !iterate_fd(current->files, 0, tw_file_is, filp)))
 		tw_engine_desert(file->engine);
 	return 0;
 }
@@ -147,7 +148,7 @@ void tw_file_release(struct tw_file *file)
 		return;
 	if (kind->release)
 		kind->release(file);
-	/* One who held it only by a mapping, or in io_uring, has had no flush since. */
-	if (kind->deserted && !file->deserted && (file->readers || (current->flags & PF_EXITING)))
+	/* A mapping, io_uring or a blocked read may have used it since the last flush. */
+	if (kind->deserted && (file->readers || (current->flags & PF_EXITING)))
 		tw_engine_desert(file->engine);
 }

@@ -15,7 +15,7 @@ struct tw_file {
 	struct tw_engine *engine;
 	unsigned int rights;	/* TW_MAY_* */
 	unsigned long readers;	/* a bit for each process that has read; they may share one */
-	bool deserted;		/* by the last close of a copy */
+	bool exclusive;		/* it has been polled with EPOLLEXCLUSIVE */
 };
 
 static inline struct tw_engine *tw_file_engine(const struct file *file)
@@ -72,6 +72,7 @@ long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *a
 	     void *context);
 long tw_wait_ioctl(struct tw_file *file, struct tickwheel_wait *wait,
 		   struct tickwheel_wait __user *user, tw_attempt_fn *attempt, void *context);
+void tw_wait_pass_on(struct tw_engine *engine);
 long tw_wait_wake_ioctl(struct tw_file *file, void __user *arg);
 __poll_t tw_wait_poll(struct tw_file *file, struct file *filp, poll_table *table);
 

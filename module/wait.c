@@ -25,6 +25,17 @@ static bool tw_wait_sleep(struct tw_engine *engine, int wakes, ktime_t *end)
 	return in_time;
 }
 
+/* For a waiter that leaves: the last wake-up may have been its alone, here or in epoll. */
+void tw_wait_pass_on(struct tw_engine *engine)
+{
+	if (!wq_has_sleeper(&engine->wait))
+		return;
+	if (READ_ONCE(engine->wheel->readable))
+		wake_up_interruptible_poll(&engine->wait, EPOLLIN | EPOLLRDNORM);
+	else if (tw_engine_needs_help(engine))
+		wake_up_interruptible(&engine->wait);
+}
+
 /*
  * Repeat @attempt until it returns other than 0, for as long as @wait says. A signal
  * gives -ERESTARTSYS. After any error @wait has the time that is left.
@@ -69,12 +80,8 @@ long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *a
 	if (end && ret < 0)
 		wait->timeout_ns = max_t(s64, end - ktime_get(), 1);
 
-	/* The wake-up may have been ours alone, here or in epoll. So pass on what we leave. */
-	if ((slept || ret > 0) && READ_ONCE(engine->wheel->readable) &&
-	    wq_has_sleeper(&engine->wait))
-		wake_up_interruptible_poll(&engine->wait, EPOLLIN | EPOLLRDNORM);
-	else if (slept && tw_engine_needs_help(engine))
-		wake_up_interruptible(&engine->wait);
+	if (slept || (ret > 0 && READ_ONCE(engine->wheel->readable)))
+		tw_wait_pass_on(engine);
 	return ret;
 }
 
@@ -104,6 +111,8 @@ __poll_t tw_wait_poll(struct tw_file *file, struct file *filp, poll_table *table
 {
 	struct tw_engine *engine = file->engine;
 
+	if (unlikely(poll_requested_events(table) & EPOLLEXCLUSIVE))
+		WRITE_ONCE(file->exclusive, true);
 	/* The wait queue's lock orders what follows against the engine's wake-ups. */
 	poll_wait(filp, file->rights == TW_MAY_ALL ? &engine->wait : &engine->onlookers, table);
 	if (!tw_engine_kind(engine))

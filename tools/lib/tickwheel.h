@@ -261,7 +261,7 @@ int tickwheel_key_wait(struct tickwheel *tw, struct tickwheel_ticket *tickets, s
 int tickwheel_key_claim(struct tickwheel *tw, const struct tickwheel_ticket *ticket,
 			uint64_t next_ns);
 
-/* Offer every due key again. Call it after a process that shared the wheel has died. */
+/* Offer every due key again. After a sharer's death, only a module before 1.2.0 needs it. */
 int tickwheel_key_rescan(struct tickwheel *tw);
 
 /*

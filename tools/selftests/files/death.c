@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* What a process leaves unclaimed on a keyed wheel is offered again, with no call to rescan. */
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 
 #include "files.h"
 #include "keyed.h"
@@ -137,6 +139,39 @@ TEST(the_last_close_of_a_descriptor_that_read_gives_its_tickets_back)
 	assert_no_ticket(&wheel);
 	assert_ok(close(fd));
 	assert_int_equal(keyed_drain(&wheel), KEYS);
+	keyed_close(&wheel);
+}
+
+static atomic_int reader_tid;
+
+static void *read_one(void *fd)
+{
+	struct tickwheel_ticket ticket;
+
+	reader_tid = gettid();
+	return (void *)read(*(int *)fd, &ticket, sizeof(ticket));
+}
+
+TEST(so_does_the_end_of_a_read_that_outlived_the_close)
+{
+	struct keyed wheel = open_with_due(true);
+	int fd = open("tea", O_RDWR);
+	pthread_t thread;
+	void *bytes;
+
+	assert_int_equal(keyed_drain(&wheel), KEYS);
+	keyed_fill(&wheel, 1, HOUR, 0);
+	assert_int_equal(pthread_create(&thread, NULL, read_one, &fd), 0);
+	while (!reader_tid)
+		sleep_ns(MSEC);
+	child_await_sleep(reader_tid);
+	assert_ok(close(fd));
+	assert_no_ticket(&wheel);
+
+	wheel_advance(wheel.fd, HOUR);
+	assert_int_equal(pthread_join(thread, &bytes), 0);
+	assert_int_equal((size_t)bytes, sizeof(struct tickwheel_ticket));
+	assert_int_equal(keyed_drain(&wheel), 1);
 	keyed_close(&wheel);
 }
 

@@ -279,14 +279,20 @@ TEST(takers_that_are_killed_together_use_up_no_attempts)
 	tickwheel_close(tw);
 }
 
-static void poll_alone_and_take_one(void *unused __attribute__((unused)))
+static void poll_alone(void *unused __attribute__((unused)))
 {
 	struct epoll_event event = { .events = EPOLLIN | EPOLLEXCLUSIVE };
 	int epoll = epoll_create1(0);
 
 	assert_ok(epoll_ctl(epoll, EPOLL_CTL_ADD, tickwheel_fd(tw), &event));
+	assert_int_equal(epoll_wait(epoll, &event, 1, -1), 1);
+	assert_ok(close(epoll));
+}
+
+static void poll_alone_and_take_one(void *unused __attribute__((unused)))
+{
 	do {
-		assert_int_equal(epoll_wait(epoll, &event, 1, -1), 1);
+		poll_alone(NULL);
 	} while (!tickwheel_job_take(tw, &job, 0, 0));
 	++*served;
 	pause();
@@ -295,6 +301,23 @@ static void poll_alone_and_take_one(void *unused __attribute__((unused)))
 TEST(an_exclusive_poller_passes_on_the_jobs_that_it_leaves)
 {
 	expect_a_job_each(poll_alone_and_take_one);
+}
+
+TEST(and_the_wake_up_that_it_exits_with)
+{
+	pid_t poller, worker;
+
+	begin(0);
+	served = guarded_alloc(sizeof(*served));
+	poller = child_start(poll_alone, NULL);
+	child_await_sleep(poller);
+	worker = child_start(take_one_and_keep_it, NULL);
+	child_await_sleep(worker);
+	put_many(tw, 1);
+	child_join(poller);
+	await_served(1);
+	child_kill(worker);
+	tickwheel_close(tw);
 }
 
 TEST(an_exclusive_create_adopts_no_empty_file_that_another_could_read)
