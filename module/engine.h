@@ -56,7 +56,7 @@ struct tw_engine {
 
 	/*
 	 * Guards *@wheel and all below. One hold is at most two slices, a chunk, and a
-	 * step for each process that has died or polls.
+	 * step for each poll, and for each open file of a taker that has died.
 	 */
 	spinlock_t lock;
 	enum tw_state state;	/* waiters read it without the lock */

@@ -69,8 +69,9 @@ static void tw_process_report(struct tw_process *process, enum tw_cause cause)
 	if (process->cause)
 		return;
 	process->cause = cause;
-	llist_add(&process->departure, &tw_takers_of(process->file)->departed);
-	tw_engine_alert(process->file->engine);
+	/* An alert walks the wheel's pollers, and one process may be many takers. */
+	if (llist_add(&process->departure, &tw_takers_of(process->file)->departed))
+		tw_engine_alert(process->file->engine);
 }
 
 /* The queue is also woken for a leader whose other threads live on. */
