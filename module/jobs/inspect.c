@@ -4,6 +4,8 @@
 
 #include "jobs.h"
 
+#define TW_GRANULE	16
+
 int tw_job_key_from_user(struct tw_job_key *key, const struct tw_jobs *jobs,
 			 const struct tickwheel_job_name __user *user)
 {
@@ -44,14 +46,17 @@ bool tw_jobs_store(struct tw_jobs *jobs, struct tickwheel_job __user *to,
 	return !failed;
 }
 
-/* Each byte is written as it was, since the call may yet find no job. */
+/*
+ * Each byte is written as it was, since the call may yet find no job. With memory
+ * tagging a fault can begin at any granule, and one that is missed here recurs for ever.
+ */
 int tw_jobs_fault_in(struct tickwheel_job __user *to, size_t missed)
 {
 	u8 __user *at = (u8 __user *)to;
 	size_t done;
 	u8 byte;
 
-	for (done = 0; done < missed; done += PAGE_SIZE - offset_in_page(at + done)) {
+	for (done = 0; done < missed; done += TW_GRANULE - (uintptr_t)(at + done) % TW_GRANULE) {
 		if (get_user(byte, at + done) || put_user(byte, at + done))
 			return -EFAULT;
 	}
