@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from results import (BUSY_JOBS, JOBS, OURS, PEERS, Axis, Figure, NotMeasured, Record, Results,
-                     number, times)
+from results import (BUSY_JOBS, DEFAULTS, JOBS, OURS, PEERS, Axis, Figure, NotMeasured, Record,
+                     Results, number, times)
 
 Lookup = Callable[..., Figure]
 
@@ -125,7 +125,8 @@ def studies(run: Results) -> None:
 def job_queues(run: Results) -> None:
     def figure(**query: Any) -> Figure:
         # These records have none of a timer's settings.
-        return run.jobs.figure(**{**dict.fromkeys(DEFAULTS), "timers": 100_000, "batch": 1, **query})
+        settings = {**dict.fromkeys(DEFAULTS), "timers": 100_000, "batch": 1}
+        return run.jobs.figure(**{**settings, **query})
 
     queues: Axis = {
         "tickwheel": {"impl": "tickwheel"},
