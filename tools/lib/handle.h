@@ -19,7 +19,7 @@
 #define TWL_MAX_RECORDS	(INT_MAX / 2 / sizeof(struct tickwheel_event))
 
 #define noinline	__attribute__((__noinline__))
-#define always_inline	inline __attribute__((__always_inline__))
+#define always_inline	__attribute__((__always_inline__))
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 

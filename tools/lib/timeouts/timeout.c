@@ -35,8 +35,8 @@ static noinline void mark_alone(struct tickwheel_timeouts *loop, size_t index, i
 }
 
 /* @timeout has its place in the wheel. */
-static always_inline void set_word(struct tickwheel_timeouts *loop,
-				   struct tickwheel_timeout *timeout, int64_t word)
+static inline always_inline void set_word(struct tickwheel_timeouts *loop,
+					  struct tickwheel_timeout *timeout, int64_t word)
 {
 	size_t index = twl_key_index(timeout->key);
 	int64_t *words = loop->queue.words;
@@ -98,8 +98,8 @@ static noinline void start_slow(struct tickwheel_timeouts *loop, struct tickwhee
 	set_word(loop, timeout, delay_ns < loop->now_word ? loop->now_word - delay_ns : 0);
 }
 
-static always_inline void start(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
-				int64_t delay_ns)
+static inline always_inline void start(struct tickwheel_timeouts *loop,
+				       struct tickwheel_timeout *timeout, int64_t delay_ns)
 {
 	if (unlikely(delay_ns <= loop->near_ns) || unlikely(loop->now_word < delay_ns))
 		return start_slow(loop, timeout, delay_ns);
