@@ -55,8 +55,8 @@ void finish_jobs(u32 count)
 
 void report_begin(const char *workload, u32 batch, u32 jobs)
 {
-	printf("{\"workload\":\"%s\",\"impl\":\"%s\",\"timers\":%u,\"batch\":%u,\"ops\":%u", workload,
-	       queue->name, pending, batch, jobs);
+	printf("{\"workload\":\"%s\",\"impl\":\"%s\",\"timers\":%u,\"batch\":%u,\"ops\":%u",
+	       workload, queue->name, pending, batch, jobs);
 }
 
 void report_end(const char *field, double value)

@@ -13,7 +13,7 @@
 
 #define START_TRIES	1000
 
-static char directory[] = "/tmp/tickwheel-bench.XXXXXX";
+static char directory[32];
 static struct sockaddr_un address = { .sun_family = AF_UNIX };
 static pid_t server;
 static FILE *requests, *replies;
@@ -37,7 +37,7 @@ void reap(pid_t pid)
 
 void server_start(void)
 {
-	if (!mkdtemp(directory))
+	if (!mkdtemp(strcpy(directory, "/tmp/tickwheel-bench.XXXXXX")))
 		err(1, "%s", directory);
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s/socket", directory);
 	server = spawn();

@@ -22,7 +22,8 @@ static void wheel_connect(void)
 		return;
 	}
 	snprintf(path, sizeof(path), TICKWHEEL_DIRECTORY "/bench-%d", getpid());
-	must_succeed(tickwheel_open_path(path, O_RDWR | O_CREAT | O_EXCL, 0600, &config, &wheel), path);
+	must_succeed(tickwheel_open_path(path, O_RDWR | O_CREAT | O_EXCL, 0600, &config, &wheel),
+		     path);
 	must(unlink(path), path);
 }
 
