@@ -42,9 +42,8 @@ static bool is_on_path(const char *program)
 
 	for (;; dir = end + 1) {
 		end = strchrnul(dir, ':');
-		snprintf(path, sizeof(path), "%.*s%s%s", (int)(end - dir), dir, end > dir ? "/" :
-			 "",
-			 program);
+		snprintf(path, sizeof(path), "%.*s%s%s", (int)(end - dir), dir,
+			 end > dir ? "/" : "", program);
 		if (is_program(path))
 			return true;
 		if (!*end)
@@ -98,9 +97,8 @@ void children_destroy(struct children *children)
 static bool arm(const int tripwire[2])
 {
 	for (int i = 0; i < 2; i++)
-		if (fcntl(tripwire[i], F_SETOWN, -getpid()) || fcntl(tripwire[i], F_SETSIG,
-								     SIGKILL) ||
-		    fcntl(tripwire[i], F_SETFL, O_ASYNC))
+		if (fcntl(tripwire[i], F_SETOWN, -getpid()) ||
+		    fcntl(tripwire[i], F_SETSIG, SIGKILL) || fcntl(tripwire[i], F_SETFL, O_ASYNC))
 			return false;
 	return true;
 }

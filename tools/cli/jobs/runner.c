@@ -158,8 +158,8 @@ static void start(struct runner *runner, struct run *run, struct child *child)
 
 static bool is_stopping(const struct runner *runner)
 {
-	return signals_count() || (runner->options->count &&
-				   runner->taken == runner->options->count);
+	return signals_count() ||
+	       (runner->options->count && runner->taken == runner->options->count);
 }
 
 static bool has_room(const struct runner *runner)

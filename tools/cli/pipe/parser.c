@@ -82,8 +82,8 @@ static int take_phrase(struct parser *parser)
 
 int parser_when(struct parser *parser, struct when *when)
 {
-	return take_phrase(parser) ?: when_parse(parser->culprit, parser->clock, when,
-						 &parser->why);
+	return take_phrase(parser) ?:
+	       when_parse(parser->culprit, parser->clock, when, &parser->why);
 }
 
 int parser_duration(struct parser *parser, uint64_t *ns)

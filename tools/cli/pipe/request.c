@@ -106,8 +106,8 @@ static int parse_comment(struct parser *parser, struct request *request)
 				     "a dump of this version needs a newer tickwheel");
 	if (version.len)
 		request->verb = VERB_DUMP_BEGINS;
-	if (!take_words(rest, DUMP_CLOCK) || !clock_parse(parser_word(rest, false),
-							  &request->clock))
+	if (!take_words(rest, DUMP_CLOCK) ||
+	    !clock_parse(parser_word(rest, false), &request->clock))
 		request->clock = parser->clock;
 	return 0;
 }

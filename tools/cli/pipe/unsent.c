@@ -52,8 +52,8 @@ void unsent_add(struct unsent *unsent, const char *name, int64_t deadline_ns)
 void unsent_collect(const struct unsent *unsent, struct names *names)
 {
 	/* What is in a pipe will yet be read, unless its reader has gone. */
-	struct text records = records_after(unsent, output_closed() ? output_received() :
-					    output_written());
+	struct text records = records_after(unsent,
+					    output_closed() ? output_received() : output_written());
 	struct record record;
 
 	while (records.len) {

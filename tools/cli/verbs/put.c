@@ -26,8 +26,8 @@ static void check_split_time(const struct options *options, const struct when *f
 	struct when when;
 	char both[128];
 
-	if (!data[0] || (size_t)snprintf(both, sizeof(both), "%s %s", start,
-					 data) >= sizeof(both) ||
+	if (!data[0] ||
+	    (size_t)snprintf(both, sizeof(both), "%s %s", start, data) >= sizeof(both) ||
 	    when_parse(text_of(both), 0, &when, &why) || when.ns == first->ns)
 		return;
 	if (!whole)

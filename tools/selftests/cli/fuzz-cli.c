@@ -72,8 +72,8 @@ static void check_order(struct text bytes)
 	bytes = text_clip(bytes, TICKWHEEL_JOB_DATA_MAX);
 	if (!short_name.len || memchr(short_name.at, '\0', short_name.len))
 		short_name = text_of("a");
-	sprintf(line, "put %s 0 data %s", word_of_name(name, short_name), word_of_data(data,
-										       bytes));
+	sprintf(line, "put %s 0 data %s", word_of_name(name, short_name),
+		word_of_data(data, bytes));
 	assert(!order_parse(text_of(line), 0, &order, message));
 	assert(strlen(order.name) == short_name.len);
 	assert(!memcmp(order.name, short_name.at, short_name.len));
