@@ -40,8 +40,9 @@ static void explain_absence(const char *path, const char *dir)
 		complain("in a container, pass it in: --volume " MOUNT ":" MOUNT);
 	} else {
 		complain("%s is not on a tickwheel file system", path);
-		complain("use a name with no slash, which is in " MOUNT
-			 ", or: sudo mount -t tickwheel none %s", dir);
+		complain("use a name with no slash, which is in " MOUNT);
+		/* Not on @dir, where a mount would hide the user's files. */
+		complain("or mount one on an empty directory: sudo mount -t tickwheel none DIR");
 	}
 }
 
