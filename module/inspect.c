@@ -58,14 +58,20 @@ static void tw_inspect_print_bins(struct seq_file *m, const char *key,
 	seq_putc(m, '\n');
 }
 
+static void tw_inspect_print_name(struct seq_file *m, struct tw_engine *engine)
+{
+	spin_lock_bh(&engine->lock);
+	if (engine->label.text[0])
+		seq_printf(m, "tickwheel-name:\t%s\n", engine->label.text);
+	spin_unlock_bh(&engine->lock);
+}
+
 /* An onlooker is no holder: it gives no credit, and leaves a throttled wheel so. */
-static void tw_inspect_look(struct tw_engine *engine, struct tickwheel_info *info,
-			    struct tw_label *label)
+static void tw_inspect_look(struct tw_engine *engine, struct tickwheel_info *info)
 {
 	spin_lock_bh(&engine->lock);
 	tw_engine_read_clock(engine);
 	tw_inspect_snapshot(engine, info);
-	*label = engine->label;
 	spin_unlock_bh(&engine->lock);
 }
 
@@ -74,12 +80,11 @@ void tw_inspect_status(struct seq_file *m, struct tw_engine *engine)
 {
 	const struct tw_kind_ops *kind = tw_engine_kind(engine);
 	struct tickwheel_info info;
-	struct tw_label label;
 
 	seq_printf(m, "tickwheel-kind:\t%s\n", kind ? kind->core->name : "none");
 	if (!kind)
 		return;
-	tw_inspect_look(engine, &info, &label);
+	tw_inspect_look(engine, &info);
 	seq_printf(m, "tickwheel-clock:\t%s\n", tw_clock_name(info.flags));
 	tw_inspect_print(m, "tick-ns", info.tick_ns);
 	tw_inspect_print(m, "max-timers", info.max_timers);
@@ -93,14 +98,13 @@ void tw_inspect_status(struct seq_file *m, struct tw_engine *engine)
 /* The lines of fdinfo. */
 void tw_inspect_all(struct seq_file *m, struct tw_engine *engine)
 {
-	struct tw_label label;
 	struct tickwheel_info info;
 
 	tw_inspect_print(m, "serial", engine->label.serial);
 	if (!tw_engine_kind(engine))
 		return;
 
-	tw_inspect_look(engine, &info, &label);
+	tw_inspect_look(engine, &info);
 	seq_printf(m, "tickwheel-clock:\t%s\n", tw_clock_name(info.flags));
 	tw_inspect_print(m, "tick-ns", info.tick_ns);
 	tw_inspect_print(m, "slots", info.slots);
@@ -120,8 +124,7 @@ void tw_inspect_all(struct seq_file *m, struct tw_engine *engine)
 	tw_inspect_print(m, "kernel-late-max-ns", info.kernel_lateness.max_ns);
 	tw_inspect_print(m, "reader-late-max-ns", info.reader_lateness.max_ns);
 	seq_printf(m, "tickwheel-kind:\t%s\n", engine->wheel->kind->name);
-	if (info.name[0])
-		seq_printf(m, "tickwheel-name:\t%s\n", label.text);
+	tw_inspect_print_name(m, engine);
 	tw_inspect_print(m, "rings", info.rings);
 	tw_inspect_print(m, "kernel-late-sum-ns", info.kernel_late_sum_ns);
 	tw_inspect_print(m, "reader-late-sum-ns", info.reader_late_sum_ns);
