@@ -33,8 +33,7 @@ static struct load load_open(uint32_t count, struct tickwheel_config config, uin
 		wheel->key_step = key_step;
 		load.start = load.start ?: tickwheel_now(wheel->tw) + 60 * SEC;
 		either_fill(wheel, timers, load.start, step);
-		/* A read files the last lines that were marked. */
-		assert_int_equal(either_drain(wheel), 0);
+		either_settle(wheel);
 	}
 	return load;
 }

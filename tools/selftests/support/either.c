@@ -70,6 +70,13 @@ uint64_t either_drain(const struct either *wheel)
 	return total;
 }
 
+void either_settle(const struct either *wheel)
+{
+	assert_int_equal(either_drain(wheel), 0);
+	sleep_ns(wheel_info(wheel->fd).tick_ns);
+	assert_int_equal(either_drain(wheel), 0);
+}
+
 void either_await(const struct either *wheel, uint64_t count)
 {
 	uint64_t total = 0;

@@ -29,6 +29,8 @@ void either_fill_postponed(struct either *wheel, uint32_t count, uint64_t first,
 			   uint64_t later);
 /* Ends timers until none is due, and returns how many. None may be early. */
 uint64_t either_drain(const struct either *wheel);
+/* Nothing is due. Files the marked lines, and sits out the look that two kicks in a tick earn. */
+void either_settle(const struct either *wheel);
 /* Waits for @count timers, and ends them. */
 void either_await(const struct either *wheel, uint64_t count);
 

@@ -173,7 +173,7 @@ struct either backlog_open(uint32_t flags, uint32_t crowd)
 
 	wheel.key_step = TICKWHEEL_LINE_KEYS;
 	either_fill(&wheel, crowd, even_tick_in(&wheel, 24 * HOUR), 0);
-	assert_int_equal(either_drain(&wheel), 0);
+	either_settle(&wheel);
 	return wheel;
 }
 
