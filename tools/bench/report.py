@@ -125,7 +125,7 @@ def studies(run: Results) -> None:
 def job_queues(run: Results) -> None:
     def figure(**query: Any) -> Figure:
         # These records have none of a timer's settings.
-        settings = {**dict.fromkeys(DEFAULTS), "timers": 100_000, "batch": 1}
+        settings: Record = {**dict.fromkeys(DEFAULTS), "timers": 100_000, "batch": 1}
         return run.jobs.figure(**{**settings, **query})
 
     queues: Axis = {
