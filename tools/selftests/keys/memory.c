@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* What a keyed wheel's memory costs, who pays, and what a trim gives back. */
+#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -122,26 +124,39 @@ TEST(trim_of_one_wheel_leaves_anothers_pages_mapped)
 	keyed_close(&wheel);
 }
 
-static void trim_often(void *wheel)
+struct trimming {
+	struct keyed wheel;
+	int trims;
+};
+
+/* It outlives the sets: a sharer's exit offers due keys again, and that repeats tickets. */
+static void trim_for_ever(void *arg)
 {
-	for (int i = 0; i < 500; i++)
-		keyed_trim(wheel);
+	struct trimming *shared = arg;
+
+	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	for (;;) {
+		keyed_trim(&shared->wheel);
+		__atomic_fetch_add(&shared->trims, 1, __ATOMIC_RELAXED);
+	}
 }
 
 TEST(set_that_races_a_trim_is_kept)
 {
+	struct trimming *shared = guarded_alloc(sizeof(*shared));
 	struct keyed wheel = keyed_open_manual(.max_timers = 20000);
-	pid_t trimmer = child_start(trim_often, &wheel);
-	siginfo_t ended = {};
+	pid_t trimmer;
 
-	for (uint64_t round = 1; !ended.si_pid; round++) {
+	shared->wheel = wheel;
+	trimmer = child_start(trim_for_ever, shared);
+	for (uint64_t round = 1; __atomic_load_n(&shared->trims, __ATOMIC_RELAXED) < 500; round++) {
 		uint32_t key = round * 997 % 20000;
 
 		assert_false(keyed_set(&wheel, key, round * MSEC));
 		keyed_expect_at(&wheel, key, round * MSEC);
-		assert_ok(waitid(P_PID, trimmer, &ended, WEXITED | WNOHANG | WNOWAIT));
+		assert_int_equal(waitpid(trimmer, NULL, WNOHANG), 0);
 	}
-	child_join(trimmer);
+	child_kill(trimmer);
 	keyed_close(&wheel);
 }
 
