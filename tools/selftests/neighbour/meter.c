@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sched.h>
-#include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -119,9 +118,13 @@ void cap_cpu(pid_t pid)
 
 uint64_t kill_child(pid_t pid)
 {
-	uint64_t before = busy_ns();
+	uint64_t before, took;
 
-	assert_ok(kill(pid, SIGKILL));
-	assert_int_equal(child_wait(pid), 128 + SIGKILL);
-	return busy_ns() - before;
+	/* Or a busy child could get a time slice between the reading and the signal. */
+	set_urgent(true);
+	before = busy_ns();
+	child_kill(pid);
+	took = busy_ns() - before;
+	set_urgent(false);
+	return took;
 }
