@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* What a keyed wheel's memory costs, who pays, and what a trim gives back. */
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "cgroup.h"
 #include "keyed.h"
+#include "rival.h"
 
 #define KEYS	500000
 
@@ -124,39 +123,26 @@ TEST(trim_of_one_wheel_leaves_anothers_pages_mapped)
 	keyed_close(&wheel);
 }
 
-struct trimming {
-	struct keyed wheel;
-	int trims;
-};
-
-/* It outlives the sets: a sharer's exit offers due keys again, and that repeats tickets. */
-static void trim_for_ever(void *arg)
+static void trim(void *wheel)
 {
-	struct trimming *shared = arg;
-
-	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
-	for (;;) {
-		keyed_trim(&shared->wheel);
-		__atomic_fetch_add(&shared->trims, 1, __ATOMIC_RELAXED);
-	}
+	keyed_trim(wheel);
 }
 
+/* The trimmer outlives the sets: a sharer's exit offers due keys again, which repeats tickets. */
 TEST(set_that_races_a_trim_is_kept)
 {
-	struct trimming *shared = guarded_alloc(sizeof(*shared));
 	struct keyed wheel = keyed_open_manual(.max_timers = 20000);
-	pid_t trimmer;
+	struct rival *trimmer = rival_start(trim, &wheel);
+	uint64_t last = load(trimmer->steps) + 500;
 
-	shared->wheel = wheel;
-	trimmer = child_start(trim_for_ever, shared);
-	for (uint64_t round = 1; __atomic_load_n(&shared->trims, __ATOMIC_RELAXED) < 500; round++) {
+	for (uint64_t round = 1; load(trimmer->steps) <= last; round++) {
 		uint32_t key = round * 997 % 20000;
 
 		assert_false(keyed_set(&wheel, key, round * MSEC));
 		keyed_expect_at(&wheel, key, round * MSEC);
-		assert_int_equal(waitpid(trimmer, NULL, WNOHANG), 0);
+		assert_int_equal(waitpid(trimmer->pid, NULL, WNOHANG), 0);
 	}
-	child_kill(trimmer);
+	rival_stop(trimmer);
 	keyed_close(&wheel);
 }
 
