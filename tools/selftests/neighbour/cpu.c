@@ -286,7 +286,7 @@ TEST_EITHER(on_busy_wheels_die_with_their_owner_in_linear_time)
 
 	note("%.2f ms to kill the owner of 16 wheels, %.2f ms for 64", (double)few / MSEC,
 	     (double)many / MSEC);
-	/* Linear is 4 times, give or take the frees that RCU defers. Quadratic would be 16. */
+	/* Linear is 4 times, and runs vary by a third. Quadratic would be 16. */
 	assert_at_most(many, 8 * few);
 }
 
