@@ -13,17 +13,21 @@
 static void tw_inspect_snapshot(struct tw_engine *engine, struct tickwheel_info *info)
 	__must_hold(&engine->lock)
 {
+	const struct tw_kind_ops *const *kind;
+
 	tw_wheel_info(engine->wheel, info);
 	info->now_ns = tw_clock_now(engine->wheel);
 	info->memory_bytes += ksize(engine) + ksize(engine->wheel);
 	info->map_size = tw_map_size(engine);
-	info->features = TICKWHEEL_FEATURE_NAME | TICKWHEEL_FEATURE_JOBS | TICKWHEEL_FEATURE_WAIT;
+	info->features = TICKWHEEL_FEATURE_NAME | TICKWHEEL_FEATURE_WAIT;
 	if (TW_CAN_TRIM)
 		info->features |= TICKWHEEL_FEATURE_TRIM;
 	if (engine->quota)
 		info->features |= TICKWHEEL_FEATURE_FILE;
-	if (tw_map_possible())
-		info->features |= TICKWHEEL_FEATURE_KEYED | TICKWHEEL_FEATURE_DRIVEN;
+	for (kind = tw_kinds; *kind; kind++) {
+		if (!(*kind)->needs_map || tw_map_possible())
+			info->features |= (*kind)->core->features;
+	}
 	if (engine->kind->info)
 		engine->kind->info(engine->wheel, info);
 }

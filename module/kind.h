@@ -66,7 +66,8 @@ struct tw_kind_ops {
 	int (*trim)(struct tw_engine *engine);
 };
 
-extern const struct tw_kind_ops tw_ids_ops, tw_keys_ops, tw_jobs_ops;
+#define TW_KIND(name) extern const struct tw_kind_ops tw_##name##_ops;
+#include "core/kinds.h"
 
 /* All of them, and then NULL. */
 extern const struct tw_kind_ops *const tw_kinds[];

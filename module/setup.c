@@ -6,7 +6,11 @@
 
 #include "file.h"
 
-const struct tw_kind_ops *const tw_kinds[] = { &tw_ids_ops, &tw_keys_ops, &tw_jobs_ops, NULL };
+const struct tw_kind_ops *const tw_kinds[] = {
+#define TW_KIND(name) (&tw_##name##_ops),
+#include "core/kinds.h"
+	NULL
+};
 
 static unsigned long long min_tick_ns = TICKWHEEL_MIN_TICK_NS;
 static unsigned long long max_timers = 4 * TICKWHEEL_DEFAULT_TIMERS;

@@ -29,6 +29,7 @@ struct tw_seed {
  * @name: for operators
  * @flag: the set-up flag that selects it
  * @options: other set-up flags that it takes, besides a clock
+ * @features: the TICKWHEEL_FEATURE_* that tell a program that it can be set up
  * @visit_cost: what a visit costs, in units of about 60 instructions
  * @init: set up the rest of a zeroed wheel; may sleep
  * @destroy: undo that
@@ -52,6 +53,7 @@ struct tw_kind {
 	const char *name;
 	u32 flag;
 	u32 options;
+	u32 features;
 	u32 visit_cost;
 	int (*init)(struct tw_wheel *wheel, const struct tw_seed *seed);
 	void (*destroy)(struct tw_wheel *wheel);

@@ -13,7 +13,8 @@ uint64_t twl_clock_read(clockid_t clock)
 void twl_clock_set_offset(struct tickwheel *tw, int64_t offset_ns)
 {
 	__atomic_store_n(&tw->process->offset_ns, offset_ns, __ATOMIC_RELAXED);
-	__atomic_store_n(&tw->process->plain_keys, offset_ns ? 0 : tw->keys, __ATOMIC_RELAXED);
+	if (tw->kind->set_offset)
+		tw->kind->set_offset(tw, offset_ns);
 	__atomic_store_n(&tw->process->own_offset, true, __ATOMIC_RELEASE);
 }
 

@@ -19,7 +19,7 @@ const char *tickwheel_version(void)
 }
 
 /* Leaves the wheel's descriptor open. */
-static void handle_free(struct tickwheel *tw)
+void twl_handle_free(struct tickwheel *tw)
 {
 	if (tw->backend)
 		tw->backend->release(tw);
@@ -48,40 +48,35 @@ static int handle_init(struct tickwheel *tw)
 	return 0;
 }
 
-/* Hand @tw out, or free it after @err. */
-static int handle_finish(struct tickwheel *tw, int err, struct tickwheel **out)
+/* A handle for a wheel that was set up with @flags. It has no backend or descriptor yet. */
+int twl_handle_new(uint32_t flags, uint64_t tick_ns, struct tickwheel **out)
 {
+	const struct twl_kind *kind = twl_kind_find(flags);
+	struct tickwheel *tw;
+	int err;
+
+	if (!kind)
+		return -EOPNOTSUPP;
+	tw = calloc(1, kind->handle_size);
+	if (!tw)
+		return -ENOMEM;
+	tw->kind = kind;
+	tw->clock = flags & TW_CLOCK_FLAGS;
+	tw->driven = flags & TICKWHEEL_DRIVEN;
+	tw->tick_ns = tick_ns;
+	tw->fd = -EOPNOTSUPP;
+	err = handle_init(tw);
 	if (err)
-		handle_free(tw);
+		twl_handle_free(tw);
 	else
 		*out = tw;
 	return err;
 }
 
-int twl_wrap_device(int fd, unsigned int flags, bool inherited, struct tickwheel **out)
-{
-	struct tickwheel *tw = calloc(1, sizeof(*tw));
-
-	if (!tw)
-		return -ENOMEM;
-	tw->fd = fd;
-	return handle_finish(tw, handle_init(tw) ?: twl_device_attach(tw, flags, inherited), out);
-}
-
-static int open_local(const struct tickwheel_setup *setup, const char *name, struct tickwheel **out)
-{
-	struct tickwheel *tw = calloc(1, sizeof(*tw));
-
-	if (!tw)
-		return -ENOMEM;
-	tw->driven = setup->flags & TICKWHEEL_DRIVEN;
-	return handle_finish(tw, handle_init(tw) ?: twl_local_open(tw, *setup, name), out);
-}
-
 int tickwheel_adopt(int fd, unsigned int flags, struct tickwheel **tw)
 {
 	*tw = NULL;
-	return flags & ~TICKWHEEL_NO_MAP ? -EINVAL : twl_wrap_device(fd, flags, true, tw);
+	return flags & ~TICKWHEEL_NO_MAP ? -EINVAL : twl_device_attach(fd, flags, true, tw);
 }
 
 /* Take the config of an older or a newer caller, so long as it asks for nothing unknown. */
@@ -126,14 +121,14 @@ int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw)
 		return err;
 	setup = twl_config_setup(&known);
 	if (known.flags & TICKWHEEL_LOCAL)
-		return open_local(&setup, known.name, tw);
+		return twl_local_open(setup, known.name, tw);
 
 	fd = twl_device_open(&setup, known.name, &unavailable);
 	if (fd < 0 && unavailable && (known.flags & TICKWHEEL_FALLBACK))
-		return open_local(&setup, known.name, tw);
+		return twl_local_open(setup, known.name, tw);
 	if (fd < 0)
 		return fd;
-	err = twl_wrap_device(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
+	err = twl_device_attach(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
 	if (err)
 		close(fd);
 	return err;
@@ -145,7 +140,7 @@ int tickwheel_detach(struct tickwheel *tw)
 
 	if (tw->local)
 		return -EOPNOTSUPP;
-	handle_free(tw);
+	twl_handle_free(tw);
 	return fd;
 }
 
@@ -156,7 +151,7 @@ void tickwheel_close(struct tickwheel *tw)
 	if (!tw)
 		return;
 	fd = tw->fd;
-	handle_free(tw);
+	twl_handle_free(tw);
 	if (fd >= 0)
 		close(fd);
 }

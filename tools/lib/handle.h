@@ -40,9 +40,8 @@ struct twl_backend {
 /**
  * struct twl_process - what a child of fork() must not inherit
  * @offset_ns: this process's time minus host time
- * @reach: cells that the fast path may touch, counted from the first timer's.
- *	Stored with release ordering after @offset_ns; zero closes the fast path.
- * @plain_keys: the number of keys if @offset_ns is known to be 0, or else 0
+ * @reach: for each kind, how many timers its fast path may touch. Zero closes it,
+ *	so that path need not ask whether the wheel is of its kind.
  * @sleepers: threads that wait in the kernel, where the doorbell does not reach
  * @own_offset: @offset_ns was fetched by this process
  * @creator: this process made the handle
@@ -55,8 +54,7 @@ struct twl_backend {
  */
 struct twl_process {
 	uint64_t offset_ns;
-	uint32_t reach;
-	uint32_t plain_keys;
+	uint32_t reach[TWL_KINDS];
 	uint32_t sleepers;
 	bool own_offset;
 	bool creator;
@@ -68,17 +66,13 @@ struct twl_process {
 /**
  * struct tickwheel - a handle; constant once made, so threads need no lock
  * @process: the state that changes
- * @words: a keyed wheel's lines, as one array
- * @marks: its marks, by level
- * @key_header: the start of its mapping, or NULL for an id wheel
- * @keys: how many keys it has
+ * @range: for the wheel's kind, how many timers it has if their number is fixed. For
+ *	the other kinds 0, so that one comparison refuses their calls too.
  * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock
  * @driven: it was set up with TICKWHEEL_DRIVEN
  * @limited: it is a file that is not open for both reading and writing
  * @features: TICKWHEEL_FEATURE_* of a wheel in the kernel
  * @tick_ns: its tick
- * @cells: the first timer's cell, or NULL without an id wheel's mapping
- * @header: the start of that mapping, or NULL
  * @map: a mapping of the descriptor, or NULL
  * @map_size: its length
  * @manual_ns: where to read the manual clock, or NULL
@@ -87,21 +81,16 @@ struct twl_process {
  * @local: a local wheel, or NULL
  * @pid: the creator, only where a sandbox refuses to wipe @process
  * @fd: the wheel, or a local one's timerfd; negative if that is driven
- * @doorbell: an eventfd that wakes a wait to look at the flag; negative if driven and local
+ * @doorbell: an eventfd that wakes a wait to look at the flag; negative if it is driven
  */
 struct tickwheel {
 	struct twl_process *process;
-	int64_t *words;
-	uint8_t *marks[TICKWHEEL_MARK_LEVELS];
-	struct tickwheel_key_header *key_header;
-	uint32_t keys;
+	uint32_t range[TWL_KINDS];
 	unsigned int clock;
 	bool driven;
 	bool limited;
 	uint32_t features;
 	uint64_t tick_ns;
-	struct tickwheel_cell *cells;
-	struct tickwheel_map_header *header;
 	void *map;
 	size_t map_size;
 	const __u64 *manual_ns;
@@ -116,18 +105,19 @@ struct tickwheel {
 /* handle.c */
 int twl_config_copy(struct tickwheel_config *to, const struct tickwheel_config *from);
 struct tickwheel_setup twl_config_setup(const struct tickwheel_config *config);
-int twl_wrap_device(int fd, unsigned int flags, bool inherited, struct tickwheel **out);
+int twl_handle_new(uint32_t flags, uint64_t tick_ns, struct tickwheel **out);
+void twl_handle_free(struct tickwheel *tw);
 int twl_list(struct tickwheel *tw, unsigned long request, uint64_t *cursor, void *array,
 	     size_t count);
 
 /* backend/device.c */
 int twl_device_open(const struct tickwheel_setup *setup, const char *name, bool *unavailable);
-int twl_device_attach(struct tickwheel *tw, unsigned int flags, bool inherited);
+int twl_device_attach(int fd, unsigned int flags, bool inherited, struct tickwheel **out);
 int twl_device_map(struct tickwheel *tw, uint64_t size);
 
 /* backend/local.c */
 int twl_setup_check(struct tickwheel_setup setup);
-int twl_local_open(struct tickwheel *tw, struct tickwheel_setup setup, const char *name);
+int twl_local_open(struct tickwheel_setup setup, const char *name, struct tickwheel **out);
 
 /* clock.c */
 uint64_t twl_clock_read(clockid_t clock);

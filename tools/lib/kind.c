@@ -2,7 +2,9 @@
 #include "backend/local.h"
 
 static const struct twl_kind *const kinds[] = {
-	&twl_ids_kind, &twl_keys_kind, &twl_jobs_kind, NULL
+#define TW_KIND(name) (&twl_##name##_kind),
+#include "../../module/core/kinds.h"
+	NULL
 };
 
 const struct twl_kind *twl_kind_find(uint32_t flags)
@@ -12,4 +14,13 @@ const struct twl_kind *twl_kind_find(uint32_t flags)
 	while (*kind && !tw_kind_matches((*kind)->core, flags))
 		kind++;
 	return *kind;
+}
+
+uint32_t twl_kind_features(void)
+{
+	uint32_t features = 0;
+
+	for (const struct twl_kind *const *kind = kinds; *kind; kind++)
+		features |= (*kind)->core->features;
+	return features;
 }

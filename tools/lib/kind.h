@@ -11,25 +11,39 @@
  * struct twl_kind - a kind of wheel, in the library
  * @core: the kind
  * @size: of its struct in the core
+ * @handle_size: of its handle, which starts with a struct tickwheel
  * @handle_flags: those that only it takes
  * @device_attach: connect a handle to a wheel in the kernel, which others have
  *	used if it is @inherited; optional
  * @local_attach: the same for a new local wheel; optional
+ * @set_offset: this process has learnt its time minus host time; optional
  * @local_call: serve an ioctl of <linux/tickwheel.h>, under the local wheel's lock
  */
 struct twl_kind {
 	const struct tw_kind *core;
 	size_t size;
+	size_t handle_size;
 	unsigned int handle_flags;
 	int (*device_attach)(struct tickwheel *tw, const struct tickwheel_info *info,
 			     unsigned int flags, bool inherited);
 	void (*local_attach)(struct tickwheel *tw);
+	void (*set_offset)(struct tickwheel *tw, int64_t offset_ns);
 	int (*local_call)(struct tickwheel *tw, unsigned long request, void *arg);
 };
 
-extern const struct twl_kind twl_ids_kind, twl_keys_kind, twl_jobs_kind;
+#define TW_KIND(name) extern const struct twl_kind twl_##name##_kind;
+#include "../../module/core/kinds.h"
+
+enum {
+#define TW_KIND(name) twl_##name##_id,
+#include "../../module/core/kinds.h"
+	TWL_KINDS
+};
 
 /* The kind that these set-up flags select, or NULL. */
 const struct twl_kind *twl_kind_find(uint32_t flags);
+
+/* The features of all kinds together. */
+uint32_t twl_kind_features(void);
 
 #endif /* TICKWHEEL_KIND_H */

@@ -114,6 +114,7 @@ static void tw_jobs_info(const struct tw_wheel *wheel, struct tickwheel_info *in
 TW_API const struct tw_kind tw_jobs_kind = {
 	.name		= "jobs",
 	.flag		= TICKWHEEL_JOBS,
+	.features	= TICKWHEEL_FEATURE_JOBS,
 	.visit_cost	= 4,
 	.init		= tw_jobs_init,
 	.destroy	= tw_jobs_destroy,

@@ -128,6 +128,7 @@ TW_API const struct tw_kind tw_keys_kind = {
 	.name		= "keyed",
 	.flag		= TICKWHEEL_KEYED,
 	.options	= TICKWHEEL_DRIVEN,
+	.features	= TICKWHEEL_FEATURE_KEYED | TICKWHEEL_FEATURE_DRIVEN,
 	.visit_cost	= 3,
 	.init		= tw_keys_init,
 	.destroy	= tw_keys_destroy,

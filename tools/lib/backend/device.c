@@ -110,29 +110,31 @@ int twl_device_map(struct tickwheel *tw, uint64_t size)
 	return 0;
 }
 
-/* Connect a handle to the wheel on its descriptor, which others have used if it is @inherited. */
-int twl_device_attach(struct tickwheel *tw, unsigned int flags, bool inherited)
+/* Make a handle for the wheel on @fd, which others have used if it is @inherited. */
+int twl_device_attach(int fd, unsigned int flags, bool inherited, struct tickwheel **out)
 {
 	struct tickwheel_info info;
-	int err = request(tw->fd, TICKWHEEL_IOC_INFO, &info);
+	struct tickwheel *tw;
+	int err = request(fd, TICKWHEEL_IOC_INFO, &info) ?:
+		  twl_handle_new(info.flags, info.tick_ns, &tw);
 
 	if (err)
 		return err;
+	tw->fd = fd;
 	tw->backend = &device_backend;
-	tw->clock = info.flags & TW_CLOCK_FLAGS;
-	tw->driven = info.flags & TICKWHEEL_DRIVEN;
 	tw->features = info.features;
-	tw->tick_ns = info.tick_ns;
 	tw->limited = (info.features & TICKWHEEL_FEATURE_FILE) &&
-		      (fcntl(tw->fd, F_GETFL) & O_ACCMODE) != O_RDWR;
-	tw->kind = twl_kind_find(info.flags);
-	if (!tw->kind)
-		return -EOPNOTSUPP;
+		      (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDWR;
 	if (flags & ~tw->kind->handle_flags)
-		return -EINVAL;
+		err = -EINVAL;
 	/* All that it adds is the mapping, which such a file does not have. */
-	if (tw->kind->device_attach && !tw->limited)
+	else if (tw->kind->device_attach && !tw->limited)
 		err = tw->kind->device_attach(tw, &info, flags, inherited);
+	if (err) {
+		twl_handle_free(tw);
+		return err;
+	}
 	twl_clock_set_offset(tw, info.offset_ns);
-	return err;
+	*out = tw;
+	return 0;
 }

@@ -158,7 +158,7 @@ int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 	if (fd < 0)
 		return fd;
 	err = attach(fd, whole, oflag, mode, &setup) ?:
-	      twl_wrap_device(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
+	      twl_device_attach(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
 	if (err)
 		close(fd);
 	return err;

@@ -171,8 +171,7 @@ static int get_info(struct tickwheel *tw, struct tickwheel_info *info)
 
 	twl_local_read_clock(tw);
 	tw_wheel_info(local->wheel, info);
-	info->features = TICKWHEEL_FEATURE_KEYED | TICKWHEEL_FEATURE_TRIM | TICKWHEEL_FEATURE_NAME |
-			 TICKWHEEL_FEATURE_DRIVEN | TICKWHEEL_FEATURE_JOBS;
+	info->features = TICKWHEEL_FEATURE_TRIM | TICKWHEEL_FEATURE_NAME | twl_kind_features();
 	/* After a step back the wheel may be ahead of its clock. */
 	info->now_ns = tw->clock == TICKWHEEL_CLOCK_MANUAL ? local->wheel->now : tickwheel_now(tw);
 	info->memory_bytes += sizeof(*local) + tw->kind->size;
@@ -283,25 +282,26 @@ static int create(struct tickwheel *tw, const struct tickwheel_setup *setup, con
 	return 0;
 }
 
-/* @setup names a kind. On failure the caller releases the handle, which then has no descriptor. */
-int twl_local_open(struct tickwheel *tw, struct tickwheel_setup setup, const char *name)
+/* @setup names a kind. */
+int twl_local_open(struct tickwheel_setup setup, const char *name, struct tickwheel **out)
 {
-	int err;
+	struct tickwheel *tw;
+	int err = resolve(&setup) ?: twl_handle_new(setup.flags, setup.tick_ns, &tw);
 
-	tw->kind = twl_kind_find(setup.flags);
-	tw->clock = setup.flags & TW_CLOCK_FLAGS;
-	err = resolve(&setup) ?: create(tw, &setup, name);
 	if (err)
 		return err;
+	err = create(tw, &setup, name);
+	if (!err && !tw->driven) {
+		tw->fd = timerfd_create(tw_clock_id(tw->clock), TFD_CLOEXEC | TFD_NONBLOCK);
+		err = tw->fd < 0 ? -errno : 0;
+	}
+	if (err) {
+		twl_handle_free(tw);
+		return err;
+	}
 	if (tw->kind->local_attach)
 		tw->kind->local_attach(tw);
 	twl_clock_set_offset(tw, 0);
-
-	tw->tick_ns = setup.tick_ns;
-	if (tw->driven) {
-		tw->fd = -EOPNOTSUPP;
-		return 0;
-	}
-	tw->fd = timerfd_create(tw_clock_id(tw->clock), TFD_CLOEXEC | TFD_NONBLOCK);
-	return tw->fd < 0 ? -errno : 0;
+	*out = tw;
+	return 0;
 }

@@ -15,10 +15,10 @@ static int run_batch(struct tickwheel *tw, struct tickwheel_op *ops, size_t coun
 	return twl_call(tw, TICKWHEEL_IOC_BATCH, &batch);
 }
 
-static bool is_postpone(const struct tickwheel *tw, const struct tickwheel_op *op)
+static bool is_postpone(const struct tickwheel_op *op)
 {
 	return op->opcode == TICKWHEEL_OP_RESET && !op->reserved &&
-	       twl_map_suits(tw, op->deadline_ns, op->interval_ns, op->flags);
+	       twl_map_suits(op->deadline_ns, op->interval_ns, op->flags);
 }
 
 /* Stops at the first operation that needs the kernel, since those after it may depend on it. */
@@ -29,12 +29,12 @@ static size_t postpone_leading(struct tickwheel *tw, struct tickwheel_op *ops, s
 	uint64_t now = 0;
 	size_t done;
 
-	if (!count || !is_postpone(tw, ops))
+	if (!count || !is_postpone(ops) || !twl_map_exists(tw))
 		return 0;
 	for (size_t i = 1; i < count && i < PREFETCH_AHEAD; i++)
 		twl_map_prefetch(&view, ops[i].id);
 
-	for (done = 0; done < count && is_postpone(tw, &ops[done]); done++) {
+	for (done = 0; done < count && is_postpone(&ops[done]); done++) {
 		struct tickwheel_op *op = &ops[done];
 		uint64_t when = op->deadline_ns;
 
@@ -110,7 +110,7 @@ static noinline const uint64_t *postpone_run(const struct tickwheel *tw, const u
 int tickwheel_postpone(struct tickwheel *tw, const uint64_t *ids, size_t count,
 		       uint64_t deadline_ns, unsigned int flags)
 {
-	bool mapped = twl_map_suits(tw, deadline_ns, 0, flags);
+	bool mapped = twl_map_exists(tw) && twl_map_suits(deadline_ns, 0, flags);
 	struct twl_view view = twl_map_view(tw);
 	struct tickwheel_op ops[FALLBACK_OPS];
 	uint64_t when = deadline_ns;

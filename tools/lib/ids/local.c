@@ -68,6 +68,7 @@ static void attach(struct tickwheel *tw)
 const struct twl_kind twl_ids_kind = {
 	.core = &tw_ids_kind,
 	.size = sizeof(struct tw_ids),
+	.handle_size = sizeof(struct tickwheel),
 	.handle_flags = TICKWHEEL_NO_MAP,
 	.device_attach = twl_map_create,
 	.local_attach = attach,

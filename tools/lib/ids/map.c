@@ -15,29 +15,28 @@ int twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info, unsi
 	if ((flags & TICKWHEEL_NO_MAP) || tw->pid || !(info->features & TICKWHEEL_FEATURE_MAP) ||
 	    twl_device_map(tw, size))
 		return 0;
-
-	tw->header = tw->map;
-	tw->cells = (struct tickwheel_cell *)tw->map + TICKWHEEL_FIRST_CELL;
-	tw->manual_ns = &tw->header->manual_ns;
+	tw->manual_ns = &((struct tickwheel_map_header *)tw->map)->manual_ns;
 	return 0;
 }
 
 /* Extend the fast path to every cell that is both allocated and mapped. */
 static void refresh(struct tickwheel *tw)
 {
-	size_t cells = __atomic_load_n(&tw->header->capacity, __ATOMIC_ACQUIRE);
+	const struct tickwheel_map_header *header = tw->map;
+	uint32_t *reach = &tw->process->reach[twl_ids_id];
+	size_t cells = __atomic_load_n(&header->capacity, __ATOMIC_ACQUIRE);
 	size_t mapped = tw->map_size / sizeof(struct tickwheel_cell);
 	int64_t offset_ns;
 
 	if (cells > mapped)
 		cells = mapped;
-	if (cells <= __atomic_load_n(&tw->process->reach, __ATOMIC_RELAXED) + TICKWHEEL_FIRST_CELL)
+	if (cells <= __atomic_load_n(reach, __ATOMIC_RELAXED) + TICKWHEEL_FIRST_CELL)
 		return;
 	if (twl_clock_offset(tw, &offset_ns))
 		return;
 
-	/* A racing thread may store an older reach, which costs an ioctl or a refresh. */
-	__atomic_store_n(&tw->process->reach, cells - TICKWHEEL_FIRST_CELL, __ATOMIC_RELEASE);
+	/* After the offset. A racing thread may store less, which costs an ioctl or a refresh. */
+	__atomic_store_n(reach, cells - TICKWHEEL_FIRST_CELL, __ATOMIC_RELEASE);
 }
 
 /* Postpone with a fresh view, for a caller whose own may be older than the timer's cell. */

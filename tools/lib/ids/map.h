@@ -7,27 +7,33 @@
 
 /* A snapshot of the fast path's state, which stays in registers across a batch. */
 struct twl_view {
-	struct tickwheel_cell *cells;
+	struct tickwheel_cell *cells;	/* the header's too */
 	uint64_t offset_ns;
 	uint64_t floor_ns;
-	uint32_t reach;
+	uint32_t reach;			/* counted from the first timer's */
 };
 
 int twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info, unsigned int flags,
 		   bool inherited);
 bool twl_map_try(struct tickwheel *tw, uint64_t id, uint64_t deadline_ns);
 
+static inline bool twl_map_exists(const struct tickwheel *tw)
+{
+	return tw->map && tw->kind == &twl_ids_kind;
+}
+
 static inline struct twl_view twl_map_view(const struct tickwheel *tw)
 {
 	const struct twl_process *process = tw->process;
+	const struct tickwheel_map_header *header = tw->map;
 	struct twl_view view;
 
-	view.cells = tw->cells;
-	view.reach = __atomic_load_n(&process->reach, __ATOMIC_ACQUIRE);
+	view.cells = tw->map;
+	view.reach = __atomic_load_n(&process->reach[twl_ids_id], __ATOMIC_ACQUIRE);
 	view.offset_ns = __atomic_load_n(&process->offset_ns, __ATOMIC_RELAXED);
 	view.floor_ns = 0;
-	if (unlikely(tw->clock == TICKWHEEL_CLOCK_REALTIME) && tw->header)
-		view.floor_ns = __atomic_load_n(&tw->header->floor_ns, __ATOMIC_RELAXED);
+	if (unlikely(tw->clock == TICKWHEEL_CLOCK_REALTIME) && view.reach)
+		view.floor_ns = __atomic_load_n(&header->floor_ns, __ATOMIC_RELAXED);
 	return view;
 }
 
@@ -40,9 +46,9 @@ static inline uint32_t twl_map_index(uint64_t id)
 /* Unchecked, because a prefetch cannot fault. */
 static inline void twl_map_prefetch(const struct twl_view *view, uint64_t id)
 {
-	uintptr_t base = (uintptr_t)view->cells - TICKWHEEL_FIRST_CELL * sizeof(*view->cells);
+	uintptr_t offset = TICKWHEEL_ID_CELL(id) * sizeof(*view->cells);
 
-	__builtin_prefetch((void *)(base + TICKWHEEL_ID_CELL(id) * sizeof(*view->cells)), 1);
+	__builtin_prefetch((void *)((uintptr_t)view->cells + offset), 1);
 }
 
 /* Convert to host time. Fails where the result is out of range, or not above the floor. */
@@ -65,7 +71,7 @@ static inline bool twl_map_swap(const struct twl_view *view, uint64_t id, uint64
 	if (unlikely(!tag || twl_map_index(id) >= view->reach))
 		return false;
 
-	cell = &view->cells[twl_map_index(id)];
+	cell = &view->cells[TICKWHEEL_ID_CELL(id)];
 	word = __atomic_load_n(&cell->word, __ATOMIC_ACQUIRE);
 	do {
 		if (unlikely(__atomic_load_n(&cell->tag, __ATOMIC_RELAXED) != tag))
@@ -85,11 +91,9 @@ static inline bool twl_map_postpone(const struct twl_view *view, uint64_t id, ui
 }
 
 /* Could this reset be a postpone? A delay of 0 is due at once, which only the kernel can do. */
-static inline bool twl_map_suits(const struct tickwheel *tw, uint64_t deadline_ns,
-				 uint64_t interval_ns, unsigned int flags)
+static inline bool twl_map_suits(uint64_t deadline_ns, uint64_t interval_ns, unsigned int flags)
 {
-	return tw->cells && !interval_ns &&
-	       (flags == TICKWHEEL_ABSOLUTE || (!flags && deadline_ns));
+	return !interval_ns && (flags == TICKWHEEL_ABSOLUTE || (!flags && deadline_ns));
 }
 
 #endif /* TICKWHEEL_MAP_H */

@@ -26,7 +26,7 @@ static noinline int reset_slow(struct tickwheel *tw, uint64_t id, uint64_t deadl
 {
 	struct tickwheel_op op;
 
-	if (twl_map_suits(tw, deadline_ns, interval_ns, flags)) {
+	if (twl_map_exists(tw) && twl_map_suits(deadline_ns, interval_ns, flags)) {
 		uint64_t when = flags ? deadline_ns :
 					twl_add_saturating(tickwheel_now(tw), deadline_ns);
 

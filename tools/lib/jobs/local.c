@@ -160,6 +160,7 @@ static void attach(struct tickwheel *tw)
 const struct twl_kind twl_jobs_kind = {
 	.core = &tw_jobs_kind,
 	.size = sizeof(struct local_jobs),
+	.handle_size = sizeof(struct tickwheel),
 	.local_attach = attach,
 	.local_call = call,
 };

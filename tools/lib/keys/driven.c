@@ -29,7 +29,7 @@ int twl_keys_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *
 
 static bool any_marked(const struct tickwheel *tw)
 {
-	size_t last = (tw->keys - 1) / TICKWHEEL_LINE_KEYS;
+	size_t last = (twl_keys_count(tw) - 1) / TICKWHEEL_LINE_KEYS;
 	int top = TICKWHEEL_MARK_LEVELS - 1;
 
 	for (size_t line = 0; line <= last; line += 1UL << (top * TICKWHEEL_MARK_SHIFT))
@@ -45,7 +45,7 @@ uint64_t tickwheel_key_next(struct tickwheel *tw)
 	int64_t offset_ns;
 	uint64_t quiet_ns;
 
-	if (!tw->key_header || twl_clock_offset(tw, &offset_ns))
+	if (twl_keys_check(tw) || twl_clock_offset(tw, &offset_ns))
 		return 0;
 	/* On the manual clock no deadline that lies ahead needs a kick. */
 	if (tw->clock == TICKWHEEL_CLOCK_MANUAL && any_marked(tw) && twl_keys_kick(tw, 0))
@@ -63,7 +63,7 @@ int tickwheel_key_take_at(struct tickwheel *tw, uint64_t now_ns, struct tickwhee
 	struct tickwheel_take take = { .flags = TICKWHEEL_TAKE_LOOK };
 	int done = 0, room = count < TWL_MAX_RECORDS ? count : TWL_MAX_RECORDS;
 	int64_t offset_ns = 0;
-	int ret = tw->key_header ? twl_clock_offset(tw, &offset_ns) : twl_keys_missing(tw);
+	int ret = twl_keys_check(tw) ?: twl_clock_offset(tw, &offset_ns);
 
 	if (ret || !room)
 		return ret ?: -EINVAL;

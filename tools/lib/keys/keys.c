@@ -12,23 +12,24 @@ static void *region(void *base, uint64_t size, const __u64 *offset, uint64_t len
 	return (char *)base + start;
 }
 
-int twl_keys_attach(struct tickwheel *tw, void *base, uint64_t size, uint32_t keys)
+int twl_keys_attach(struct tickwheel *tw, void *base, uint64_t size, uint32_t count)
 {
-	uint64_t last = (keys - 1) / TICKWHEEL_LINE_KEYS;
+	uint64_t last = (count - 1) / TICKWHEEL_LINE_KEYS;
 	struct tickwheel_key_header *header = base;
+	struct twl_keys *keys = twl_keys_of(tw);
 
-	tw->key_header = header;
 	tw->manual_ns = &header->manual_ns;
-	tw->keys = keys;
+	tw->range[twl_keys_id] = count;
+	keys->header = header;
 	for (int level = 0; level < TICKWHEEL_MARK_LEVELS; level++) {
-		tw->marks[level] = region(base, size, &header->marks_offset[level],
-					  (last >> (level * TICKWHEEL_MARK_SHIFT)) + 1);
-		if (!tw->marks[level])
+		keys->marks[level] = region(base, size, &header->marks_offset[level],
+					    (last >> (level * TICKWHEEL_MARK_SHIFT)) + 1);
+		if (!keys->marks[level])
 			return -EPROTO;
 	}
-	tw->words = region(base, size, &header->lines_offset,
-			   (last + 1) * sizeof(struct tickwheel_line));
-	return tw->words ? 0 : -EPROTO;
+	keys->words = region(base, size, &header->lines_offset,
+			     (last + 1) * sizeof(struct tickwheel_line));
+	return keys->words ? 0 : -EPROTO;
 }
 
 int twl_keys_map(struct tickwheel *tw, const struct tickwheel_info *info,
@@ -41,6 +42,12 @@ int twl_keys_map(struct tickwheel *tw, const struct tickwheel_info *info,
 	       twl_keys_attach(tw, tw->map, info->map_size, info->max_timers);
 }
 
+void twl_keys_set_offset(struct tickwheel *tw, int64_t offset_ns)
+{
+	__atomic_store_n(&tw->process->reach[twl_keys_id], offset_ns ? 0 : twl_keys_count(tw),
+			 __ATOMIC_RELAXED);
+}
+
 /* Returns @result, or why the wheel may now sleep past a deadline. */
 noinline int twl_keys_kick(struct tickwheel *tw, int result)
 {
@@ -48,8 +55,8 @@ noinline int twl_keys_kick(struct tickwheel *tw, int result)
 
 	/* A local kick only sets the timerfd, so further sets need none until the wheel looks. */
 	if (tw->local) {
-		__atomic_store_n(&tw->key_header->quiet_ns, 0, __ATOMIC_RELAXED);
-		__atomic_store_n(&tw->key_header->next_look_ns, 0, __ATOMIC_SEQ_CST);
+		__atomic_store_n(&twl_keys_of(tw)->header->quiet_ns, 0, __ATOMIC_RELAXED);
+		__atomic_store_n(&twl_keys_of(tw)->header->next_look_ns, 0, __ATOMIC_SEQ_CST);
 	}
 	err = tw->backend->kick(tw);
 	errno = saved_errno;
@@ -86,7 +93,7 @@ noinline int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int 
 	mark_level(tw, line, 1);
 	mark_level(tw, line, 2);
 	mark_level(tw, line, 3);
-	if (fresh && count_line(tw->key_header))
+	if (fresh && count_line(twl_keys_of(tw)->header))
 		return twl_keys_kick(tw, result);
 	return twl_key_marked(tw, word, result);
 }
@@ -94,22 +101,22 @@ noinline int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int 
 /* In range, and with no time to convert. */
 static inline bool is_plain(const struct tickwheel *tw, uint32_t key)
 {
-	return likely(key < __atomic_load_n(&tw->process->plain_keys, __ATOMIC_RELAXED));
+	return likely(key < __atomic_load_n(&tw->process->reach[twl_keys_id], __ATOMIC_RELAXED));
 }
 
 static int refuse(const struct tickwheel *tw)
 {
-	return tw->key_header ? -ERANGE : twl_keys_missing(tw);
+	return twl_keys_check(tw) ?: -ERANGE;
 }
 
 static int check(struct tickwheel *tw, uint32_t key, int64_t *offset_ns)
 {
-	return key < tw->keys ? twl_clock_offset(tw, offset_ns) : refuse(tw);
+	return key < twl_keys_count(tw) ? twl_clock_offset(tw, offset_ns) : refuse(tw);
 }
 
 static inline int set(struct tickwheel *tw, uint32_t key, int64_t word)
 {
-	int64_t *words = tw->words;
+	int64_t *words = twl_keys_of(tw)->words;
 	size_t index = twl_key_index(key);
 
 	return twl_key_stored(tw, words, index, word,
@@ -133,9 +140,9 @@ int tickwheel_key_set(struct tickwheel *tw, uint32_t key, uint64_t deadline_ns)
 
 int tickwheel_key_clear(struct tickwheel *tw, uint32_t key)
 {
-	if (unlikely(key >= tw->keys))
+	if (unlikely(key >= twl_keys_count(tw)))
 		return refuse(tw);
-	return __atomic_exchange_n(&tw->words[twl_key_index(key)], 0, __ATOMIC_SEQ_CST) > 0;
+	return __atomic_exchange_n(twl_key_word(tw, key), 0, __ATOMIC_SEQ_CST) > 0;
 }
 
 int tickwheel_key_get(struct tickwheel *tw, uint32_t key, uint64_t *deadline_ns)
@@ -145,7 +152,7 @@ int tickwheel_key_get(struct tickwheel *tw, uint32_t key, uint64_t *deadline_ns)
 
 	if (err)
 		return err;
-	word = __atomic_load_n(&tw->words[twl_key_index(key)], __ATOMIC_ACQUIRE);
+	word = __atomic_load_n(twl_key_word(tw, key), __ATOMIC_ACQUIRE);
 	*deadline_ns = tw_time_shift(tw_time_of(word), offset_ns);
 	return 0;
 }
@@ -153,7 +160,8 @@ int tickwheel_key_get(struct tickwheel *tw, uint32_t key, uint64_t *deadline_ns)
 /* Unchecked, because a prefetch cannot fault. */
 void tickwheel_key_prefetch(struct tickwheel *tw, const uint32_t *keys, size_t count)
 {
-	uintptr_t words = (uintptr_t)tw->words, size = sizeof(*tw->words);
+	uintptr_t words = twl_keys_count(tw) ? (uintptr_t)twl_keys_of(tw)->words : 0;
+	const size_t size = sizeof(int64_t);
 
 #pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++) {
@@ -166,7 +174,7 @@ void tickwheel_key_prefetch(struct tickwheel *tw, const uint32_t *keys, size_t c
 
 static inline int claim(struct tickwheel *tw, uint32_t key, int64_t old, int64_t word)
 {
-	int64_t *words = tw->words;
+	int64_t *words = twl_keys_of(tw)->words;
 	size_t index = twl_key_index(key);
 
 	if (!__atomic_compare_exchange_n(&words[index], &old, word, false, __ATOMIC_SEQ_CST,
@@ -184,7 +192,7 @@ static noinline int claim_shifted(struct tickwheel *tw, const struct tickwheel_t
 	if (err)
 		return err;
 	/* A sharer's deadline before our own time 0 shows as 0, which does not convert back. */
-	old = __atomic_load_n(&tw->words[twl_key_index(ticket->key)], __ATOMIC_RELAXED);
+	old = __atomic_load_n(twl_key_word(tw, ticket->key), __ATOMIC_RELAXED);
 	if (tw_time_shift(tw_time_of(old), offset_ns) != ticket->deadline_ns)
 		old = tw_word_of(tw_time_shift(ticket->deadline_ns, -offset_ns));
 	return claim(tw, ticket->key, old, tw_word_of(tw_time_shift(next_ns, -offset_ns)));
@@ -215,5 +223,5 @@ int tickwheel_key_wait(struct tickwheel *tw, struct tickwheel_ticket *tickets, s
 
 int tickwheel_key_rescan(struct tickwheel *tw)
 {
-	return tw->key_header ? twl_call(tw, TICKWHEEL_IOC_RESCAN, NULL) : twl_keys_missing(tw);
+	return twl_keys_check(tw) ?: twl_call(tw, TICKWHEEL_IOC_RESCAN, NULL);
 }

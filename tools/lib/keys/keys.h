@@ -7,9 +7,44 @@
 
 #define LINE_WORDS	(TICKWHEEL_LINE_KEYS + 1)
 
-int twl_keys_attach(struct tickwheel *tw, void *base, uint64_t size, uint32_t keys);
+/**
+ * struct twl_keys - the handle of a keyed wheel
+ * @tw: what every kind has. If that is limited there is no table, and the rest is zero.
+ * @words: the lines, as one array
+ * @marks: by level
+ * @header: the start of the table
+ *
+ * The fast path reaches every key if this process is known to run on host time.
+ */
+struct twl_keys {
+	struct tickwheel tw;
+	int64_t *words;
+	uint8_t *marks[TICKWHEEL_MARK_LEVELS];
+	struct tickwheel_key_header *header;
+};
+
+static inline struct twl_keys *twl_keys_of(const struct tickwheel *tw)
+{
+	return (struct twl_keys *)tw;
+}
+
+static inline uint32_t twl_keys_count(const struct tickwheel *tw)
+{
+	return tw->range[twl_keys_id];
+}
+
+/* 0 if the handle has a table of keys, or else why not. */
+static inline int twl_keys_check(const struct tickwheel *tw)
+{
+	if (tw->kind != &twl_keys_kind)
+		return -EOPNOTSUPP;
+	return tw->limited ? -EBADF : 0;
+}
+
+int twl_keys_attach(struct tickwheel *tw, void *base, uint64_t size, uint32_t count);
 int twl_keys_map(struct tickwheel *tw, const struct tickwheel_info *info, unsigned int flags,
 		 bool inherited);
+void twl_keys_set_offset(struct tickwheel *tw, int64_t offset_ns);
 int twl_keys_kick(struct tickwheel *tw, int result);
 int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int result);
 
@@ -24,7 +59,7 @@ int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_
 /* @line is given a deadline. If it has a bound, a local wheel knows of its page already. */
 static inline void twl_keys_touch(struct tickwheel *tw, size_t line)
 {
-	const int64_t *bound = &tw->words[line * LINE_WORDS + TICKWHEEL_LINE_KEYS];
+	const int64_t *bound = &twl_keys_of(tw)->words[line * LINE_WORDS + TICKWHEEL_LINE_KEYS];
 
 	if (!__atomic_load_n(bound, __ATOMIC_RELAXED) && tw->local)
 		twl_keys_local_fill(tw, line);
@@ -33,24 +68,23 @@ static inline void twl_keys_touch(struct tickwheel *tw, size_t line)
 /* In host time: until then the wheel has nothing to offer. */
 static inline uint64_t twl_keys_quiet(const struct tickwheel *tw)
 {
-	return __atomic_load_n(&tw->key_header->quiet_ns, __ATOMIC_RELAXED);
+	return __atomic_load_n(&twl_keys_of(tw)->header->quiet_ns, __ATOMIC_RELAXED);
 }
 
-/* Why a handle has no table of keys. */
-static inline int twl_keys_missing(const struct tickwheel *tw)
-{
-	return tw->kind == &twl_keys_kind ? -EBADF : -EOPNOTSUPP;
-}
-
-/* Where a key's word is in tw->words: each earlier line adds its bound. */
+/* Where a key's word is in the lines: each earlier line adds its bound. */
 static inline size_t twl_key_index(uint32_t key)
 {
 	return (size_t)key + key / TICKWHEEL_LINE_KEYS;
 }
 
+static inline int64_t *twl_key_word(const struct tickwheel *tw, uint32_t key)
+{
+	return &twl_keys_of(tw)->words[twl_key_index(key)];
+}
+
 static inline uint8_t *twl_mark(const struct tickwheel *tw, size_t line, int level)
 {
-	return &tw->marks[level][line >> (level * TICKWHEEL_MARK_SHIFT)];
+	return &twl_keys_of(tw)->marks[level][line >> (level * TICKWHEEL_MARK_SHIFT)];
 }
 
 static inline uint8_t twl_mark_load(const struct tickwheel *tw, size_t line, int level)
@@ -61,7 +95,8 @@ static inline uint8_t twl_mark_load(const struct tickwheel *tw, size_t line, int
 /* @word's line is marked. The marks and this load pair with the barrier in tw_keys_publish(). */
 static inline int twl_key_marked(struct tickwheel *tw, int64_t word, int result)
 {
-	uint64_t look_ns = __atomic_load_n(&tw->key_header->next_look_ns, __ATOMIC_SEQ_CST);
+	const struct tickwheel_key_header *header = twl_keys_of(tw)->header;
+	uint64_t look_ns = __atomic_load_n(&header->next_look_ns, __ATOMIC_SEQ_CST);
 
 	return unlikely(TICKWHEEL_NEVER - word < look_ns) ? twl_keys_kick(tw, result) : result;
 }

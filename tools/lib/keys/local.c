@@ -148,7 +148,9 @@ static void attach(struct tickwheel *tw)
 const struct twl_kind twl_keys_kind = {
 	.core = &tw_keys_kind,
 	.size = sizeof(struct tw_keys),
+	.handle_size = sizeof(struct twl_keys),
 	.device_attach = twl_keys_map,
 	.local_attach = attach,
+	.set_offset = twl_keys_set_offset,
 	.local_call = call,
 };

@@ -63,7 +63,7 @@ static int claim_shared(struct tickwheel_timeouts *loop, __u64 *word)
 
 int twl_timeouts_claim(struct tickwheel_timeouts *loop)
 {
-	__u64 *word = &loop->tw->key_header->loop;
+	__u64 *word = &twl_keys_of(loop->tw)->header->loop;
 
 	if (!loop->tw->local)
 		return claim_shared(loop, word);
@@ -79,6 +79,6 @@ void twl_timeouts_unclaim(struct tickwheel_timeouts *loop)
 	__u64 held = loop->claim;
 
 	if (held && (loop->tw->local || held == own_claim()))
-		__atomic_compare_exchange_n(&loop->tw->key_header->loop, &held, 0, false,
+		__atomic_compare_exchange_n(&twl_keys_of(loop->tw)->header->loop, &held, 0, false,
 					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }

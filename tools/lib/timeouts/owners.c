@@ -40,7 +40,7 @@ int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **out
 	int err;
 
 	*out = NULL;
-	if (!tw->key_header || (tw->features & TICKWHEEL_FEATURE_FILE))
+	if (twl_keys_check(tw) || (tw->features & TICKWHEEL_FEATURE_FILE))
 		return -EOPNOTSUPP;
 	if (twl_is_orphan(tw))
 		return -ECHILD;
@@ -48,7 +48,7 @@ int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **out
 	if (!loop)
 		return -ENOMEM;
 	loop->tw = tw;
-	loop->queue.words = tw->words;
+	loop->queue.words = twl_keys_of(tw)->words;
 	loop->alone = tw->local || tw->driven;
 
 	err = twl_clock_offset(tw, &loop->offset_ns) ?: owners_init(loop) ?:
@@ -127,7 +127,8 @@ static int grow(struct tickwheel_timeouts *loop)
 /* The wheel's keys may end within the block. */
 static uint32_t block_keys(const struct tickwheel_timeouts *loop, uint32_t number)
 {
-	uint32_t keys = 1U << loop->owners.shift, rest = loop->tw->keys - number * keys;
+	uint32_t keys = 1U << loop->owners.shift;
+	uint32_t rest = twl_keys_count(loop->tw) - number * keys;
 
 	return rest < keys ? rest : keys;
 }
@@ -137,7 +138,7 @@ static noinline int add_block(struct tickwheel_timeouts *loop)
 	struct twl_owners *owners = &loop->owners;
 	uint32_t number = owners->count;
 
-	if (owners->end == loop->tw->keys)
+	if (owners->end == twl_keys_count(loop->tw))
 		return -ENOSPC;
 	if (number == owners->room && grow(loop))
 		return -ENOMEM;

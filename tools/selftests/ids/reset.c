@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include "fixture.h"
-#include "handle.h"
+#include "ids/map.h"
 
 #define MANY	3000
 
@@ -116,7 +116,7 @@ static void check_fallback(struct tickwheel *tw, unsigned long calls)
 	assert_costs(tickwheel_reset(tw, ids[MANY - 1], HOUR, 0, TICKWHEEL_ABSOLUTE), 0, 1);
 	assert_int_equal(handle_deadline(tw, ids[MANY - 1]), HOUR);
 	/* What lies past the mapping is somebody's memory, so a stray access would not show. */
-	assert_at_most(tw->process->reach * sizeof(struct tickwheel_cell), tw->map_size);
+	assert_at_most(twl_map_view(tw).reach * sizeof(struct tickwheel_cell), tw->map_size);
 	assert_int_equal(tickwheel_postpone(tw, ids, MANY, 2 * HOUR, 0), MANY);
 	handle_advance(tw, 2 * HOUR - 1);
 	assert_no_event(tw);

@@ -3,7 +3,7 @@
 /* A local wheel's kick takes no lock, so it can come in the middle of a read. */
 #include <signal.h>
 
-#include "../../lib/handle.h"
+#include "keys/keys.h"
 #include "fixture.h"
 
 static struct tickwheel *tw;
@@ -12,7 +12,7 @@ static int faults;
 static void set_a_key(int signal __attribute__((unused)))
 {
 	faults++;
-	mprotect(tw->key_header, getpagesize(), PROT_READ | PROT_WRITE);
+	mprotect(twl_keys_of(tw)->header, getpagesize(), PROT_READ | PROT_WRITE);
 	tickwheel_key_set(tw, 7, 0);
 }
 
@@ -24,7 +24,7 @@ static void kick_while_a_read_settles(void *unused __attribute__((unused)))
 
 	assert_int_equal(tickwheel_open(&config, &tw), 0);
 	signal(SIGSEGV, set_a_key);
-	assert_ok(mprotect(tw->key_header, getpagesize(), PROT_READ));
+	assert_ok(mprotect(twl_keys_of(tw)->header, getpagesize(), PROT_READ));
 	assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, 0), 0);
 	assert_int_equal(faults, 1);
 

@@ -254,7 +254,7 @@ void wheel_unmap(struct wheel_map map)
 bool wheel_postpone(struct wheel_map map, uint64_t id, uint64_t deadline)
 {
 	struct twl_view view = {
-		.cells = map.cells + TICKWHEEL_FIRST_CELL,
+		.cells = map.cells,
 		.floor_ns = __atomic_load_n(&map.header->floor_ns, __ATOMIC_RELAXED),
 		.reach = MIN(__atomic_load_n(&map.header->capacity, __ATOMIC_RELAXED),
 			     map.size / sizeof(*map.cells)) - TICKWHEEL_FIRST_CELL,

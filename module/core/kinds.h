@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The kinds of wheel. Each has a folder of its name here, in the module and in the
+ * library. Define TW_KIND() before each inclusion of this list.
+ */
+TW_KIND(ids)
+TW_KIND(keys)
+TW_KIND(jobs)
+
+#undef TW_KIND
