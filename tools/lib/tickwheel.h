@@ -2,9 +2,9 @@
 /*
  * libtickwheel: millions of timers on one file descriptor. See libtickwheel(3).
  *
- * There are three ways to use it: timeouts, for an event loop; keys, for threads
- * and processes that share deadlines; and ids, for timers that carry data. The
- * first two take a wheel opened with TICKWHEEL_KEYED. A call for the other kind
+ * It has timeouts, for an event loop; keys, for threads and processes that share
+ * deadlines; ids, for timers that carry data; and jobs, which outlive a process.
+ * The first two take a wheel opened with TICKWHEEL_KEYED. A call for another kind
  * of wheel gives -EOPNOTSUPP.
  *
  * A function that returns int returns a negative errno on failure; the causes

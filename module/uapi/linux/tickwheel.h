@@ -514,10 +514,10 @@ struct tickwheel_cell {
  *     unless it is 1. Go through every level whatever you find, since whoever
  *     came before may have stopped half way.
  *  4. If you stored on level 0, add 1 to the header's marked. If that makes it
- *     TICKWHEEL_RING_LINES or more, store 0 there instead, and ring.
- *  5. Otherwise load the header's next_look_ns, and ring if d is below it.
+ *     TICKWHEEL_RING_LINES or more, store 0 there instead, and kick.
+ *  5. Otherwise load the header's next_look_ns, and kick if d is below it.
  *
- * To ring is to call TICKWHEEL_IOC_RING.
+ * To kick is to call TICKWHEEL_IOC_RING.
  *
  * To claim a ticket, compare and swap the key's word from the word for the
  * ticket's deadline to the word for the next one. If that succeeds the deadline
@@ -540,7 +540,7 @@ struct tickwheel_cell {
 /**
  * struct tickwheel_key_header - the start of a keyed wheel's mapping
  * @manual_ns: the manual clock, or 0 on any other
- * @next_look_ns: the earliest deadline that needs no ring
+ * @next_look_ns: the earliest deadline that needs no kick
  * @quiet_ns: until this time a read finds no ticket, but for keys that were set
  *	to a time already past. It lets a busy loop skip reads.
  * @lines_offset: where the array of struct tickwheel_line starts, in bytes

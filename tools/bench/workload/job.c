@@ -65,7 +65,7 @@ static void job_warm_up(void (*turn)(void), u32 turns, u64 period)
 		loop_wait();
 }
 
-static void job_rest(void)
+static void job_do_nothing(void)
 {
 }
 
@@ -74,7 +74,7 @@ static void job_fill(const struct job *job)
 	loop_call(job->fill);
 	if (!loop.impl->lazy)
 		return;
-	job_warm_up(job_rest, FILING_TURNS, JOB_PERIOD);
+	job_warm_up(job_do_nothing, FILING_TURNS, JOB_PERIOD);
 	loop_call(job->postpone);
 }
 

@@ -67,7 +67,7 @@ typedef Buffer { byte count, place[DEPTH], value[DEPTH] };
 Buffer buffer[3];
 hidden byte i;
 
-bool chosen, stepped, dead, ringing[2];
+bool chosen, stepped, dead, kicking[2];
 
 /* Private to the kernel. */
 byte tick, cursor, horizon, look = NEVER, armed = NEVER, filed[2] = NEVER;
@@ -174,7 +174,7 @@ inline announce()
 			fi
 		};
 		d_step { mark(TOP, top_barrier) };
-		d_step { load(me, NEXT_LOOK, seen); ringing[me] = time < seen; seen = 0 }
+		d_step { load(me, NEXT_LOOK, seen); kicking[me] = time < seen; seen = 0 }
 	:: else
 	fi
 }
@@ -194,7 +194,7 @@ active [2] proctype setter() provided (chosen && (_pid || !dead))
 	};
 	announce();
 	d_step {
-		!ringing[me];
+		!kicking[me];
 		if
 		:: writer[key] == 1 + me -> writer[key] = 0; ahead[key] = time > tick
 		:: else
@@ -375,10 +375,10 @@ inline lock()
 	}
 }
 
-inline keys_ring(who)
+inline keys_kick(who)
 {
 	drain(who);
-	ringer = 1 + who;
+	kicker = 1 + who;
 	asked = true;
 	lock();
 	if
@@ -393,7 +393,7 @@ inline keys_rescan()
 	drain(0);
 	lock();
 	dead = true;
-	ringing[0] = false;
+	kicking[0] = false;
 	writer[0] = 0;
 	rescan = rescan_sweep;
 	asked = true
@@ -402,15 +402,15 @@ inline keys_rescan()
 /* One process, because the wheel's lock serialises all of these. */
 active proctype kernel()
 {
-	byte line, from, next, seen, sweep, pending, ringer;
+	byte line, from, next, seen, sweep, pending, kicker;
 	bool root, top;
 
 	do
 	:: if
 	   :: atomic { armed <= END -> tick = armed; lock() }
 	   :: atomic { due || BEHIND -> lock(); due = false; asked = true }	/* a read */
-	   :: atomic { ringing[0] -> keys_ring(0) }
-	   :: atomic { ringing[1] -> keys_ring(1) }
+	   :: atomic { kicking[0] -> keys_kick(0) }
+	   :: atomic { kicking[1] -> keys_kick(1) }
 	   :: atomic { KILL && writer[0] == 1 -> keys_rescan() }
 	   fi;
 	   keys_run();
@@ -418,9 +418,9 @@ active proctype kernel()
 	   d_step {
 		asleep = !due && !BEHIND;
 		armed = (asleep -> NEXT_TICK : NEVER);
-		ringing[0] = ringing[0] && ringer != 1;
-		ringing[1] = ringing[1] && ringer != 2;
-		ringer = 0;
+		kicking[0] = kicking[0] && kicker != 1;
+		kicking[1] = kicking[1] && kicker != 2;
+		kicker = 0;
 		check()
 	   }
 	od
