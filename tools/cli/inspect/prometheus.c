@@ -10,43 +10,16 @@
 #define INFO(member)	offsetof(struct wheel, info.member)
 #define JOBS(member)	offsetof(struct wheel, job_info.member)
 
-static const struct family {
-	const char *name, *type, *help;
-	size_t offset;
-} scalars[] = {
-	{ "timers", "gauge", "Live timers of an id wheel, or names of a job wheel.", INFO(live) },
-	{ "max_timers", "gauge", "The cap on timers, or the number of keys.", INFO(max_timers) },
-	{ "memory_bytes", "gauge", "Kernel memory that the wheel holds.", INFO(memory_bytes) },
-	{ "unread_events", "gauge", "Events or tickets waiting to be read.", INFO(due) },
-	{ "lag_seconds", "gauge", "Age of the oldest tick with work left.", INFO(lag_ns) },
-	{ "events_total", "counter", "Events or tickets read.", INFO(events) },
-	{ "wakeups_total", "counter", "Times the descriptor turned readable.", INFO(wakeups) },
-	{ "operations_total", "counter", "Operations run by ioctl.", INFO(ops) },
-	{ "rings_total", "counter", "System calls made to set keys.", INFO(rings) },
-	{ "expiries_total", "counter", "Times the hrtimer fired.", INFO(expiries) },
-	{ "visits_total", "counter", "Timers or lines of keys examined.", INFO(visits) },
+struct family {
+	const char *name;
+	const struct type *type;
+	const char *help;
+	size_t offset;		/* of its value in struct wheel */
 };
 
-static const struct family job_scalars[] = {
-	{ "jobs_waiting", "gauge", "Jobs that wait for their time, or for a run.", JOBS(waiting) },
-	{ "jobs_due", "gauge", "The backlog: jobs that can be taken.", JOBS(due) },
-	{ "jobs_running", "gauge", "Jobs that are taken and not yet ended.", JOBS(running) },
-	{ "jobs_parked", "gauge", "Jobs that wait for a person.", JOBS(parked) },
-	{ "jobs_bytes", "gauge", "The size of the jobs' names and data.", JOBS(bytes) },
-	{ "jobs_oldest_due_seconds", "gauge", "Age of the oldest due job.", JOBS(oldest_due_ns) },
-	{ "jobs_put_total", "counter", "Jobs made or replaced.", JOBS(puts) },
-	{ "jobs_taken_total", "counter", "Runs begun.", JOBS(takes) },
-	{ "jobs_done_total", "counter", "Runs that succeeded.", JOBS(done) },
-};
-
-static const struct histogram {
-	struct family family;
-	size_t sum_offset;
-} histograms[] = {
-	{ { "kernel_lateness_seconds", "histogram", "From a timer's tick until it was found due.",
-	    INFO(kernel_lateness) }, INFO(kernel_late_sum_ns) },
-	{ { "reader_lateness_seconds", "histogram", "From a timer's tick until it was read.",
-	    INFO(reader_lateness) }, INFO(reader_late_sum_ns) },
+struct type {
+	const char *name;
+	void (*print)(const struct family *family, const struct wheel *wheel);
 };
 
 static const void *member_at(const struct wheel *wheel, size_t offset)
@@ -83,17 +56,17 @@ static void begin_sample(const struct family *family, const char *suffix, const 
 	print("wheel=\"%" PRIu64 "\"", (uint64_t)wheel->info.serial);
 }
 
-static void begin_family(const struct family *family)
+static void print_about(const struct family *family, const struct wheel *wheel)
 {
-	print("# HELP tickwheel_%s %s\n# TYPE tickwheel_%s %s\n", family->name, family->help,
-	      family->name, family->type);
+	begin_sample(family, "", wheel);
+	print(",kind=\"%s\",clock=\"%s\"} 1\n", fdinfo_kind(wheel), wheel->clock);
 }
 
 static void print_scalar(const struct family *family, const struct wheel *wheel)
 {
 	uint64_t value = *(const __u64 *)member_at(wheel, family->offset);
 
-	if (!wheel->clock[0] || (family->offset == INFO(live) && wheel->keyed))
+	if (family->offset == INFO(live) && wheel->keyed)
 		return;
 	begin_sample(family, "", wheel);
 	if (strstr(family->name, "_seconds"))
@@ -102,10 +75,11 @@ static void print_scalar(const struct family *family, const struct wheel *wheel)
 		print("} %" PRIu64 "\n", value);
 }
 
-static void print_histogram(const struct histogram *histogram, const struct wheel *wheel)
+static void print_histogram(const struct family *family, const struct wheel *wheel)
 {
-	const struct family *family = &histogram->family;
 	const struct tickwheel_lateness *lateness = member_at(wheel, family->offset);
+	bool of_kernel = lateness == &wheel->info.kernel_lateness;
+	uint64_t sum = of_kernel ? wheel->info.kernel_late_sum_ns : wheel->info.reader_late_sum_ns;
 	uint64_t count = 0;
 
 	if (!wheel->has_lateness)
@@ -118,7 +92,7 @@ static void print_histogram(const struct histogram *histogram, const struct whee
 		      count);
 	}
 	begin_sample(family, "_sum", wheel);
-	print("} %s\n", seconds(*(const __u64 *)member_at(wheel, histogram->sum_offset)).text);
+	print("} %s\n", seconds(sum).text);
 	begin_sample(family, "_count", wheel);
 	print("} %" PRIu64 "\n", count);
 }
@@ -137,52 +111,61 @@ static void print_retries(const struct family *family, const struct wheel *wheel
 	}
 }
 
-static void print_jobs(const struct scan *scan, const struct family *family,
-		       void (*samples)(const struct family *family, const struct wheel *wheel))
+static const struct type about = { "gauge", print_about };
+static const struct type gauge = { "gauge", print_scalar };
+static const struct type counter = { "counter", print_scalar };
+static const struct type histogram = { "histogram", print_histogram };
+static const struct type retries = { "counter", print_retries };
+
+/* Only a wheel of jobs has those that begin with jobs_. */
+static const struct family families[] = {
+	{ "wheel_info", &about, "The kind and the clock.", 0 },
+	{ "timers", &gauge, "Live timers of an id wheel, or names of a job wheel.", INFO(live) },
+	{ "max_timers", &gauge, "The cap on timers, or the number of keys.", INFO(max_timers) },
+	{ "memory_bytes", &gauge, "Kernel memory that the wheel holds.", INFO(memory_bytes) },
+	{ "unread_events", &gauge, "Events or tickets waiting to be read.", INFO(due) },
+	{ "lag_seconds", &gauge, "Age of the oldest tick with work left.", INFO(lag_ns) },
+	{ "events_total", &counter, "Events or tickets read.", INFO(events) },
+	{ "wakeups_total", &counter, "Times the descriptor turned readable.", INFO(wakeups) },
+	{ "operations_total", &counter, "Operations run by ioctl.", INFO(ops) },
+	{ "rings_total", &counter, "System calls made to set keys.", INFO(rings) },
+	{ "expiries_total", &counter, "Times the hrtimer fired.", INFO(expiries) },
+	{ "visits_total", &counter, "Timers or lines of keys examined.", INFO(visits) },
+	{ "kernel_lateness_seconds", &histogram, "From a timer's tick until it was found due.",
+	  INFO(kernel_lateness) },
+	{ "reader_lateness_seconds", &histogram, "From a timer's tick until it was read.",
+	  INFO(reader_lateness) },
+	{ "jobs_waiting", &gauge, "Jobs that wait for their time, or for a run.", JOBS(waiting) },
+	{ "jobs_due", &gauge, "The backlog: jobs that can be taken.", JOBS(due) },
+	{ "jobs_running", &gauge, "Jobs that are taken and not yet ended.", JOBS(running) },
+	{ "jobs_parked", &gauge, "Jobs that wait for a person.", JOBS(parked) },
+	{ "jobs_bytes", &gauge, "The size of the jobs' names and data.", JOBS(bytes) },
+	{ "jobs_oldest_due_seconds", &gauge, "Age of the oldest due job.", JOBS(oldest_due_ns) },
+	{ "jobs_put_total", &counter, "Jobs made or replaced.", JOBS(puts) },
+	{ "jobs_taken_total", &counter, "Runs begun.", JOBS(takes) },
+	{ "jobs_done_total", &counter, "Runs that succeeded.", JOBS(done) },
+	{ "jobs_retried_total", &retries, "Runs that ended with no success, by cause.", 0 },
+};
+
+static void begin_family(const char *name, const char *type, const char *help)
 {
-	begin_family(family);
-	for (size_t i = 0; i < scan->count; i++)
-		if (scan->wheels[i].jobs)
-			samples(family, &scan->wheels[i]);
+	print("# HELP tickwheel_%s %s\n# TYPE tickwheel_%s %s\n", name, help, name, type);
 }
 
 void prometheus_print(const struct scan *scan)
 {
-	static const struct family about = { "wheel_info", "gauge", "The kind and the clock.", 0 };
-	static const struct family denied = {
-		"hidden_processes", "gauge", "Processes whose wheels could not be looked for.", 0,
-	};
-	static const struct family unread = {
-		"hidden_files", "gauge", "Wheel files that could not be read.", 0,
-	};
-	static const struct family retries = {
-		"jobs_retried_total", "counter", "Runs that ended with no success, by cause.", 0,
-	};
-	const struct wheel *wheels = scan->wheels;
+	for (size_t n = 0; n < ARRAY_SIZE(families); n++) {
+		const struct family *family = &families[n];
+		bool of_jobs = !strncmp(family->name, "jobs_", 5);
 
-	begin_family(&about);
-	for (size_t i = 0; i < scan->count; i++) {
-		if (!wheels[i].clock[0])
-			continue;
-		begin_sample(&about, "", &wheels[i]);
-		print(",kind=\"%s\",clock=\"%s\"} 1\n", fdinfo_kind(&wheels[i]),
-		      wheels[i].clock);
-	}
-	for (size_t n = 0; n < ARRAY_SIZE(scalars); n++) {
-		begin_family(&scalars[n]);
+		begin_family(family->name, family->type->name, family->help);
 		for (size_t i = 0; i < scan->count; i++)
-			print_scalar(&scalars[n], &wheels[i]);
+			if (scan->wheels[i].clock[0] && (scan->wheels[i].jobs || !of_jobs))
+				family->type->print(family, &scan->wheels[i]);
 	}
-	for (size_t n = 0; n < ARRAY_SIZE(histograms); n++) {
-		begin_family(&histograms[n].family);
-		for (size_t i = 0; i < scan->count; i++)
-			print_histogram(&histograms[n], &wheels[i]);
-	}
-	for (size_t n = 0; n < ARRAY_SIZE(job_scalars); n++)
-		print_jobs(scan, &job_scalars[n], print_scalar);
-	print_jobs(scan, &retries, print_retries);
-	begin_family(&unread);
-	print("tickwheel_%s %zu\n", unread.name, scan->denied_files);
-	begin_family(&denied);
-	print("tickwheel_%s %zu\n", denied.name, scan->denied);
+	begin_family("hidden_files", "gauge", "Wheel files that could not be read.");
+	print("tickwheel_hidden_files %zu\n", scan->denied_files);
+	begin_family("hidden_processes", "gauge",
+		     "Processes whose wheels could not be looked for.");
+	print("tickwheel_hidden_processes %zu\n", scan->denied);
 }
