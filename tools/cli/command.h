@@ -71,7 +71,4 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 void options_help(const struct command *command);
 PRINTF_LIKE(2) _Noreturn void usage_error(const struct command *command, const char *format, ...);
 
-/* Returns the end of the digits, or NULL if there are none or they exceed @most. */
-const char *parse_number(const char *string, uint64_t most, uint64_t *value);
-
 #endif

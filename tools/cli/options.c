@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <grp.h>
 #include <inttypes.h>
@@ -90,24 +88,12 @@ void usage_error(const struct command *command, const char *format, ...)
 	    command ? " " : "");
 }
 
-const char *parse_number(const char *string, uint64_t most, uint64_t *value)
-{
-	char *end;
-
-	if (!isdigit((unsigned char)string[0]))
-		return NULL;
-	errno = 0;
-	*value = strtoull(string, &end, 10);
-	return errno || *value > most ? NULL : end;
-}
-
 static uint64_t number_argument(const struct command *command, int option, uint64_t least,
 				uint64_t most)
 {
 	uint64_t value;
-	const char *end = parse_number(optarg, most, &value);
 
-	if (!end || *end || value < least)
+	if (!text_to_number(text_of(optarg), 10, most, &value) || value < least)
 		usage_error(command,
 			    "--%s '%s': expected a whole number from %" PRIu64 " to %" PRIu64,
 			    specs[option].name, optarg, least, most);
@@ -136,9 +122,9 @@ static uint64_t period_argument(const struct command *command, int option)
 
 static mode_t mode_argument(const struct command *command)
 {
-	unsigned long mode = strtoul(optarg, NULL, 8);
+	uint64_t mode;
 
-	if (!optarg[0] || optarg[strspn(optarg, "01234567")] || mode > 0777)
+	if (!text_to_number(text_of(optarg), 8, 0777, &mode))
 		usage_error(command, "--mode '%s': expected octal permissions, such as 660",
 			    optarg);
 	return mode;
@@ -148,9 +134,8 @@ static gid_t group_argument(const struct command *command)
 {
 	const struct group *group = getgrnam(optarg);
 	uint64_t number;
-	const char *end = parse_number(optarg, UINT32_MAX - 1, &number);
 
-	if (!group && (!end || *end))
+	if (!group && !text_to_number(text_of(optarg), 10, UINT32_MAX - 1, &number))
 		usage_error(command, "--group '%s': there is no such group", optarg);
 	return group ? group->gr_gid : number;
 }

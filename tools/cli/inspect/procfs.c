@@ -5,14 +5,15 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <linux/major.h>
 #include <linux/stat.h>
 
-#include "command.h"
 #include "inspect/procfs.h"
+#include "util/output.h"
 
 bool procfs_is_wheel(int fd, const struct wheel *wheel)
 {
@@ -39,14 +40,6 @@ void procfs_read_command(struct holder *holder)
 	fclose(file);
 }
 
-/* Makes room for one more, in an array whose room is the next power of two. */
-static void *extend(void *array, size_t count, size_t size)
-{
-	if (count & (count - 1))
-		return array;
-	return must_have(reallocarray(array, count ? 2 * count : 1, size));
-}
-
 struct wheel *procfs_enter(struct scan *scan, const struct wheel *wheel)
 {
 	size_t at = scan->count;
@@ -56,7 +49,7 @@ struct wheel *procfs_enter(struct scan *scan, const struct wheel *wheel)
 	if (at && scan->wheels[at - 1].info.serial == wheel->info.serial)
 		return &scan->wheels[at - 1];
 
-	scan->wheels = extend(scan->wheels, scan->count, sizeof(*wheel));
+	scan->wheels = must_extend(scan->wheels, scan->count, sizeof(*wheel));
 	memmove(scan->wheels + at + 1, scan->wheels + at,
 		(scan->count++ - at) * sizeof(*wheel));
 	scan->wheels[at] = *wheel;
@@ -92,7 +85,7 @@ static int visit(struct scan *scan, pid_t pid, int fd)
 
 	procfs_read_command(&holder);
 	wheel = procfs_enter(scan, &found);
-	wheel->holders = extend(wheel->holders, wheel->holder_count, sizeof(holder));
+	wheel->holders = must_extend(wheel->holders, wheel->holder_count, sizeof(holder));
 	wheel->holders[wheel->holder_count++] = holder;
 	return 0;
 }
@@ -104,7 +97,7 @@ static int next_number(DIR *dir)
 	uint64_t number;
 
 	while ((entry = readdir(dir)))
-		if (parse_number(entry->d_name, INT_MAX, &number))
+		if (text_to_number(text_of(entry->d_name), 10, INT_MAX, &number))
 			return number;
 	return -1;
 }

@@ -23,7 +23,6 @@ struct reader {
 	struct text rest;	/* of the line */
 	enum place place;
 	unsigned int clock;
-	size_t room;		/* of saved->jobs */
 };
 
 static _Noreturn void refuse(const struct reader *reader, const char *why)
@@ -46,17 +45,11 @@ static struct text take_word(struct reader *reader)
 static uint64_t take_number(struct reader *reader, unsigned int base, uint64_t most)
 {
 	struct text word = take_word(reader);
-	uint64_t value = 0;
+	uint64_t value;
 
-	if (!word.len)
-		refuse(reader, "expected a number");
-	for (size_t i = 0; i < word.len; i++) {
-		unsigned int digit = word.at[i] - '0';
-
-		if (digit >= base || value > (most - digit) / base)
-			refuse(reader, "a number is malformed or too large");
-		value = value * base + digit;
-	}
+	if (!text_to_number(word, base, most, &value))
+		refuse(reader, word.len ? "a number is malformed or too large" :
+					  "expected a number");
 	return value;
 }
 
@@ -153,10 +146,7 @@ static struct saved_job *add_job(struct reader *reader, struct text name)
 	struct saved_job *job = must_have(calloc(1, sizeof(*job) + name.len + 1));
 	struct saved *saved = reader->saved;
 
-	if (saved->count == reader->room) {
-		reader->room = 2 * reader->room + 64;
-		saved->jobs = must_have(reallocarray(saved->jobs, reader->room, sizeof(job)));
-	}
+	saved->jobs = must_extend(saved->jobs, saved->count, sizeof(job));
 	memcpy(job->bytes, name.at, name.len);
 	saved->jobs[saved->count++] = job;
 	return job;

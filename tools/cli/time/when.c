@@ -44,19 +44,11 @@ void when_repeat(struct when *when, uint64_t interval_ns)
 		when->doubt = DOUBT_SUMMER_TIME;
 }
 
-static unsigned int value_of(struct text digits)
-{
-	unsigned int value = 0;
-
-	for (size_t i = 0; i < digits.len; i++)
-		value = 10 * value + digits.at[i] - '0';
-	return value;
-}
-
-/* 9, 0300 or 15.30. A lone 0 is the clock's start, and a way to say "at once". */
+/* 9, 0300 or 15.30 */
 static bool is_time_of_day(struct text text, struct when *when)
 {
-	struct text hour = text_take_digits(&text), minute = { 0 };
+	struct text hour = text_take_digits(&text), minute = text_of("0");
+	uint64_t hours, minutes;
 
 	if (text_take(&text, ".")) {
 		minute = text_take_digits(&text);
@@ -66,11 +58,12 @@ static bool is_time_of_day(struct text text, struct when *when)
 		hour.len -= 2;
 		minute = (struct text){ hour.at + hour.len, 2 };
 	}
-	if (text.len || !hour.len || hour.len > 2 || (hour.len == 1 && !when->ns && !minute.len))
+	if (text.len || hour.len > 2 || !text_to_number(hour, 10, 24, &hours) ||
+	    !text_to_number(minute, 10, hours < 24 ? 59 : 0, &minutes))
 		return false;
-	when->hour = value_of(hour);
-	when->minute = value_of(minute);
-	return when->minute < 60 && 60 * when->hour + when->minute <= 24 * 60;
+	when->hour = hours;
+	when->minute = minutes;
+	return true;
 }
 
 /* 20310504, or that and 0900 or 090000 */
@@ -114,7 +107,8 @@ static enum when_doubt find_doubt(struct text text, unsigned int clock, struct w
 	if (when->kind == WHEN_DELAY)
 		return when->ns >= UNIX_TIME_NS && text_take_digits(&text).len >= 10 ?
 		       DOUBT_UNIX_DELAY : DOUBT_NONE;
-	if (is_time_of_day(text, when))
+	/* A lone 0 is the clock's start, and a way to say "at once". */
+	if (!text_is_keyword(text, "0") && is_time_of_day(text, when))
 		return DOUBT_TIME_OF_DAY;
 	if (when->ns >= UNIX_TIME_NS)
 		return clock == TICKWHEEL_CLOCK_REALTIME ? DOUBT_NONE : DOUBT_UNIX_CLOCK;

@@ -250,3 +250,10 @@ void *must_have(void *memory)
 		die(EXIT_FAILURE, "out of memory");
 	return memory;
 }
+
+void *must_extend(void *array, size_t count, size_t size)
+{
+	if (count & (count - 1))
+		return array;
+	return must_have(reallocarray(array, count ? 2 * count : 1, size));
+}

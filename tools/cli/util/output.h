@@ -60,4 +60,7 @@ PRINTF_LIKE(2) _Noreturn void die(int status, const char *format, ...);
 int must(int result, const char *action);
 void *must_have(void *memory);
 
+/* Makes room for one more, in an array whose room is the next power of two. */
+void *must_extend(void *array, size_t count, size_t size);
+
 #endif

@@ -30,6 +30,19 @@ struct text text_take_digits(struct text *text)
 	return digits;
 }
 
+bool text_to_number(struct text text, unsigned int base, uint64_t most, uint64_t *value)
+{
+	*value = 0;
+	for (size_t i = 0; i < text.len; i++) {
+		unsigned int digit = text.at[i] - '0';
+
+		if (digit >= base || digit > most || *value > (most - digit) / base)
+			return false;
+		*value = *value * base + digit;
+	}
+	return text.len;
+}
+
 static bool is_continuation(char byte)
 {
 	return (byte & 0xc0) == 0x80;

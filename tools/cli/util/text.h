@@ -28,6 +28,9 @@ struct text text_of(const char *string);
 bool text_take(struct text *text, const char *prefix);
 struct text text_take_digits(struct text *text);
 
+/* Whether @text is digits alone, and at most @most. */
+bool text_to_number(struct text text, unsigned int base, uint64_t most, uint64_t *value);
+
 /* @keyword is in lower case; @text may be in any. */
 static inline bool text_take_keyword(struct text *text, const char *keyword)
 {

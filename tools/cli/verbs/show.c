@@ -158,13 +158,12 @@ static void show_wheel(const struct view *view, struct wheel *wheel, int own)
 
 static void parse_target(const struct options *options, pid_t *pid, int *fd)
 {
-	uint64_t process = 0, descriptor = 0;
-	const char *end = parse_number(options->operands[0], INT_MAX, &process);
-	bool has_fd = end && *end == ':';
+	struct text rest = text_of(options->operands[0]), digits = text_take_digits(&rest);
+	bool has_fd = text_take(&rest, ":");
+	uint64_t process, descriptor = 0;
 
-	if (has_fd)
-		end = parse_number(end + 1, INT_MAX, &descriptor);
-	if (!end || *end || !process)
+	if (!text_to_number(digits, 10, INT_MAX, &process) || !process ||
+	    (has_fd && !text_to_number(rest, 10, INT_MAX, &descriptor)))
 		usage_error(options->command, "'%s': expected PID or PID:FD, as list prints them",
 			    options->operands[0]);
 	*pid = process;
