@@ -58,7 +58,8 @@ struct command {
 	const char *example;
 	uint64_t takes;
 	int min_operands, max_operands;
-	int (*run)(const struct options *options);
+	/* Exits on failure. What it holds when it returns is left to the end of the process. */
+	void (*run)(const struct options *options);
 };
 
 extern const struct command after_command, every_command, pipe_command;

@@ -32,7 +32,7 @@ static void print_help(void)
 	      "Example:\n  tickwheel after 250ms 1.5s\n");
 }
 
-static int run(int argc, char **argv)
+static void run(int argc, char **argv)
 {
 	struct options options;
 
@@ -48,17 +48,14 @@ static int run(int argc, char **argv)
 		print_help();
 	} else {
 		options_parse(find_command(argv[0]), argc, argv, &options);
-		return options.command->run(&options);
+		options.command->run(&options);
 	}
-	return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
 {
-	int status;
-
 	output_init();
-	status = run(argc - 1, argv + 1);
+	run(argc - 1, argv + 1);
 	output_drain();
-	return output_failed() ? EXIT_FAILURE : status;
+	return output_failed() ? EXIT_FAILURE : EXIT_SUCCESS;
 }

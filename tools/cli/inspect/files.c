@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,8 @@
 #include "util/output.h"
 #include "wheel/file.h"
 
+#define LOOK	(O_RDONLY | O_NONBLOCK | O_CLOEXEC)
+
 static bool is_ours(const char *path)
 {
 	struct statfs fs;
@@ -19,42 +22,35 @@ static bool is_ours(const char *path)
 	return !statfs(path, &fs) && fs.f_type == TICKWHEEL_SUPER_MAGIC;
 }
 
-/* Returns a descriptor or a negative errno. @path becomes the scan's, or is freed. */
-static int visit(struct scan *scan, char *path)
+/* Enters the wheel that is open as @fd, if it is one. */
+static struct wheel *visit(struct scan *scan, int fd, const char *path)
 {
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), err = fd < 0 ? -errno : -EISDIR;
 	struct wheel found, *wheel;
-	char fdinfo[32];
 
-	snprintf(fdinfo, sizeof(fdinfo), "/proc/self/fdinfo/%d", fd);
-	if (fd < 0 || !fdinfo_read(fdinfo, &found)) {
-		close(fd);
-		free(path);
-		return err;
-	}
-
+	if (!procfs_read_own(fd, &found))
+		return NULL;
 	wheel = procfs_enter(scan, &found);
 	/* A wheel that nobody waits on finds its due jobs only when it is asked. */
 	if (wheel->jobs && ioctl(fd, TICKWHEEL_IOC_JOB_INFO, &wheel->job_info))
 		complain("warning: cannot count the jobs of %s: %m", path);
-	if (wheel->path)
-		free(path);
-	else
-		wheel->path = path;
-	return fd;
+	if (!wheel->path)
+		wheel->path = must_have(strdup(path));
+	return wheel;
 }
 
 static void add_file(struct scan *scan, const char *dir, const char *name)
 {
-	char *path;
+	char path[PATH_MAX + NAME_MAX + 1];
 	int fd;
 
-	if (asprintf(&path, "%s%s%s", dir, name[0] ? "/" : "", name) < 0)
-		path = NULL;
-	fd = visit(scan, must_have(path));
-	if (fd >= 0)
-		close(fd);
-	scan->denied_files += fd == -EACCES;
+	snprintf(path, sizeof(path), "%s%s%s", dir, name[0] ? "/" : "", name);
+	fd = open(path, LOOK);
+	if (fd < 0) {
+		scan->denied_files += errno == EACCES;
+		return;
+	}
+	visit(scan, fd, path);
+	close(fd);
 }
 
 static void add_mount(struct scan *scan, const char *path)
@@ -88,32 +84,24 @@ void files_scan_machine(struct scan *scan)
 	endmntent(mounts);
 }
 
-int files_scan_one(struct scan *scan, const char *name)
+struct wheel *files_scan_one(struct scan *scan, const char *name, int *fd)
 {
-	char *given = file_path(name), *path = realpath(given, NULL);
-	struct scan all = { 0 };
-	struct wheel *held;
-	int fd = path ? -ENODEV : -errno;
+	char *given = file_path(name), path[PATH_MAX];
+	int error = realpath(given, path) ? 0 : errno;
+	struct wheel *wheel;
 
 	/* A missing file is only that if there could be a wheel beside it. */
 	*strrchr(given, '/') = '\0';
-	if (fd == -ENOENT && !is_ours(given))
-		fd = -ENODEV;
+	if (error ? error == ENOENT && !is_ours(given) : !is_ours(path))
+		error = ENODEV;
 	free(given);
 	/* Before we are a holder ourselves. */
-	procfs_scan_machine(&all);
-	if (path && is_ours(path))
-		fd = visit(scan, path);
-	if (fd < 0)
-		file_refuse(name, O_RDONLY, -fd);
-
-	for (held = all.wheels; held < all.wheels + all.count; held++) {
-		if (held->info.serial != scan->wheels->info.serial)
-			continue;
-		scan->wheels->holders = held->holders;
-		scan->wheels->holder_count = held->holder_count;
-		held->holders = NULL;
-	}
-	procfs_free(&all);
-	return fd;
+	procfs_scan_machine(scan);
+	*fd = error ? -1 : open(path, LOOK);
+	if (*fd < 0)
+		file_refuse(name, O_RDONLY, error ?: errno);
+	wheel = visit(scan, *fd, path);
+	if (!wheel)
+		file_refuse(name, O_RDONLY, EISDIR);
+	return wheel;
 }

@@ -8,10 +8,7 @@
 /* Fills a zeroed @scan with the wheels that processes hold, and those of every mount. */
 void files_scan_machine(struct scan *scan);
 
-/*
- * Fills a zeroed @scan with one WHEEL and its holders, or exits with the cause.
- * Returns a descriptor of it.
- */
-int files_scan_one(struct scan *scan, const char *name);
+/* Returns one WHEEL, as an entry of the zeroed @scan, and opens it as @fd; or exits. */
+struct wheel *files_scan_one(struct scan *scan, const char *name, int *fd);
 
 #endif

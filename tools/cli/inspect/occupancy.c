@@ -18,6 +18,7 @@
 static int borrow(const struct wheel *wheel)
 {
 	int pidfd = syscall(SYS_pidfd_open, wheel->holders[0].pid, 0);
+	struct wheel found;
 	int fd;
 
 	if (pidfd < 0)
@@ -28,7 +29,7 @@ static int borrow(const struct wheel *wheel)
 	close(pidfd);
 
 	/* The number may have gone to another file, which must not get our ioctls. */
-	if (fd >= 0 && !procfs_is_wheel(fd, wheel)) {
+	if (fd >= 0 && (!procfs_read_own(fd, &found) || found.info.serial != wheel->info.serial)) {
 		close(fd);
 		return -EBADF;
 	}

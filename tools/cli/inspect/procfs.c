@@ -15,13 +15,12 @@
 #include "inspect/procfs.h"
 #include "util/output.h"
 
-bool procfs_is_wheel(int fd, const struct wheel *wheel)
+bool procfs_read_own(int fd, struct wheel *wheel)
 {
-	struct wheel found;
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
-	return fdinfo_read(path, &found) && found.info.serial == wheel->info.serial;
+	return fdinfo_read(path, wheel);
 }
 
 void procfs_read_command(struct holder *holder)

@@ -23,7 +23,7 @@ struct wheel *procfs_enter(struct scan *scan, const struct wheel *wheel);
 /* Fills in the command of the holder's pid, if it can. */
 void procfs_read_command(struct holder *holder);
 
-/* Whether a descriptor of our own is this wheel. */
-bool procfs_is_wheel(int fd, const struct wheel *wheel);
+/* As fdinfo_read(), for a descriptor of our own. */
+bool procfs_read_own(int fd, struct wheel *wheel);
 
 #endif

@@ -27,22 +27,18 @@ static struct style choose_style(void)
 	return style;
 }
 
-int view_run(const struct options *options, int (*draw)(const struct view *view))
+void view_run(const struct options *options, void (*draw)(const struct view *view))
 {
 	struct view view = { .options = options, .style = choose_style() };
 
-	for (;; view.frame++) {
-		int status;
-
+	for (; !output_closed(); view.frame++) {
 		if (options->watch_ns && !options->json)
 			print("%s", is_terminal() ? "\033[H\033[2J" : view.frame ? "\n" : "");
-		status = draw(&view);
+		draw(&view);
 		output_drain();
-		if (status || !options->watch_ns)
-			return status;
+		if (!options->watch_ns)
+			break;
 		output_wait(-1, -1, options->watch_ns / NS_PER_MS);
-		if (output_closed())
-			return EXIT_SUCCESS;
 	}
 }
 

@@ -21,8 +21,8 @@ struct view {
 	uint64_t frame;		/* counts from 0 */
 };
 
-/* Calls @draw once, or under --watch until it fails or the reader goes. */
-int view_run(const struct options *options, int (*draw)(const struct view *view));
+/* Calls @draw once, or under --watch until the reader goes. */
+void view_run(const struct options *options, void (*draw)(const struct view *view));
 
 /* At most 6 columns each. */
 struct label view_count(uint64_t count);

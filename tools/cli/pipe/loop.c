@@ -225,7 +225,7 @@ static struct tickwheel *open_wheel(const struct options *options)
 	return device_open(&local);
 }
 
-int loop_run(const struct options *options)
+void loop_run(const struct options *options)
 {
 	const char *path = options->operand_count ? options->operands[0] : "-";
 	struct pipe pipe = { .follow = GIVEN(options, FOLLOW) };
@@ -264,5 +264,6 @@ int loop_run(const struct options *options)
 		signals_restore();
 		raise(signals_last());
 	}
-	return status;
+	if (status)
+		exit(status);
 }

@@ -19,8 +19,7 @@ struct pipe {
 	uint64_t refused;	/* the last so many lines */
 };
 
-/* Returns the exit status. */
-int loop_run(const struct options *options);
+void loop_run(const struct options *options);
 
 /* Sets the timers of the state file. Exits unless it is a whole dump and they all fit. */
 void load_state(struct service *service);

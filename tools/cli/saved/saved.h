@@ -43,6 +43,5 @@ int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st);
 
 /* Reads all of such a file, or of a dump of pipe, or exits. A NULL @path is standard input. */
 void saved_read(struct saved *saved, const char *path);
-void saved_free(struct saved *saved);
 
 #endif

@@ -145,10 +145,3 @@ size_t operands_parse(const struct options *options, bool period, struct operand
 	hint_at_joining(&parser, *operands, count);
 	return count;
 }
-
-void operands_free(struct operand *operands, size_t count)
-{
-	while (count)
-		free(operands[--count].text);
-	free(operands);
-}

@@ -13,6 +13,5 @@ struct operand {
 
 /* Returns how many timers the words name; with @period, one. Exits on a mistake. */
 size_t operands_parse(const struct options *options, bool period, struct operand **operands);
-void operands_free(struct operand *operands, size_t count);
 
 #endif

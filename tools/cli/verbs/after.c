@@ -3,9 +3,9 @@
 
 #include "wheel/countdown.h"
 
-static int run_after(const struct options *options)
+static void run_after(const struct options *options)
 {
-	return countdown_run(options, false);
+	countdown_run(options, false);
 }
 
 const struct command after_command = {

@@ -4,7 +4,7 @@
 #include "jobs/job.h"
 #include "wheel/file.h"
 
-static int run_cancel(const struct options *options)
+static void run_cancel(const struct options *options)
 {
 	const char *name = job_name_operand(options);
 	struct tickwheel *wheel = file_open(options->operands[0], O_WRONLY, 0, NULL);
@@ -14,8 +14,6 @@ static int run_cancel(const struct options *options)
 		die(EXIT_FAILURE, "cannot cancel '%s': %s", name, file_strerror(wheel, -result));
 	if (result)
 		complain("'%s' is running; that run goes on, and will not be retried", name);
-	tickwheel_close(wheel);
-	return EXIT_SUCCESS;
 }
 
 const struct command cancel_command = {

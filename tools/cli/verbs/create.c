@@ -36,7 +36,7 @@ static void compare(const struct options *options, struct tickwheel *wheel)
 			 st.st_mode & 0777, st.st_gid);
 }
 
-static int run_create(const struct options *options)
+static void run_create(const struct options *options)
 {
 	const char *name = options->operands[0];
 	mode_t mask = umask(0);
@@ -51,8 +51,6 @@ static int run_create(const struct options *options)
 		wheel = file_open(name, O_WRONLY | O_CREAT, mode, &options->config);
 		compare(options, wheel);
 	}
-	tickwheel_close(wheel);
-	return EXIT_SUCCESS;
 }
 
 const struct command create_command = {

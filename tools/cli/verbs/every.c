@@ -3,9 +3,9 @@
 
 #include "wheel/countdown.h"
 
-static int run_every(const struct options *options)
+static void run_every(const struct options *options)
 {
-	return countdown_run(options, true);
+	countdown_run(options, true);
 }
 
 const struct command every_command = {

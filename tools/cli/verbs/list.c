@@ -43,7 +43,7 @@ static void print_row(const struct wheel *wheel)
 	}
 }
 
-static int draw_list(const struct view *view)
+static void draw_list(const struct view *view)
 {
 	struct scan scan = { 0 };
 
@@ -70,21 +70,19 @@ static int draw_list(const struct view *view)
 		complain("could not read %zu of the wheel files; root sees more",
 			 scan.denied_files);
 	procfs_free(&scan);
-	return EXIT_SUCCESS;
 }
 
-static int draw_jobs(const struct view *view)
+static void draw_jobs(const struct view *view)
 {
 	struct tickwheel *wheel = file_open(view->options->operands[0], O_RDONLY, 0, NULL);
 
 	must(jobs_print_table(tickwheel_fd(wheel), view), "list the jobs");
 	tickwheel_close(wheel);
-	return EXIT_SUCCESS;
 }
 
-static int run_list(const struct options *options)
+static void run_list(const struct options *options)
 {
-	return view_run(options, options->operand_count ? draw_jobs : draw_list);
+	view_run(options, options->operand_count ? draw_jobs : draw_list);
 }
 
 const struct command list_command = {

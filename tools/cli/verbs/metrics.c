@@ -23,23 +23,24 @@ static int print_to_file(const struct scan *scan, const char *path)
 	return 0;
 }
 
-static int run_metrics(const struct options *options)
+static void run_metrics(const struct options *options)
 {
-	struct scan scan = { 0 };
-	int err = 0;
+	struct scan scan = { 0 }, others = { 0 };
+	int fd, err = 0;
 
-	if (options->operand_count)
-		close(files_scan_one(&scan, options->operands[0]));
-	else
+	if (options->operand_count) {
+		scan.wheels = files_scan_one(&others, options->operands[0], &fd);
+		scan.count = 1;
+		close(fd);
+	} else {
 		files_scan_machine(&scan);
+	}
 	if (options->output)
 		err = print_to_file(&scan, options->output);
 	else
 		prometheus_print(&scan);
 	if (err)
 		die(EXIT_FAILURE, "cannot write %s: %s", options->output, replace_strerror(-err));
-	procfs_free(&scan);
-	return EXIT_SUCCESS;
 }
 
 const struct command metrics_command = {

@@ -55,7 +55,7 @@ static void read_data(const struct options *options, struct tickwheel_put *put)
 		die(EXIT_FAILURE, TOO_MUCH_DATA);
 }
 
-static int run_put(const struct options *options)
+static void run_put(const struct options *options)
 {
 	struct tickwheel_put put = {
 		.name = job_name_operand(options),
@@ -83,8 +83,6 @@ static int run_put(const struct options *options)
 	err = tickwheel_job_put(wheel, &put);
 	if (err < 0)
 		die(EXIT_FAILURE, "cannot put '%s': %s", put.name, file_strerror(wheel, -err));
-	tickwheel_close(wheel);
-	return EXIT_SUCCESS;
 }
 
 const struct command put_command = {

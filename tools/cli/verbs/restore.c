@@ -116,7 +116,7 @@ static int put_job(struct tickwheel *wheel, const struct tickwheel_info *info,
 	return tickwheel_job_put(wheel, &put);
 }
 
-static int run_restore(const struct options *options)
+static void run_restore(const struct options *options)
 {
 	const char *path = options->operands[1];
 	struct tickwheel_info info;
@@ -138,10 +138,6 @@ static int run_restore(const struct options *options)
 		die(EXIT_FAILURE, "%zu of %zu jobs are restored; restoring again adds the rest", i,
 		    saved.count);
 	}
-	free(entries);
-	saved_free(&saved);
-	tickwheel_close(wheel);
-	return EXIT_SUCCESS;
 }
 
 const struct command restore_command = {

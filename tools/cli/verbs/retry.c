@@ -5,7 +5,7 @@
 #include "jobs/job.h"
 #include "wheel/file.h"
 
-static int run_retry(const struct options *options)
+static void run_retry(const struct options *options)
 {
 	const char *name = job_name_operand(options);
 	struct tickwheel *wheel = file_open(options->operands[0], O_RDWR, 0, NULL);
@@ -22,8 +22,6 @@ static int run_retry(const struct options *options)
 	} while (err == -ESTALE);
 	if (err < 0)
 		die(EXIT_FAILURE, "cannot retry '%s': %s", name, file_strerror(wheel, -err));
-	tickwheel_close(wheel);
-	return EXIT_SUCCESS;
 }
 
 const struct command retry_command = {

@@ -276,7 +276,7 @@ static void runner_run(const struct options *options, struct tickwheel *wheel, c
 	free(runner.runs);
 }
 
-static int run_jobs(const struct options *options)
+static void run_jobs(const struct options *options)
 {
 	char *const *argv = options->operands + 1;
 	struct tickwheel *wheel;
@@ -287,8 +287,6 @@ static int run_jobs(const struct options *options)
 	child_check_program(argv[0]);
 	wheel = file_open(options->operands[0], O_RDWR | O_CREAT, FILE_MODE, NULL);
 	runner_run(options, wheel, argv);
-	tickwheel_close(wheel);
-	return EXIT_SUCCESS;
 }
 
 const struct command run_command = {

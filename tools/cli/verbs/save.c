@@ -29,7 +29,7 @@ static int save_to_output(struct tickwheel *wheel, const struct stat *st)
 	return fflush(stdout) || ferror(stdout) ? -errno : 0;
 }
 
-static int run_save(const struct options *options)
+static void run_save(const struct options *options)
 {
 	struct tickwheel *wheel = file_open(options->operands[0], O_RDONLY, 0, NULL);
 	const char *path = options->operands[1];
@@ -40,8 +40,6 @@ static int run_save(const struct options *options)
 	err = strcmp(path, "-") ? save_to_file(wheel, &st, path) : save_to_output(wheel, &st);
 	if (err)
 		die(EXIT_FAILURE, "cannot write %s: %s", path, replace_strerror(-err));
-	tickwheel_close(wheel);
-	return EXIT_SUCCESS;
 }
 
 const struct command save_command = {

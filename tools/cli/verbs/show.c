@@ -170,7 +170,7 @@ static void parse_target(const struct options *options, pid_t *pid, int *fd)
 	*fd = has_fd ? (int)descriptor : -1;
 }
 
-static int draw_process(const struct view *view)
+static void draw_process(const struct view *view)
 {
 	struct scan scan = { 0 };
 	int err, fd;
@@ -191,26 +191,25 @@ static int draw_process(const struct view *view)
 		show_wheel(view, &scan.wheels[i], -1);
 	}
 	procfs_free(&scan);
-	return EXIT_SUCCESS;
 }
 
-static int draw_file(const struct view *view)
+static void draw_file(const struct view *view)
 {
 	struct scan scan = { 0 };
-	int fd = files_scan_one(&scan, view->options->operands[0]);
+	int fd;
+	struct wheel *wheel = files_scan_one(&scan, view->options->operands[0], &fd);
 
-	show_wheel(view, scan.wheels, fd);
+	show_wheel(view, wheel, fd);
 	close(fd);
 	procfs_free(&scan);
-	return EXIT_SUCCESS;
 }
 
-static int run_show(const struct options *options)
+static void run_show(const struct options *options)
 {
 	struct text rest = text_of(options->operands[0]);
 	bool is_process = text_take_digits(&rest).len ? !rest.len || rest.at[0] == ':' : !rest.len;
 
-	return view_run(options, is_process ? draw_process : draw_file);
+	view_run(options, is_process ? draw_process : draw_file);
 }
 
 const struct command show_command = {

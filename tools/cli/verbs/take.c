@@ -7,7 +7,7 @@
 #include "time/duration.h"
 #include "wheel/file.h"
 
-static int run_take(const struct options *options)
+static void run_take(const struct options *options)
 {
 	const char *name = options->operands[0];
 	struct tickwheel *wheel = file_open(name, O_RDWR | O_CREAT, FILE_MODE, NULL);
@@ -28,8 +28,6 @@ static int run_take(const struct options *options)
 		die(EXIT_FAILURE, "'%s' could not be printed, and is due again", job.name);
 	}
 	must(tickwheel_job_done(wheel, &job), "finish the job");
-	tickwheel_close(wheel);
-	return EXIT_SUCCESS;
 }
 
 const struct command take_command = {

@@ -98,7 +98,7 @@ static int deliver(struct run *run)
 	return count;
 }
 
-int countdown_run(const struct options *options, bool periodic)
+void countdown_run(const struct options *options, bool periodic)
 {
 	struct run run = { .options = options, .clock = options->config.flags & CLOCK_FLAGS };
 	uint64_t events;
@@ -122,11 +122,4 @@ int countdown_run(const struct options *options, bool periodic)
 			break;
 		events -= deliver(&run);
 	}
-
-	output_drain();
-	tickwheel_close(run.wheel);
-	free(run.events);
-	free(run.ops);
-	operands_free(run.operands, run.timers);
-	return EXIT_SUCCESS;
 }

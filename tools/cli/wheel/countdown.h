@@ -5,7 +5,7 @@
 
 #include "command.h"
 
-/* Arms the operands' timers and prints their expiries. Returns the exit status. */
-int countdown_run(const struct options *options, bool periodic);
+/* Arms the operands' timers and prints their expiries. */
+void countdown_run(const struct options *options, bool periodic);
 
 #endif
