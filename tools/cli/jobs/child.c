@@ -72,25 +72,19 @@ void child_signal(const struct child *child, int signal)
 		kill(child->pid, signal);
 }
 
-void children_init(struct children *children, size_t count)
+int child_watch(void)
 {
 	sigset_t set;
+	int fd;
 
-	children->slots = must_have(calloc(count, sizeof(*children->slots)));
-	children->count = count;
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
 	/* If it is ignored, statuses are thrown away. */
 	signal(SIGCHLD, SIG_DFL);
-	children->fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
-	if (children->fd < 0 || sigprocmask(SIG_BLOCK, &set, NULL))
+	fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (fd < 0 || sigprocmask(SIG_BLOCK, &set, NULL))
 		die(EXIT_FAILURE, "cannot watch over commands: %m");
-}
-
-void children_destroy(struct children *children)
-{
-	close(children->fd);
-	free(children->slots);
+	return fd;
 }
 
 /* Whichever end is closed first, the other raises the signal. */
@@ -160,25 +154,17 @@ int child_start(struct child *child, char *const *argv, const struct tickwheel_j
 }
 
 /* The command stays a zombie until it is collected, so that its group's number is not reused. */
-struct child *children_ended(struct children *children, int *status)
+pid_t child_ended(int watch, int *status)
 {
 	struct signalfd_siginfo pending;
-	siginfo_t info;
+	siginfo_t info = { 0 };
 
-	while (read(children->fd, &pending, sizeof(pending)) > 0)
+	while (read(watch, &pending, sizeof(pending)) > 0)
 		;
-	for (;;) {
-		info.si_pid = 0;
-		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid)
-			return NULL;
-		*status = info.si_code == CLD_EXITED ? info.si_status << 8 : info.si_status;
-		for (size_t i = 0; i < children->count; i++)
-			if (children->slots[i].pid == info.si_pid)
-				return &children->slots[i];
-
-		/* An orphan that came to us as the first process of a container. */
-		waitpid(info.si_pid, NULL, 0);
-	}
+	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT))
+		return 0;
+	*status = info.si_code == CLD_EXITED ? info.si_status << 8 : info.si_status;
+	return info.si_pid;
 }
 
 void child_collect(struct child *child, bool sweep)

@@ -16,27 +16,20 @@ struct child {
 	int tripwire[2];
 };
 
-struct children {
-	struct child *slots;
-	size_t count;
-	int fd;			/* readable when one may have ended */
-};
-
 /* Exits unless @program is there to be run. */
 void child_check_program(const char *program);
 
-/* The first exits on failure. The second needs every command to have been collected. */
-void children_init(struct children *children, size_t count);
-void children_destroy(struct children *children);
+/* Returns a descriptor that is readable when a child may have ended. Exits on failure. */
+int child_watch(void);
 
 /* Returns 0 or a negative errno. */
 int child_start(struct child *child, char *const *argv, const struct tickwheel_job *job);
 void child_signal(const struct child *child, int signal);
 
-/* A command that has ended, with its status as from wait(); or NULL. Collect it before the next. */
-struct child *children_ended(struct children *children, int *status);
+/* A child that has ended, with its status as from wait(); or 0. Reap it before the next. */
+pid_t child_ended(int watch, int *status);
 
-/* Frees the slot. With @sweep, kills whatever the command left in its group. */
+/* Reaps the command. With @sweep, kills whatever it left in its group. */
 void child_collect(struct child *child, bool sweep);
 
 #endif

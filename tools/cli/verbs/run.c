@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "tickwheel run": take a job, run the command, and finish, retry or park the job. */
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -29,6 +30,7 @@
 /* Times here are on CLOCK_MONOTONIC, whatever the wheel's clock. */
 struct run {
 	struct tickwheel_job job;
+	struct child child;
 	uint64_t start_ns;
 	uint64_t signal_ns;	/* when to send the next signal; may be never */
 	const char *ended;	/* why we sent the first; else NULL */
@@ -37,9 +39,8 @@ struct run {
 struct runner {
 	const struct options *options;
 	struct tickwheel *wheel;
-	char *const *argv;
-	struct children children;
-	struct run *runs;	/* one for each child's slot */
+	int watch;		/* from child_watch() */
+	struct run *runs;	/* as many as --jobs */
 	size_t running;
 	uint64_t taken;
 	uint64_t idle_from;
@@ -118,22 +119,36 @@ static void finish(struct runner *runner, const struct run *run, int status)
 	runner->idle_from = now();
 }
 
+/* With 0, a run that is free. */
+static struct run *find_run(const struct runner *runner, pid_t pid)
+{
+	for (size_t i = 0; i < runner->options->jobs; i++)
+		if (runner->runs[i].child.pid == pid)
+			return &runner->runs[i];
+	return NULL;
+}
+
 static void collect(struct runner *runner)
 {
-	struct child *child;
 	int status;
+	pid_t pid;
 
-	while ((child = children_ended(&runner->children, &status))) {
-		const struct run *run = &runner->runs[child - runner->children.slots];
+	while ((pid = child_ended(runner->watch, &status))) {
+		struct run *run = find_run(runner, pid);
 
+		if (!run) {
+			/* An orphan that came to us as the first process of a container. */
+			waitpid(pid, NULL, 0);
+			continue;
+		}
 		/* Nothing of a failed attempt may go on beside the next. */
-		child_collect(child, status || run->ended);
+		child_collect(&run->child, status || run->ended);
 		runner->running--;
 		finish(runner, run, status);
 	}
 }
 
-static void start(struct runner *runner, struct run *run, struct child *child)
+static void start(struct runner *runner, struct run *run)
 {
 	const struct options *options = runner->options;
 	int err;
@@ -148,7 +163,7 @@ static void start(struct runner *runner, struct run *run, struct child *child)
 		return;
 	}
 
-	err = child_start(child, runner->argv, &run->job);
+	err = child_start(&run->child, options->operands + 1, &run->job);
 	if (!err) {
 		runner->running++;
 		return;
@@ -173,14 +188,12 @@ static bool has_room(const struct runner *runner)
 /* Returns whether there was a job. */
 static bool take(struct runner *runner)
 {
-	size_t i = 0;
+	struct run *run = find_run(runner, 0);
 
-	while (runner->children.slots[i].pid)
-		i++;
-	if (!must(tickwheel_job_take(runner->wheel, &runner->runs[i].job, 0, 0), "take a job"))
+	if (!must(tickwheel_job_take(runner->wheel, &run->job, 0, 0), "take a job"))
 		return false;
 	runner->taken++;
-	start(runner, &runner->runs[i], &runner->children.slots[i]);
+	start(runner, run);
 	return true;
 }
 
@@ -196,13 +209,12 @@ static uint64_t enforce(struct runner *runner)
 	runner->signals = signals_count();
 
 	for (size_t i = 0; i < runner->options->jobs; i++) {
-		const struct child *child = &runner->children.slots[i];
 		struct run *run = &runner->runs[i];
 
-		if (!child->pid)
+		if (!run->child.pid)
 			continue;
 		if (impatient || time >= run->signal_ns) {
-			child_signal(child, run->ended ? SIGKILL : SIGTERM);
+			child_signal(&run->child, run->ended ? SIGKILL : SIGTERM);
 			run->signal_ns = run->ended ? TICKWHEEL_NEVER : time + GRACE_NS;
 			run->ended = run->ended ?: impatient ? "interrupt" : "timeout";
 		}
@@ -228,7 +240,7 @@ static void sleep_until(struct runner *runner, uint64_t until)
 {
 	uint64_t time = now(), ns = until > time ? until - time : 0;
 
-	if (!output_wait(has_room(runner) ? tickwheel_fd(runner->wheel) : -1, runner->children.fd,
+	if (!output_wait(has_room(runner) ? tickwheel_fd(runner->wheel) : -1, runner->watch,
 			 ((ns < LOOK_NS ? ns : LOOK_NS) + NS_PER_MS - 1) / NS_PER_MS))
 		warn_if_removed(runner);
 }
@@ -258,9 +270,15 @@ static bool turn(struct runner *runner)
 	return true;
 }
 
-static void runner_run(const struct options *options, struct tickwheel *wheel, char *const *argv)
+static void run_jobs(const struct options *options)
 {
-	struct runner runner = { .options = options, .wheel = wheel, .argv = argv };
+	struct runner runner = { .options = options };
+
+	/* Or we would take the command's options for ours. */
+	if (options->after_dashes != options->operand_count - 1)
+		usage_error(options->command, "expected WHEEL -- COMMAND...");
+	child_check_program(options->operands[1]);
+	runner.wheel = file_open(options->operands[0], O_RDWR | O_CREAT, FILE_MODE, NULL);
 
 	/* Standard output is the commands'. */
 	output_redirect(STDERR_FILENO);
@@ -268,25 +286,10 @@ static void runner_run(const struct options *options, struct tickwheel *wheel, c
 	signals_catch();
 	srand48(now() ^ getpid());
 	runner.runs = must_have(calloc(options->jobs, sizeof(*runner.runs)));
-	children_init(&runner.children, options->jobs);
+	runner.watch = child_watch();
 	runner.idle_from = now();
 	while (turn(&runner))
 		;
-	children_destroy(&runner.children);
-	free(runner.runs);
-}
-
-static void run_jobs(const struct options *options)
-{
-	char *const *argv = options->operands + 1;
-	struct tickwheel *wheel;
-
-	/* Or we would take the command's options for ours. */
-	if (options->after_dashes != options->operand_count - 1)
-		usage_error(options->command, "expected WHEEL -- COMMAND...");
-	child_check_program(argv[0]);
-	wheel = file_open(options->operands[0], O_RDWR | O_CREAT, FILE_MODE, NULL);
-	runner_run(options, wheel, argv);
 }
 
 const struct command run_command = {
