@@ -11,20 +11,12 @@ const char *job_name_operand(const struct options *options)
 	return name;
 }
 
-unsigned int job_time(const struct when *when, unsigned int clock, uint64_t *when_ns)
-{
-	int64_t ns = when_on_clock(when, clock);
-
-	*when_ns = ns > 0 ? ns : 0;
-	return when->kind == WHEN_DELAY ? 0 : TICKWHEEL_ABSOLUTE;
-}
-
 void job_schedule(struct tickwheel_put *put, const struct when *when, struct tickwheel *wheel,
 		  unsigned int clock)
 {
 	int64_t first = when_on_clock(when, clock), now;
 
-	put->flags |= job_time(when, clock, &put->when_ns);
+	put->flags |= when_for_wheel(when, clock, &put->when_ns);
 	if (when->kind != WHEN_DATE || !put->interval_ns)
 		return;
 	/* The wheel cannot hold a date from before boot, so it is told the phase. */

@@ -9,10 +9,7 @@
 /* The operand after WHEEL. Exits if it cannot be a name. */
 const char *job_name_operand(const struct options *options);
 
-/* The time of a retry on a wheel with @clock. Returns its flags. */
-unsigned int job_time(const struct when *when, unsigned int clock, uint64_t *when_ns);
-
-/* The same for a put, which has its period already. */
+/* Sets the time of @put, which has its period already. */
 void job_schedule(struct tickwheel_put *put, const struct when *when, struct tickwheel *wheel,
 		  unsigned int clock);
 

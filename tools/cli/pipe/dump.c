@@ -4,10 +4,10 @@
 
 #include <linux/tickwheel.h>
 
+#include "jobs/word.h"
 #include "pipe/dump.h"
 #include "pipe/request.h"
 #include "time/clock.h"
-#include "time/date.h"
 #include "time/when.h"
 #include "wheel/events.h"
 
@@ -33,39 +33,27 @@ void dump_begin(const struct dump *dump, uint64_t now_ns)
 	put_line(dump, line);
 }
 
-/* A control character must neither reach a terminal nor be lost, so its line is "escaped". */
-static char *put_add(char *line, struct text name)
+static bool has_control(struct text text)
 {
-	char escaped[4 * NAME_MAX_BYTES + 1], *end = escaped;
-	struct text rest = name;
-	bool needed = false;
 	uint32_t code;
 
-	for (size_t len; (len = text_decode(rest, &code)); text_skip(&rest, len)) {
-		needed |= text_is_control(code);
-		if (!text_is_control(code) && code != '\\')
-			end = mempcpy(end, rest.at, len);
-		else
-			for (size_t i = 0; i < len; i++)
-				end += sprintf(end, "\\x%02x", (unsigned char)rest.at[i]);
-	}
-	if (needed)
-		name = (struct text){ escaped, end - escaped };
-	return mempcpy(stpcpy(line, needed ? "escaped add " : "add "), name.at, name.len);
+	for (size_t len; (len = text_decode(text, &code)); text_skip(&text, len))
+		if (text_is_control(code))
+			return true;
+	return false;
 }
 
 void dump_timer(const struct dump *dump, const char *name, int64_t deadline_ns,
 		uint64_t interval_ns)
 {
-	char line[LINE_SIZE], *end = put_add(line, text_of(name));
-	unsigned int clock = dump->clock;
+	char line[LINE_SIZE], word[WORD_SIZE(NAME_MAX_BYTES)], *end;
 
-	if (deadline_ns == TICKWHEEL_NEVER)
-		end = stpcpy(end, " never");
-	else if (clock == TICKWHEEL_CLOCK_MANUAL)
-		end = stpcpy(stpcpy(end, " @"), duration_seconds(deadline_ns).text);
+	/* A control character must neither reach a terminal nor be lost. */
+	if (has_control(text_of(name)))
+		end = stpcpy(stpcpy(line, "escaped add "), word_of_name(word, text_of(name)));
 	else
-		end = stpcpy(stpcpy(end, " @"), date_exact(when_date_of(deadline_ns, clock)).text);
+		end = stpcpy(stpcpy(line, "add "), name);
+	end = stpcpy(stpcpy(end, " "), when_exact(deadline_ns, dump->clock).text);
 	if (interval_ns)
 		stpcpy(stpcpy(end, " every "), duration_exact(interval_ns).text);
 	put_line(dump, line);

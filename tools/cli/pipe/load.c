@@ -44,10 +44,9 @@ static const char *check(const struct service *service, const struct request *re
 
 static void load_line(struct service *service, const struct line *line, enum place *place)
 {
-	char message[MESSAGE_SIZE];
 	struct request request;
-	int err = request_parse(line->text, service->timers.clock, &request, message);
-	const char *why = err ? message : check(service, &request, place);
+	int err = request_parse(line->text, FOR_TIMERS, service->timers.clock, &request);
+	const char *why = err ? request.message : check(service, &request, place);
 
 	if (line->last && *place != AFTER_DUMP)
 		why = "this dump is cut short";

@@ -167,7 +167,7 @@ static bool is_finished(struct pipe *pipe)
 	if (pipe->service.quit)
 		return true;
 	return input_exhausted(&pipe->input) &&
-	       (pipe->input.fd < 0 || (!pipe->follow && !pipe->service.worker.run_count));
+	       (pipe->input.fd < 0 || (!pipe->follow && !pipe->service.worker.runs.count));
 }
 
 /* Returns false if it was stopped: by a signal, the loss of its reader, or a failed read. */
@@ -201,7 +201,7 @@ static bool serve(struct pipe *pipe)
 				    reading ? input->fd : -1,
 				    runnable ? 0 : linger_ms ?: pause_ms ?: -1);
 		if (ready & WAIT_FIRST && pipe->service.worker.active)
-			worker_offer(&pipe->service);
+			service_offer(&pipe->service);
 		else if (ready & WAIT_FIRST)
 			timers_collect(timers);
 		if (ready & WAIT_SECOND)
@@ -230,17 +230,18 @@ void loop_run(const struct options *options)
 	const char *path = options->operand_count ? options->operands[0] : "-";
 	struct pipe pipe = { .follow = GIVEN(options, FOLLOW) };
 	struct timers *timers = &pipe.service.timers;
-	bool finished;
-	int status;
+	bool finished, ok;
 
 	input_open(&pipe.input, strcmp(path, "-") ? path : NULL);
 	if (pipe.follow && !pipe.input.is_fifo)
 		usage_error(options->command, "--follow needs a named FIFO; %s is not one",
 			    pipe.input.name);
-	pipe.service.worker.active = options->wheel;
 	timers->wheel = open_wheel(options);
 	timers->clock = file_clock(timers->wheel);
 	timers->json = options->json;
+	pipe.service.worker = (struct worker){
+		.active = options->wheel, .wheel = timers->wheel, .clock = timers->clock,
+	};
 	budget_init(&timers->budget, options->backlog_bytes);
 	timers_init(timers);
 
@@ -253,17 +254,15 @@ void loop_run(const struct options *options)
 	pipe.service.source = pipe.input.name;
 	finished = serve(&pipe);
 	stop_refusing(&pipe);
-	status = stop_pipe(&pipe, finished);
-	worker_destroy(&pipe.service.worker);
-	state_close(&pipe.service.state);
-	agenda_clear(&pipe.service.listing.agenda);
-	timers_destroy(timers);
+	ok = stop_pipe(&pipe, finished);
+	/* Left to the exit, unfinished jobs would be counted as those of a taker who died. */
+	tickwheel_close(timers->wheel);
 
 	/* With nowhere to save, a signal is no orderly end, and the parent should see that. */
 	if (!finished && signals_count() && !options->state) {
 		signals_restore();
 		raise(signals_last());
 	}
-	if (status)
-		exit(status);
+	if (!ok)
+		exit(EXIT_FAILURE);
 }

@@ -26,8 +26,8 @@ void load_state(struct service *service);
 
 /*
  * Saves or counts the timers, and accounts for the lines that were not run. It
- * closes the input. Returns the exit status.
+ * closes the input. Returns false if anything failed or was lost.
  */
-int stop_pipe(struct pipe *pipe, bool finished);
+bool stop_pipe(struct pipe *pipe, bool finished);
 
 #endif

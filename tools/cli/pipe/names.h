@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The timers of "tickwheel pipe", by name. */
+/* The timers of "tickwheel pipe", or the jobs that it has taken, by name. */
 #ifndef CLI_NAMES_H
 #define CLI_NAMES_H
 
@@ -12,6 +12,7 @@ struct name {
 	union {
 		int64_t early_ns;	/* how far its deadline lies before the wheel's */
 		int64_t missed_ns;	/* in a table of unsent events: the deadline */
+		struct tickwheel_job *job;	/* in a table of runs */
 	};
 	uint32_t hash;
 	bool never;

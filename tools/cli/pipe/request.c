@@ -1,55 +1,196 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "jobs/word.h"
 #include "pipe/dump.h"
 #include "pipe/lines.h"
 #include "pipe/request.h"
 #include "time/clock.h"
 
+#define QUOTE_MAX_BYTES	40
+#define NAME_TOO_LONG	"the name is too long; the most is 255 bytes"
+#define FOR_BOTH	(FOR_TIMERS | FOR_JOBS)
+
 static const struct form {
 	const char *keyword;
+	enum dialect dialects;
 	bool named;
-	bool timed;
 	const char *usage;
 } forms[] = {
-	[VERB_ADD]	= { "add", true, true, "expected add NAME WHEN [every DURATION]" },
-	[VERB_RESET]	= { "reset", true, true, "expected reset NAME WHEN [every DURATION]" },
-	[VERB_SET]	= { "set", true, true, "expected set NAME WHEN [every DURATION]" },
-	[VERB_CANCEL]	= { "cancel", true, false, "expected cancel NAME" },
-	[VERB_QUERY]	= { "query", true, false, "expected query NAME" },
-	[VERB_LIST]	= { "list", false, false, "expected list alone" },
-	[VERB_DUMP]	= { "dump", false, false, "expected dump, or dump quit" },
-	[VERB_SAVE]	= { "save", false, false, "expected save alone" },
-	[VERB_ADVANCE]	= { "advance", false, true, "expected advance DURATION" },
-	[VERB_SYNC]	= { "sync", true, false, "expected sync TOKEN" },
-	[VERB_QUIT]	= { "quit", false, false, "expected quit alone" },
+	[VERB_ADD] = { "add", FOR_TIMERS, true, "expected add NAME WHEN [every DURATION]" },
+	[VERB_RESET] = { "reset", FOR_TIMERS, true, "expected reset NAME WHEN [every DURATION]" },
+	[VERB_SET] = { "set", FOR_TIMERS, true, "expected set NAME WHEN [every DURATION]" },
+	[VERB_CANCEL] = { "cancel", FOR_TIMERS, true, "expected cancel NAME" },
+	[VERB_QUERY] = { "query", FOR_TIMERS, true, "expected query NAME" },
+	[VERB_LIST] = { "list", FOR_TIMERS, false, "expected list alone" },
+	[VERB_DUMP] = { "dump", FOR_TIMERS, false, "expected dump, or dump quit" },
+	[VERB_SAVE] = { "save", FOR_TIMERS, false, "expected save alone" },
+	[VERB_PUT] = { "put", FOR_JOBS, true, "expected put NAME WHEN [every DURATION] "
+					      "[max-delay DURATION] [if-new] [data TEXT]" },
+	[VERB_CANCEL_JOB] = { "cancel", FOR_JOBS, true, "expected cancel NAME" },
+	[VERB_TAKE] = { "take", FOR_JOBS, false, "expected take [lease DURATION]" },
+	[VERB_DONE] = { "done", FOR_JOBS, true, "expected done NAME" },
+	[VERB_RETRY] = { "retry", FOR_JOBS, true, "expected retry NAME WHEN" },
+	[VERB_RENEW] = { "renew", FOR_JOBS, true, "expected renew NAME DURATION" },
+	[VERB_ADVANCE] = { "advance", FOR_BOTH, false, "expected advance DURATION" },
+	[VERB_SYNC] = { "sync", FOR_BOTH, true, "expected sync TOKEN" },
+	[VERB_QUIT] = { "quit", FOR_BOTH, false, "expected quit alone" },
 };
 
-/* An "escaped" line can spell no name that a word cannot. */
-static int unescape(struct parser *parser, struct text *name, char out[NAME_MAX_BYTES])
-{
-	struct text word = *name, rest;
-	int err = parser_unescape(parser, word, out, name);
+struct parser {
+	struct text rest;
+	unsigned int clock;
+	bool jobs;
+	const char *usage;		/* what to say if a word is missing */
+	bool escaped;
+	struct text culprit;		/* what an error quotes */
+	const char *why;
+};
 
-	if (err)
-		return err;
-	rest = *name;
-	if (parser_word(&rest, true).len != name->len)
-		return parser_refuse(parser, EINVAL, word,
-				     "a name cannot hold a blank or begin with #");
+static int parser_refuse(struct parser *parser, int error, struct text culprit, const char *why)
+{
+	parser->culprit = culprit;
+	parser->why = why;
+	return -error;
+}
+
+/* Empty at the end of the line or at a comment. Only a name may have a # inside. */
+static struct text parser_word(struct text *rest, bool is_name)
+{
+	struct text word;
+
+	text_skip_blanks(rest);
+	word = (struct text){ rest->at, 0 };
+	for (; rest->len && !text_blank(*rest); text_skip(rest, 1)) {
+		if (rest->at[0] == '#' && !(is_name && word.len))
+			break;
+		word.len++;
+	}
+	return word;
+}
+
+static int parser_check_text(struct parser *parser)
+{
+	struct text line = parser->rest, none = { 0 };
+
+	if (text_take(&line, "\xff\xfe") || text_take(&line, "\xfe\xff"))
+		return parser_refuse(parser, EILSEQ, none, "the input is UTF-16; save it as UTF-8");
+	if (memchr(line.at, '\0', line.len))
+		return parser_refuse(parser, EILSEQ, none,
+				     "the line has NUL bytes, as UTF-16 does; save it as UTF-8");
+	if (parser->jobs && line.len > JOB_LINE_MAX_BYTES)
+		return parser_refuse(parser, E2BIG, none,
+				     "the line is too long; a job has 4096 bytes of data at most");
+	if (!parser->jobs && line.len > LINE_MAX_BYTES)
+		return parser_refuse(parser, E2BIG, none,
+				     "the line is too long; the most is 4096 bytes");
 	return 0;
 }
 
+static bool ends_phrase(const struct parser *parser, struct text word)
+{
+	if (!word.len || text_is_keyword(word, "every"))
+		return true;
+	return parser->jobs && (text_is_keyword(word, "max-delay") ||
+				text_is_keyword(word, "if-new") || text_is_keyword(word, "data"));
+}
+
+/* The words up to a keyword as one, in the culprit, so that "1m 30s" is read, or quoted, whole. */
+static int take_phrase(struct parser *parser)
+{
+	struct text *phrase = &parser->culprit;
+
+	text_skip_blanks(&parser->rest);
+	*phrase = (struct text){ parser->rest.at, 0 };
+	for (struct text ahead = parser->rest; !ends_phrase(parser, parser_word(&ahead, false));) {
+		parser->rest = ahead;
+		phrase->len = ahead.at - phrase->at;
+	}
+	if (!phrase->len)
+		return parser_refuse(parser, EINVAL, *phrase, parser->usage);
+	if (!text_is_utf8(*phrase))
+		return parser_refuse(parser, EILSEQ, *phrase, "the duration is not valid UTF-8");
+	return 0;
+}
+
+static int parser_when(struct parser *parser, struct when *when)
+{
+	return take_phrase(parser) ?:
+	       when_parse(parser->culprit, parser->clock, when, &parser->why);
+}
+
+static int parser_duration(struct parser *parser, uint64_t *ns)
+{
+	return take_phrase(parser) ?: duration_parse(parser->culprit, ns, &parser->why);
+}
+
+static int parser_period(struct parser *parser, uint64_t *ns)
+{
+	int err = parser_duration(parser, ns);
+
+	if (!err && !*ns)
+		return parser_refuse(parser, EINVAL, parser->culprit,
+				     "a period must be above zero");
+	return err;
+}
+
+static void parser_explain(const struct parser *parser, char message[MESSAGE_SIZE])
+{
+	struct text quote = text_clip(parser->culprit, QUOTE_MAX_BYTES);
+
+	if (quote.len)
+		snprintf(message, MESSAGE_SIZE, "'%.*s%s': %s", (int)quote.len, quote.at,
+			 quote.len < parser->culprit.len ? "..." : "", parser->why);
+	else
+		snprintf(message, MESSAGE_SIZE, "%s", parser->why);
+}
+
+static bool take_keyword(struct parser *parser, const char *keyword)
+{
+	struct text ahead = parser->rest;
+
+	if (!text_is_keyword(parser_word(&ahead, false), keyword))
+		return false;
+	parser->rest = ahead;
+	return true;
+}
+
+static int unescape(struct parser *parser, struct text word, char out[NAME_MAX_BYTES + 1])
+{
+	int len = word_decode(word, out, NAME_MAX_BYTES);
+
+	if (len == -E2BIG)
+		return parser_refuse(parser, ENAMETOOLONG, word, NAME_TOO_LONG);
+	if (len < 0 || memchr(out, '\0', len))
+		return parser_refuse(parser, EINVAL, word, "expected \\x01 to \\xff after a \\");
+	out[len] = '\0';
+	return 0;
+}
+
+/* A job's name is any bytes. A timer's is a word of UTF-8, even if its line is "escaped". */
 static int parse_name(struct parser *parser, struct request *request)
 {
-	struct text name = parser_word(&parser->rest, true);
-	int err = parser->escaped ? unescape(parser, &name, request->unescaped) : 0;
+	struct text word = parser_word(&parser->rest, true), name = word, rest;
+	int err;
 
-	if (err)
-		return err;
-	if (!name.len)
-		return parser_refuse(parser, EINVAL, name, parser->usage);
+	if (!word.len)
+		return parser_refuse(parser, EINVAL, word, parser->usage);
+	if (parser->jobs) {
+		request->name = word;
+		return unescape(parser, word, request->unescaped);
+	}
+	if (parser->escaped) {
+		err = unescape(parser, word, request->unescaped);
+		if (err)
+			return err;
+		name = text_of(request->unescaped);
+		rest = name;
+		if (parser_word(&rest, true).len != name.len)
+			return parser_refuse(parser, EINVAL, word,
+					     "a name cannot hold a blank or begin with #");
+	}
 	if (name.len > NAME_MAX_BYTES)
 		return parser_refuse(parser, ENAMETOOLONG, name, NAME_TOO_LONG);
 	if (!text_is_utf8(name))
@@ -58,21 +199,74 @@ static int parse_name(struct parser *parser, struct request *request)
 	return 0;
 }
 
-static int parse_times(struct parser *parser, struct request *request)
+/* The rest of the line, # and all, less the blanks around it. */
+static int parse_data(struct parser *parser, struct request *request)
 {
+	struct text data;
+	int len;
+
+	text_skip_blanks(&parser->rest);
+	data = parser->rest;
+	text_skip(&parser->rest, data.len);
+	while (data.len && text_blank((struct text){ data.at + data.len - 1, 1 }))
+		data.len--;
+	len = word_decode(data, request->data, sizeof(request->data));
+	if (len == -E2BIG)
+		return parser_refuse(parser, E2BIG, text_of(""), TOO_MUCH_DATA);
+	if (len < 0)
+		return parser_refuse(parser, EINVAL, data, "in data, write a backslash as \\x5c");
+	request->data_size = len;
+	return 0;
+}
+
+static int parse_put(struct parser *parser, struct request *request)
+{
+	int err = parser_when(parser, &request->when);
+
+	while (!err) {
+		if (take_keyword(parser, "every"))
+			err = parser_period(parser, &request->interval_ns);
+		else if (take_keyword(parser, "max-delay"))
+			err = parser_period(parser, &request->max_delay_ns);
+		else if (take_keyword(parser, "if-new"))
+			request->if_new = true;
+		else if (take_keyword(parser, "data"))
+			err = parse_data(parser, request);
+		else
+			break;
+	}
+	return err;
+}
+
+/* What follows the verb and any name. */
+static int parse_operands(struct parser *parser, struct request *request)
+{
+	struct when *when = &request->when;
 	int err;
 
-	if (request->verb == VERB_ADVANCE)
-		return parser_duration(parser, &request->when.ns);
-
-	err = parser_when(parser, &request->when);
-	/* Only "every" can follow a phrase. */
-	if (err || !parser_word(&parser->rest, false).len)
-		return err;
-	err = parser_period(parser, &request->interval_ns);
-	if (!err)
-		when_repeat(&request->when, request->interval_ns);
-	return err;
+	switch (request->verb) {
+	case VERB_ADD:
+	case VERB_RESET:
+	case VERB_SET:
+		err = parser_when(parser, when);
+		if (err || !take_keyword(parser, "every"))
+			return err;
+		return parser_period(parser, &request->interval_ns);
+	case VERB_PUT:
+		return parse_put(parser, request);
+	case VERB_RETRY:
+		return parser_when(parser, when);
+	case VERB_TAKE:
+		return take_keyword(parser, "lease") ? parser_duration(parser, &when->ns) : 0;
+	case VERB_RENEW:
+	case VERB_ADVANCE:
+		return parser_duration(parser, &when->ns);
+	case VERB_DUMP:
+		request->then_quit = take_keyword(parser, "quit");
+		return 0;
+	default:
+		return 0;
+	}
 }
 
 /* As text_take(), but any run of blanks stands for a space. */
@@ -114,47 +308,45 @@ static int parse_comment(struct parser *parser, struct request *request)
 
 static int parse_verb(struct parser *parser, struct text word, struct request *request)
 {
-	parser->escaped = text_is_keyword(word, "escaped");
+	enum dialect dialect = parser->jobs ? FOR_JOBS : FOR_TIMERS;
+	const char *why = "unknown command; see tickwheel pipe --help";
+
+	parser->escaped = !parser->jobs && text_is_keyword(word, "escaped");
 	if (parser->escaped)
 		word = parser_word(&parser->rest, false);
 	for (size_t verb = VERB_ADD; verb < ARRAY_SIZE(forms); verb++) {
-		if (text_is_keyword(word, forms[verb].keyword)) {
+		if (forms[verb].dialects & dialect && text_is_keyword(word, forms[verb].keyword)) {
 			request->verb = verb;
+			parser->usage = forms[verb].usage;
 			return 0;
 		}
 	}
-	if (word.len && (word.at[0] == '{' || word.at[0] == '['))
-		return parser_refuse(parser, EINVAL, word,
-				     "the input is not JSON; write add NAME WHEN");
-	if (word.len && word.at[0] == '\033')
-		return parser_refuse(parser, EINVAL, word,
-				     "the line has a terminal's colour codes");
-	return parser_refuse(parser, EINVAL, word, "unknown command; see tickwheel pipe --help");
+	if (parser->jobs)
+		why = "unknown command for a job wheel; see tickwheel pipe --help";
+	else if (word.len && (word.at[0] == '{' || word.at[0] == '['))
+		why = "the input is not JSON; write add NAME WHEN";
+	else if (word.len && word.at[0] == '\033')
+		why = "the line has a terminal's colour codes";
+	return parser_refuse(parser, EINVAL, word, why);
 }
 
 static int parse_line(struct parser *parser, struct request *request)
 {
 	struct text word = parser_word(&parser->rest, false);
-	const struct form *form;
 	int err;
 
 	if (!word.len)
-		return parse_comment(parser, request);
+		return parser->jobs ? 0 : parse_comment(parser, request);
 	err = parse_verb(parser, word, request);
-	form = &forms[request->verb];
-	parser->usage = form->usage;
-	if (!err && form->named)
+	if (!err && forms[request->verb].named)
 		err = parse_name(parser, request);
-	if (!err && form->timed)
-		err = parse_times(parser, request);
+	err = err ?: parse_operands(parser, request);
 	if (err)
 		return err;
 
+	when_repeat(&request->when, request->interval_ns);
 	word = parser_word(&parser->rest, false);
-	request->then_quit = request->verb == VERB_DUMP && text_is_keyword(word, "quit");
-	if (request->then_quit)
-		word = parser_word(&parser->rest, false);
-	return word.len ? parser_refuse(parser, EINVAL, word, form->usage) : 0;
+	return word.len ? parser_refuse(parser, EINVAL, word, parser->usage) : 0;
 }
 
 /* Whether @name opens a quotation, or ends in a backslash, that was meant to take in a blank. */
@@ -170,26 +362,20 @@ static bool is_half_quoted(struct text name)
 	return name.len && name.at[name.len - 1] == '\\';
 }
 
-int request_parse(struct text line, unsigned int clock, struct request *request,
-		  char message[MESSAGE_SIZE])
+int request_parse(struct text line, enum dialect dialect, unsigned int clock,
+		  struct request *request)
 {
-	static const char *const keywords[] = { "every", NULL };
-	struct parser parser = { .rest = line, .clock = clock, .keywords = keywords };
+	struct parser parser = { .rest = line, .jobs = dialect == FOR_JOBS, .clock = clock };
 	int err;
 
 	memset(request, 0, offsetof(struct request, unescaped));
-	err = parser_check_text(&parser);
-	if (!err && line.len > LINE_MAX_BYTES)
-		err = parser_refuse(&parser, E2BIG, text_of(""),
-				    "the line is too long; the most is 4096 bytes");
-	if (!err)
-		err = parse_line(&parser, request);
+	err = parser_check_text(&parser) ?: parse_line(&parser, request);
 	if (!err)
 		return 0;
 
-	if (err == -EINVAL && is_half_quoted(request->name))
+	if (err == -EINVAL && !parser.jobs && is_half_quoted(request->name))
 		parser_refuse(&parser, EINVAL, request->name,
 			      "names have no quoting; write one word, as in my_tea");
-	parser_explain(&parser, message);
+	parser_explain(&parser, request->message);
 	return err;
 }

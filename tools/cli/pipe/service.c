@@ -8,6 +8,7 @@
 #include "util/replace.h"
 #include "wheel/device.h"
 #include "wheel/events.h"
+#include "wheel/file.h"
 
 /* A deadline that is only just past is a near miss, and has no others behind it. */
 #define LONG_PAST_NS	(100 * NS_PER_MS)
@@ -80,7 +81,8 @@ static int advance(struct service *service, uint64_t ns)
 	if (err)
 		return err;
 	service->manual_ns += ns;
-	timers_collect(&service->timers);
+	if (!service->worker.active)
+		timers_collect(&service->timers);
 	return 0;
 }
 
@@ -104,7 +106,7 @@ static struct tickwheel_op *enqueue(struct service *service, struct name *name, 
 }
 
 /* Once for each kind: a million lines may share the mistake. */
-void service_warn(struct service *service, const struct when *when, uint64_t line)
+static void warn(struct service *service, const struct when *when, uint64_t line)
 {
 	if (!when->doubt || service->warned & 1 << when->doubt)
 		return;
@@ -153,7 +155,7 @@ static int schedule(struct service *service, const struct request *request, uint
 		name = names_add(&timers->names, request->name);
 	if (!name)
 		return -ENOMEM;
-	service_warn(service, &request->when, line);
+	warn(service, &request->when, line);
 	arm(service, name, request, line);
 	return 0;
 }
@@ -229,6 +231,14 @@ static int execute(struct service *service, const struct request *request, uint6
 	case VERB_SAVE:
 		save(service, line);
 		break;
+	case VERB_PUT:
+	case VERB_CANCEL_JOB:
+	case VERB_TAKE:
+	case VERB_DONE:
+	case VERB_RETRY:
+	case VERB_RENEW:
+		warn(service, &request->when, line);
+		return worker_run(&service->worker, request);
 	case VERB_ADVANCE:
 		service_flush(service);
 		return advance(service, request->when.ns);
@@ -253,10 +263,17 @@ void service_run(struct service *service, const struct request *request, uint64_
 {
 	int err = execute(service, request, line);
 
-	if (!err)
+	if (err >= 0)
 		return;
 	service_flush(service);
-	service_error(service, line, 1, request->name, -err, device_strerror(-err));
+	if (!service->worker.active)
+		service_error(service, line, 1, request->name, -err, device_strerror(-err));
+	else if (err == -ESRCH)
+		service_error(service, line, 1, request->name, ENOENT,
+			      "this pipe has not taken such a job");
+	else
+		service_error(service, line, 1, request->name, -err,
+			      file_strerror(service->timers.wheel, -err));
 }
 
 /* Whether a line with no end is the start of a dump's first. A late, bare # may be anyone's. */
@@ -291,26 +308,34 @@ static bool refuse_torn(struct service *service, const struct line *line, enum v
 
 static void run_line(struct service *service, const struct line *line)
 {
-	char message[MESSAGE_SIZE];
+	enum dialect dialect = service_dialect(service);
 	struct request request;
-	int err = request_parse(line->text, service->timers.clock, &request, message);
+	int err = request_parse(line->text, dialect, service->timers.clock, &request);
 
-	if (refuse_torn(service, line, request.verb))
+	if (dialect == FOR_TIMERS && refuse_torn(service, line, request.verb))
 		return;
 	if (err) {
 		service_flush(service);
-		service_error(service, line->number, 1, request.name, -err, message);
+		service_error(service, line->number, 1, request.name, -err, request.message);
 	} else {
 		service_run(service, &request, line->number);
 	}
 }
 
+void service_offer(struct service *service)
+{
+	while (!service->quit && !service->stopping &&
+	       output_backlog() < service->timers.budget.backlog &&
+	       worker_answer(&service->worker, service->timers.json))
+		;
+}
+
 void service_line(struct service *service, const struct line *line)
 {
-	if (service->worker.active)
-		worker_line(service, line);
-	else if (line->text.len)
+	if (line->text.len)
 		run_line(service, line);
+	if (service->worker.active)
+		service_offer(service);
 	if (line->last)
 		service_end_input(service);
 }

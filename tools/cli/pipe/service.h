@@ -43,6 +43,11 @@ static inline bool service_busy(const struct service *service)
 	return service->timers.due.count || service->listing.stage;
 }
 
+static inline enum dialect service_dialect(const struct service *service)
+{
+	return service->worker.active ? FOR_JOBS : FOR_TIMERS;
+}
+
 /* Prints some of what is owed. Returns about how many timers that took, and at least 1. */
 size_t service_step(struct service *service);
 
@@ -56,8 +61,8 @@ void service_end_input(struct service *service);
 /* Makes all earlier lines take effect. */
 void service_flush(struct service *service);
 
-/* Prints the doubt that @when raises, if any. */
-void service_warn(struct service *service, const struct when *when, uint64_t line);
+/* Answers as many takes as there are due jobs. */
+void service_offer(struct service *service);
 
 /* One error event for @count lines from @line on. */
 void service_error(struct service *service, uint64_t line, uint64_t count, struct text name,

@@ -117,10 +117,3 @@ void state_open(struct state *state, const char *name, struct timers *timers)
 	if (err)
 		die(EXIT_FAILURE, "cannot keep the state in %s: %s", name, replace_strerror(-err));
 }
-
-void state_close(struct state *state)
-{
-	if (state->path)
-		close(state->lock);
-	free(state->path);
-}

@@ -16,7 +16,6 @@ struct state {
 
 /* Locks the file, making one with no timer if there is none. Exits on failure. */
 void state_open(struct state *state, const char *name, struct timers *timers);
-void state_close(struct state *state);
 
 /* No event may be waiting to be printed. Returns 0 or a negative errno. */
 int state_save(struct state *state, struct timers *timers);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The end of "tickwheel pipe": no timer and no line may go without a word. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "pipe/loop.h"
 #include "time/clock.h"
@@ -99,10 +98,10 @@ static bool keep_timers(struct pipe *pipe, bool finished)
 /* Returns whether the line would have done anything. */
 static bool report_line(const struct pipe *pipe, const struct line *line)
 {
-	char message[MESSAGE_SIZE];
+	const struct service *service = &pipe->service;
 	struct request request;
 
-	if (!request_parse(line->text, pipe->service.timers.clock, &request, message) &&
+	if (!request_parse(line->text, service_dialect(service), service->timers.clock, &request) &&
 	    (request.verb == VERB_NONE || request.verb == VERB_QUIT))
 		return false;
 	complain("%s, line %" PRIu64 ": came too late, and was not run: %.*s", pipe->input.name,
@@ -132,10 +131,11 @@ static bool close_input(struct pipe *pipe)
 	return !lost && !unread;
 }
 
-int stop_pipe(struct pipe *pipe, bool finished)
+bool stop_pipe(struct pipe *pipe, bool finished)
 {
 	struct service *service = &pipe->service;
 	bool ok = !pipe->input.failed;
+	size_t runs;
 
 	run_late_lines(pipe);
 	if (finished || service->state.path)
@@ -152,5 +152,9 @@ int stop_pipe(struct pipe *pipe, bool finished)
 			 service->first_error);
 	if (service->errors > 1)
 		complain("%" PRIu64 " lines failed in all", service->errors);
-	return ok && !service->errors ? EXIT_SUCCESS : EXIT_FAILURE;
+	runs = service->worker.runs.count;
+	if (runs)
+		complain("%zu job%s taken and not finished, and will be retried", runs,
+			 runs == 1 ? " was" : "s were");
+	return ok && !service->errors;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <malloc.h>
-#include <stdlib.h>
 
 #include "pipe/timers.h"
 #include "util/output.h"
@@ -16,14 +15,6 @@ void timers_init(struct timers *timers)
 	/* A time namespace that is ahead of its host has times that the host never had. */
 	must(tickwheel_get_info(timers->wheel, &info), "read the clock");
 	timers->floor_ns = info.offset_ns > 0 ? info.offset_ns : 0;
-}
-
-void timers_destroy(struct timers *timers)
-{
-	tickwheel_close(timers->wheel);
-	agenda_clear(&timers->due);
-	names_clear(&timers->names);
-	free(timers->unsent.records.bytes);
 }
 
 uint64_t timers_aim(struct timers *timers, struct name *name, int64_t deadline_ns)

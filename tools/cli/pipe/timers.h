@@ -33,7 +33,6 @@ struct timers {
 
 /* @timers has its wheel, clock and budget, and is otherwise zeroed. */
 void timers_init(struct timers *timers);
-void timers_destroy(struct timers *timers);
 
 /* A name's address is its timer's user_data. */
 static inline struct name *timers_name(uint64_t user_data)

@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the lines of "tickwheel pipe --wheel" do. */
+/* What the lines about jobs do, in "tickwheel pipe --wheel". */
 #ifndef CLI_WORKER_H
 #define CLI_WORKER_H
 
-#include "pipe/input.h"
+#include <tickwheel.h>
 
-struct service;
+#include "pipe/names.h"
+#include "pipe/request.h"
+#include "util/queue.h"
 
-/* Starts zeroed. */
 struct worker {
 	bool active;		/* the wheel is one of jobs */
+	struct tickwheel *wheel;
+	unsigned int clock;
 	struct queue takes;	/* the lease of each take that is yet to be answered */
-	void *runs;		/* a tsearch() tree, by name, of the jobs that the client has */
-	size_t run_count;
+	struct names runs;	/* the jobs that the client has */
 };
 
 static inline bool worker_is_waiting(const struct worker *worker)
@@ -20,12 +22,10 @@ static inline bool worker_is_waiting(const struct worker *worker)
 	return queue_text(&worker->takes).len;
 }
 
-void worker_line(struct service *service, const struct line *line);
+/* Fails with the wheel's negative errno, or -ESRCH for a job that the client has not taken. */
+int worker_run(struct worker *worker, const struct request *request);
 
-/* Answers as many takes as there are due jobs. */
-void worker_offer(struct service *service);
-
-/* Says how many jobs go back to the wheel unfinished. */
-void worker_destroy(struct worker *worker);
+/* Answers the first take. Returns false if there is none, or no job is due. */
+bool worker_answer(struct worker *worker, bool json);
 
 #endif

@@ -209,15 +209,14 @@ static void read_jobs_line(struct reader *reader)
 
 static void read_dump_line(struct reader *reader)
 {
-	char message[MESSAGE_SIZE];
 	struct request request;
 	struct saved_job *job;
-	int err = request_parse(reader->rest, reader->clock, &request, message);
+	int err = request_parse(reader->rest, FOR_TIMERS, reader->clock, &request);
 
 	if (reader->place == AT_START && err != -EOPNOTSUPP && request.verb != VERB_DUMP_BEGINS)
 		refuse(reader, "this is neither from 'tickwheel save' nor a dump of pipe");
 	if (err)
-		refuse(reader, message);
+		refuse(reader, request.message);
 
 	if (reader->place == AT_START) {
 		reader->clock = request.clock;

@@ -7,19 +7,8 @@
 #include "jobs/word.h"
 #include "saved/saved.h"
 #include "time/clock.h"
-#include "time/date.h"
 
 #define BATCH	64
-
-static void write_time(FILE *file, const char *key, uint64_t ns, unsigned int clock)
-{
-	if (ns == TICKWHEEL_NEVER)
-		fprintf(file, " %s=never", key);
-	else if (clock == TICKWHEEL_CLOCK_MANUAL)
-		fprintf(file, " %s=@%s", key, duration_seconds(ns).text);
-	else
-		fprintf(file, " %s=@%s", key, date_exact(when_date_of(ns, clock)).text);
-}
 
 static void write_name(FILE *file, const char *key, const char *name)
 {
@@ -51,15 +40,15 @@ static void write_job(FILE *file, const struct tickwheel_job *job, unsigned int 
 	struct text data = { (const char *)job->data, job->data_size };
 	char word[WORD_SIZE(SAVED_CHUNK)];
 
-	fprintf(file, "job %s", word_of_name(word, text_of(job->name)));
-	write_time(file, "when", job->deadline_ns, clock);
+	fprintf(file, "job %s when=%s", word_of_name(word, text_of(job->name)),
+		when_exact(job->deadline_ns, clock).text);
 	if (job->attempts)
 		fprintf(file, " attempts=%u", job->attempts);
 	if (job->interval_ns)
 		fprintf(file, " every=%s count=%" PRIu64, duration_exact(job->interval_ns).text,
 			(uint64_t)job->count);
 	if (job->interval_ns && job->next_ns)
-		write_time(file, "next", job->next_ns, clock);
+		fprintf(file, " next=%s", when_exact(job->next_ns, clock).text);
 	fputc('\n', file);
 	while (data.len) {
 		struct text chunk = { data.at, MIN(data.len, SAVED_CHUNK) };

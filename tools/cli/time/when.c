@@ -179,8 +179,26 @@ int64_t when_on_clock(const struct when *when, unsigned int clock)
 	return when->kind == WHEN_DATE ? shift(when->ns, -clock_epoch(clock)) : (int64_t)when->ns;
 }
 
-uint64_t when_date_of(int64_t ns, unsigned int clock)
+unsigned int when_for_wheel(const struct when *when, unsigned int clock, uint64_t *ns)
 {
-	ns = shift(ns, clock_epoch(clock));
-	return ns > 0 ? ns : 0;
+	int64_t time = when_on_clock(when, clock);
+
+	*ns = time > 0 ? time : 0;
+	return when->kind == WHEN_DELAY ? 0 : TICKWHEEL_ABSOLUTE;
+}
+
+struct label when_exact(int64_t ns, unsigned int clock)
+{
+	struct label label = { "@" };
+	int64_t date;
+
+	if (ns == TICKWHEEL_NEVER)
+		return (struct label){ "never" };
+	if (clock == TICKWHEEL_CLOCK_MANUAL) {
+		stpcpy(label.text + 1, duration_seconds(ns).text);
+	} else {
+		date = shift(ns, clock_epoch(clock));
+		stpcpy(label.text + 1, date_exact(date > 0 ? date : 0).text);
+	}
+	return label;
 }

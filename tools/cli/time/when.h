@@ -41,7 +41,10 @@ const char *when_doubt_message(const struct when *when);
 /* The time on @clock, for all but a delay. A date before the clock's start is negative. */
 int64_t when_on_clock(const struct when *when, unsigned int clock);
 
-/* The date of a time on a real @clock. */
-uint64_t when_date_of(int64_t ns, unsigned int clock);
+/* A deadline as the wheel takes it, which is never negative. Returns its flags. */
+unsigned int when_for_wheel(const struct when *when, unsigned int clock, uint64_t *ns);
+
+/* A time on @clock as a file keeps it: when_parse() gives it back, after a reboot too. */
+struct label when_exact(int64_t ns, unsigned int clock);
 
 #endif

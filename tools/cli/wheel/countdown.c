@@ -19,11 +19,10 @@ struct run {
 
 static void prepare(struct run *run, size_t index, bool periodic)
 {
-	const struct when *when = &run->operands[index].when;
-	int64_t ns = when_on_clock(when, run->clock);
+	uint64_t ns;
+	unsigned int flags = when_for_wheel(&run->operands[index].when, run->clock, &ns);
 
-	tickwheel_prep_add(&run->ops[index], ns > 0 ? ns : 0, periodic ? ns : 0, index,
-			   when->kind == WHEN_DELAY ? 0 : TICKWHEEL_ABSOLUTE);
+	tickwheel_prep_add(&run->ops[index], ns, periodic ? ns : 0, index, flags);
 }
 
 static void submit(struct run *run)

@@ -148,7 +148,8 @@ TEST(a_date_survives_the_trip_through_each_clock)
 	for (size_t i = 0; i < 10000 * ARRAY_SIZE(clocks); i++) {
 		unsigned int clock = clocks[i % ARRAY_SIZE(clocks)];
 
-		assert_int_equal(when_date_of(when_on_clock(&when, clock), clock), when.ns);
+		assert_string_equal(when_exact(when_on_clock(&when, clock), clock).text,
+				    "@2031-05-04T07:00:00.000000001Z");
 	}
 }
 

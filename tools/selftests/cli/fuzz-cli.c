@@ -11,7 +11,6 @@
 #include "jobs/word.h"
 #include "pipe/lines.h"
 #include "pipe/names.h"
-#include "pipe/order.h"
 #include "pipe/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -60,34 +59,33 @@ static void toggle_name(struct names *names, struct text text)
 }
 
 /* Any bytes, written as a job's name and data, must be read back as they were. */
-static void check_order(struct text bytes)
+static void check_put(struct text bytes)
 {
 	static char line[WORD_SIZE(NAME_MAX_BYTES + TICKWHEEL_JOB_DATA_MAX) + 32];
 	static char name[WORD_SIZE(NAME_MAX_BYTES)], data[WORD_SIZE(TICKWHEEL_JOB_DATA_MAX)];
 	struct text short_name = text_clip(bytes, NAME_MAX_BYTES);
-	char message[MESSAGE_SIZE];
-	struct order order;
+	struct request put;
 
-	order_parse(bytes, 0, &order, message);
+	request_parse(bytes, FOR_JOBS, 0, &put);
 	bytes = text_clip(bytes, TICKWHEEL_JOB_DATA_MAX);
 	if (!short_name.len || memchr(short_name.at, '\0', short_name.len))
 		short_name = text_of("a");
 	sprintf(line, "put %s 0 data %s", word_of_name(name, short_name),
 		word_of_data(data, bytes));
-	assert(!order_parse(text_of(line), 0, &order, message));
-	assert(strlen(order.name) == short_name.len);
-	assert(!memcmp(order.name, short_name.at, short_name.len));
-	assert(order.put.data_size == bytes.len && !memcmp(order.data, bytes.at, bytes.len));
+	assert(!request_parse(text_of(line), FOR_JOBS, 0, &put));
+	assert(strlen(put.unescaped) == short_name.len);
+	assert(!memcmp(put.unescaped, short_name.at, short_name.len));
+	assert(put.data_size == bytes.len && !memcmp(put.data, bytes.at, bytes.len));
 }
 
 static void check_line(struct names *names, struct text line)
 {
 	/* A copy of the exact size, so that the sanitizer sees a read past its end. */
-	char *copy = memcpy(malloc(line.len), line.at, line.len), message[MESSAGE_SIZE] = "";
+	char *copy = memcpy(malloc(line.len), line.at, line.len);
 	struct request request;
 
-	if (request_parse((struct text){ copy, line.len }, 0, &request, message)) {
-		assert(message[0] && strlen(message) < MESSAGE_SIZE - 1);
+	if (request_parse((struct text){ copy, line.len }, FOR_TIMERS, 0, &request)) {
+		assert(request.message[0] && strlen(request.message) < MESSAGE_SIZE - 1);
 	} else {
 		if (request.when.ns != TICKWHEEL_NEVER)
 			check_round_trip(request.when.ns);
@@ -97,7 +95,7 @@ static void check_line(struct names *names, struct text line)
 		toggle_name(names, request.name);
 	check_escaped((struct text){ copy, line.len }, true);
 	check_escaped((struct text){ copy, line.len }, false);
-	check_order((struct text){ copy, line.len });
+	check_put((struct text){ copy, line.len });
 	free(copy);
 }
 

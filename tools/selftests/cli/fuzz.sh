@@ -20,8 +20,8 @@ printf '%s\n' '# tickwheel dump version 1, clock manual' 'escaped add \x1b\x5c 1
 printf '%s\n' 'put a\x20 1s every 2s max-delay 3s if-new data \x00 #' 'take lease 1s' 'done a' \
 	'retry a never' 'renew a 1' >"$out.corpus/jobs"
 seq -f 'sync %g' 70 >"$out.corpus/names"
-for part in time/clock time/date time/duration time/when time/zone pipe/lines pipe/names pipe/order pipe/parser pipe/request \
-	jobs/word util/text; do
+for part in time/clock time/date time/duration time/when time/zone pipe/lines pipe/names \
+	pipe/request jobs/word util/text; do
 	set -- "$@" "tools/cli/$part.c"
 done
 clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Itools/lib -Imodule/uapi -o "$out" \
