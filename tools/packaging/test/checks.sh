@@ -13,23 +13,17 @@ VERSION=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' /srv/tree/dkms.conf)
 MAKEFLAGS=-j$(nproc)
 export HERE VERSION MAKEFLAGS
 
-# check DESCRIPTION COMMAND...: the first command to fail in it fails the check.
-check() {
-	local status start=$SECONDS
+# shellcheck source=tools/selftests/support/tap.sh
+. /srv/tree/tools/selftests/support/tap.sh
 
+# check DESCRIPTION COMMAND...: here it is traced, and the first command to fail in it fails it.
+check() {
 	(
 		set -ex
 		"${@:2}"
 	) &>/srv/output
-	status=$?
+	verdict "$1" $? "$(tail -n 30 /srv/output)"
 	cat <(echo "=== $1") /srv/output >>/srv/log
-	if [ $status = 0 ]; then
-		echo "ok - $1"
-	else
-		echo "not ok - $1"
-		tail -n 30 /srv/output
-	fi
-	((SECONDS - start < 30)) || echo "that took $((SECONDS - start)) s"
 }
 
 # check_old DESCRIPTION COMMAND...: a check that needs release 1.1.0.
@@ -37,7 +31,7 @@ check_old() {
 	if [ -d /srv/old ]; then
 		check "$@"
 	else
-		echo "SKIP $1: release 1.1.0 is not in this tree's history"
+		skip "$1" "release 1.1.0 is not in this tree's history"
 	fi
 }
 

@@ -23,8 +23,8 @@ isolate() {
 overlay() {
 	local base
 
-	base=$("$TOP/tools/packaging/test/base-root" "${@:2}")
-	mkdir -p "$1"/{root,upper,work}
-	mount -t overlay -o "lowerdir=$base,upperdir=$1/upper,workdir=$1/work,volatile" overlay "$1/root"
+	base=$("$TOP/tools/packaging/test/base-root" "${@:2}") && mkdir -p "$1"/{root,upper,work} &&
+		mount -t overlay -o "lowerdir=$base,upperdir=$1/upper,workdir=$1/work,volatile" \
+			overlay "$1/root" || return
 	rm -f "$1/root/var/lib/man-db/auto-update" # man needs no index, which is slow to make
 }

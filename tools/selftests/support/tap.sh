@@ -5,17 +5,23 @@
 tap_count=0
 tap_status=0
 
-# check NAME COMMAND...: a case that passes if the command, run in a subshell, succeeds.
-# Its output is shown if it fails. As in any condition, "set -e" does not apply to it.
-check() {
+# verdict NAME STATUS OUTPUT: a case that has run. Its output is shown if it failed.
+verdict() {
 	tap_count=$((tap_count + 1))
-	if tap_output=$(shift && "$@" 2>&1); then
+	if [ "$2" = 0 ]; then
 		echo "ok $tap_count - $1"
 	else
-		printf '%s\n' "$tap_output" | sed 's/^/# /'
+		printf '%s\n' "$3" | sed 's/^/# /'
 		echo "not ok $tap_count - $1"
 		tap_status=1
 	fi
+}
+
+# check NAME COMMAND...: a case that passes if the command, run in a subshell, succeeds.
+# As in any condition, "set -e" does not apply to it.
+check() {
+	tap_output=$(shift && "$@" 2>&1) && tap_exit=0 || tap_exit=$?
+	verdict "$1" "$tap_exit" "$tap_output"
 }
 
 # cases FUNCTION...: check each, under its own name.
