@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local x86-kernels
 /* tickwheel after and tickwheel every. */
-#include <pty.h>
-
 #include "process.h"
 
 TEST(after_runs_the_textbook_example)
@@ -32,33 +30,15 @@ TEST(words_that_make_one_time_are_one_timer)
 	assert_has(run("every 1m 30s --count 1 --clock manual", "").out, " every=1m30s\n");
 }
 
-static int terminal;
-
-static void complain_to_terminal(void)
-{
-	dup2(terminal, STDERR_FILENO);
-}
-
-static const char *hint_for(const char *operands)
-{
-	struct process after;
-	int master;
-
-	assert_ok(openpty(&master, &terminal, NULL, NULL, NULL));
-	after = process_start(complain_to_terminal, "after --clock manual %s", operands);
-	close(terminal);
-	after.out = master;
-	return process_finish(&after).out;
-}
-
 TEST(two_whole_durations_stay_two_timers_with_a_hint_on_a_terminal)
 {
 	struct outcome outcome = run("after --clock manual 1m 30s", "");
 
 	assert_int_equal(occurrences(outcome.out, "fired"), 2);
 	assert_string_equal(outcome.err, "");
-	assert_has(hint_for("1m 30s"), "two timers; for one, write '1m 30s'");
-	assert_string_equal(hint_for("8s 3s 1m"), "");
+	assert_has(run_on_terminal(STDERR_FILENO, "after --clock manual 1m 30s"),
+		   "two timers; for one, write '1m 30s'");
+	assert_string_equal(run_on_terminal(STDERR_FILENO, "after --clock manual 8s 3s 1m"), "");
 }
 
 TEST(the_manual_clock_does_not_wait_for_never)
@@ -99,10 +79,7 @@ TEST(after_waits_on_each_real_clock)
 
 TEST(after_says_when_the_wheel_is_full)
 {
-	struct outcome outcome = run("after --max-timers 1 1h 2h", "");
-
-	assert_int_equal(outcome.status, 1);
-	assert_has(outcome.err, "'2h': the wheel is full");
+	assert_failure(run("after --max-timers 1 1h 2h", ""), "'2h': the wheel is full");
 }
 
 TEST(every_counts_the_periods_within_a_tick)

@@ -28,18 +28,9 @@ static void cover(const char *path, unsigned long flags)
 	assert_ok(mount("none", path, "tmpfs", flags, "mode=755"));
 }
 
-static void put(const char *path, const char *start, const char *rest)
-{
-	int fd = creat(path, 0755);
-
-	assert_ok(dprintf(fd, "%s%s\n", start, rest));
-	close(fd);
-}
-
 static void set_scene(void)
 {
 	struct stat device;
-	char *path;
 
 	assert_ok(stat(TICKWHEEL_DEVICE, &device));
 	assert_ok(unshare(CLONE_NEWNS));
@@ -47,14 +38,14 @@ static void set_scene(void)
 	umask(0);
 
 	cover("/etc", 0);
-	put("/etc/passwd", "nobody:x:65534:65534::/:/bin/sh", "");
-	put("/etc/group", "tickwheel:x:321:", scene.members ? scene.members : "");
-	put("/etc/modinfo", "#!/bin/sh\n", scene.modinfo ? scene.modinfo : "exit 1");
-	assert_ok(asprintf(&path, "/etc:%s", getenv("PATH")));
-	setenv("PATH", path, 1);
+	file_put("/etc/passwd", "nobody:x:65534:65534::/:/bin/sh\n");
+	file_put("/etc/group", text_printf("tickwheel:x:321:%s\n", scene.members ?: ""));
+	file_put("/etc/modinfo", text_printf("#!/bin/sh\n%s\n", scene.modinfo ?: "exit 1"));
+	assert_ok(chmod("/etc/modinfo", 0755));
+	setenv("PATH", text_printf("/etc:%s", getenv("PATH")), 1);
 
 	cover("/dev", scene.dev_flags);
-	put("/dev/null", "", "");
+	file_put("/dev/null", "");
 	if (scene.mode) {
 		assert_ok(mknod(TICKWHEEL_DEVICE, S_IFCHR | scene.mode, device.st_rdev));
 		assert_ok(chown(TICKWHEEL_DEVICE, 0, GROUP));
@@ -66,26 +57,23 @@ static void set_scene(void)
 	}
 }
 
-static void assert_advice(void (*prepare)(void), const char *arguments, const char *cause,
-			  const char *cure)
+static const char *assert_advice(void (*prepare)(void), const char *arguments, const char *cause,
+				 const char *cure)
 {
 	struct outcome outcome = run_prepared(prepare, arguments);
 
-	assert_has(outcome.err, cause);
+	assert_failure(outcome, cause);
 	assert_has(outcome.err, cure);
-	assert_int_equal(outcome.status, 1);
+	return outcome.err;
 }
 
 static void assert_refusal(struct scene setting, const char *cause, const char *cure)
 {
-	struct outcome outcome;
+	const char *err;
 
 	scene = setting;
-	outcome = run_prepared(set_scene, "after 1ms");
-	assert_has(outcome.err, cause);
-	assert_has(outcome.err, cure);
-	assert_has(outcome.err, "add --local");
-	assert_int_equal(outcome.status, 1);
+	err = assert_advice(set_scene, "after 1ms", cause, cure);
+	assert_has(err, "add --local");
 }
 
 TEST(module_not_installed)
@@ -144,8 +132,7 @@ TEST(the_administrators_limits_are_named)
 	assert_ok(file_write(MIN_TICK, "5000000"));
 	outcome = run("after --tick 1ms 0", "");
 	assert_ok(file_write(MIN_TICK, "%llu", usual));
-	assert_has(outcome.err, "below 5ms, the module's min_tick_ns");
-	assert_int_equal(outcome.status, 1);
+	assert_failure(outcome, "below 5ms, the module's min_tick_ns");
 	assert_has(run("after --max-timers 1000000000 0", "").err, "module's max_timers");
 }
 
@@ -200,11 +187,10 @@ TEST(a_wheel_file_of_keys_has_no_jobs_but_can_be_seen)
 
 static const char *versions_with(const char *version, const char *srcversion)
 {
-	char *modinfo;
-
-	assert_ok(asprintf(&modinfo, "echo 'version:   %s'; echo 'srcversion: %s'", version,
-			   srcversion));
-	scene = (struct scene){ .modinfo = modinfo };
+	scene = (struct scene){
+		.modinfo = text_printf("echo 'version:   %s'; echo 'srcversion: %s'", version,
+				       srcversion),
+	};
 	return run_prepared(set_scene, "--version").out;
 }
 

@@ -2,13 +2,10 @@
 // runs: x86-kernels
 /* tickwheel list and tickwheel show, on wheels that this process holds. */
 #include <fcntl.h>
-#include <pty.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/prctl.h>
 
-#include <tickwheel.h>
-
+#include "fixture.h"
 #include "process.h"
 
 /* At 2 s on 8 slots of 1 s and two levels, with a timer in each kind of place. */
@@ -28,9 +25,7 @@ static int make_wheel(void)
 
 static struct outcome inspect(void (*prepare)(void), int fd, const char *options)
 {
-	struct process process = process_start(prepare, "show %d:%d%s", getpid(), fd, options);
-
-	return process_finish(&process);
+	return run_prepared(prepare, text_printf("show %d:%d%s", getpid(), fd, options));
 }
 
 static void assert_fits_80_columns(const char *text)
@@ -50,8 +45,7 @@ TEST(list_has_a_shared_wheel_once_with_every_holder)
 
 	/* Only the copy survives exec, so the pipe holds it beside its own wheel. */
 	wheel_open_bare();
-	pipe = process_start(NULL, "pipe");
-	process_sync(&pipe);
+	pipe = pipe_start(NULL, "", "");
 	assert_ok(fcntl(copy, F_SETFD, FD_CLOEXEC));
 	out = run("list --json", "").out;
 
@@ -87,10 +81,9 @@ TEST(list_fits_80_columns_and_escapes_a_holders_name)
 
 TEST(other_users_are_told_what_they_cannot_see)
 {
-	struct outcome outcome = inspect(become_nobody, make_wheel(), "");
+	struct outcome outcome;
 
-	assert_has(outcome.err, "Permission denied; try sudo");
-	assert_int_equal(outcome.status, 1);
+	assert_failure(inspect(become_nobody, make_wheel(), ""), "Permission denied; try sudo");
 	outcome = run_prepared(become_nobody, "list --json");
 	assert_string_equal(outcome.out, "");
 	assert_has(outcome.err, "root sees more");
@@ -146,13 +139,9 @@ TEST(a_wheels_name_is_text_in_list_and_show)
 static struct tickwheel *make_keyed_wheel(void)
 {
 	static const uint64_t seconds[] = { 1, 5, 5, 7, 20, 100 };
-	const struct tickwheel_config config = {
-		.size = sizeof(config), .flags = TICKWHEEL_KEYED | TICKWHEEL_CLOCK_MANUAL,
-		.tick_ns = SEC, .max_timers = 100000, .slots = 8, .levels = 2,
-	};
-	struct tickwheel *tw;
+	struct tickwheel *tw = handle_open_keyed(.tick_ns = SEC, .max_timers = 100000, .slots = 8,
+						 .levels = 2);
 
-	assert_int_equal(tickwheel_open(&config, &tw), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(seconds); i++)
 		assert_int_equal(tickwheel_key_set(tw, 19999 * i, seconds[i] * SEC), 0);
 	assert_int_equal(tickwheel_advance(tw, 2 * SEC, 0), 0);
@@ -201,52 +190,25 @@ TEST(the_cursor_is_in_host_time)
 	in_child(look_from_three_hours_ahead, NULL);
 }
 
-static int terminal;
-
-static void use_terminal(void)
-{
-	dup2(terminal, STDOUT_FILENO);
-	setenv("TERM", "xterm", 1);
-}
-
-static void use_terminal_without_colour(void)
-{
-	use_terminal();
-	setenv("NO_COLOR", "1", 1);
-}
-
-static const char *list_on_terminal(void (*prepare)(void))
-{
-	struct process list;
-	int master;
-
-	assert_ok(openpty(&master, &terminal, NULL, NULL, NULL));
-	list = process_start(prepare, "list");
-	close(terminal);
-	list.out = master;
-	return process_finish(&list).out;
-}
-
 TEST(a_terminal_gets_colour_unless_no_color_is_set)
 {
-	assert_non_null(strstr(list_on_terminal(use_terminal), "\033[1m WHEEL"));
-	assert_memory_equal(list_on_terminal(use_terminal_without_colour), " WHEEL", 6);
+	assert_has(run_on_terminal(STDOUT_FILENO, "list"), "\033[1m WHEEL");
+	setenv("NO_COLOR", "1", 1);
+	assert_memory_equal(run_on_terminal(STDOUT_FILENO, "list"), " WHEEL", 6);
+	unsetenv("NO_COLOR");
 }
 
 TEST(watch_follows_a_wheel_and_does_not_keep_it_alive)
 {
 	int fd = wheel_open(.slots = 2, .levels = 1);
 	struct process watch = process_start(NULL, "show --json --watch=20ms %d", getpid());
-	struct outcome outcome;
 
 	assert_int_equal(json_number(process_line(&watch), "live"), 0);
 	wheel_add(fd, HOUR, 0);
 	while (!json_number(process_line(&watch), "live"))
 		;
 	close(fd);
-	outcome = process_finish(&watch);
-	assert_has(outcome.err, "holds no wheel");
-	assert_int_equal(outcome.status, 1);
+	assert_failure(process_finish(&watch), "holds no wheel");
 }
 
 static void hold_as_nobody(void *arg)
@@ -281,8 +243,7 @@ TEST(without_borrowing_show_and_metrics_still_have_counters_and_lateness)
 	sprintf(arguments, "show %d", holder);
 	outcome = run_prepared(become_half_nobody, arguments);
 	metrics = run_prepared(become_half_nobody, "metrics").out;
-	kill(holder, SIGKILL);
-	child_wait(holder);
+	child_kill(holder);
 	tickwheel_close(keyed);
 
 	assert_has(outcome.out, "timers   live 8 of ");

@@ -4,9 +4,8 @@
  * promtool's verdict on what "tickwheel metrics" makes of awkward wheels.
  * needs: prometheus
  */
-#include <sys/mman.h>
-
-#include "selftest.h"
+#include "files.h"
+#include "process.h"
 
 #include "inspect/prometheus.h"
 #include "util/output.h"
@@ -27,53 +26,33 @@ static const char *const fdinfos[] = {
 	"tickwheel-serial:\t5\n" COUNTERS "tickwheel-kind:\tjobs\ntickwheel-file:\t1\n" NAME,
 };
 
-static int new_file(char path[32])
-{
-	int fd = memfd_create("text", 0);
-
-	assert_ok(fd);
-	sprintf(path, "/proc/self/fd/%d", fd);
-	return fd;
-}
-
-static void print_into(void *fd)
+static void print_into(void *path)
 {
 	struct holder holder = { .command = "a\"\n\\\xfe" };
 	struct wheel wheels[ARRAY_SIZE(fdinfos)];
-	char path[32];
 
 	for (size_t i = 0; i < ARRAY_SIZE(fdinfos); i++) {
-		assert_ok(dprintf(new_file(path), "%s", fdinfos[i]));
-		assert_true(fdinfo_read(path, &wheels[i]));
+		assert_true(fdinfo_read(file_of(fdinfos[i]), &wheels[i]));
 		wheels[i].holders = &holder;
 	}
-	assert_ok(dup2(*(int *)fd, STDOUT_FILENO));
+	assert_ok(dup2(open(path, O_WRONLY), STDOUT_FILENO));
 	output_init();
 	prometheus_print(&(struct scan){ .wheels = wheels, .count = ARRAY_SIZE(wheels) });
 	output_drain();
 }
 
-static int shell(const char *format, const char *path)
-{
-	char command[128];
-
-	snprintf(command, sizeof(command), format, path);
-	return system(command);
-}
-
 TEST(promtool_accepts_the_metrics_and_no_series_comes_twice)
 {
-	char path[32];
-	int fd = new_file(path);
+	const char *path = file_of("");
 
-	in_child(print_into, &fd);
+	in_child(print_into, (void *)path);
 	assert_non_null(strstr(file_read(path),
 			       "\ntickwheel_kernel_lateness_seconds_sum{"
 			       "name=\"\\\"} 1\\\\x0a\\\\\\\\xff\u00e9\","
 			       "command=\"a\\\"\\\\x0a\\\\\\\\xfe\",wheel=\"2\"} 5.000000001\n"));
-	assert_int_equal(shell("grep -q '^tickwheel_lag_seconds.* 0.0015$' %s", path), 0);
-	assert_int_equal(shell("promtool check metrics <%s", path), 0);
-	assert_int_equal(shell("! sed 's/ [^ ]*$//' %s | sort | uniq -d | grep .", path), 0);
+	shell(text_printf("grep -q '^tickwheel_lag_seconds.* 0.0015$' %s", path));
+	shell(text_printf("promtool check metrics <%s", path));
+	shell(text_printf("! sed 's/ [^ ]*$//' %s | sort | uniq -d | grep .", path));
 }
 
 TEST_MAIN()

@@ -1,25 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local x86-kernels
 /* tickwheel metrics: its values on real wheels, and its file. */
-#include <dirent.h>
-#include <fcntl.h>
+#include <glob.h>
 #include <sys/stat.h>
 
-#include <tickwheel.h>
-
+#include "fixture.h"
 #include "process.h"
-
-static struct tickwheel *open_named(unsigned int kind)
-{
-	const struct tickwheel_config config = {
-		.size = sizeof(config), .flags = kind | TICKWHEEL_CLOCK_MANUAL, .max_timers = 10,
-		.name = "api",
-	};
-	struct tickwheel *tw;
-
-	assert_int_equal(tickwheel_open(&config, &tw), 0);
-	return tw;
-}
 
 /* The start of a line, up to where a histogram's bound would be. */
 static char *series(const char *name, struct tickwheel *tw)
@@ -38,7 +24,8 @@ static void assert_sample(const char *out, const char *name, struct tickwheel *t
 
 MODULE_TEST(each_wheel_has_its_own_series_though_two_share_a_name)
 {
-	struct tickwheel *ids = open_named(0), *keys = open_named(TICKWHEEL_KEYED);
+	struct tickwheel *ids = handle_open_manual(.max_timers = 10, .name = "api");
+	struct tickwheel *keys = handle_open_keyed(.max_timers = 10, .name = "api");
 	int fd = tickwheel_fd(ids);
 	const char *out;
 
@@ -73,19 +60,12 @@ MODULE_TEST(each_wheel_has_its_own_series_though_two_share_a_name)
 	tickwheel_close(keys);
 }
 
-static size_t entries_in(const char *dir)
-{
-	struct dirent **entries;
-
-	return scandir(dir, &entries, NULL, NULL) - 2;
-}
-
 TEST(the_file_is_replaced_whole_or_not_at_all)
 {
-	char *dir = mkdtemp(strdup("/tmp/tickwheel-XXXXXX")), *path = text_printf("%s/a.prom", dir);
+	const char *path = scratch_path();
 	const char *arguments = text_printf("metrics --output %s", path), *text;
-	struct outcome outcome;
 	struct stat old, new;
+	glob_t strays;
 
 	umask(022);
 	assert_success(run(arguments, ""), "");
@@ -94,22 +74,17 @@ TEST(the_file_is_replaced_whole_or_not_at_all)
 	assert_ok(fstat(open(path, O_RDONLY), &old));
 	assert_int_equal(old.st_mode & 0777, 0644);
 
-	outcome = run_prepared(fill_the_disk_soon, arguments);
-	assert_has(outcome.err, "File too large");
-	assert_int_equal(outcome.status, 1);
+	assert_failure(run_prepared(fill_the_disk_soon, arguments), "File too large");
 	assert_string_equal(file_read(path), text);
-	assert_int_equal(entries_in(dir), 1);
+	assert_int_equal(glob(text_printf("%s?*", path), 0, NULL, &strays), GLOB_NOMATCH);
 
 	assert_success(run(arguments, ""), "");
 	assert_ok(stat(path, &new));
 	assert_int_not_equal(new.st_ino, old.st_ino);
 
-	assert_ok(unlink(path));
-	assert_ok(mkfifo(path, 0600));
-	assert_has(run(arguments, "").err, "not a regular file");
-	assert_ok(unlink(path));
-	assert_ok(rmdir(dir));
-	assert_has(run(arguments, "").err, "No such file or directory");
+	assert_failure(run(text_printf("metrics --output %s", fifo_make()), ""),
+		       "not a regular file");
+	assert_failure(run("metrics --output /no/such/file", ""), "No such file or directory");
 }
 
 TEST_MAIN()

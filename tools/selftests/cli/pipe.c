@@ -23,8 +23,7 @@ TEST(json_has_the_documented_keys)
 	assert_has(out, "{\"event\":\"error\",\"line\":8,\"code\":\"EINVAL\",");
 	assert_int_equal(occurrences(out, "\n"), 5);
 	assert_has(outcome.err, "line 7: no such timer");
-	assert_has(outcome.err, "2 lines failed");
-	assert_int_equal(outcome.status, 1);
+	assert_failure(outcome, "2 lines failed");
 }
 
 TEST(manual_clock_prints_what_is_due_sorted_and_before_the_next_line)

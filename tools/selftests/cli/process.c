@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <grp.h>
 #include <poll.h>
+#include <pty.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -153,6 +153,21 @@ struct outcome process_finish(struct process *process)
 	return outcome;
 }
 
+struct outcome process_kill(struct process *process, int signal)
+{
+	assert_ok(kill(process->pid, signal));
+	return process_finish(process);
+}
+
+struct process pipe_start(void (*prepare)(void), const char *options, const char *lines)
+{
+	struct process pipe = process_start(prepare, "pipe%s", options);
+
+	process_send(&pipe, lines);
+	process_sync(&pipe);
+	return pipe;
+}
+
 struct outcome run(const char *arguments, const char *input)
 {
 	struct process process = process_start(NULL, "%s", arguments);
@@ -168,11 +183,38 @@ struct outcome run_prepared(void (*prepare)(void), const char *arguments)
 	return process_finish(&process);
 }
 
+static int terminal, terminal_as;
+
+static void use_terminal(void)
+{
+	dup2(terminal, terminal_as);
+	setenv("TERM", "xterm", 1);
+}
+
+const char *run_on_terminal(int fd, const char *arguments)
+{
+	struct process process;
+	int master;
+
+	assert_ok(openpty(&master, &terminal, NULL, NULL, NULL));
+	terminal_as = fd;
+	process = process_start(use_terminal, "%s", arguments);
+	close(terminal);
+	process.out = master;
+	return process_finish(&process).out;
+}
+
 void assert_success(struct outcome outcome, const char *out)
 {
 	assert_string_equal(outcome.err, "");
 	assert_string_equal(outcome.out, out);
 	assert_int_equal(outcome.status, 0);
+}
+
+void assert_failure(struct outcome outcome, const char *cause)
+{
+	assert_has(outcome.err, cause);
+	assert_int_equal(outcome.status, 1);
 }
 
 const char *found_or_whole(const char *text, const char *part)
@@ -289,9 +331,7 @@ char *script(const char *line, int count)
 
 void become_nobody(void)
 {
-	assert_ok(setgroups(0, NULL));
-	assert_ok(setgid(NOBODY));
-	assert_ok(setuid(NOBODY));
+	become_user(NOBODY, NOBODY);
 }
 
 void output_to_full_disk(void)

@@ -45,13 +45,21 @@ void process_sync(struct process *process);
 void process_hang_up(struct process *process);
 /* Ends the input and takes the rest of the output. */
 struct outcome process_finish(struct process *process);
+struct outcome process_kill(struct process *process, int signal);
+
+/* A pipe with these options, each after a space, that has run @lines and printed nothing. */
+struct process pipe_start(void (*prepare)(void), const char *options, const char *lines);
 
 /* Writes all of @input before reading anything. */
 struct outcome run(const char *arguments, const char *input);
 struct outcome run_prepared(void (*prepare)(void), const char *arguments);
+/* What it writes to a terminal that is its descriptor @fd. */
+const char *run_on_terminal(int fd, const char *arguments);
 
 /* Status 0, exactly this output, and nothing on standard error. */
 void assert_success(struct outcome outcome, const char *out);
+/* Status 1, and @cause on standard error. */
+void assert_failure(struct outcome outcome, const char *cause);
 
 /* A failure prints both strings. */
 const char *found_or_whole(const char *text, const char *part);

@@ -10,18 +10,15 @@
 
 #include <linux/bpf.h>
 
+#include "cgroup.h"
 #include "process.h"
 
 #define MILLION	1000000
 #define SOME	50000
-#define CGROUP	"/sys/fs/cgroup/cli"
 
 static uint64_t peak_bytes(pid_t pid)
 {
-	char path[32];
-
-	sprintf(path, "/proc/%d/status", pid);
-	return file_number(path, "VmHWM:") * 1024;
+	return file_number(text_printf("/proc/%d/status", pid), "VmHWM:") * 1024;
 }
 
 TEST(pipe_holds_a_million_timers_in_proportional_memory)
@@ -84,32 +81,27 @@ TEST(a_client_that_never_reads_costs_bounded_memory)
 
 TEST(an_event_does_not_wait_for_a_listing_to_be_sorted)
 {
-	struct process pipe = process_start(NULL, "pipe");
+	struct process pipe = pipe_start(NULL, "", script("add 000000 1h\n", 300000));
 
-	process_send(&pipe, script("add 000000 1h\n", 300000));
-	process_sync(&pipe);
 	process_send(&pipe, "add due 1us\nlist\n");
 	assert_has(process_line(&pipe), "fired due ");
 	assert_has(process_line(&pipe), "timer 000000 ");
-	kill(pipe.pid, SIGTERM);
-	process_finish(&pipe);
+	process_kill(&pipe, SIGTERM);
 }
 
 TEST(a_stalled_reader_costs_bounded_memory)
 {
 	struct process pipe = process_start(NULL, "pipe");
-	char path[32];
+	const char *path = text_printf("/proc/%d/fdinfo/3", pipe.pid);
 
 	process_send(&pipe, script("add 000000 1ms every 1ms\n", 1000));
 	/* Timers left unread for a second show that it has stopped taking events. */
-	sprintf(path, "/proc/%d/fdinfo/3", pipe.pid);
 	child_await_sleep(pipe.pid);
 	do {
 		sleep_ns(SEC);
 		assert_at_most(peak_bytes(pipe.pid), 8 << 20);
 	} while (access(path, F_OK) || file_number(path, "tickwheel-lag-ns:") < SEC);
-	kill(pipe.pid, SIGTERM);
-	process_finish(&pipe);
+	process_kill(&pipe, SIGTERM);
 }
 
 static void be_traced(void)
@@ -137,11 +129,6 @@ TEST(pipe_batches_its_ioctls)
 	assert_in_range(stops / 2, 20, 400);
 }
 
-static void join_cgroup(void)
-{
-	assert_ok(file_write(CGROUP "/cgroup.procs", "0"));
-}
-
 TEST(a_memory_cgroup_gives_enomem_and_what_fitted_is_listed_and_fires)
 {
 	enum { ADDS = 100000 };
@@ -149,19 +136,16 @@ TEST(a_memory_cgroup_gives_enomem_and_what_fitted_is_listed_and_fires)
 	struct outcome outcome;
 	size_t fitted;
 
-	assert_ok(mkdir(CGROUP, 0755));
-	assert_ok(file_write(CGROUP "/memory.max", "12M"));
-	outcome = run_prepared(join_cgroup, text_printf("pipe --clock manual %s", file_of(input)));
-	assert_int_equal(file_number(CGROUP "/memory.events", "oom_kill "), 0);
-	assert_ok(rmdir(CGROUP));
+	cgroup_limit(12 << 20);
+	outcome = run_prepared(cgroup_join, text_printf("pipe --clock manual %s", file_of(input)));
+	assert_int_equal(cgroup_remove(), 0);
 
 	fitted = occurrences(outcome.out, "\nfired ");
 	note("%zu timers fitted", fitted);
 	assert_at_least(fitted, 20000);
 	assert_int_equal(occurrences(outcome.out, "\ntimer "), fitted);
 	assert_int_equal(occurrences(outcome.out, " ENOMEM "), ADDS - fitted);
-	assert_has(outcome.err, "no memory for another timer");
-	assert_int_equal(outcome.status, 1);
+	assert_failure(outcome, "no memory for another timer");
 }
 
 TEST(a_device_policy_is_named_as_the_cause)
@@ -183,11 +167,10 @@ TEST(a_device_policy_is_named_as_the_cause)
 	attach.attach_bpf_fd = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
 	assert_ok(syscall(SYS_bpf, BPF_PROG_ATTACH, &attach, sizeof(attach)));
 
-	outcome = run_prepared(join_cgroup, "after 1ms");
-	assert_ok(rmdir(CGROUP));
-	assert_has(outcome.err, "device policy");
+	outcome = run_prepared(cgroup_join, "after 1ms");
+	cgroup_remove();
+	assert_failure(outcome, "device policy");
 	assert_has(outcome.err, "DeviceAllow=");
-	assert_int_equal(outcome.status, 1);
 }
 
 TEST_MAIN()

@@ -44,10 +44,8 @@ TEST(follow_waits_for_the_next_writer_with_no_timer_left)
 /* The reply is far more than pipes hold, so it cannot end until it is read. */
 static char *interrupt_a_reply(const char *request)
 {
-	struct process pipe = process_start(NULL, "pipe");
+	struct process pipe = pipe_start(NULL, "", script("add 000000 1h\n", MANY));
 
-	process_send(&pipe, script("add 000000 1h\n", MANY));
-	process_sync(&pipe);
 	process_send(&pipe, text_printf("add beat 1ms every 20ms\nadd once 1ms\n%s\n", request));
 	while (!strstr(process_line(&pipe), " 000000 "))
 		;
@@ -142,8 +140,7 @@ TEST(a_client_that_never_reads_has_lines_refused_and_keeps_its_timers)
 	assert_int_equal(answered + occurrences(outcome.out, "sync ") + last - first + 1, MANY);
 	assert_in_range(first, 4000, 6000);
 	assert_has(error, "timer kept ");
-	assert_has(outcome.err, "refusing lines until the output is read");
-	assert_int_equal(outcome.status, 1);
+	assert_failure(outcome, "refusing lines until the output is read");
 }
 
 TEST_MAIN()

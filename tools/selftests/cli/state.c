@@ -13,11 +13,7 @@
 
 static struct process start(void (*prepare)(void), const char *saved, const char *lines)
 {
-	struct process pipe = process_start(prepare, "pipe --state %s", saved);
-
-	process_send(&pipe, lines);
-	process_sync(&pipe);
-	return pipe;
+	return pipe_start(prepare, text_printf(" --state %s", saved), lines);
 }
 
 static struct outcome run_with(const char *saved, const char *lines)
@@ -37,8 +33,7 @@ TEST(each_orderly_end_saves_and_the_next_start_restores)
 		assert_ok(kill(pipe.pid, SIGSTOP));
 		process_send(&pipe, text_printf("add s%zu @2131-01-01T00:00Z\n", i));
 		assert_ok(kill(pipe.pid, signals[i]));
-		assert_ok(kill(pipe.pid, SIGCONT));
-		assert_success(process_finish(&pipe), "");
+		assert_success(process_kill(&pipe, SIGCONT), "");
 		assert_int_equal(occurrences(file_read(saved), "add s"), i + 1);
 	}
 	pipe = start(NULL, saved, "cancel s0\n");
@@ -64,8 +59,7 @@ TEST(restored_timers_fire_before_a_fifo_has_a_writer)
 	pipe = process_start(NULL, "pipe --follow --state %s %s", saved, fifo_make());
 	assert_has(process_line(&pipe), "fired b ");
 	assert_has(process_line(&pipe), "fired a ");
-	assert_ok(kill(pipe.pid, SIGTERM));
-	assert_success(process_finish(&pipe), "");
+	assert_success(process_kill(&pipe, SIGTERM), "");
 	assert_string_equal(file_read(saved), DUMP(""));
 }
 
@@ -79,8 +73,7 @@ TEST(a_save_line_outlasts_a_kill_and_keeps_the_files_link_and_mode)
 	assert_ok(chmod(saved, 0640));
 	assert_ok(symlink(saved, link));
 	pipe = start(NULL, link, "add a never\nsave\nadd b never\n");
-	assert_ok(kill(pipe.pid, SIGKILL));
-	process_finish(&pipe);
+	process_kill(&pipe, SIGKILL);
 	assert_string_equal(file_read(saved), DUMP("add a never\n"));
 	assert_ok(stat(saved, &st));
 	assert_int_equal(st.st_mode & 0777, 0640);
@@ -102,8 +95,7 @@ TEST(a_kill_during_saves_leaves_a_whole_file)
 		assert_errno(access(temporary, F_OK), ENOENT);
 		process_send(&pipe, saves);
 		sleep_ns(random_below(&random, 20 * MSEC));
-		assert_ok(kill(pipe.pid, SIGKILL));
-		process_finish(&pipe);
+		process_kill(&pipe, SIGKILL);
 		assert_int_equal(occurrences(file_read(saved), "\n"), TIMERS + 2);
 	}
 }
@@ -119,8 +111,7 @@ TEST(a_full_disk_leaves_the_old_file_and_is_loud)
 	process_send(&pipe, "dump quit\n");
 	outcome = process_finish(&pipe);
 	assert_int_equal(occurrences(outcome.err, "File too large\n"), 2);
-	assert_has(outcome.err, "dropped 501 pending timers");
-	assert_int_equal(outcome.status, 1);
+	assert_failure(outcome, "dropped 501 pending timers");
 	assert_string_equal(file_read(saved), DUMP("add old never\n"));
 	assert_errno(access(text_printf("%s.tickwheel-new", saved), F_OK), ENOENT);
 }
@@ -132,8 +123,7 @@ TEST(it_saves_when_its_output_cannot_be_written)
 					      text_printf("pipe --state %s %s", saved,
 							  file_of("add a never\ndump quit\n")));
 
-	assert_has(outcome.err, "No space left");
-	assert_int_equal(outcome.status, 1);
+	assert_failure(outcome, "No space left");
 	assert_string_equal(file_read(saved), DUMP("add a never\n"));
 }
 
@@ -177,10 +167,9 @@ static void assert_refused(const char *text, const char *options, const char *ca
 
 	file_put(saved, text);
 	outcome = run(text_printf("pipe --state %s%s", saved, options), "");
-	assert_has(outcome.err, cause);
+	assert_failure(outcome, cause);
 	assert_has(outcome.err, "is left as it is");
 	assert_string_equal(outcome.out, "");
-	assert_int_equal(outcome.status, 1);
 	assert_string_equal(file_read(saved), text);
 }
 
@@ -212,10 +201,7 @@ TEST(a_file_that_another_pipe_uses_is_refused)
 	struct process first = start(NULL, saved, "add a never\n");
 
 	for (int saves = 0; saves < 2; saves++) {
-		struct outcome outcome = run_with(saved, "add b never\n");
-
-		assert_has(outcome.err, "in use by another");
-		assert_int_equal(outcome.status, 1);
+		assert_failure(run_with(saved, "add b never\n"), "in use by another");
 		assert_int_equal(occurrences(file_read(saved), "add "), saves);
 		process_send(&first, "save\n");
 		process_sync(&first);

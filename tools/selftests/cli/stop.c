@@ -6,26 +6,16 @@
 
 #include "process.h"
 
-static struct process start_waiting(void (*prepare)(void))
-{
-	struct process pipe = process_start(prepare, "pipe");
-
-	process_send(&pipe, "add a 1h\n");
-	process_sync(&pipe);
-	return pipe;
-}
-
 TEST(a_signal_ends_it_with_the_number_of_timers_dropped)
 {
 	static const int signals[] = { SIGTERM, SIGINT, SIGHUP };
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-		struct process pipe = start_waiting(NULL);
+		struct process pipe = pipe_start(NULL, "", "add a 1h\n");
 		struct outcome outcome;
 
 		process_send(&pipe, "add b never\n");
-		assert_ok(kill(pipe.pid, signals[i]));
-		outcome = process_finish(&pipe);
+		outcome = process_kill(&pipe, signals[i]);
 		assert_has(outcome.err, "dropped 2 pending timers\n");
 		assert_int_equal(outcome.status, 128 + signals[i]);
 	}
@@ -38,7 +28,7 @@ static void nohup(void)
 
 TEST(under_nohup_a_hang_up_is_ignored)
 {
-	struct process pipe = start_waiting(nohup);
+	struct process pipe = pipe_start(nohup, "", "add a 1h\n");
 
 	assert_ok(kill(pipe.pid, SIGHUP));
 	process_sync(&pipe);
@@ -48,7 +38,7 @@ TEST(under_nohup_a_hang_up_is_ignored)
 
 TEST(it_says_how_many_timers_were_dropped_when_its_reader_goes)
 {
-	struct process pipe = start_waiting(NULL);
+	struct process pipe = pipe_start(NULL, "", "add a 1h\n");
 	struct outcome outcome;
 
 	process_hang_up(&pipe);
@@ -60,7 +50,7 @@ TEST(it_says_how_many_timers_were_dropped_when_its_reader_goes)
 
 TEST(it_ends_quietly_when_its_reader_goes_and_nothing_is_lost)
 {
-	struct process pipe = start_waiting(NULL);
+	struct process pipe = pipe_start(NULL, "", "add a 1h\n");
 
 	process_send(&pipe, "cancel a\n");
 	process_hang_up(&pipe);
@@ -72,9 +62,8 @@ TEST(a_dump_to_a_full_disk_says_what_it_lost)
 	const char *arguments = text_printf("pipe %s", file_of("add a 1h\ndump quit"));
 	struct outcome outcome = run_prepared(output_to_full_disk, arguments);
 
-	assert_has(outcome.err, "cannot write the output: No space left");
+	assert_failure(outcome, "cannot write the output: No space left");
 	assert_has(outcome.err, "dropped 1 pending timer");
-	assert_int_equal(outcome.status, 1);
 }
 
 /* The dump is more than a pipe holds, so it cannot end until it is read. */
@@ -107,16 +96,24 @@ TEST(a_line_that_a_fifo_gets_during_dump_quit_is_reported_or_saved)
 
 TEST(half_a_line_is_reported_and_not_run_when_a_signal_comes)
 {
-	struct process pipe = start_waiting(NULL);
+	struct process pipe = pipe_start(NULL, "", "add a 1h\n");
 	int input = dup(pipe.in);
 	const char *err;
 
 	process_send(&pipe, "add half 1");
-	assert_ok(kill(pipe.pid, SIGTERM));
-	err = process_finish(&pipe).err;
+	err = process_kill(&pipe, SIGTERM).err;
 	close(input);
 	assert_has(err, "dropped 1 pending timer\n");
 	assert_has(err, "was not run: add half 1\n");
+}
+
+TEST(a_late_comment_is_no_lost_line_to_a_job_wheel)
+{
+	const char *fifo = fifo_make();
+	struct process pipe = process_start(NULL, "pipe --local --wheel mail --follow %s", fifo);
+
+	fifo_visit(fifo, "quit\n# tickwheel dump version 1\n", 0);
+	assert_success(process_finish(&pipe), "");
 }
 
 TEST_MAIN()

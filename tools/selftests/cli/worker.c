@@ -126,8 +126,7 @@ MODULE_TEST(the_job_of_a_killed_pipe_goes_to_another)
 	second = process_start(NULL, PIPE);
 	process_send(&second, "take\n");
 	process_sync(&second);
-	assert_ok(kill(first.pid, SIGKILL));
-	process_finish(&first);
+	process_kill(&first, SIGKILL);
 	assert_has(process_line(&second), "job a attempt=2 ");
 	process_send(&second, "done a\n");
 	assert_success(process_finish(&second), "");

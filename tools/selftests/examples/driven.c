@@ -34,14 +34,6 @@ static void open_loop(uint64_t delay_ns)
 	alarm(PATIENCE_MS / 1000);
 }
 
-static void close_loop(void)
-{
-	alarm(0);
-	close(source);
-	close(epoll);
-	rig_close();
-}
-
 TEST(it_sleeps_until_a_socket_is_ready_and_then_through_the_delay_that_this_starts)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
@@ -54,7 +46,7 @@ TEST(it_sleeps_until_a_socket_is_ready_and_then_through_the_delay_that_this_star
 		assert_int_equal(turn(epoll, rig.loop, handle), 0);
 	}
 	assert_at_least(clock_ns(CLOCK_MONOTONIC) - start, 50 * MSEC);
-	close_loop();
+	alarm(0);
 }
 
 TEST(it_does_not_spin_through_part_of_a_millisecond)
@@ -65,12 +57,7 @@ TEST(it_does_not_spin_through_part_of_a_millisecond)
 		assert_at_most(turns, 3 * 50);
 		assert_in_range(turn(epoll, rig.loop, handle), 0, 1);
 	}
-	close_loop();
-}
-
-static void restart_at_once(struct probe *probe)
-{
-	probe_start(probe->letter, 0);
+	alarm(0);
 }
 
 TEST(a_timeout_that_is_always_due_starves_neither_sockets_nor_other_timeouts)
@@ -82,7 +69,7 @@ TEST(a_timeout_that_is_always_due_starves_neither_sockets_nor_other_timeouts)
 		assert_int_equal(turn(epoll, rig.loop, handle), 1);
 		assert_non_null(strchr(rig_trail(), 'a'));
 	}
-	close_loop();
+	alarm(0);
 }
 
 TEST_MAIN()

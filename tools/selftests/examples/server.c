@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include "server.h"
@@ -18,7 +17,6 @@ static void execute(void *arg)
 {
 	struct launch *launch = arg;
 
-	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	assert_ok(dup2(launch->output, STDOUT_FILENO));
 	assert_ok(dup2(launch->output, STDERR_FILENO));
 	if (launch->wheel >= 0) {
@@ -81,7 +79,7 @@ void await_live_timers(int wheel, uint64_t count)
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 
 	while (live_timers(wheel) != count) {
-		assert_at_most(clock_ns(CLOCK_MONOTONIC) - start, PATIENCE_MS * MSEC);
+		assert_at_most(clock_ns(CLOCK_MONOTONIC) - start, PATIENCE_NS);
 		sleep_ns(20 * MSEC);
 	}
 }

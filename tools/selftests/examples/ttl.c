@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "server.h"
 
@@ -23,10 +22,9 @@ static void start(void)
 	client = client_connect(&server, SOCK_DGRAM);
 }
 
-static void stop(int64_t stepped_ns)
+static void stop(void)
 {
 	server_stop(&server);
-	step_wall_clock(-stepped_ns);
 	unlink(PROGRAM);
 }
 
@@ -61,7 +59,7 @@ TEST(keys_expire_by_lifetime_or_date_unless_persisted_or_set_again)
 	assert_answer(client, "value 3", "get persisted");
 	assert_answer(client, "value 5", "get renewed");
 	assert_ttl_near("renewed", 7 * 3600);
-	stop(3 * HOUR);
+	stop();
 }
 
 /* Exactly the keys numbered @first, @first + 3, ... expire, in that order. */
@@ -80,15 +78,14 @@ static void assert_third_expires(int first)
 /* Leaves the process stopped between two programs, with nothing to read the wheel. */
 static void begin_slow_restart(void)
 {
-	int script, status;
+	int script;
 
 	assert_ok(unlink(PROGRAM));
 	script = creat(PROGRAM, 0755);
 	assert_ok(dprintf(script, "#!/bin/sh\nkill -STOP $$\nexec /examples/ttl \"$@\"\n"));
 	assert_ok(close(script));
 	assert_ok(kill(server.pid, SIGHUP));
-	assert_ok(waitpid(server.pid, &status, WUNTRACED));
-	assert_true(WIFSTOPPED(status));
+	child_await_stop(server.pid);
 }
 
 TEST(timers_due_before_during_and_after_a_restart_each_arrive_once)
@@ -120,7 +117,7 @@ TEST(timers_due_before_during_and_after_a_restart_each_arrive_once)
 	step_wall_clock(2 * HOUR);
 	assert_third_expires(2);
 	assert_answer(client, "value young", "get forever");
-	stop(6 * HOUR);
+	stop();
 }
 
 TEST(a_key_with_no_time_left_is_never_seen)
@@ -129,7 +126,7 @@ TEST(a_key_with_no_time_left_is_never_seen)
 	assert_answer(client, "ok", "set brief 1 0");
 	assert_answer(client, "missing", "get brief");
 	assert_string_equal(server_line(&server), "expired brief");
-	stop(0);
+	stop();
 }
 
 TEST(a_failed_restart_loses_nothing)
@@ -142,7 +139,7 @@ TEST(a_failed_restart_loses_nothing)
 	assert_answer(client, "value value", "get key");
 	step_wall_clock(2 * HOUR);
 	assert_string_equal(server_line(&server), "expired key");
-	stop(2 * HOUR);
+	stop();
 }
 
 TEST_MAIN()

@@ -8,7 +8,7 @@ static struct tickwheel_event next_event(struct tickwheel *tw)
 {
 	struct tickwheel_event event;
 
-	assert_int_equal(tickwheel_wait(tw, &event, 1, PATIENCE_MS * MSEC), 1);
+	assert_int_equal(tickwheel_wait(tw, &event, 1, PATIENCE_NS), 1);
 	return event;
 }
 

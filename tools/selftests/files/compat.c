@@ -13,13 +13,12 @@ TEST(a_program_of_32_bits_makes_each_kind_and_uses_every_call_on_jobs)
 
 	files_mount(NULL);
 	run_client32(open(".", O_RDONLY | O_DIRECTORY));
-	assert_int_equal(file_try("./keys", O_RDWR, FILE_CONFIG(.flags = TICKWHEEL_KEYED)), 0);
+	assert_int_equal(file_try("./keys", O_RDWR, &CONFIG(.flags = TICKWHEEL_KEYED)), 0);
 	tw = file_open("./jobs", O_RDWR, NULL);
 	wheel_advance_to(tickwheel_fd(tw), COMPAT_DEADLINE);
 	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 1);
 	assert_int_equal(job.deadline_ns, COMPAT_DEADLINE);
 	assert_memory_equal(job.data, &(uint64_t) { COMPAT_USER_DATA }, sizeof(uint64_t));
-	tickwheel_close(tw);
 }
 
 static uint32_t shared_kind;
@@ -39,7 +38,7 @@ static void take_shifted(void *deadline)
 {
 	uint64_t here = *(uint64_t *)deadline + SHIFT;
 
-	assert_int_equal(any_take(open_shared(), PATIENCE_MS * MSEC), here);
+	assert_int_equal(any_take(open_shared(), PATIENCE_NS), here);
 	assert_at_least(clock_ns(CLOCK_BOOTTIME), here);
 }
 
@@ -52,7 +51,7 @@ TEST_KINDS(show_each_time_namespace_its_own_time)
 	shared_kind = kind;
 	in_time_namespace(0, SHIFT, set_shifted, &deadline);
 	tw = open_shared();
-	assert_int_equal(any_take(tw, PATIENCE_MS * MSEC), deadline);
+	assert_int_equal(any_take(tw, PATIENCE_NS), deadline);
 	assert_at_least(clock_ns(CLOCK_BOOTTIME), deadline);
 
 	deadline = clock_ns(CLOCK_BOOTTIME) + 50 * MSEC;

@@ -22,7 +22,7 @@ static struct keyed open_with_due(bool file)
 	files_mount(NULL);
 	fd = file ? open("tea", O_RDWR | O_CREAT | O_NONBLOCK, 0600) : wheel_open_bare();
 	assert_int_equal(wheel_setup(fd, setup), 0);
-	assert_true(keyed_map(&wheel, fd));
+	wheel = keyed_adopt(fd);
 	keyed_fill(&wheel, KEYS, SEC, 0);
 	wheel_advance(fd, SEC);
 	return wheel;
@@ -107,10 +107,10 @@ TEST(a_key_whose_setter_died_before_its_mark_comes_due)
 
 static void die_with_only_a_mapping(void *inherited)
 {
-	struct keyed own = {};
+	struct keyed own;
 
 	keyed_close(inherited);
-	assert_true(keyed_map(&own, open("tea", O_RDWR)));
+	own = keyed_adopt(open("tea", O_RDWR));
 	assert_ok(close(own.fd));
 	raise(SIGSTOP);
 	die_in_a_set(&own);
@@ -126,7 +126,6 @@ TEST(a_process_that_had_only_a_mapping_is_missed_too)
 	assert_ok(kill(pid, SIGCONT));
 	assert_int_equal(child_wait(pid), 128 + SIGKILL);
 	assert_int_equal(keyed_wait(&wheel).key, 90000);
-	keyed_close(&wheel);
 }
 
 TEST(the_last_close_of_a_descriptor_that_read_gives_its_tickets_back)
@@ -139,7 +138,6 @@ TEST(the_last_close_of_a_descriptor_that_read_gives_its_tickets_back)
 	assert_no_ticket(&wheel);
 	assert_ok(close(fd));
 	assert_int_equal(keyed_drain(&wheel), KEYS);
-	keyed_close(&wheel);
 }
 
 static atomic_int reader_tid;
@@ -162,8 +160,7 @@ TEST(so_does_the_end_of_a_read_that_outlived_the_close)
 	assert_int_equal(keyed_drain(&wheel), KEYS);
 	keyed_fill(&wheel, 1, HOUR, 0);
 	assert_int_equal(pthread_create(&thread, NULL, read_one, &fd), 0);
-	while (!reader_tid)
-		sleep_ns(MSEC);
+	assert_eventually(reader_tid);
 	child_await_sleep(reader_tid);
 	assert_ok(close(fd));
 	assert_no_ticket(&wheel);
@@ -172,7 +169,6 @@ TEST(so_does_the_end_of_a_read_that_outlived_the_close)
 	assert_int_equal(pthread_join(thread, &bytes), 0);
 	assert_int_equal((size_t)bytes, sizeof(struct tickwheel_ticket));
 	assert_int_equal(keyed_drain(&wheel), 1);
-	keyed_close(&wheel);
 }
 
 TEST(tickets_wait_in_a_file_that_nobody_holds)
@@ -209,10 +205,9 @@ TEST(one_who_only_looked_offers_nothing_again)
 	assert_int_equal(child_wait(pid), 128 + SIGKILL);
 	assert_ok(close(open("tea", O_RDWR)));
 	assert_no_ticket(&wheel);
-	keyed_close(&wheel);
 }
 
-static void die(void *arg __attribute__((unused)))
+static void die(void *arg UNUSED)
 {
 	raise(SIGKILL);
 }

@@ -5,7 +5,6 @@
 
 #include "files.h"
 
-#define NOBODY	65534
 #define DUE	3
 
 enum { IDS = 1, KEYS = 2, JOBS = 4, ALL = 7 };
@@ -123,7 +122,6 @@ static void assert_unchanged(struct tickwheel *tw, uint32_t kind)
 	assert_int_equal(tickwheel_now(tw), SEC);
 	assert_int_equal(any_drain(tw), DUE);
 	assert_int_equal(any_count(tw), kind != TICKWHEEL_KEYED);
-	tickwheel_close(tw);
 }
 
 static void use_read_only(void *arg)
@@ -204,10 +202,8 @@ static void use_fully(void *arg)
 
 TEST_KINDS(let_a_reader_and_writer_make_every_call)
 {
-	struct tickwheel *tw = prepare(kind, 0606);
-
+	prepare(kind, 0606);
 	as_user(NOBODY, NOBODY, use_fully, &kind);
-	tickwheel_close(tw);
 }
 
 TEST_KINDS(refuse_writes_and_truncation)

@@ -4,8 +4,6 @@
 #include "files.h"
 #include "sweep.h"
 
-#define UNUSED	__attribute__((unused))
-
 static uint32_t tried_kind;
 
 static void try_mount(int other UNUSED)
@@ -21,9 +19,9 @@ TEST(a_failed_mount_leaves_nothing)
 	uint64_t users;
 
 	files_mount(NULL);
-	users = file_number("/sys/module/tickwheel/refcnt", "");
+	users = module_users();
 	at_each_site(try_mount, .nomem = 4);
-	assert_int_equal(file_number("/sys/module/tickwheel/refcnt", ""), users);
+	assert_int_equal(module_users(), users);
 }
 
 static int create_and_set_up(struct tickwheel_setup setup)

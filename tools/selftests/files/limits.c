@@ -11,7 +11,7 @@ static const struct tickwheel_config *capped(uint32_t kind, uint32_t cap)
 {
 	static struct tickwheel_config config;
 
-	config = *FILE_CONFIG(.flags = kind | TICKWHEEL_CLOCK_MANUAL, .max_timers = cap);
+	config = CONFIG(.flags = kind | TICKWHEEL_CLOCK_MANUAL, .max_timers = cap);
 	return &config;
 }
 
@@ -51,7 +51,7 @@ TEST(keys_reserve_their_cap_at_set_up)
 TEST_KINDS(fit_a_default_mount_with_their_default_cap)
 {
 	files_mount(NULL);
-	assert_int_equal(file_try("./tea", CREATE, FILE_CONFIG(.flags = kind)), 0);
+	assert_int_equal(file_try("./tea", CREATE, &CONFIG(.flags = kind)), 0);
 }
 
 static int put_bytes(int fd, uint32_t number, uint32_t size)
@@ -151,10 +151,7 @@ TEST_KINDS(are_charged_to_the_cgroup_that_filled_them_until_they_are_removed)
 	assert_at_least(cgroup_charged(), 2 * MB - MB / 4);
 	assert_ok(unlink("tea"));
 	/* Charges come back in batches, and some after a grace period. */
-	for (int ms = 0; cgroup_charged() > MB; ms += 10) {
-		assert_at_most(ms, PATIENCE_MS);
-		sleep_ns(10 * MSEC);
-	}
+	assert_eventually(cgroup_charged() <= MB);
 	cgroup_remove();
 }
 

@@ -147,8 +147,7 @@ TEST_KINDS(can_be_bound_elsewhere_alone_or_with_their_directory)
 
 TEST_KINDS(outlive_a_lazy_unmount_while_they_are_held)
 {
-	const char *users = "/sys/module/tickwheel/refcnt";
-	uint64_t before = file_number(users, "");
+	uint64_t before = module_users();
 	struct tickwheel *tw;
 
 	assert_int_equal(files_try_mount(OTHER, NULL), 0);
@@ -156,10 +155,10 @@ TEST_KINDS(outlive_a_lazy_unmount_while_they_are_held)
 	any_fill(tw, 1, tickwheel_now(tw) + 20 * MSEC);
 	assert_errno(umount(OTHER), EBUSY);
 	assert_ok(umount2(OTHER, MNT_DETACH));
-	assert_at_least(file_number(users, ""), before + 1);
-	assert_true(any_take(tw, PATIENCE_MS * MSEC));
+	assert_at_least(module_users(), before + 1);
+	assert_true(any_take(tw, PATIENCE_NS));
 	tickwheel_close(tw);
-	assert_int_equal(file_number(users, ""), before);
+	assert_int_equal(module_users(), before);
 }
 
 TEST(cat_and_grep_get_a_status_and_no_timer)

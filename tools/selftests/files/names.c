@@ -24,7 +24,6 @@ TEST_KINDS(are_traced_by_the_name_that_they_now_have)
 	for (; *(record = next_record()); records++)
 		assert_string_equal(strrchr(record, ' '), " name=hot\\012%s");
 	assert_at_least(records, 2);
-	tickwheel_close(tw);
 }
 
 TEST(a_name_longer_than_a_wheels_is_cut_in_info)
@@ -37,7 +36,6 @@ TEST(a_name_longer_than_a_wheels_is_cut_in_info)
 	tw = file_create_manual(path, 0);
 	path[2 + TICKWHEEL_NAME_SIZE - 1] = '\0';
 	assert_string_equal(wheel_info(tickwheel_fd(tw)).name, path + 2);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

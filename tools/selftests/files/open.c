@@ -20,7 +20,7 @@ TEST(a_path_with_no_slash_is_a_name_in_the_usual_directory)
 
 TEST_KINDS(take_the_flags_and_the_mode_of_open)
 {
-	const struct tickwheel_config *config = FILE_CONFIG(.flags = kind, .max_timers = 9);
+	const struct tickwheel_config *config = &CONFIG(.flags = kind, .max_timers = 9);
 	struct tickwheel *tw;
 
 	files_mount(NULL);
@@ -38,17 +38,16 @@ TEST_KINDS(take_the_flags_and_the_mode_of_open)
 TEST_KINDS(accept_a_config_unless_it_contradicts_the_wheel)
 {
 	const uint32_t clock = TICKWHEEL_CLOCK_MANUAL;
-	const struct tickwheel_config made = *FILE_CONFIG(.flags = kind | clock, .tick_ns = SEC,
-							  .max_timers = 9, .slots = 10,
-							  .levels = 2);
+	const struct tickwheel_config made = CONFIG(.flags = kind | clock, .tick_ns = SEC,
+						    .max_timers = 9, .slots = 10, .levels = 2);
 	const struct tickwheel_config *agree[] = {
-		NULL, &made, FILE_CONFIG(), FILE_CONFIG(.flags = kind), FILE_CONFIG(.flags = clock),
-		FILE_CONFIG(.slots = 16), FILE_CONFIG(.tick_ns = SEC),
+		NULL, &made, &CONFIG(), &CONFIG(.flags = kind), &CONFIG(.flags = clock),
+		&CONFIG(.slots = 16), &CONFIG(.tick_ns = SEC),
 	};
 	const struct tickwheel_config *contradict[] = {
-		FILE_CONFIG(.flags = kind == TICKWHEEL_JOBS ? TICKWHEEL_KEYED : TICKWHEEL_JOBS),
-		FILE_CONFIG(.flags = TICKWHEEL_CLOCK_BOOTTIME), FILE_CONFIG(.tick_ns = MSEC),
-		FILE_CONFIG(.max_timers = 10), FILE_CONFIG(.slots = 32), FILE_CONFIG(.levels = 3),
+		&CONFIG(.flags = kind == TICKWHEEL_JOBS ? TICKWHEEL_KEYED : TICKWHEEL_JOBS),
+		&CONFIG(.flags = TICKWHEEL_CLOCK_BOOTTIME), &CONFIG(.tick_ns = MSEC),
+		&CONFIG(.max_timers = 10), &CONFIG(.slots = 32), &CONFIG(.levels = 3),
 	};
 	struct tickwheel *tw;
 
@@ -79,8 +78,8 @@ static void create_and_set(void *arg)
 
 	await_count(&race->ready, CREATORS);
 	err = tickwheel_open_path("./tea", CREATE, 0600,
-				  FILE_CONFIG(.flags = race->kind | TICKWHEEL_CLOCK_MANUAL,
-					      .max_timers = 100 + race->rivalry * number), &tw);
+				  &CONFIG(.flags = race->kind | TICKWHEEL_CLOCK_MANUAL,
+					  .max_timers = 100 + race->rivalry * number), &tw);
 	if (err == -EEXIST)
 		return;
 	assert_int_equal(err, 0);
@@ -91,22 +90,18 @@ static void create_and_set(void *arg)
 TEST_KINDS(have_one_winner_among_racing_creators)
 {
 	struct race *race = guarded_alloc(sizeof(*race));
-	pid_t creators[CREATORS];
 
 	files_mount(NULL);
 	for_rounds(round, 4, 200 * MSEC) {
 		*race = (struct race) { .kind = kind, .rivalry = round % 2 };
-		for (int i = 0; i < CREATORS; i++)
-			creators[i] = child_start(create_and_set, race);
-		for (int i = 0; i < CREATORS; i++)
-			child_join(creators[i]);
+		in_children(CREATORS, create_and_set, race);
 		assert_int_equal(race->opened, race->rivalry ? 1 : CREATORS);
 		assert_file_holds("./tea", race->opened);
 		assert_ok(unlink("tea"));
 	}
 }
 
-static void die_before_the_set_up(void *arg __attribute__((unused)))
+static void die_before_the_set_up(void *arg UNUSED)
 {
 	assert_ok(open("tea", CREATE | O_EXCL, 0600));
 	raise(SIGKILL);
@@ -116,7 +111,7 @@ TEST_KINDS(are_not_blocked_by_a_creator_that_died_or_failed)
 {
 	files_mount(NULL);
 	assert_int_equal(child_wait(child_start(die_before_the_set_up, NULL)), 128 + SIGKILL);
-	assert_int_equal(file_try("./toast", CREATE, FILE_CONFIG(.flags = kind, .tick_ns = 1)),
+	assert_int_equal(file_try("./toast", CREATE, &CONFIG(.flags = kind, .tick_ns = 1)),
 			 -EINVAL);
 	for (int i = 0; i < 2; i++) {
 		const char *path = i ? "./toast" : "./tea";
@@ -127,6 +122,21 @@ TEST_KINDS(are_not_blocked_by_a_creator_that_died_or_failed)
 		assert_int_equal(wheel_info(tickwheel_fd(tw)).flags, kind | TICKWHEEL_CLOCK_MANUAL);
 		tickwheel_close(tw);
 	}
+}
+
+TEST(an_exclusive_create_adopts_no_empty_file_that_another_could_read)
+{
+	const struct tickwheel_config *config = &CONFIG(.flags = TICKWHEEL_JOBS);
+
+	files_mount("");
+	assert_ok(close(open("w", O_CREAT | O_RDWR, 0600)));
+	assert_ok(chown("w", 1000, 0));
+	assert_int_equal(file_try("./w", O_RDWR | O_CREAT | O_EXCL, config), -EEXIST);
+	assert_ok(chown("w", 0, 0));
+	assert_ok(chmod("w", 0666));
+	assert_int_equal(file_try("./w", O_RDWR | O_CREAT | O_EXCL, config), -EEXIST);
+	assert_ok(chmod("w", 0600));
+	assert_int_equal(file_try("./w", O_RDWR | O_CREAT | O_EXCL, config), 0);
 }
 
 static void set_and_exit(void *kind)
@@ -148,7 +158,6 @@ TEST_KINDS(stay_and_come_due_with_no_descriptor_open)
 	assert_true(wheel_readable(tickwheel_fd(tw), PATIENCE_MS));
 	assert_int_equal(any_drain(tw), 100);
 	assert_int_equal(any_count(tw), 1);
-	tickwheel_close(tw);
 }
 
 TEST_KINDS(live_after_unlink_until_the_last_close)
@@ -175,7 +184,7 @@ TEST_KINDS(live_after_unlink_until_the_last_close)
 
 TEST(another_file_system_gives_enodev_with_no_fallback_and_no_stray_file)
 {
-	const struct tickwheel_config *fallback = FILE_CONFIG(.flags = TICKWHEEL_FALLBACK);
+	const struct tickwheel_config *fallback = &CONFIG(.flags = TICKWHEEL_FALLBACK);
 
 	shell("mkdir -p /tmp/plain && cd /tmp/plain && echo dear >letter && mkfifo fifo");
 	assert_int_equal(file_try("/tmp/plain/tea", CREATE, NULL), -ENODEV);
@@ -188,7 +197,7 @@ TEST(another_file_system_gives_enodev_with_no_fallback_and_no_stray_file)
 	assert_int_equal(file_try(TICKWHEEL_DEVICE, O_RDWR, NULL), -ENODEV);
 }
 
-static void open_without_the_mount(void *arg __attribute__((unused)))
+static void open_without_the_mount(void *arg UNUSED)
 {
 	assert_ok(unshare(CLONE_NEWNS));
 	assert_ok(umount2(TICKWHEEL_DIRECTORY, MNT_DETACH));
@@ -217,8 +226,8 @@ TEST(what_must_be_a_wheels_only_user_refuses_a_file)
 	assert_int_equal(tickwheel_adopt(tickwheel_detach(tw), 0, &tw), 0);
 	assert_int_equal(tickwheel_timeouts_new(tw, &loop), -EOPNOTSUPP);
 	tickwheel_close(tw);
-	assert_int_equal(file_try("./x", CREATE, FILE_CONFIG(.flags = TICKWHEEL_LOCAL)), -EINVAL);
-	assert_int_equal(file_try("./x", CREATE, FILE_CONFIG(.flags = driven)), -EINVAL);
+	assert_int_equal(file_try("./x", CREATE, &CONFIG(.flags = TICKWHEEL_LOCAL)), -EINVAL);
+	assert_int_equal(file_try("./x", CREATE, &CONFIG(.flags = driven)), -EINVAL);
 }
 
 TEST_MAIN()

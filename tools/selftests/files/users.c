@@ -20,7 +20,7 @@ static void create_for_the_group(void *kind)
 	assert_ok(chmod("tea", 0660));
 }
 
-static void share_but_not_own(void *arg __attribute__((unused)))
+static void share_but_not_own(void *arg UNUSED)
 {
 	assert_int_equal(file_try("./tea", O_RDWR | O_CREAT, NULL), 0);
 	assert_file_holds("./tea", 3);
@@ -30,13 +30,13 @@ static void share_but_not_own(void *arg __attribute__((unused)))
 	assert_errno(unlink("tea"), EPERM);
 }
 
-static void stay_out(void *arg __attribute__((unused)))
+static void stay_out(void *arg UNUSED)
 {
 	assert_int_equal(file_try(WHEELS "/tea", O_RDONLY, NULL), -EACCES);
 	assert_int_equal(file_try(WHEELS "/toast", O_RDWR | O_CREAT, NULL), -EACCES);
 }
 
-static void remove_own(void *arg __attribute__((unused)))
+static void remove_own(void *arg UNUSED)
 {
 	assert_ok(unlink("tea"));
 }
@@ -86,7 +86,7 @@ TEST_KINDS(open_as_the_mode_allows_the_owner_the_group_and_others)
 }
 
 /* A user namespace, where the kernel has them, gives the right to mount some file systems. */
-static void try_to_mount(void *arg __attribute__((unused)))
+static void try_to_mount(void *arg UNUSED)
 {
 	unshare(CLONE_NEWUSER | CLONE_NEWNS);
 	assert_errno(mount("none", "/tmp", "tickwheel", 0, NULL), EPERM);

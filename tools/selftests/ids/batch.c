@@ -114,7 +114,7 @@ TEST(operation_does_not_run_if_its_result_has_nowhere_to_go)
 
 static sig_atomic_t alarms;
 
-static void count_alarm(int number __attribute__((unused)))
+static void count_alarm(int number UNUSED)
 {
 	__atomic_fetch_add(&alarms, 1, __ATOMIC_RELAXED);
 }

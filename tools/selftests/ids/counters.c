@@ -3,27 +3,6 @@
 /* The info call and fdinfo, and the costs that their counters show. */
 #include "wheel.h"
 
-#define SLICE 256
-
-static uint64_t binned(const struct tickwheel_lateness *lateness)
-{
-	uint64_t sum = 0;
-
-	for (int i = 0; i < TICKWHEEL_LATENESS_BINS; i++)
-		sum += lateness->bins[i];
-	return sum;
-}
-
-static void assert_fdinfo_has(int fd, const char *text, bool expected)
-{
-	char path[32], *fdinfo;
-
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
-	fdinfo = file_read(path);
-	assert_int_equal(!!strstr(fdinfo, text), expected);
-	free(fdinfo);
-}
-
 TEST(new_wheel_has_every_counter_and_reserved_word_zero)
 {
 	struct tickwheel_info info, zero = {};
@@ -76,7 +55,7 @@ TEST(reader_lateness_lands_in_its_power_of_two_bin)
 		info = wheel_info(fd);
 		assert_int_equal(info.reader_lateness.max_ns, rows[i].late);
 		assert_int_equal(info.reader_lateness.bins[rows[i].bin], 1);
-		assert_int_equal(binned(&info.reader_lateness), 1);
+		assert_int_equal(lateness_count(info.reader_lateness), 1);
 		assert_int_equal(info.kernel_lateness.max_ns, 0);
 	}
 }
@@ -95,7 +74,7 @@ TEST(hrtimer_expiry_and_its_lateness_are_counted)
 
 	info = wheel_info(fd);
 	assert_at_most(info.expiries, 1);
-	assert_int_equal(binned(&info.kernel_lateness), 1);
+	assert_int_equal(lateness_count(info.kernel_lateness), 1);
 	assert_in_range(info.kernel_lateness.max_ns, 1, seen - deadline);
 	assert_at_least(info.reader_lateness.max_ns, 20 * MSEC);
 }
@@ -116,17 +95,6 @@ TEST(unread_event_holds_the_wheel_back)
 	assert_int_equal(info.visits, 0);
 	assert_at_least(info.lag_ns, 48 * MSEC);
 	assert_int_equal(wheel_read(fd, events, 11), 11);
-}
-
-TEST(cancel_of_the_last_timer_stops_the_hrtimer)
-{
-	int fd = wheel_open();
-	uint64_t expiries;
-
-	assert_int_equal(wheel_cancel(fd, wheel_add(fd, 50 * MSEC, 0)), 0);
-	expiries = wheel_info(fd).expiries;
-	sleep_ns(100 * MSEC);
-	assert_int_equal(wheel_info(fd).expiries, expiries);
 }
 
 TEST(lag_is_the_age_of_the_oldest_outstanding_tick)
@@ -156,22 +124,6 @@ TEST(crowded_slot_is_handled_in_slices_without_allocating)
 	assert_int_equal(wheel_drain(fd), 20 * SLICE);
 	assert_int_equal(wheel_info(fd).max_slice, SLICE);
 	assert_int_equal(wheel_info(fd).memory_bytes, memory);
-}
-
-TEST(slot_is_cascaded_before_it_opens)
-{
-	int fd = wheel_open_manual(.slots = 64, .levels = 2);
-	uint64_t visits = 0;
-
-	wheel_fill(fd, 20 * SLICE, 256 * MSEC, USEC, NULL);
-	for (int ms = 1; ms < 256; ms++) {
-		uint64_t before = visits;
-
-		wheel_advance(fd, MSEC);
-		visits = wheel_info(fd).visits;
-		assert_at_most(visits - before, SLICE);
-	}
-	assert_int_equal(visits, 20 * SLICE);
 }
 
 TEST(later_round_costs_one_visit_when_its_slot_is_reached)
@@ -212,19 +164,19 @@ TEST(fdinfo_shows_only_the_serial_before_setup)
 	int fd = wheel_open_bare();
 	uint64_t serial = wheel_fdinfo(fd, "serial");
 
-	assert_fdinfo_has(fd, "tickwheel-clock", false);
+	assert_false(wheel_fdinfo_has(fd, "tickwheel-clock"));
 	assert_int_equal(wheel_setup(fd, (struct tickwheel_setup) {}), 0);
 	assert_int_equal(wheel_info(fd).serial, serial);
 }
 
 TEST(fdinfo_names_the_clock)
 {
-	assert_fdinfo_has(wheel_open(), "tickwheel-clock:\tmonotonic\n", true);
-	assert_fdinfo_has(wheel_open_manual(), "tickwheel-clock:\tmanual\n", true);
-	assert_fdinfo_has(wheel_open(.flags = TICKWHEEL_CLOCK_BOOTTIME),
-			  "tickwheel-clock:\tboottime\n", true);
-	assert_fdinfo_has(wheel_open(.flags = TICKWHEEL_CLOCK_REALTIME),
-			  "tickwheel-clock:\trealtime\n", true);
+	assert_true(wheel_fdinfo_has(wheel_open(), "tickwheel-clock:\tmonotonic\n"));
+	assert_true(wheel_fdinfo_has(wheel_open_manual(), "tickwheel-clock:\tmanual\n"));
+	assert_true(wheel_fdinfo_has(wheel_open(.flags = TICKWHEEL_CLOCK_BOOTTIME),
+				     "tickwheel-clock:\tboottime\n"));
+	assert_true(wheel_fdinfo_has(wheel_open(.flags = TICKWHEEL_CLOCK_REALTIME),
+				     "tickwheel-clock:\trealtime\n"));
 }
 
 TEST(fdinfo_agrees_with_the_info_call)

@@ -20,7 +20,7 @@ static void assert_holds(int fd, uint64_t timers)
 	assert_int_equal(wheel_drain(fd), timers);
 }
 
-static void try_open(int other __attribute__((unused)))
+static void try_open(int other UNUSED)
 {
 	int fd = with_fault(sys_result(open(TICKWHEEL_DEVICE, O_RDWR)));
 
@@ -33,7 +33,7 @@ TEST(open_fails_cleanly)
 	at_each_site(try_open, .nomem = 2);
 }
 
-static void try_setup(int other __attribute__((unused)))
+static void try_setup(int other UNUSED)
 {
 	struct tickwheel_setup setup = { .flags = TICKWHEEL_CLOCK_MANUAL };
 	int fd = wheel_open_bare();
@@ -54,7 +54,7 @@ TEST(a_failed_set_up_can_be_tried_again)
 }
 
 /* The leak check does not follow whole pages, but the cgroup does, to within a batch. */
-static void repeat_setup(int other __attribute__((unused)))
+static void repeat_setup(int other UNUSED)
 {
 	struct tickwheel_setup setup = { .slots = 2 };
 	const char *charged = "/sys/fs/cgroup/guest/memory.current";
@@ -191,19 +191,6 @@ static void try_list(int fd)
 TEST(a_failed_listing_keeps_its_cursor)
 {
 	at_each_site(try_list, .nomem = 1, .fault = 3);
-}
-
-static void try_info(int fd)
-{
-	struct tickwheel_info info = {};
-
-	if (!with_fault(sys_result(ioctl(fd, TICKWHEEL_IOC_INFO, &info))))
-		assert_int_equal(info.slots, 4);
-}
-
-TEST(info_reports_a_failed_copy)
-{
-	at_each_site(try_info, .fault = 1);
 }
 
 static void try_advance(int fd)

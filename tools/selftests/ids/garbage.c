@@ -25,7 +25,6 @@ TEST(a_page_beyond_the_capacity_raises_sigbus_until_the_wheel_grows)
 	assert_int_equal(child_wait(child_start(touch, &map.cells[capacity])), 128 + SIGBUS);
 	wheel_fill(fd, capacity, SEC, 0, NULL);
 	in_child(touch, &map.cells[capacity]);
-	wheel_unmap(map);
 }
 
 TEST(a_mapping_that_is_split_moved_or_locked_shows_the_same_cells)
@@ -48,8 +47,6 @@ TEST(a_mapping_that_is_split_moved_or_locked_shows_the_same_cells)
 	assert_memory_equal(pages, whole.cells, 2 * page);
 	assert_int_equal(child_wait(child_start(touch, pages + 2 * page)), 128 + SIGSEGV);
 	assert_ok(munmap(moved, 3 * page));
-	wheel_unmap(cut);
-	wheel_unmap(whole);
 }
 
 TEST(the_pages_cannot_be_pinned_past_the_wheels_end)
@@ -61,7 +58,6 @@ TEST(the_pages_cannot_be_pinned_past_the_wheels_end)
 	touch(map.cells);
 	assert_ok(pipe(ends));
 	assert_errno(vmsplice(ends[1], &piece, 1, 0), EFAULT);
-	wheel_unmap(map);
 }
 
 struct scribbler {

@@ -6,9 +6,6 @@
  * ended exactly once, by its event or by a cancel, and that none was early.
  */
 #include <inttypes.h>
-#include <pthread.h>
-#include <signal.h>
-#include <sys/mman.h>
 
 #include "rival.h"
 
@@ -259,14 +256,9 @@ static void *work(void *arg)
 	return arg;
 }
 
-static void run_threads(void *arg)
+static void run_threads(void *arg UNUSED)
 {
-	pthread_t threads[THREADS];
-
-	for (int i = 0; i < THREADS; i++)
-		assert_int_equal(pthread_create(&threads[i], NULL, work, arg), 0);
-	for (int i = 0; i < THREADS; i++)
-		assert_int_equal(pthread_join(threads[i], NULL), 0);
+	in_threads(THREADS, work);
 }
 
 /* The kernel stores straight into the ledger, so no result dies with the process. */
@@ -287,7 +279,7 @@ static void be_victim(void *count)
 	pause();
 }
 
-static void kill_a_victim(void *arg __attribute__((unused)))
+static void kill_a_victim(void *arg UNUSED)
 {
 	uint64_t rng = new_stream();
 	uint32_t count = draft_adds(&rng, ledger->victim_ops);
@@ -298,8 +290,7 @@ static void kill_a_victim(void *arg __attribute__((unused)))
 	await_count(&ledger->victim_ready, 1);
 	if (random_below(&rng, 2))
 		sleep_ns(random_below(&rng, HORIZON));
-	assert_ok(kill(pid, SIGKILL));
-	assert_int_equal(child_wait(pid), 128 + SIGKILL);
+	child_kill(pid);
 
 	enter_adds(ledger->victim_ops, count);
 	for (int i = 0; i < VICTIM_EVENTS && ledger->victim_events[i].id; i++)
@@ -353,7 +344,6 @@ static void audit(const struct record *record, struct totals *totals)
 static void run_round(uint64_t *rng, struct totals *totals)
 {
 	uint64_t events = totals->events;
-	pid_t workers[PROCESSES];
 	struct rival *killer;
 
 	memset(ledger, 0, sizeof(*ledger));
@@ -363,10 +353,7 @@ static void run_round(uint64_t *rng, struct totals *totals)
 	map = wheel_map(fd);
 
 	killer = rival_start(kill_a_victim, NULL);
-	for (int i = 0; i < PROCESSES; i++)
-		workers[i] = child_start(run_threads, NULL);
-	for (int i = 0; i < PROCESSES; i++)
-		child_join(workers[i]);
+	in_children(PROCESSES, run_threads, NULL);
 	rival_stop(killer);
 	settle();
 
@@ -411,7 +398,7 @@ TEST(each_timer_ends_once_on_the_real_time_clock)
 	keep_ledger(TICKWHEEL_CLOCK_REALTIME, false);
 }
 
-static void jolt_wall_clock(void *arg __attribute__((unused)))
+static void jolt_wall_clock(void *arg UNUSED)
 {
 	step_wall_clock(HORIZON);
 	sleep_ns(MSEC);
@@ -427,7 +414,7 @@ TEST(each_timer_ends_once_while_the_wall_clock_is_stepped)
 	rival_stop(jolter);
 }
 
-static void replug_cpu(void *arg __attribute__((unused)))
+static void replug_cpu(void *arg UNUSED)
 {
 	sleep_ns(100 * MSEC);
 	set_cpu_online(1, false);

@@ -8,14 +8,6 @@
 
 #define COUNT 600
 
-TEST(empty_wheel_lists_nothing)
-{
-	struct tickwheel_timer timer;
-	uint64_t cursor = 0;
-
-	assert_int_equal(wheel_list(wheel_open(), &cursor, &timer, 1), 0);
-}
-
 TEST(listing_describes_each_state_and_takes_no_event)
 {
 	int fd = wheel_open_manual();
@@ -127,12 +119,13 @@ TEST(unwritable_cursor_gives_efault)
 	assert_errno(ioctl(wheel_open(), TICKWHEEL_IOC_LIST, list), EFAULT);
 }
 
-TEST(cursor_past_the_end_lists_nothing)
+TEST(empty_wheel_or_cursor_past_the_end_lists_nothing)
 {
 	uint64_t cursors[] = { 1 << 20, 1ULL << 32, UINT64_MAX };
 	struct tickwheel_timer timer;
 	int fd = wheel_open();
 
+	assert_int_equal(wheel_list(fd, &(uint64_t) { 0 }, &timer, 1), 0);
 	wheel_add(fd, HOUR, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(cursors); i++)
 		assert_int_equal(wheel_list(fd, &cursors[i], &timer, 1), 0);

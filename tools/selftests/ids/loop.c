@@ -9,21 +9,21 @@
 static struct tickwheel *tw;
 static struct tickwheel_loop *loop;
 
+static void free_loop(void *object, size_t size UNUSED)
+{
+	tickwheel_loop_free(object);
+}
+
 static void start(uint64_t max_timers)
 {
 	tw = handle_open_manual(.max_timers = max_timers);
 	assert_int_equal(tickwheel_loop_new(tw, &loop), 0);
-}
-
-static void stop(void)
-{
-	tickwheel_loop_free(loop);
-	tickwheel_close(tw);
+	release_at_end(free_loop, loop, 0);
 }
 
 #define CALLBACK(name)								\
-	static void name(struct tickwheel_loop *from __attribute__((unused)),	\
-			 const struct tickwheel_event *event __attribute__((unused)), void *arg)
+	static void name(struct tickwheel_loop *from UNUSED,	\
+			 const struct tickwheel_event *event UNUSED, void *arg)
 
 CALLBACK(count)
 {
@@ -72,7 +72,6 @@ TEST(next_hands_out_several_buffers_in_order)
 	assert_int_equal(tickwheel_loop_next(loop, &event, MSEC), 0);
 	tickwheel_interrupt(tw);
 	assert_int_equal(tickwheel_loop_dispatch(loop, -1), -ECANCELED);
-	stop();
 }
 
 TEST(a_callback_runs_for_each_event_of_its_timer)
@@ -91,7 +90,6 @@ TEST(a_callback_runs_for_each_event_of_its_timer)
 	assert_int_equal(once, 1);
 	assert_int_equal(periodic, 4);
 	assert_int_equal(kept, 2);
-	stop();
 }
 
 CALLBACK(cancel_other)
@@ -110,7 +108,6 @@ TEST(of_two_that_are_due_together_one_cancels_the_other)
 	assert_int_equal(dispatch_after(SEC), 1);
 	assert_int_equal(dispatch_after(HOUR), 0);
 	assert_int_equal(tickwheel_loop_cancel(loop, 0), -ENOENT);
-	stop();
 }
 
 TEST(reset_adds_a_buffered_one_shot_again_with_its_user_data)
@@ -127,7 +124,6 @@ TEST(reset_adds_a_buffered_one_shot_again_with_its_user_data)
 	assert_int_equal(tickwheel_loop_reset(loop, &old, SEC, 0, 0), -ENOENT);
 	assert_int_equal(tickwheel_loop_next(loop, &event, 0), 0);
 	assert_int_equal(handle_expect_at(tw, id, 2 * SEC).user_data, 42);
-	stop();
 }
 
 TEST(a_failed_reset_leaves_the_buffered_event)
@@ -145,7 +141,6 @@ TEST(a_failed_reset_leaves_the_buffered_event)
 	handle_add(tw, HOUR);
 	assert_int_equal(tickwheel_loop_reset(loop, &id, SEC, 0, 0), -ENOSPC);
 	assert_int_equal(dispatch_after(0), 2);
-	stop();
 }
 
 TEST(a_reused_cell_does_not_mix_up_callbacks)
@@ -166,7 +161,6 @@ TEST(a_reused_cell_does_not_mix_up_callbacks)
 	assert_int_equal(TICKWHEEL_ID_CELL(handle_add(tw, 0)), TICKWHEEL_ID_CELL(old));
 	assert_int_equal(dispatch_after(0), -ENOMSG);
 	assert_int_equal(after, 0);
-	stop();
 }
 
 TEST(an_event_without_a_callback_waits_for_next_or_attach)
@@ -191,7 +185,6 @@ TEST(an_event_without_a_callback_waits_for_next_or_attach)
 	assert_int_equal(dispatch_after(0), 1);
 	assert_int_equal(dispatch_after(HOUR), 1);
 	assert_int_equal(runs, 2);
-	stop();
 }
 
 TEST(a_failed_call_leaves_no_timer)
@@ -207,7 +200,6 @@ TEST(a_failed_call_leaves_no_timer)
 	assert_int_equal(err, -ENOMEM);
 	assert_int_equal(id, 0);
 	assert_int_equal(handle_info(tw).live, 0);
-	stop();
 }
 
 CALLBACK(dispatch_again)
@@ -229,7 +221,6 @@ TEST(a_callback_may_dispatch)
 	call(SEC, 0, count, &runs, 0);
 	assert_int_equal(dispatch_after(SEC), 1);
 	assert_int_equal(runs, 2);
-	stop();
 }
 
 /* A deadline of 0 means that no event is owed. */
@@ -290,7 +281,6 @@ TEST(callbacks_that_cancel_and_reset_at_random_match_a_model)
 			assert_true(!model[i].deadline || model[i].deadline > step * SEC);
 	}
 	assert_at_least(withdrawn, 100);
-	stop();
 }
 
 TEST_MAIN()

@@ -6,11 +6,8 @@
 static int fd;
 static struct wheel_map map;
 
-/* Replaces the previous case's wheel. */
 static void open_mapped(uint32_t clock)
 {
-	if (map.size)
-		wheel_unmap(map);
 	fd = wheel_open(.flags = clock, .max_timers = 10000);
 	map = wheel_map(fd);
 }
@@ -157,18 +154,25 @@ TEST(only_a_pending_one_shot_is_open)
 	assert_true(wheel_postpone(map, closed[0].id, HOUR));
 }
 
+/* Or a swap that stalled across the reuse of its cell would move another timer. */
 TEST(next_occupant_with_the_same_deadline_has_another_word)
 {
-	uint64_t old, id, word;
+	struct tickwheel_cell *cell;
+	uint64_t first, id, stale;
 
 	open_mapped(TICKWHEEL_CLOCK_MANUAL);
-	old = wheel_add(fd, SEC, 0);
-	word = map.cells[TICKWHEEL_ID_CELL(old)].word;
-	assert_int_equal(wheel_cancel(fd, old), 0);
-	id = wheel_add(fd, SEC, 0);
-	assert_int_equal(TICKWHEEL_ID_CELL(id), TICKWHEEL_ID_CELL(old));
-	assert_int_not_equal(map.cells[TICKWHEEL_ID_CELL(id)].word, word);
-	assert_false(wheel_postpone(map, old, HOUR));
+	first = wheel_add(fd, SEC, 0);
+	cell = &map.cells[TICKWHEEL_ID_CELL(first)];
+	stale = cell->word;
+	id = first;
+	for (int i = 0; i < 1000; i++) {
+		assert_int_equal(wheel_cancel(fd, id), 0);
+		assert_int_not_equal(cell->word, stale);
+		id = wheel_add(fd, SEC, 0);
+		assert_int_equal(TICKWHEEL_ID_CELL(id), TICKWHEEL_ID_CELL(first));
+		assert_int_not_equal(cell->word, stale);
+		assert_false(wheel_postpone(map, first, HOUR));
+	}
 }
 
 TEST(garbage_disturbs_only_that_wheels_deadlines)

@@ -29,8 +29,12 @@ TEST(late_reads_cause_no_drift)
 
 	add_periodic(fd, 10 * MSEC);
 	for (uint64_t deadline = 10 * MSEC; deadline <= 10 * SEC; deadline += 10 * MSEC) {
+		struct tickwheel_event event;
+
 		wheel_advance_to(fd, deadline + 3 * MSEC);
-		assert_int_equal(wheel_take(fd).deadline_ns, deadline);
+		event = wheel_take(fd);
+		assert_int_equal(event.deadline_ns, deadline);
+		assert_int_equal(event.count, 1);
 	}
 }
 

@@ -2,21 +2,12 @@
 // runs: icount
 /* Upper bounds on lateness, which hold only where time is counted in instructions. */
 #include <inttypes.h>
-#include <sched.h>
 
 #include "wheel.h"
 
 #define CROWD	1000000
 /* From the tick to the reader's return, in instructions. */
 #define SLACK	(500 * USEC)
-
-/* Real-time priority leaves other tasks' time slices out of what is measured. */
-static void set_urgent(bool urgent)
-{
-	struct sched_param param = { .sched_priority = urgent };
-
-	assert_ok(sched_setscheduler(0, urgent ? SCHED_FIFO : SCHED_OTHER, &param));
-}
 
 /* Waits for the next event and checks that it came at its tick of 1 ms. */
 static struct tickwheel_event wait_on_time(int fd, clockid_t clock, int64_t offset)
@@ -98,7 +89,6 @@ TEST(monotonic_ignores_an_hours_step_and_real_time_follows_it)
 
 static void read_crowd(void *fd)
 {
-	set_urgent(false);
 	for (uint64_t total = 0; total < CROWD; total += wheel_drain(*(int *)fd))
 		assert_true(wheel_readable(*(int *)fd, PATIENCE_MS));
 }

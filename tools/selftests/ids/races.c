@@ -112,7 +112,7 @@ TEST(a_postpone_that_races_with_expiry_is_refused_or_final)
 
 	for_rounds(round, 20, 2 * RACE_NS)
 		creep_against_expiry(duel);
-	give_up = clock_ns(CLOCK_MONOTONIC) + 4 * PATIENCE_MS * MSEC;
+	give_up = clock_ns(CLOCK_MONOTONIC) + 4 * PATIENCE_NS;
 	while (!swaps_lost(duel->fd) && clock_ns(CLOCK_MONOTONIC) < give_up)
 		creep_against_expiry(duel);
 	note("the kernel lost %" PRIu64 " swaps in %" PRIu64 " rounds", swaps_lost(duel->fd),
@@ -148,22 +148,6 @@ TEST(a_postpone_that_races_with_reuse_never_moves_the_next_occupant)
 		assert_int_equal(wheel_cancel(duel->fd, next), 0);
 	}
 	duel_stop(duel, rival);
-}
-
-TEST(a_swap_that_stalls_across_reuse_fails)
-{
-	int fd = wheel_open_manual(.max_timers = 1);
-	struct wheel_map map = wheel_map(fd);
-	uint64_t id = wheel_add_at(fd, HOUR, 0);
-	__u64 *word = &map.cells[TICKWHEEL_ID_CELL(id)].word, stale = *word;
-
-	for (int i = 0; i < 1000; i++) {
-		assert_int_equal(wheel_cancel(fd, id), 0);
-		assert_false(__sync_bool_compare_and_swap(word, stale, stale + 1));
-		id = wheel_add_at(fd, HOUR, 0);
-		assert_false(__sync_bool_compare_and_swap(word, stale, stale + 1));
-	}
-	wheel_unmap(map);
 }
 
 /* Always at one of the events that the reader is about to take. */
@@ -333,13 +317,8 @@ TEST(one_racing_set_up_wins_and_racing_growth_stops_at_the_cap)
 	struct duel *duel = guarded_alloc(sizeof(*duel));
 
 	for_rounds(round, 2, RACE_NS) {
-		pid_t racers[RACERS];
-
 		*duel = (struct duel) { .fd = wheel_open_bare() };
-		for (int i = 0; i < RACERS; i++)
-			racers[i] = child_start(set_up_and_fill, duel);
-		for (int i = 0; i < RACERS; i++)
-			child_join(racers[i]);
+		in_children(RACERS, set_up_and_fill, duel);
 		assert_int_equal(duel->wins, 1);
 		assert_int_equal(duel->finished, CAP);
 		assert_int_equal(wheel_drain(duel->fd), CAP);

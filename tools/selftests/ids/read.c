@@ -18,9 +18,9 @@ static int open_with_events(uint32_t count)
 	return fd;
 }
 
-TEST(read_returns_as_many_whole_events_as_fit)
+TEST(read_returns_as_many_whole_events_as_fit_and_faults_its_buffer_in)
 {
-	struct tickwheel_event events[1000];
+	struct tickwheel_event *events = guarded_alloc(1000 * EVENT_SIZE);
 	int fd = open_with_events(1000);
 
 	assert_int_equal(read(fd, events, 3 * EVENT_SIZE - 1), 2 * EVENT_SIZE);
@@ -48,15 +48,6 @@ TEST(buffer_below_one_event_gives_einval_and_loses_nothing)
 	assert_errno(read(fd, &event, EVENT_SIZE - 1), EINVAL);
 	assert_int_equal(wheel_drain(fd), 1);
 	assert_errno(read(fd, &event, 1), EINVAL);
-}
-
-TEST(untouched_pages_are_faulted_in)
-{
-	struct tickwheel_event *events = guarded_alloc(500 * EVENT_SIZE);
-
-	assert_int_equal(wheel_read(open_with_events(500), events, 500), 500);
-	for (int i = 0; i < 500; i++)
-		assert_int_equal(events[i].user_data, i);
 }
 
 TEST(nothing_due_gives_eagain_under_o_nonblock_or_rwf_nowait)
@@ -163,7 +154,7 @@ struct reader {
 
 static int handled_fd;
 
-static void report_signal(int number __attribute__((unused)))
+static void report_signal(int number UNUSED)
 {
 	if (write(handled_fd, "", 1) != 1)
 		abort();
@@ -233,8 +224,7 @@ TEST(killed_reader_takes_no_event_with_it)
 	uint64_t id = wheel_add(reader.fd, SEC, 0);
 	pid_t pid = block_reader(&reader);
 
-	assert_ok(kill(pid, SIGKILL));
-	assert_int_equal(child_wait(pid), 128 + SIGKILL);
+	child_kill(pid);
 	wheel_advance(reader.fd, SEC);
 	assert_int_equal(wheel_take(reader.fd).id, id);
 }

@@ -26,7 +26,6 @@ TEST(a_postpone_makes_no_call_and_fires_at_the_new_time)
 	handle_advance(tw, 1500 * MSEC);
 	assert_costs(tickwheel_reset(tw, id, SEC, 0, 0), 0, 0);
 	handle_expect_at(tw, id, 2500 * MSEC);
-	tickwheel_close(tw);
 }
 
 TEST(every_other_reset_is_one_ioctl)
@@ -44,7 +43,6 @@ TEST(every_other_reset_is_one_ioctl)
 	handle_advance(tw, 3 * SEC);
 	assert_costs(tickwheel_reset(tw, id, SEC, 0, 0), 0, 1);
 	handle_expect_at(tw, id, 4 * SEC);
-	tickwheel_close(tw);
 }
 
 TEST(a_delay_of_zero_does_not_wait_for_the_tick)
@@ -59,7 +57,6 @@ TEST(a_delay_of_zero_does_not_wait_for_the_tick)
 	assert_int_equal(tickwheel_reset(tw, ids[1], 0, 0, 0), 0);
 	assert_int_equal(tickwheel_postpone(tw, &ids[2], 1, 0, 0), 1);
 	assert_int_equal(handle_drain(tw), 3);
-	tickwheel_close(tw);
 }
 
 TEST(huge_deadlines_saturate)
@@ -74,7 +71,6 @@ TEST(huge_deadlines_saturate)
 		assert_costs(tickwheel_reset(tw, id, huge[i / 2], 0, i % 2), 0, 0);
 		assert_int_equal(handle_deadline(tw, id), TICKWHEEL_NEVER);
 	}
-	tickwheel_close(tw);
 }
 
 TEST(a_bad_id_touches_no_timer_and_no_missing_page)
@@ -95,7 +91,6 @@ TEST(a_bad_id_touches_no_timer_and_no_missing_page)
 		assert_int_equal(tickwheel_reset(tw, bad[i], HOUR, 0, TICKWHEEL_ABSOLUTE), -ENOENT);
 	assert_int_equal(tickwheel_postpone(tw, bad, ARRAY_SIZE(bad), HOUR, 0), 0);
 	assert_int_equal(handle_deadline(tw, id), SEC);
-	tickwheel_close(tw);
 }
 
 TEST(the_fast_path_follows_a_wheel_that_grows)
@@ -105,7 +100,6 @@ TEST(the_fast_path_follows_a_wheel_that_grows)
 	assert_int_equal(tickwheel_reset(tw, handle_add(tw, SEC), HOUR, 0, 0), 0);
 	fill(tw);
 	assert_costs(tickwheel_reset(tw, ids[MANY - 1], HOUR, 0, TICKWHEEL_ABSOLUTE), 0, 0);
-	tickwheel_close(tw);
 }
 
 /* The last timer is out of the mapping's reach; the first costs @calls. */
@@ -152,7 +146,6 @@ TEST(postpone_moves_many_and_batches_the_exceptions)
 	assert_no_event(tw);
 	handle_advance(tw, 1);
 	assert_int_equal(handle_drain(tw), MANY - 1);
-	tickwheel_close(tw);
 }
 
 TEST(submit_makes_one_call_at_most_and_keeps_the_order)
@@ -179,7 +172,6 @@ TEST(submit_makes_one_call_at_most_and_keeps_the_order)
 	assert_int_equal(tickwheel_submit(tw, ops, 1), 1);
 	assert_int_equal(ops[0].result, -EINVAL);
 	assert_int_equal(tickwheel_submit(tw, ops, SIZE_MAX), -EINVAL);
-	tickwheel_close(tw);
 }
 
 static void postpone_in_namespace(void *tw)
@@ -216,7 +208,6 @@ TEST(a_postpone_after_a_step_back_is_not_early)
 	step_wall_clock(-HOUR);
 	assert_costs(tickwheel_reset(tw, id, 800 * SEC, 0, 0), 0, 1);
 	assert_int_equal(wheel_drain(fd), 30000);
-	tickwheel_close(tw);
 }
 
 static void enter_namespace(void *offset)

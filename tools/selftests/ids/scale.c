@@ -98,11 +98,6 @@ static void read_all(int fd, uint32_t survivors)
 	}
 }
 
-static uint64_t free_memory(void)
-{
-	return file_number("/proc/meminfo", "MemFree:") * 1024;
-}
-
 static uint64_t charged_memory(void)
 {
 	return file_number("/sys/fs/cgroup/guest/memory.stat", "kernel ");
@@ -118,7 +113,7 @@ TEST(ten_million_timers_are_read_once_in_order_and_never_early)
 	/* Touch our own pages first, so that what the machine loses is the module's. */
 	memset(timers, 0xff, sizeof(timers));
 	seed = random_seed();
-	taken = free_memory();
+	taken = free_bytes();
 	charged = charged_memory();
 
 	fd = wheel_open();
@@ -129,7 +124,7 @@ TEST(ten_million_timers_are_read_once_in_order_and_never_early)
 	for (uint32_t first = 0; first < TIMERS; first += CHUNK)
 		survivors += postpone_and_cancel(fd, map, first);
 
-	taken -= free_memory();
+	taken -= free_bytes();
 	charged = charged_memory() - charged;
 	note("bytes a timer: %.2f by MemFree, %.2f by the cgroup", (double)taken / TIMERS,
 	     (double)charged / TIMERS);
@@ -140,7 +135,6 @@ TEST(ten_million_timers_are_read_once_in_order_and_never_early)
 	note("%" PRIu32 " survivors", survivors);
 	assert_silent(fd);
 	assert_int_equal(wheel_info(fd).live, 0);
-	wheel_unmap(map);
 }
 
 TEST_MAIN()

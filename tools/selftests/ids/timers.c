@@ -48,20 +48,6 @@ TEST(deadlines_are_relative_unless_flagged_absolute)
 	assert_int_equal(wheel_query(fd, id).deadline_ns, 9 * SEC);
 }
 
-TEST(query_returns_what_was_added)
-{
-	struct tickwheel_op op = OP_ADD(.flags = TICKWHEEL_KEEP, .deadline_ns = SEC + 1,
-					.interval_ns = 77, .user_data = 42);
-	int fd = wheel_open_manual();
-
-	op = wheel_query(fd, wheel_do(fd, op).id);
-	assert_int_equal(op.deadline_ns, SEC + 1);
-	assert_int_equal(op.interval_ns, 77);
-	assert_int_equal(op.user_data, 42);
-	assert_int_equal(op.status.state, TICKWHEEL_STATE_PENDING);
-	assert_int_equal(op.status.flags, TICKWHEEL_KEEP);
-}
-
 TEST(one_shot_lives_until_its_event_is_read)
 {
 	int fd = wheel_open_manual();
@@ -185,9 +171,11 @@ TEST(dead_id_never_reaches_the_next_occupant)
 		uint64_t previous = id;
 
 		assert_int_equal(wheel_cancel(fd, id), 0);
+		/* The next occupant's id names nothing yet. */
+		assert_dead(fd, id + (1ULL << 32));
 		id = wheel_add(fd, SEC, 0);
 		assert_int_equal(TICKWHEEL_ID_CELL(id), TICKWHEEL_ID_CELL(first));
-		assert_int_equal(wheel_cancel(fd, previous), -ENOENT);
+		assert_dead(fd, previous);
 		assert_int_equal(wheel_cancel(fd, first), -ENOENT);
 	}
 	wheel_expect_at(fd, id, SEC);

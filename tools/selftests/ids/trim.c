@@ -36,14 +36,14 @@ static int open_thinned(uint32_t nth, struct wheel_map *map)
 
 TEST(an_emptied_wheel_shrinks_to_a_few_pages_more_than_a_new_one)
 {
-	uint64_t fresh = wheel_info(wheel_open_manual()).memory_bytes;
+	uint64_t fresh = wheel_info(wheel_open_manual()).memory_bytes, trimmed;
 	struct wheel_map map;
 	int fd = open_thinned(0, &map);
 
 	assert_at_least(wheel_info(fd).memory_bytes, fresh + (TIMERS - 256) * TIMER_BYTES);
-	assert_at_most(wheel_trim(fd), fresh + 7 * getpagesize());
-	assert_int_equal(wheel_trim(fd), wheel_info(fd).memory_bytes);
-	wheel_unmap(map);
+	trimmed = wheel_trim(fd);
+	assert_at_most(trimmed, fresh + 7 * getpagesize());
+	assert_int_equal(wheel_trim(fd), trimmed);
 }
 
 TEST(scattered_survivors_keep_only_their_own_pages_and_their_deadlines)
@@ -61,7 +61,6 @@ TEST(scattered_survivors_keep_only_their_own_pages_and_their_deadlines)
 	}
 	for (uint32_t i = 0; i < TIMERS; i += nth)
 		assert_int_equal(wheel_expect_at(fd, ids[i], 3 * SEC + i * MSEC).user_data, i);
-	wheel_unmap(map);
 }
 
 TEST(due_and_idle_timers_survive_and_are_listed)
@@ -116,7 +115,6 @@ TEST(dead_ids_stay_dead_when_their_pages_go_and_when_they_come_back)
 	assert_int_equal(wheel_info(fd).memory_bytes, full + getpagesize());
 	wheel_advance(fd, HOUR);
 	assert_int_equal(wheel_drain(fd), TIMERS);
-	wheel_unmap(map);
 }
 
 /* Release 1.0.0 promised that every cell below the capacity can be touched, for good. */
@@ -140,7 +138,6 @@ TEST(a_trimmed_page_can_be_touched_with_no_signal_and_no_memory)
 	in_child(touch_every_cell, &map);
 	touch_every_cell(&map);
 	assert_int_equal(wheel_info(fd).memory_bytes, trimmed);
-	wheel_unmap(map);
 }
 
 TEST(a_mapping_sees_the_new_page_of_a_refilled_hole)
@@ -157,7 +154,6 @@ TEST(a_mapping_sees_the_new_page_of_a_refilled_hole)
 	assert_silent(fd);
 	wheel_advance(fd, 1);
 	assert_int_equal(wheel_drain(fd), TIMERS);
-	wheel_unmap(map);
 }
 
 TEST_MAIN()

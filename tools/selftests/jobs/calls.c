@@ -36,7 +36,6 @@ TEST(names_and_data_are_any_bytes_up_to_their_limits)
 	assert_int_equal(job.data_size, TICKWHEEL_JOB_DATA_MAX);
 	assert_memory_equal(job.data, data, job.data_size);
 	assert_int_equal(job.pid, getpid());
-	tickwheel_close(tw);
 }
 
 TEST(the_cap_counts_names_and_leaves_room_to_replace)
@@ -47,7 +46,6 @@ TEST(the_cap_counts_names_and_leaves_room_to_replace)
 	assert_int_equal(put(tw, "7"), 1);
 	assert_int_equal(tickwheel_job_cancel(tw, "7"), 0);
 	assert_int_equal(put(tw, "more"), 0);
-	tickwheel_close(tw);
 }
 
 TEST(calls_for_other_kinds_are_refused_both_ways)
@@ -65,8 +63,6 @@ TEST(calls_for_other_kinds_are_refused_both_ways)
 	assert_int_equal(tickwheel_list(tw, &cursor, &timer, 1), -EOPNOTSUPP);
 	assert_int_equal(tickwheel_key_set(tw, 0, 0), -EOPNOTSUPP);
 	assert_refused(&CONFIG(.flags = TICKWHEEL_JOBS | TICKWHEEL_KEYED), EINVAL);
-	tickwheel_close(ids);
-	tickwheel_close(tw);
 }
 
 TEST(a_saved_periodic_job_goes_on_as_it_was)
@@ -81,7 +77,6 @@ TEST(a_saved_periodic_job_goes_on_as_it_was)
 	assert_int_equal(tickwheel_job_get(tw, "a", &job), 0);
 	assert_int_equal(job.deadline_ns, 7 * SEC);
 	assert_int_equal(job.flags, TICKWHEEL_JOB_BLOCKED);
-	tickwheel_close(tw);
 }
 
 TEST(the_counts_see_past_backpressure_and_memory_comes_back)
@@ -104,7 +99,6 @@ TEST(the_counts_see_past_backpressure_and_memory_comes_back)
 	assert_int_equal(count, 3000);
 	assert_int_equal(tickwheel_trim(tw), 0);
 	assert_int_equal(handle_info(tw).memory_bytes, empty);
-	tickwheel_close(tw);
 }
 
 TEST(a_take_waits_for_a_deadline_and_for_a_lease_and_is_never_early)
@@ -122,10 +116,9 @@ TEST(a_take_waits_for_a_deadline_and_for_a_lease_and_is_never_early)
 	assert_at_least(tickwheel_now(tw), lease);
 	assert_int_equal(job.attempts, 2);
 	assert_false(wheel_readable(tickwheel_fd(tw), 0));
-	tickwheel_close(tw);
 }
 
-static void *take_for_ever(void *unused __attribute__((unused)))
+static void *take_for_ever(void *arg UNUSED)
 {
 	return (void *)(intptr_t)tickwheel_job_take(tw, &job, 0, -1);
 }
@@ -142,17 +135,17 @@ static intptr_t end_take(int (*end)(pthread_t thread))
 	return (intptr_t)result;
 }
 
-static int by_put(pthread_t thread __attribute__((unused)))
+static int by_put(pthread_t thread UNUSED)
 {
 	return put(tw, "a");
 }
 
-static int by_interrupt(pthread_t thread __attribute__((unused)))
+static int by_interrupt(pthread_t thread UNUSED)
 {
 	return tickwheel_interrupt(tw);
 }
 
-static void ignore(int signal __attribute__((unused)))
+static void ignore(int signal UNUSED)
 {
 }
 
@@ -169,7 +162,6 @@ TEST(a_take_is_ended_by_a_put_an_interrupt_a_cancellation_or_a_handler)
 	assert_ok(setitimer(ITIMER_REAL, &often, NULL));
 	assert_int_equal(tickwheel_job_take(tw, &job, 0, -1), -EINTR);
 	assert_ok(setitimer(ITIMER_REAL, &never, NULL));
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

@@ -11,7 +11,6 @@
 #include <stdatomic.h>
 
 #include "files.h"
-#include "fixture.h"
 #include "jobs.h"
 
 #define PUTTERS		2
@@ -118,7 +117,7 @@ static void taker(void *number)
 	ledger->errors++;
 }
 
-static void churn(void *unused __attribute__((unused)))
+static void churn(void *arg UNUSED)
 {
 	for (;;) {
 		uint64_t round = ledger->rounds++;
@@ -206,7 +205,6 @@ TEST(every_acknowledged_put_is_run_or_replaced_whoever_is_killed)
 	assert_at_most(info.retries_death + info.retries_close, kills + TAKERS);
 	assert_int_equal(info.takes,
 			 info.done + info.retries_death + info.retries_close + info.retries_lease);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

@@ -4,7 +4,6 @@
 #include <signal.h>
 
 #include "files.h"
-#include "fixture.h"
 #include "jobs.h"
 
 #define JOBS	100000
@@ -12,7 +11,7 @@
 
 static _Atomic uint8_t *finished;
 
-static void put_all(void *unused __attribute__((unused)))
+static void put_all(void *arg UNUSED)
 {
 	struct tickwheel *tw = file_create("./w", .flags = TICKWHEEL_JOBS);
 	char name[16];
@@ -24,7 +23,7 @@ static void put_all(void *unused __attribute__((unused)))
 	}
 }
 
-static void work(void *unused __attribute__((unused)))
+static void work(void *arg UNUSED)
 {
 	struct tickwheel *tw = file_open("./w", O_RDWR, NULL);
 	struct tickwheel_job job;
@@ -67,7 +66,6 @@ TEST(workers_that_are_killed_at_random_finish_all_that_a_dead_process_put)
 		assert_true(finished[i]);
 	assert_int_equal(info.done, JOBS);
 	assert_int_equal(info.takes, JOBS + info.retries_death);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

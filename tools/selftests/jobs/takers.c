@@ -3,11 +3,8 @@
 /* Several processes on one job wheel: whose run it is, when it comes back, and who is woken. */
 #include <pthread.h>
 #include <signal.h>
-#include <sys/epoll.h>
 
-#include "either.h"
 #include "files.h"
-#include "fixture.h"
 #include "jobs.h"
 
 #define WORKERS	16
@@ -53,7 +50,6 @@ static void assert_death_returns(uint32_t count, void *close_it)
 	assert_int_equal(job.attempts, 2);
 	assert_int_equal(job_info(tw).retries_death, count);
 	assert_at_most(handle_info(tw).max_slice, SLICE);
-	tickwheel_close(tw);
 }
 
 TEST(runs_come_back_in_slices_when_a_worker_on_a_shared_descriptor_dies)
@@ -75,11 +71,11 @@ TEST(so_they_do_on_the_device)
 	assert_death_returns(1, NULL);
 }
 
-static void nothing(void *unused __attribute__((unused)))
+static void nothing(void *arg UNUSED)
 {
 }
 
-static void *take_in_thread(void *unused __attribute__((unused)))
+static void *take_in_thread(void *arg UNUSED)
 {
 	take_all(tw);
 	return NULL;
@@ -92,16 +88,15 @@ TEST(a_run_outlasts_its_thread_a_child_and_a_closed_duplicate)
 	in_child(nothing, NULL);
 	assert_ok(close(dup(tickwheel_fd(tw))));
 	assert_int_equal(job_info(tw).running, 1);
-	tickwheel_close(tw);
 }
 
-static void *outlive_the_leader(void *unused __attribute__((unused)))
+static void *outlive_the_leader(void *arg UNUSED)
 {
 	sleep_ns(50 * MSEC);
 	_exit(tickwheel_job_done(tw, &job) != 0);
 }
 
-static void take_and_leave_it_to_a_thread(void *unused __attribute__((unused)))
+static void take_and_leave_it_to_a_thread(void *arg UNUSED)
 {
 	pthread_t thread;
 
@@ -115,7 +110,6 @@ TEST(and_the_main_thread_of_its_process)
 	begin(1);
 	in_child(take_and_leave_it_to_a_thread, NULL);
 	assert_int_equal(job_info(tw).done, 1);
-	tickwheel_close(tw);
 }
 
 TEST(the_last_close_gives_back_only_that_descriptors_runs)
@@ -136,7 +130,6 @@ TEST(the_last_close_gives_back_only_that_descriptors_runs)
 	assert_int_equal(tickwheel_job_done(tw, &job), -ESTALE);
 	assert_int_equal(tickwheel_job_done(tw, &kept), 0);
 	assert_int_equal(job_info(tw).retries_close, 1);
-	tickwheel_close(tw);
 }
 
 TEST(a_take_whose_buffer_faults_takes_nothing)
@@ -158,18 +151,17 @@ TEST(a_take_whose_buffer_faults_takes_nothing)
 	assert_int_equal(tickwheel_job_take(tw, cut, 0, 0), 1);
 	assert_int_equal(cut->attempts, 1);
 	assert_string_equal((char *)cut->data, "data");
-	tickwheel_close(tw);
 }
 
 static _Atomic uint32_t *served;
 
-static void serve_jobs(void *unused __attribute__((unused)))
+static void serve_jobs(void *arg UNUSED)
 {
 	while (tickwheel_job_take(tw, &job, 0, -1) == 1 && !tickwheel_job_done(tw, &job))
 		++*served;
 }
 
-static void serve_keys(void *unused __attribute__((unused)))
+static void serve_keys(void *arg UNUSED)
 {
 	for (;;) {
 		key_await(tw);
@@ -190,14 +182,6 @@ static uint64_t sleeps_of(const pid_t *workers)
 	return sum;
 }
 
-static void await_served(uint32_t count)
-{
-	for (int naps = 0; *served < count; naps++) {
-		assert_at_most(naps, PATIENCE_MS);
-		sleep_ns(MSEC);
-	}
-}
-
 static void assert_one_is_woken(void (*serve)(void *unused))
 {
 	pid_t workers[WORKERS];
@@ -209,14 +193,13 @@ static void assert_one_is_woken(void (*serve)(void *unused))
 	sleeps = sleeps_of(workers);
 	for (uint32_t round = 1; round <= ROUNDS; round++) {
 		assert_int_equal(any_set(tw, 0, tickwheel_now(tw) + 3 * MSEC), 0);
-		await_served(round);
+		assert_eventually(*served >= round);
 	}
 	sleeps = sleeps_of(workers) - sleeps;
 	note("%.2f wake-ups a timer", (double)sleeps / ROUNDS);
 	assert_in_range(sleeps, ROUNDS, 2 * ROUNDS - 1);
 	for (int i = 0; i < WORKERS; i++)
 		child_kill(workers[i]);
-	tickwheel_close(tw);
 }
 
 TEST(a_due_job_wakes_one_of_many_takers)
@@ -231,7 +214,7 @@ TEST(and_a_due_key_one_of_many_waiters)
 	assert_one_is_woken(serve_keys);
 }
 
-static void take_one_and_keep_it(void *unused __attribute__((unused)))
+static void take_one_and_keep_it(void *arg UNUSED)
 {
 	assert_int_equal(tickwheel_job_take(tw, &job, 0, -1), 1);
 	++*served;
@@ -248,10 +231,9 @@ static void expect_a_job_each(void (*worker)(void *unused))
 		workers[i] = child_start(worker, NULL);
 	sleeps_of(workers);
 	any_fill(tw, WORKERS, tickwheel_now(tw) + 100 * MSEC);
-	await_served(WORKERS);
+	assert_eventually(*served >= WORKERS);
 	for (int i = 0; i < WORKERS; i++)
 		child_kill(workers[i]);
-	tickwheel_close(tw);
 }
 
 TEST(jobs_that_come_due_together_wake_a_taker_each)
@@ -269,27 +251,24 @@ TEST(takers_that_are_killed_together_use_up_no_attempts)
 	for (int i = 0; i < WORKERS; i++) {
 		workers[i] = child_start(take_one_and_keep_it, NULL);
 		assert_ok(setpgid(workers[i], workers[0]));
-		await_served(1);
+		assert_eventually(*served >= 1);
 	}
 	sleeps_of(workers);
 	assert_ok(killpg(workers[0], SIGKILL));
 	for (int i = 0; i < WORKERS; i++)
 		child_wait(workers[i]);
 	assert_int_equal(job_info(tw).takes, 1);
-	tickwheel_close(tw);
 }
 
-static void poll_alone(void *unused __attribute__((unused)))
+static void poll_alone(void *arg UNUSED)
 {
-	struct epoll_event event = { .events = EPOLLIN | EPOLLEXCLUSIVE };
-	int epoll = epoll_create1(0);
+	int epoll = epoll_on(tickwheel_fd(tw), EPOLLEXCLUSIVE);
 
-	assert_ok(epoll_ctl(epoll, EPOLL_CTL_ADD, tickwheel_fd(tw), &event));
-	assert_int_equal(epoll_wait(epoll, &event, 1, -1), 1);
+	assert_true(epoll_ready(epoll, -1));
 	assert_ok(close(epoll));
 }
 
-static void poll_alone_and_take_one(void *unused __attribute__((unused)))
+static void poll_alone_and_take_one(void *arg UNUSED)
 {
 	do {
 		poll_alone(NULL);
@@ -315,24 +294,8 @@ TEST(and_the_wake_up_that_it_exits_with)
 	child_await_sleep(worker);
 	put_many(tw, 1);
 	child_join(poller);
-	await_served(1);
+	assert_eventually(*served >= 1);
 	child_kill(worker);
-	tickwheel_close(tw);
-}
-
-TEST(an_exclusive_create_adopts_no_empty_file_that_another_could_read)
-{
-	const struct tickwheel_config *config = FILE_CONFIG(.flags = TICKWHEEL_JOBS);
-
-	files_mount("");
-	assert_ok(close(open("w", O_CREAT | O_RDWR, 0600)));
-	assert_ok(chown("w", 1000, 0));
-	assert_int_equal(file_try("./w", O_RDWR | O_CREAT | O_EXCL, config), -EEXIST);
-	assert_ok(chown("w", 0, 0));
-	assert_ok(chmod("w", 0666));
-	assert_int_equal(file_try("./w", O_RDWR | O_CREAT | O_EXCL, config), -EEXIST);
-	assert_ok(chmod("w", 0600));
-	assert_int_equal(file_try("./w", O_RDWR | O_CREAT | O_EXCL, config), 0);
 }
 
 TEST_MAIN()

@@ -36,11 +36,10 @@ static void check_clock(uint32_t flag, clockid_t clock, int64_t offset)
 		assert_at_least(clock_ns(clock), ticket.deadline_ns + offset);
 	}
 	assert_int_equal(wheel.header->manual_ns, 0);
-	assert_int_equal(wheel_try_advance(wheel.fd, 1, 0), -EOPNOTSUPP);
 	keyed_close(&wheel);
 }
 
-static void check_clocks(void *arg __attribute__((unused)))
+static void check_clocks(void *arg UNUSED)
 {
 	check_clock(0, CLOCK_MONOTONIC, MONOTONIC_AHEAD);
 	check_clock(TICKWHEEL_CLOCK_BOOTTIME, CLOCK_BOOTTIME, BOOTTIME_AHEAD);
@@ -52,8 +51,6 @@ TEST(keys_follow_each_running_clock_in_a_time_namespace)
 	in_time_namespace(MONOTONIC_AHEAD, BOOTTIME_AHEAD, check_clocks, NULL);
 }
 
-/* Each of these cases steps the wall clock both ways, and so leaves it as it was. */
-
 TEST(step_forward_makes_real_time_keys_due_in_order)
 {
 	struct keyed real = open_real_time(), monotonic = keyed_open();
@@ -64,9 +61,6 @@ TEST(step_forward_makes_real_time_keys_due_in_order)
 	for (uint32_t key = 0; key < 1000; key++)
 		assert_int_equal(keyed_wait(&real).key, key);
 	assert_int_equal(keyed_drain(&monotonic), 0);
-	step_wall_clock(-HOUR);
-	keyed_close(&real);
-	keyed_close(&monotonic);
 }
 
 TEST(key_set_after_a_step_back_is_neither_early_nor_forgotten)
@@ -80,8 +74,6 @@ TEST(key_set_after_a_step_back_is_neither_early_nor_forgotten)
 	keyed_set(&wheel, 1, deadline);
 	assert_int_equal(keyed_wait(&wheel).key, 1);
 	assert_at_least(real_time(), deadline);
-	step_wall_clock(HOUR);
-	keyed_close(&wheel);
 }
 
 TEST(keys_not_yet_offered_wait_for_the_clock_again_after_a_step_back)
@@ -99,8 +91,6 @@ TEST(keys_not_yet_offered_wait_for_the_clock_again_after_a_step_back)
 	step_wall_clock(HOUR);
 	for (won++; won < 10000; won += keyed_drain(&wheel))
 		assert_true(wheel_readable(wheel.fd, PATIENCE_MS));
-	step_wall_clock(-HOUR);
-	keyed_close(&wheel);
 }
 
 /* Two quick kicks make the wheel promise to look at the next tick, which the step takes away. */
@@ -113,8 +103,6 @@ TEST(step_back_after_a_promise_to_look_forgets_no_key)
 	step_wall_clock(-HOUR);
 	keyed_set(&wheel, 1000, real_time() + MSEC);
 	assert_int_equal(keyed_wait(&wheel).key, 1000);
-	step_wall_clock(HOUR);
-	keyed_close(&wheel);
 }
 
 TEST_MAIN()

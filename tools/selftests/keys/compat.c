@@ -10,9 +10,8 @@ TEST(program_of_32_bits_uses_every_call_and_shares_its_keys)
 	struct keyed wheel;
 
 	run_client32(fd);
-	assert_true(keyed_map(&wheel, fd));
+	wheel = keyed_adopt(fd);
 	keyed_expect_at(&wheel, TICKWHEEL_DEFAULT_TIMERS - 1, COMPAT_DEADLINE);
-	keyed_close(&wheel);
 }
 
 TEST_MAIN()

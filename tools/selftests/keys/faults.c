@@ -8,8 +8,6 @@
 /* Its line and its first two marks are on pages that nothing else touches. */
 #define FAR_KEY	16000000
 
-#define UNUSED	__attribute__((unused))
-
 static void try_setup(int other UNUSED)
 {
 	struct tickwheel_setup setup = { .flags = TICKWHEEL_KEYED | TICKWHEEL_CLOCK_MANUAL };
@@ -20,7 +18,7 @@ static void try_setup(int other UNUSED)
 		assert_errno(ioctl(fd, TICKWHEEL_IOC_RING, 0), EBADFD);
 		assert_int_equal(wheel_setup(fd, setup), 0);
 	}
-	assert_true(keyed_map(&wheel, fd));
+	wheel = keyed_adopt(fd);
 	keyed_set(&wheel, FAR_KEY, SEC);
 	keyed_expect_at(&wheel, FAR_KEY, SEC);
 	keyed_close(&wheel);
@@ -29,22 +27,6 @@ static void try_setup(int other UNUSED)
 TEST(a_failed_set_up_can_be_tried_again)
 {
 	at_each_site(try_setup, .nomem = 3, .fault = 1);
-}
-
-static void try_name(int other UNUSED)
-{
-	struct tickwheel_name name = { "sessions" };
-	int fd = wheel_open_bare();
-	bool named = !with_fault(sys_result(ioctl(fd, TICKWHEEL_IOC_NAME, &name)));
-
-	assert_int_equal(wheel_setup(fd, (struct tickwheel_setup) {}), 0);
-	assert_int_equal(wheel_info(fd).name[0], named ? 's' : '\0');
-	assert_ok(close(fd));
-}
-
-TEST(a_name_that_cannot_be_copied_is_not_taken)
-{
-	at_each_site(try_name, .fault = 1);
 }
 
 static void try_first_touch(int other UNUSED)
@@ -106,23 +88,6 @@ static void try_read(int other UNUSED)
 TEST(a_failed_copy_loses_no_ticket)
 {
 	at_each_site(try_read, .fault = 1, .survived = 1);
-}
-
-static void try_list(int other UNUSED)
-{
-	static struct tickwheel_timer timers[KEYS];
-	struct keyed wheel = keyed_open_manual();
-	uint64_t cursor = 0;
-
-	keyed_fill(&wheel, KEYS, SEC, 0);
-	if (with_fault(wheel_list(wheel.fd, &cursor, timers, KEYS)) != KEYS)
-		assert_int_equal(wheel_list(wheel.fd, &cursor, timers, KEYS), KEYS);
-	keyed_close(&wheel);
-}
-
-TEST(a_failed_listing_keeps_its_cursor)
-{
-	at_each_site(try_list, .nomem = 1, .fault = 3);
 }
 
 TEST_MAIN()

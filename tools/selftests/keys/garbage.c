@@ -97,8 +97,7 @@ static void assert_recovers(struct tickwheel *tw)
 	for (uint32_t line = 0; line < LINES; line++)
 		assert_int_equal(tickwheel_key_set(tw, line * LINE_KEYS, tickwheel_now(tw)), 0);
 	for (uint32_t won = 0; won < LINES;) {
-		int count = tickwheel_key_wait(tw, tickets, ARRAY_SIZE(tickets),
-					       PATIENCE_MS * MSEC);
+		int count = tickwheel_key_wait(tw, tickets, ARRAY_SIZE(tickets), PATIENCE_NS);
 
 		assert_in_range(count, 1, ARRAY_SIZE(tickets));
 		while (count--)
@@ -135,7 +134,6 @@ TEST(garbage_in_any_region_holds_up_no_call_and_spares_other_wheels)
 		tickwheel_close(tw);
 		keyed_close(&scribbler->view);
 	}
-	keyed_close(&neighbour);
 }
 
 TEST(a_mapping_full_of_one_byte_can_be_read_to_its_end_and_adopted)
@@ -176,7 +174,6 @@ TEST(endless_marks_hold_up_neither_a_call_nor_a_due_key)
 		assert_int_equal(keyed_drain(&view), 0);
 	}
 	rival_stop(rival);
-	keyed_close(&view);
 }
 
 TEST_MAIN()

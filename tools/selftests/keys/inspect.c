@@ -5,15 +5,6 @@
 
 #define KEYS 600
 
-static uint64_t binned(struct tickwheel_lateness lateness)
-{
-	uint64_t total = 0;
-
-	for (int bin = 0; bin < TICKWHEEL_LATENESS_BINS; bin++)
-		total += lateness.bins[bin];
-	return total;
-}
-
 TEST(counters_follow_tickets_from_the_tick_to_the_read)
 {
 	struct keyed wheel = keyed_open_manual();
@@ -35,10 +26,9 @@ TEST(counters_follow_tickets_from_the_tick_to_the_read)
 	assert_int_equal(info.events, 10);
 	assert_int_equal(info.rings, 1);
 	assert_in_range(info.visits, 1, 4);
-	assert_int_equal(binned(info.reader_lateness), 10);
+	assert_int_equal(lateness_count(info.reader_lateness), 10);
 	assert_int_equal(info.reader_lateness.max_ns, 3 * MSEC);
 	assert_int_equal(info.reader_late_sum_ns, 30 * MSEC);
-	keyed_close(&wheel);
 }
 
 TEST(lag_shows_what_waits_behind_an_unread_ticket)
@@ -51,7 +41,6 @@ TEST(lag_shows_what_waits_behind_an_unread_ticket)
 	assert_in_range(wheel_info(wheel.fd).lag_ns, 4 * SEC, 9 * SEC);
 	assert_int_equal(keyed_drain(&wheel), 5000);
 	assert_int_equal(wheel_info(wheel.fd).lag_ns, 0);
-	keyed_close(&wheel);
 }
 
 TEST(lag_does_not_count_the_time_that_a_wheel_was_idle)
@@ -62,21 +51,11 @@ TEST(lag_does_not_count_the_time_that_a_wheel_was_idle)
 	keyed_set(&wheel, 0, 0);
 	lag = wheel_info(wheel.fd).lag_ns;
 	assert_at_most(lag, clock_ns(CLOCK_MONOTONIC) - began + MSEC);
-	keyed_close(&wheel);
-}
-
-static char *read_fdinfo(int fd)
-{
-	char path[40];
-
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
-	return file_read(path);
 }
 
 TEST(fdinfo_agrees_with_info_and_has_no_count_that_needs_a_scan)
 {
 	struct keyed wheel = keyed_open_manual(.max_timers = KEYS);
-	char *keyed, *ids = read_fdinfo(wheel_open());
 	struct tickwheel_info info;
 
 	keyed_fill(&wheel, KEYS, SEC, MSEC);
@@ -93,14 +72,10 @@ TEST(fdinfo_agrees_with_info_and_has_no_count_that_needs_a_scan)
 	assert_int_equal(wheel_fdinfo(wheel.fd, "kernel-late-sum-ns"), info.kernel_late_sum_ns);
 	assert_int_equal(wheel_fdinfo(wheel.fd, "reader-late-bins"), info.reader_lateness.bins[0]);
 
-	keyed = read_fdinfo(wheel.fd);
-	assert_non_null(strstr(keyed, "tickwheel-kind:\tkeyed\n"));
-	assert_non_null(strstr(keyed, "tickwheel-clock:\tmanual\n"));
-	assert_null(strstr(keyed, "tickwheel-live:"));
-	assert_non_null(strstr(ids, "tickwheel-kind:\tid\n"));
-	free(keyed);
-	free(ids);
-	keyed_close(&wheel);
+	assert_true(wheel_fdinfo_has(wheel.fd, "tickwheel-kind:\tkeyed\n"));
+	assert_true(wheel_fdinfo_has(wheel.fd, "tickwheel-clock:\tmanual\n"));
+	assert_false(wheel_fdinfo_has(wheel.fd, "tickwheel-live:"));
+	assert_true(wheel_fdinfo_has(wheel_open(), "tickwheel-kind:\tid\n"));
 }
 
 TEST(listing_describes_pending_and_due_keys_and_takes_no_ticket)
@@ -124,7 +99,6 @@ TEST(listing_describes_pending_and_due_keys_and_takes_no_ticket)
 		assert_memory_equal(&timers[i], &expected[!!timers[i].id], sizeof(*timers));
 	assert_int_not_equal(timers[0].id, timers[1].id);
 	assert_int_equal(keyed_take(&wheel).key, 0);
-	keyed_close(&wheel);
 }
 
 TEST(key_that_keeps_a_deadline_is_listed_exactly_once)
@@ -150,7 +124,6 @@ TEST(key_that_keeps_a_deadline_is_listed_exactly_once)
 	} while (count == ARRAY_SIZE(timers));
 	for (int i = 0; i < KEYS; i++)
 		assert_in_range(seen[i], !(i % 2), 1);
-	keyed_close(&wheel);
 }
 
 TEST(listing_touches_no_page_and_ends_at_any_cursor)

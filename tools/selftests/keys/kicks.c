@@ -28,7 +28,6 @@ TEST(set_kicks_only_a_wheel_that_would_sleep_past_it)
 	assert_int_equal(kicks(&wheel), 1);
 	keyed_set(&wheel, 300, hour - MSEC);
 	assert_int_equal(kicks(&wheel), 2);
-	keyed_close(&wheel);
 }
 
 TEST(like_timeouts_kick_once_for_hundreds_of_lines_and_postpones_never)
@@ -44,7 +43,6 @@ TEST(like_timeouts_kick_once_for_hundreds_of_lines_and_postpones_never)
 	keyed_fill(&wheel, KEYS, 2 * HOUR, USEC);
 	assert_int_equal(kicks(&wheel), before);
 	assert_int_equal(wheel.header->marked, 0);
-	keyed_close(&wheel);
 }
 
 TEST(falling_deadlines_kick_at_most_twice_a_tick)
@@ -55,7 +53,6 @@ TEST(falling_deadlines_kick_at_most_twice_a_tick)
 	for (uint32_t i = 0; i < 1000; i++)
 		keyed_set(&wheel, i, start + HOUR - i * 2 * SEC);
 	assert_in_range(kicks(&wheel), 1, 2 * (from_now(0) / SEC - start / SEC + 1));
-	keyed_close(&wheel);
 }
 
 TEST(postponed_and_cleared_keys_do_not_wake_the_reader)
@@ -72,12 +69,9 @@ TEST(postponed_and_cleared_keys_do_not_wake_the_reader)
 
 	/* A step brings the old deadlines round without a race against them. */
 	step_wall_clock(HOUR + SEC);
-	for (int ms = 0; wheel_info(wheel.fd).visits < visits + 50 && ms < PATIENCE_MS; ms++)
-		sleep_ns(MSEC);
+	assert_eventually(wheel_info(wheel.fd).visits >= visits + 50);
 	step_wall_clock(-HOUR - SEC);
-	assert_at_least(wheel_info(wheel.fd).visits, visits + 50);
 	assert_int_equal(wheel_info(wheel.fd).wakeups, 0);
-	keyed_close(&wheel);
 }
 
 TEST(more_postponed_lines_than_a_slice_fall_to_the_reader)
@@ -90,7 +84,6 @@ TEST(more_postponed_lines_than_a_slice_fall_to_the_reader)
 	keyed_set(&wheel, KEYS, first + 2 * MSEC);
 	assert_int_equal(keyed_wait(&wheel).key, KEYS);
 	assert_at_most(wheel_info(wheel.fd).max_slice, 256);
-	keyed_close(&wheel);
 }
 
 TEST(no_ticket_comes_before_the_quiet_time)
@@ -110,23 +103,6 @@ TEST(no_ticket_comes_before_the_quiet_time)
 		skipped += now < quiet;
 	}
 	assert_at_least(skipped, 100);
-	keyed_close(&wheel);
-}
-
-TEST(rescan_offers_again_what_was_read_and_not_claimed)
-{
-	struct keyed wheel = keyed_open_manual();
-	struct tickwheel_ticket tickets[64];
-
-	keyed_fill(&wheel, 1000, SEC, MSEC);
-	wheel_advance(wheel.fd, SEC + 499 * MSEC);
-	while (keyed_read(&wheel, tickets, ARRAY_SIZE(tickets)) > 0)
-		;
-	keyed_rescan(&wheel);
-	assert_true(wheel_readable(wheel.fd, 0));
-	assert_int_equal(keyed_drain(&wheel), 500);
-	keyed_expect_at(&wheel, 500, SEC + 500 * MSEC);
-	keyed_close(&wheel);
 }
 
 TEST(rescan_finds_a_set_that_stopped_after_any_step)
@@ -173,7 +149,6 @@ TEST(rescan_mends_the_header_and_the_bounds)
 	keyed_set(&wheel, LINE_KEYS, 2 * SEC);
 	keyed_expect_at(&wheel, LINE_KEYS, 2 * SEC);
 	keyed_expect_at(&wheel, 0, HOUR);
-	keyed_close(&wheel);
 }
 
 TEST_MAIN()

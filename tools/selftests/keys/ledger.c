@@ -8,8 +8,8 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
-#include <tickwheel.h>
 
+#include "fixture.h"
 #include "rival.h"
 
 #define PROCESSES	2
@@ -109,7 +109,7 @@ static void take_tickets(uint64_t *rng, int64_t timeout_ns)
 static void act(uint64_t *rng)
 {
 	struct tickwheel_ticket built = { .key = key_of(random_below(rng, KEYS)) };
-	uint64_t choice = random_below(rng, 256), deadline;
+	uint64_t choice = random_below(rng, 256);
 
 	if (choice == 0) {
 		assert_int_equal(tickwheel_key_rescan(tw), 0);
@@ -120,14 +120,13 @@ static void act(uint64_t *rng)
 	} else if (choice < 192) {
 		take_tickets(rng, choice % 8 ? 0 : 200 * USEC);
 	} else {
-		assert_int_equal(tickwheel_key_get(tw, built.key, &deadline), 0);
-		built.deadline_ns = deadline;
-		if (deadline != TICKWHEEL_NEVER)
+		built.deadline_ns = key_deadline(tw, built.key);
+		if (built.deadline_ns != TICKWHEEL_NEVER)
 			claim(&built, issue(built.key, rng));
 	}
 }
 
-static void *race(void *arg __attribute__((unused)))
+static void *race(void *arg UNUSED)
 {
 	uint64_t rng = bump(ledger->rng, 1ULL << 40);
 
@@ -140,7 +139,7 @@ static void *race(void *arg __attribute__((unused)))
 	return NULL;
 }
 
-static void set_in_handler(int number __attribute__((unused)))
+static void set_in_handler(int number UNUSED)
 {
 	uint64_t rng = bump(ledger->rng, 1ULL << 40);
 	int saved = errno;
@@ -149,7 +148,7 @@ static void set_in_handler(int number __attribute__((unused)))
 	errno = saved;
 }
 
-static void run_threads(void *arg __attribute__((unused)))
+static void run_threads(void *arg UNUSED)
 {
 	pthread_t threads[THREADS];
 	sigset_t alarm_only;
@@ -170,10 +169,8 @@ static int64_t outstanding(void)
 	int64_t total = 0;
 
 	for (int i = 0; i < KEYS; i++) {
-		uint64_t deadline;
-
-		assert_int_equal(tickwheel_key_get(tw, key_of(i), &deadline), 0);
-		assert_int_equal(ledger->balance[i], deadline != TICKWHEEL_NEVER);
+		assert_int_equal(ledger->balance[i],
+				 key_deadline(tw, key_of(i)) != TICKWHEEL_NEVER);
 		total += ledger->balance[i];
 	}
 	return total;
@@ -186,7 +183,7 @@ static void settle(void)
 	uint64_t stored = 0;
 
 	while (outstanding()) {
-		assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, PATIENCE_MS * MSEC), 1);
+		assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, PATIENCE_NS), 1);
 		claim(&ticket, TICKWHEEL_NEVER);
 	}
 	for (struct entry *entry = ledger->entries; entry < ledger->entries + ENTRIES; entry++) {
@@ -198,15 +195,8 @@ static void settle(void)
 
 static void open_wheel(uint64_t round)
 {
-	struct tickwheel_config config = {
-		.size = sizeof(config),
-		.flags = TICKWHEEL_KEYED | (round % 2 ? TICKWHEEL_CLOCK_REALTIME : 0),
-		.tick_ns = 50 * USEC,
-		.slots = 4,
-		.levels = 1 + round % 3,
-	};
-
-	assert_int_equal(tickwheel_open(&config, &tw), 0);
+	tw = handle_open(.flags = TICKWHEEL_KEYED | (round % 2 ? TICKWHEEL_CLOCK_REALTIME : 0),
+			 .tick_ns = 50 * USEC, .slots = 4, .levels = 1 + round % 3);
 }
 
 TEST(each_deadline_has_exactly_one_winner)
@@ -215,15 +205,10 @@ TEST(each_deadline_has_exactly_one_winner)
 
 	ledger = guarded_alloc(sizeof(*ledger));
 	for_rounds(round, 2, SEC) {
-		pid_t racers[PROCESSES];
-
 		memset(ledger, 0, sizeof(*ledger));
 		ledger->rng = random_seed() + round;
 		open_wheel(round);
-		for (int i = 0; i < PROCESSES; i++)
-			racers[i] = child_start(run_threads, NULL);
-		for (int i = 0; i < PROCESSES; i++)
-			child_join(racers[i]);
+		in_children(PROCESSES, run_threads, NULL);
 		settle();
 		tickwheel_close(tw);
 		claims += ledger->claims_won;
@@ -235,7 +220,7 @@ TEST(each_deadline_has_exactly_one_winner)
 	assert_true(claims && others && lost);
 }
 
-static void ring_often(void *arg __attribute__((unused)))
+static void kick_often(void *arg UNUSED)
 {
 	/* An overdue neighbour brings the kernel to the same line, again and again. */
 	tickwheel_key_set(tw, 1, 0);
@@ -250,20 +235,19 @@ TEST(a_set_that_races_a_visit_is_never_missed)
 	struct rival *rival;
 
 	open_wheel(0);
-	rival = rival_start_opposite(ring_often, NULL);
+	rival = rival_start_opposite(kick_often, NULL);
 	for_rounds(round, 100, SEC) {
 		struct tickwheel_ticket ticket;
 		uint64_t deadline = tickwheel_now(tw) + random_below(&rng, 100 * USEC);
 
 		assert_int_equal(tickwheel_key_set(tw, 0, deadline), 0);
 		do
-			assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, PATIENCE_MS * MSEC), 1);
+			assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, PATIENCE_NS), 1);
 		while ((ticket.key || !tickwheel_key_claim(tw, &ticket, TICKWHEEL_NEVER)) &&
-		       tickwheel_now(tw) < deadline + PATIENCE_MS * MSEC);
+		       tickwheel_now(tw) < deadline + PATIENCE_NS);
 		assert_int_equal(ticket.deadline_ns, deadline);
 	}
 	rival_stop(rival);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

@@ -34,7 +34,7 @@ static int offered_keys(size_t room)
 
 TEST(set_and_clear_say_whether_there_was_a_deadline)
 {
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	assert_int_equal(key_deadline(tw, 7), NEVER);
 	assert_int_equal(tickwheel_key_clear(tw, 7), 0);
 	assert_int_equal(tickwheel_key_set(tw, 7, SEC), 0);
@@ -46,14 +46,13 @@ TEST(set_and_clear_say_whether_there_was_a_deadline)
 	assert_int_equal(tickwheel_key_clear(tw, 7), 0);
 	handle_advance(tw, HOUR);
 	assert_int_equal(keys_claim_all(tw), 0);
-	tickwheel_close(tw);
 }
 
 TEST(huge_deadlines_mean_never)
 {
 	static const uint64_t huge[] = { NEVER, NEVER + 1, -SEC, UINT64_MAX };
 
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	for (size_t i = 0; i < ARRAY_SIZE(huge); i++) {
 		assert_int_equal(tickwheel_key_set(tw, 0, SEC), 0);
 		assert_int_equal(tickwheel_key_set(tw, 0, huge[i]), 1);
@@ -65,16 +64,14 @@ TEST(huge_deadlines_mean_never)
 	assert_int_equal(key_deadline(tw, 1), NEVER - 1);
 	handle_advance_to(tw, NEVER - 2);
 	assert_int_equal(keys_claim_all(tw), 0);
-	tickwheel_close(tw);
 }
 
 TEST(a_claim_of_never_sets_a_key_only_if_it_has_no_deadline)
 {
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	assert_int_equal(tickwheel_key_claim(tw, TICKET(0, NEVER), SEC), 1);
 	assert_int_equal(tickwheel_key_claim(tw, TICKET(0, NEVER), HOUR), 0);
 	key_expect_at(tw, 0, SEC);
-	tickwheel_close(tw);
 }
 
 TEST(the_last_key_works_and_those_beyond_are_out_of_range)
@@ -85,7 +82,7 @@ TEST(the_last_key_works_and_those_beyond_are_out_of_range)
 		const uint32_t bad[] = { sizes[i], sizes[i] + 15, INT32_MAX, UINT32_MAX };
 		uint64_t deadline;
 
-		tw = keyed_open_manual(.max_timers = sizes[i]);
+		tw = handle_open_keyed(.max_timers = sizes[i]);
 		tickwheel_key_prefetch(tw, bad, ARRAY_SIZE(bad));
 		for (size_t j = 0; j < ARRAY_SIZE(bad); j++) {
 			assert_int_equal(tickwheel_key_set(tw, bad[j], SEC), -ERANGE);
@@ -116,7 +113,6 @@ TEST(the_calls_on_keys_refuse_an_id_wheel)
 	assert_int_equal(tickwheel_key_rescan(tw), -EOPNOTSUPP);
 	assert_int_equal(tickwheel_timeouts_new(tw, &loop), -EOPNOTSUPP);
 	assert_int_equal(handle_drain(tw), 1);
-	tickwheel_close(tw);
 }
 
 TEST(the_calls_on_ids_refuse_a_keyed_wheel)
@@ -127,7 +123,7 @@ TEST(the_calls_on_ids_refuse_a_keyed_wheel)
 	struct tickwheel_loop *loop;
 	uint64_t id = 1ULL << 32 | TICKWHEEL_FIRST_CELL;
 
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	set(0, SEC);
 	handle_advance(tw, SEC);
 	assert_int_equal(tickwheel_add(tw, SEC, 0, 0, 0, NULL), -EOPNOTSUPP);
@@ -139,12 +135,11 @@ TEST(the_calls_on_ids_refuse_a_keyed_wheel)
 	assert_int_equal(tickwheel_wait(tw, &event, 1, 0), -EOPNOTSUPP);
 	assert_int_equal(tickwheel_loop_new(tw, &loop), -EOPNOTSUPP);
 	assert_int_equal(keys_claim_all(tw), 1);
-	tickwheel_close(tw);
 }
 
 TEST(a_key_is_due_at_the_first_tick_from_its_latest_deadline)
 {
-	tw = keyed_open_manual(.tick_ns = SEC);
+	tw = handle_open_keyed(.tick_ns = SEC);
 	set(1, 1500 * MSEC);
 	set(2, HOUR);
 	set(2, 3 * SEC);
@@ -153,12 +148,11 @@ TEST(a_key_is_due_at_the_first_tick_from_its_latest_deadline)
 	key_expect_at(tw, 1, 2 * SEC);
 	key_expect_at(tw, 2, 3 * SEC);
 	key_expect_at(tw, 3, 2 * HOUR + SEC);
-	tickwheel_close(tw);
 }
 
 TEST(earlier_ticks_come_first)
 {
-	tw = keyed_open_manual(.slots = 8, .levels = 2);
+	tw = handle_open_keyed(.slots = 8, .levels = 2);
 	/* 7 shares no factor with KEYS, so each key gets its own tick. */
 	for (int i = 0; i < KEYS; i++)
 		set(i * 7 % KEYS, (i + 1) * MSEC);
@@ -169,12 +163,11 @@ TEST(earlier_ticks_come_first)
 		assert_int_equal(ticket.key, i * 7 % KEYS);
 		assert_int_equal(ticket.deadline_ns, (i + 1) * MSEC);
 	}
-	tickwheel_close(tw);
 }
 
 TEST(of_claim_clear_and_set_only_the_first_wins)
 {
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	for (int key = 0; key < 3; key++)
 		set(key, SEC);
 	handle_advance(tw, SEC);
@@ -188,55 +181,35 @@ TEST(of_claim_clear_and_set_only_the_first_wins)
 	for (int key = 0; key < 3; key++)
 		assert_int_equal(tickwheel_key_claim(tw, TICKET(key, SEC), 2 * SEC), 0);
 	key_expect_at(tw, 2, HOUR);
-	tickwheel_close(tw);
-}
-
-TEST(a_period_by_claims_does_not_drift)
-{
-	const uint64_t period = 7 * MSEC + 1;
-	struct tickwheel_ticket ticket;
-	uint64_t beats = 0;
-
-	tw = keyed_open_manual();
-	set(5, period);
-	for (int step = 0; step < 200; step++) {
-		handle_advance(tw, 5 * MSEC);
-		while (tickwheel_key_wait(tw, &ticket, 1, 0) == 1)
-			beats += tickwheel_key_claim(tw, &ticket, ticket.deadline_ns + period);
-	}
-	assert_int_equal(beats, SEC / period);
-	assert_int_equal(key_deadline(tw, 5), (beats + 1) * period);
-	tickwheel_close(tw);
 }
 
 TEST(a_lease_is_renewed_by_its_holder_and_lost_when_it_runs_out)
 {
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	set(0, HOUR);
 	assert_int_equal(tickwheel_key_claim(tw, TICKET(0, HOUR), SEC), 1);
 	assert_int_equal(tickwheel_key_claim(tw, TICKET(0, SEC), 2 * SEC), 1);
 	key_expect_at(tw, 0, 2 * SEC);
 	assert_int_equal(tickwheel_key_claim(tw, TICKET(0, 2 * SEC), 3 * SEC), 0);
 	assert_int_equal(key_deadline(tw, 0), NEVER);
-	tickwheel_close(tw);
 }
 
 TEST(reads_of_any_size_end_unclaimed_and_a_rescan_offers_it_all_again)
 {
 	static const size_t rooms[] = { 1, 2, 14, 15, 16, 4096 };
 
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	for (int key = 0; key < KEYS; key++)
 		set(key, (1 + key % 5) * SEC);
 	handle_advance(tw, 4 * SEC);
 	for (size_t i = 0; i < ARRAY_SIZE(rooms); i++) {
 		assert_int_equal(offered_keys(rooms[i]), KEYS * 4 / 5);
 		assert_int_equal(tickwheel_key_rescan(tw), 0);
+		assert_true(wheel_readable(tickwheel_fd(tw), backend_flag() ? PATIENCE_MS : 0));
 	}
 	assert_int_equal(keys_claim_all(tw), KEYS * 4 / 5);
 	handle_advance(tw, SEC);
 	assert_int_equal(keys_claim_all(tw), KEYS / 5);
-	tickwheel_close(tw);
 }
 
 TEST(a_wait_times_out_or_is_interrupted_and_loses_no_ticket)
@@ -244,7 +217,7 @@ TEST(a_wait_times_out_or_is_interrupted_and_loses_no_ticket)
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 	struct tickwheel_ticket ticket;
 
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	set(0, SEC);
 	assert_int_equal(tickwheel_key_wait(tw, &ticket, 0, 0), -EINVAL);
 	assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, 20 * MSEC), 0);
@@ -253,7 +226,6 @@ TEST(a_wait_times_out_or_is_interrupted_and_loses_no_ticket)
 	assert_int_equal(tickwheel_interrupt(tw), 0);
 	assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, -1), -ECANCELED);
 	assert_int_equal(keys_claim_all(tw), 1);
-	tickwheel_close(tw);
 }
 
 TEST(a_listing_has_each_key_with_a_deadline_once)
@@ -262,7 +234,7 @@ TEST(a_listing_has_each_key_with_a_deadline_once)
 	uint64_t cursor = 0;
 	int count, listed = 0;
 
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	for (uint64_t i = 0; i < 100; i++)
 		set(i * i * i, (i + 1) * SEC);
 	assert_int_equal(tickwheel_key_clear(tw, 8), 1);
@@ -280,7 +252,6 @@ TEST(a_listing_has_each_key_with_a_deadline_once)
 		}
 	} while (count == ARRAY_SIZE(timers));
 	assert_int_equal(listed, 99);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

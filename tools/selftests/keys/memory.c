@@ -15,7 +15,7 @@ static uint64_t memory(const struct keyed *wheel)
 	return wheel_info(wheel->fd).memory_bytes;
 }
 
-static void fill_and_trim(void *arg __attribute__((unused)))
+static void fill_and_trim(void *arg UNUSED)
 {
 	struct keyed wheel = keyed_open_manual();
 	uint64_t before, full;
@@ -46,7 +46,6 @@ TEST(memory_comes_as_keys_are_touched)
 	assert_in_range(memory(&wheel) - empty, getpagesize(), 8 * getpagesize());
 	keyed_fill(&wheel, KEYS, SEC, USEC);
 	assert_in_range(memory(&wheel) - empty, 8 * KEYS, 12 * KEYS);
-	keyed_close(&wheel);
 }
 
 TEST(trim_keeps_every_page_that_has_a_deadline)
@@ -67,7 +66,6 @@ TEST(trim_keeps_every_page_that_has_a_deadline)
 	assert_int_equal(keyed_drain(&wheel), 2);
 	for (uint32_t key = 100000; key < KEYS; key += 50000)
 		keyed_expect_at(&wheel, key, SEC + key * MSEC);
-	keyed_close(&wheel);
 }
 
 TEST(trimmed_page_reads_as_never_in_every_mapping_and_can_be_used_again)
@@ -75,7 +73,7 @@ TEST(trimmed_page_reads_as_never_in_every_mapping_and_can_be_used_again)
 	struct keyed wheel = keyed_open_manual(), again;
 	uint64_t full;
 
-	assert_true(keyed_map(&again, dup(wheel.fd)));
+	again = keyed_adopt(dup(wheel.fd));
 	keyed_set(&wheel, 9000, SEC);
 	wheel_advance(wheel.fd, MSEC);
 	assert_true(keyed_clear(&again, 9000));
@@ -87,8 +85,6 @@ TEST(trimmed_page_reads_as_never_in_every_mapping_and_can_be_used_again)
 	assert_false(keyed_set(&again, 9000, HOUR));
 	assert_int_equal(keyed_get(&wheel, 9000), HOUR);
 	keyed_expect_at(&wheel, 9000, HOUR);
-	keyed_close(&again);
-	keyed_close(&wheel);
 }
 
 TEST(trim_between_any_two_steps_of_a_set_loses_nothing)
@@ -119,8 +115,6 @@ TEST(trim_of_one_wheel_leaves_anothers_pages_mapped)
 	keyed_fill(&other, KEYS / 10, HOUR, 0);
 	assert_ok(getrusage(RUSAGE_SELF, &after));
 	assert_at_most(after.ru_minflt - before.ru_minflt, 2);
-	keyed_close(&other);
-	keyed_close(&wheel);
 }
 
 static void trim(void *wheel)
@@ -143,7 +137,6 @@ TEST(set_that_races_a_trim_is_kept)
 		assert_int_equal(waitpid(trimmer->pid, NULL, WNOHANG), 0);
 	}
 	rival_stop(trimmer);
-	keyed_close(&wheel);
 }
 
 TEST_MAIN()

@@ -49,7 +49,6 @@ TEST(million_keys_postponed_out_of_one_tick_cost_a_visit_a_line)
 	/* The beat's own line is visited when it is marked and when it is due. */
 	assert_at_most(visits, LINES + 2 * 150);
 	assert_at_most(wheel_info(wheel.fd).max_slice, 256);
-	keyed_close(&wheel);
 }
 
 TEST(keys_come_within_half_a_tick_of_theirs_and_a_far_one_costs_no_interrupt)
@@ -68,7 +67,6 @@ TEST(keys_come_within_half_a_tick_of_theirs_and_a_far_one_costs_no_interrupt)
 	expiries = wheel_info(wheel.fd).expiries;
 	assert_false(wheel_readable(wheel.fd, 10000));
 	assert_at_most(wheel_info(wheel.fd).expiries, expiries + 1);
-	keyed_close(&wheel);
 }
 
 TEST_MAIN()

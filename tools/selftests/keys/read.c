@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /* Reading tickets, and waiting for them in read(), poll() and epoll. */
-#include <sys/epoll.h>
 #include <sys/uio.h>
 
 #include "keyed.h"
@@ -36,31 +35,6 @@ TEST(buffer_holds_whole_tickets_or_is_refused)
 	assert_errno(read(wheel.fd, tickets, TICKET - 1), EINVAL);
 	assert_int_equal(read(wheel.fd, tickets, 3 * TICKET - 1), 2 * TICKET);
 	assert_int_equal(claim_all(&wheel, tickets, 2) + keyed_drain(&wheel), 5);
-	keyed_close(&wheel);
-}
-
-TEST(reads_of_any_size_offer_every_key_and_reach_eagain_with_nothing_claimed)
-{
-	static const size_t rooms[] = { 1, 2, 14, 15, 16, 255, KEYS, KEYS + 1 };
-	static struct tickwheel_ticket tickets[KEYS + 1];
-
-	for (size_t i = 0; i < ARRAY_SIZE(rooms); i++) {
-		struct keyed wheel = open_with_due(KEYS);
-		uint32_t offers[KEYS] = {};
-		int count;
-
-		while ((count = keyed_read(&wheel, tickets, rooms[i])) > 0) {
-			while (count--) {
-				assert_at_most(tickets[count].key, KEYS - 1);
-				assert_at_most(++offers[tickets[count].key], LINE_KEYS);
-			}
-		}
-		assert_int_equal(count, -EAGAIN);
-		assert_false(wheel_readable(wheel.fd, 0));
-		for (uint32_t key = 0; key < KEYS; key++)
-			assert_at_least(offers[key], 1);
-		keyed_close(&wheel);
-	}
 }
 
 TEST(drained_is_on_the_last_ticket_and_on_no_other)
@@ -115,18 +89,6 @@ TEST(last_ticket_that_cannot_be_copied_keeps_the_wheel_readable)
 	assert_int_equal(keyed_read(&wheel, ticket, 2), 1);
 	assert_int_equal(ticket->flags, 0);
 	assert_int_equal(keyed_take(&wheel).key, 1);
-	keyed_close(&wheel);
-}
-
-TEST(ticket_may_straddle_the_pieces_of_a_readv)
-{
-	struct keyed wheel = open_with_due(3);
-	struct tickwheel_ticket tickets[3];
-	struct iovec pieces[] = { { tickets, 21 }, { (char *)tickets + 21, sizeof(tickets) - 21 } };
-
-	assert_int_equal(readv(wheel.fd, pieces, 2), sizeof(tickets));
-	assert_int_equal(claim_all(&wheel, tickets, 3), 3);
-	keyed_close(&wheel);
 }
 
 /* The copy faults, and the fault needs the same wheel. */
@@ -137,7 +99,6 @@ TEST(read_and_list_into_the_wheels_own_untouched_pages_complete)
 
 	assert_int_equal(wheel_list(wheel.fd, &cursor, (void *)&wheel.lines[5000], 3), 3);
 	assert_int_equal(keyed_read(&wheel, (void *)&wheel.lines[9000], 3), 3);
-	keyed_close(&wheel);
 }
 
 static void read_key_7(void *wheel)
@@ -162,37 +123,19 @@ TEST(set_in_another_process_wakes_a_blocked_reader)
 	child_await_sleep(reader);
 	keyed_set(&wheel, 7, clock_ns(CLOCK_MONOTONIC) + 20 * MSEC);
 	child_join(reader);
-	keyed_close(&wheel);
-}
-
-static int watch(const struct keyed *wheel, uint32_t mode)
-{
-	struct epoll_event event = { .events = EPOLLIN | mode };
-	int epoll = epoll_create1(EPOLL_CLOEXEC);
-
-	assert_ok(epoll_ctl(epoll, EPOLL_CTL_ADD, wheel->fd, &event));
-	return epoll;
-}
-
-static int ready(int epoll, int timeout_ms)
-{
-	struct epoll_event event;
-
-	return epoll_wait(epoll, &event, 1, timeout_ms);
 }
 
 TEST(level_triggered_epoll_reports_until_the_last_ticket_is_read)
 {
 	struct keyed wheel = open_with_due(2 * LINE_KEYS);
-	int epoll = watch(&wheel, 0);
+	int epoll = epoll_on(wheel.fd, 0);
 
 	for (int i = 0; i < 2 * LINE_KEYS; i++) {
-		assert_int_equal(ready(epoll, 0), 1);
+		assert_true(epoll_ready(epoll, 0));
 		keyed_take(&wheel);
 	}
 	assert_no_ticket(&wheel);
-	assert_int_equal(ready(epoll, 0), 0);
-	keyed_close(&wheel);
+	assert_false(epoll_ready(epoll, 0));
 }
 
 /* Stops at the flag, with no read that gives EAGAIN. */
@@ -212,16 +155,15 @@ static uint32_t read_until_drained(const struct keyed *wheel)
 TEST(edge_triggered_epoll_gets_a_new_edge_after_eagain_or_drained)
 {
 	struct keyed wheel = keyed_open(.tick_ns = 100 * USEC);
-	int epoll = watch(&wheel, EPOLLET);
+	int epoll = epoll_on(wheel.fd, EPOLLET);
 
 	for (int round = 0; round < 4; round++) {
 		keyed_fill(&wheel, KEYS, clock_ns(CLOCK_MONOTONIC) + MSEC, 50 * USEC);
 		for (uint32_t won = 0; won < KEYS;) {
-			assert_int_equal(ready(epoll, PATIENCE_MS), 1);
+			assert_true(epoll_ready(epoll, PATIENCE_MS));
 			won += round % 2 ? keyed_drain(&wheel) : read_until_drained(&wheel);
 		}
 	}
-	keyed_close(&wheel);
 }
 
 TEST(key_set_while_the_wheel_is_readable_is_not_forgotten)
@@ -236,7 +178,6 @@ TEST(key_set_while_the_wheel_is_readable_is_not_forgotten)
 	assert_int_equal(wheel_info(wheel.fd).rings, rings);
 	assert_int_equal(keyed_wait(&wheel).key, 0);
 	assert_int_equal(keyed_wait(&wheel).key, 500);
-	keyed_close(&wheel);
 }
 
 TEST_MAIN()

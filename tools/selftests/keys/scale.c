@@ -17,11 +17,6 @@ static uint64_t deadline_of(uint32_t key, uint64_t first)
 	return first + key * (SPREAD / KEYS) + random_below(&state, 4 * MSEC);
 }
 
-static int64_t used_by_machine(void)
-{
-	return -(int64_t)file_number("/proc/meminfo", "MemFree:") * 1024;
-}
-
 static int64_t used_by_cgroup(void)
 {
 	return file_number("/sys/fs/cgroup/guest/memory.current", "");
@@ -58,13 +53,13 @@ static void read_in_order(const struct keyed *wheel, uint32_t left, uint64_t fir
 
 TEST(ten_million_keys_take_12_bytes_each_come_in_order_and_are_trimmed)
 {
-	int64_t machine = used_by_machine(), cgroup = used_by_cgroup(), taken, charged;
+	int64_t unused = free_bytes(), cgroup = used_by_cgroup(), taken, charged;
 	struct keyed wheel = keyed_open(.flags = TICKWHEEL_CLOCK_REALTIME);
 	uint64_t first = clock_ns(CLOCK_REALTIME) + HOUR, step;
 
 	for (uint32_t key = 0; key < KEYS; key++)
 		keyed_set(&wheel, key, deadline_of(key, first - SEC));
-	taken = used_by_machine() - machine;
+	taken = unused - free_bytes();
 	charged = used_by_cgroup() - cgroup;
 	note("bytes a key: %.2f by MemFree, %.2f by the cgroup", (double)taken / KEYS,
 	     (double)charged / KEYS);
@@ -88,7 +83,6 @@ TEST(ten_million_keys_take_12_bytes_each_come_in_order_and_are_trimmed)
 	note("after a trim: %" PRId64 " bytes by the cgroup, %llu by its own count", charged,
 	     wheel_info(wheel.fd).memory_bytes);
 	assert_true(charged < 2 << 20);
-	keyed_close(&wheel);
 }
 
 TEST_MAIN()

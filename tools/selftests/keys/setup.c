@@ -17,17 +17,6 @@ TEST(both_kinds_show_the_feature_bits)
 	assert_int_equal(wheel_info(wheel_open(.flags = TICKWHEEL_KEYED)).features, all);
 }
 
-TEST(defaults_are_those_of_an_id_wheel)
-{
-	struct tickwheel_info info = wheel_info(wheel_open(.flags = TICKWHEEL_KEYED));
-
-	assert_int_equal(info.flags, TICKWHEEL_KEYED);
-	assert_int_equal(info.tick_ns, TICKWHEEL_DEFAULT_TICK_NS);
-	assert_int_equal(info.slots, TICKWHEEL_DEFAULT_SLOTS);
-	assert_int_equal(info.levels, TICKWHEEL_DEFAULT_LEVELS);
-	assert_int_equal(info.max_timers, TICKWHEEL_DEFAULT_TIMERS);
-}
-
 TEST(each_kind_refuses_the_others_calls)
 {
 	int keyed = wheel_open(.flags = TICKWHEEL_KEYED), ids = wheel_open();
@@ -99,21 +88,18 @@ TEST(words_past_the_last_key_are_never_offered)
 	assert_int_equal(wheel_list(wheel.fd, &cursor, timers, ARRAY_SIZE(timers)), LINE_KEYS + 1);
 	wheel_advance(wheel.fd, SEC);
 	assert_int_equal(keyed_drain(&wheel), LINE_KEYS + 1);
-	keyed_close(&wheel);
 }
 
 TEST(mappings_show_the_same_keys_and_wheels_do_not)
 {
 	struct keyed wheel = keyed_open_manual(), other = keyed_open_manual(), again;
 
-	assert_true(keyed_map(&again, dup(wheel.fd)));
+	again = keyed_adopt(dup(wheel.fd));
 	keyed_set(&wheel, 70000, SEC);
 	assert_int_equal(keyed_get(&again, 70000), SEC);
 	assert_int_equal(keyed_get(&other, 70000), TICKWHEEL_NEVER);
 	keyed_close(&wheel);
 	keyed_expect_at(&again, 70000, SEC);
-	keyed_close(&again);
-	keyed_close(&other);
 }
 
 TEST(deadlines_outlive_every_mapping)
@@ -121,12 +107,11 @@ TEST(deadlines_outlive_every_mapping)
 	struct keyed wheel = keyed_open_manual();
 
 	keyed_set(&wheel, 70000, SEC);
-	assert_ok(munmap(wheel.header, wheel.size));
+	unmap(wheel.header, wheel.size);
 	wheel_advance(wheel.fd, SEC);
 	assert_true(wheel_readable(wheel.fd, 0));
-	assert_true(keyed_map(&wheel, wheel.fd));
+	wheel = keyed_adopt(wheel.fd);
 	assert_int_equal(keyed_take(&wheel).key, 70000);
-	keyed_close(&wheel);
 }
 
 TEST_MAIN()

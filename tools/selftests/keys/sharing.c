@@ -55,7 +55,6 @@ static void assert_ledger_balances(void)
 	assert_int_equal(faults, 0);
 	for (int key = 0; key < KEYS; key++)
 		assert_int_equal(key_deadline(tw, key), NEVER);
-	tickwheel_close(tw);
 }
 
 static void open_ledger(void)
@@ -97,7 +96,7 @@ TEST(threads_race_and_each_deadline_has_one_winner)
 
 static _Atomic unsigned int signals;
 
-static void meddle_in_handler(int number __attribute__((unused)))
+static void meddle_in_handler(int number UNUSED)
 {
 	uint64_t seed = ++signals;
 	int saved = errno;
@@ -164,25 +163,20 @@ TEST(a_set_wakes_a_sleeping_thread_and_publishes_what_came_before)
 	assert_ledger_balances();
 }
 
-TEST(tickets_that_were_dropped_come_back_by_rescan_or_adopt)
+TEST(tickets_that_were_dropped_come_back_when_the_wheel_is_adopted)
 {
 	struct tickwheel_ticket ticket;
 
 	needs_guest("a local wheel is neither inherited nor adopted");
-	tw = keyed_open_manual();
-	for (int adopt = 0; adopt < 2; adopt++) {
-		for (int key = 0; key < KEYS; key++)
-			tickwheel_key_set(tw, key * 9, tickwheel_now(tw) + SEC);
-		handle_advance(tw, SEC);
-		while (tickwheel_key_wait(tw, &ticket, 1, 0) == 1)
-			;
-		assert_int_equal(keys_claim_all(tw), 0);
-		if (adopt)
-			assert_int_equal(tickwheel_adopt(tickwheel_detach(tw), 0, &tw), 0);
-		else
-			assert_int_equal(tickwheel_key_rescan(tw), 0);
-		assert_int_equal(keys_claim_all(tw), KEYS);
-	}
+	tw = handle_open_keyed();
+	for (int key = 0; key < KEYS; key++)
+		tickwheel_key_set(tw, key * 9, SEC);
+	handle_advance(tw, SEC);
+	while (tickwheel_key_wait(tw, &ticket, 1, 0) == 1)
+		;
+	assert_int_equal(keys_claim_all(tw), 0);
+	assert_int_equal(tickwheel_adopt(tickwheel_detach(tw), 0, &tw), 0);
+	assert_int_equal(keys_claim_all(tw), KEYS);
 	tickwheel_close(tw);
 }
 
@@ -238,7 +232,6 @@ TEST(each_time_namespace_sees_a_deadline_on_its_own_clock)
 		assert_int_equal(tickwheel_key_set(tw, 0, deadline), 1);
 		in_time_namespace(shift, 0, first_wait, &deadline);
 	}
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

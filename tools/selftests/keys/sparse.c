@@ -10,7 +10,7 @@
 TEST(one_high_key_costs_a_few_pages_and_a_rescan_visits_one)
 {
 	uint64_t before = resident_bytes();
-	struct tickwheel *tw = keyed_open_manual(.max_timers = TICKWHEEL_MAX_TIMERS);
+	struct tickwheel *tw = handle_open_keyed(.max_timers = TICKWHEEL_MAX_TIMERS);
 	struct tickwheel_timer timers[2];
 	uint64_t cursor = 0;
 
@@ -23,12 +23,11 @@ TEST(one_high_key_costs_a_few_pages_and_a_rescan_visits_one)
 	assert_at_most(handle_info(tw).memory_bytes, 1024 * KB);
 	assert_at_most(resident_bytes(), before + 1024 * KB);
 	key_expect_at(tw, TOP, SEC);
-	tickwheel_close(tw);
 }
 
 TEST(sparse_keys_get_no_huge_pages)
 {
-	struct tickwheel *tw = keyed_open_manual(.max_timers = TICKWHEEL_MAX_TIMERS);
+	struct tickwheel *tw = handle_open_keyed(.max_timers = TICKWHEEL_MAX_TIMERS);
 	uint64_t before = resident_bytes();
 
 	for (uint32_t i = 0; i < SPARSE; i++)
@@ -37,19 +36,17 @@ TEST(sparse_keys_get_no_huge_pages)
 	assert_at_most(resident_bytes(), before + SPARSE * 5 * getpagesize());
 	handle_advance(tw, SEC);
 	assert_int_equal(keys_claim_all(tw), SPARSE);
-	tickwheel_close(tw);
 }
 
 TEST(a_page_that_is_trimmed_before_its_mark_is_followed_can_be_used_again)
 {
-	struct tickwheel *tw = keyed_open_manual();
+	struct tickwheel *tw = handle_open_keyed();
 
 	tickwheel_key_set(tw, 5000, SEC);
 	tickwheel_key_clear(tw, 5000);
 	assert_int_equal(tickwheel_trim(tw), 0);
 	tickwheel_key_set(tw, 5000, SEC);
 	key_expect_at(tw, 5000, SEC);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

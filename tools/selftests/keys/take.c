@@ -42,7 +42,6 @@ TEST(a_take_says_how_far_it_has_got)
 		assert_true(last.done_ns <= taken * MSEC + MSEC - 1 || taken == 100);
 	}
 	assert_int_equal(taken, 100);
-	keyed_close(&wheel);
 }
 
 TEST(an_early_take_gives_the_next_tick_and_no_more)
@@ -56,7 +55,6 @@ TEST(an_early_take_gives_the_next_tick_and_no_more)
 	assert_int_equal(last.done_ns, NEVER);
 	assert_int_equal(take_into(&wheel, tickets, LOOK), 0);
 	keyed_expect_at(&wheel, 1, 2 * MSEC);
-	keyed_close(&wheel);
 }
 
 TEST(a_bad_take_loses_no_ticket_and_a_fresh_buffer_is_faulted_in)
@@ -73,7 +71,6 @@ TEST(a_bad_take_loses_no_ticket_and_a_fresh_buffer_is_faulted_in)
 	assert_errno(ioctl(wheel.fd, TICKWHEEL_IOC_TAKE, NULL), EFAULT);
 	assert_int_equal(take_into(&wheel, fresh, LOOK) ?: take_into(&wheel, fresh, 0), 1);
 	assert_int_equal(fresh->deadline_ns, MSEC);
-	keyed_close(&wheel);
 }
 
 TEST(a_range_is_trimmed_and_nothing_else)
@@ -93,7 +90,6 @@ TEST(a_range_is_trimmed_and_nothing_else)
 	assert_int_equal(trim_keys(&wheel, 2 * page_keys, 3 * page_keys), 0);
 	assert_int_equal(wheel_info(wheel.fd).memory_bytes, before - 2 * getpagesize());
 	keyed_expect_at(&wheel, 3 * page_keys, SEC);
-	keyed_close(&wheel);
 }
 
 TEST_MAIN()

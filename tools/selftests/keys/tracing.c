@@ -21,8 +21,6 @@ TEST(key_is_traced_from_its_kick_to_its_read)
 	assert_record("tickwheel_expire", "id=%#x deadline=2500000 now=3000000", 0x2a);
 	assert_record("tickwheel_deliver", "id=%#x deadline=2500000 now=4000000", 0x2a);
 	assert_string_equal(next_record(), "");
-	keyed_close(&other);
-	keyed_close(&wheel);
 }
 
 TEST(record_ends_with_the_wheels_name_as_plain_text)

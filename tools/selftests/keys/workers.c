@@ -3,10 +3,9 @@
 /* Workers lease jobs through the library, and are killed or stopped wherever they happen to be. */
 #include <inttypes.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <tickwheel.h>
 
+#include "fixture.h"
 #include "rival.h"
 
 #define WORKERS	2
@@ -41,7 +40,6 @@ static void work(void *arg)
 	struct fate *fate = arg;
 	struct tickwheel_ticket tickets[BATCH];
 
-	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	for (;;) {
 		int count = tickwheel_key_wait(tw, tickets, BATCH, -1);
 
@@ -64,15 +62,9 @@ static void work(void *arg)
 
 static void post_jobs(void)
 {
-	struct tickwheel_config config = {
-		.size = sizeof(config),
-		.flags = TICKWHEEL_KEYED,
-		.tick_ns = 100 * USEC,
-		.max_timers = JOBS * STRIDE,
-	};
-
 	runs = guarded_alloc(sizeof(*runs));
-	assert_int_equal(tickwheel_open(&config, &tw), 0);
+	tw = handle_open(.flags = TICKWHEEL_KEYED, .tick_ns = 100 * USEC,
+			 .max_timers = JOBS * STRIDE);
 	for (uint32_t job = 0; job < JOBS; job++)
 		assert_int_equal(tickwheel_key_set(tw, job * STRIDE, tickwheel_now(tw)), 0);
 }
@@ -116,9 +108,8 @@ TEST(no_job_is_lost_to_a_thousand_kills)
 	}
 	for (int i = 1; i < WORKERS; i++)
 		reap_and_rescan();
-	assert_int_equal(end_jobs(JOBS, PATIENCE_MS * MSEC), JOBS);
+	assert_int_equal(end_jobs(JOBS, PATIENCE_NS), JOBS);
 	note("%" PRIu64 " kills in %" PRIu64 " runs of a job", kills, *runs);
-	tickwheel_close(tw);
 }
 
 TEST(a_stopped_worker_holds_up_only_its_tickets_and_adopting_frees_those)
@@ -132,15 +123,14 @@ TEST(a_stopped_worker_holds_up_only_its_tickets_and_adopting_frees_those)
 
 		post_jobs();
 		worker = hire(SIGSTOP, &rng);
-		assert_int_equal(waitpid(worker, NULL, WUNTRACED), worker);
+		child_await_stop(worker);
 
-		assert_int_equal(end_jobs(JOBS - BATCH, PATIENCE_MS * MSEC), JOBS - BATCH);
+		assert_int_equal(end_jobs(JOBS - BATCH, PATIENCE_NS), JOBS - BATCH);
 		ended = end_jobs(BATCH, 2 * LEASE);
 		held += BATCH - ended;
 		assert_int_equal(tickwheel_adopt(dup(tickwheel_fd(tw)), 0, &heir), 0);
-		assert_int_equal(ended + end_jobs(BATCH - ended, PATIENCE_MS * MSEC), BATCH);
-		assert_ok(kill(worker, SIGKILL));
-		child_wait(worker);
+		assert_int_equal(ended + end_jobs(BATCH - ended, PATIENCE_NS), BATCH);
+		child_kill(worker);
 		tickwheel_close(heir);
 		tickwheel_close(tw);
 	}

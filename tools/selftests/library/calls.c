@@ -156,8 +156,8 @@ TEST(postponing_ids_makes_none)
 	assert_int_equal(calls_of(add_all, postpone_ids), 0);
 }
 
-static void never_runs(struct tickwheel_timeouts *from __attribute__((unused)),
-		       struct tickwheel_timeout *timeout __attribute__((unused)))
+static void never_runs(struct tickwheel_timeouts *from UNUSED,
+		       struct tickwheel_timeout *timeout UNUSED)
 {
 	fail();
 }

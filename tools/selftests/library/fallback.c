@@ -72,10 +72,8 @@ TEST(a_fallback_takes_the_device_if_there_is_one_and_local_never_does)
 	}
 }
 
-static void open_as_nobody(void *arg __attribute__((unused)))
+static void open_as_nobody(void *arg UNUSED)
 {
-	assert_ok(setgid(65534));
-	assert_ok(setuid(65534));
 	assert_refused(&CONFIG(.flags = TICKWHEEL_KEYED), EACCES);
 	assert_true(opens_locally(TICKWHEEL_KEYED | TICKWHEEL_FALLBACK));
 }
@@ -83,7 +81,7 @@ static void open_as_nobody(void *arg __attribute__((unused)))
 TEST(a_user_without_privilege_gets_a_local_wheel)
 {
 	needs_guest("it changes its user");
-	in_child(open_as_nobody, NULL);
+	as_user(NOBODY, NOBODY, open_as_nobody, NULL);
 }
 
 TEST_MAIN()

@@ -35,7 +35,6 @@ TEST(the_config_reaches_the_wheel)
 	assert_int_equal(info.max_timers, 5);
 	assert_int_equal(info.flags, TICKWHEEL_CLOCK_MANUAL);
 	assert_string_equal(info.name, "tea \\\n");
-	tickwheel_close(tw);
 }
 
 TEST(a_bad_config_is_refused_and_leaks_nothing)
@@ -91,7 +90,7 @@ TEST(a_newer_config_works_unless_it_sets_a_new_field)
 	assert_refused(&newer.config, E2BIG);
 }
 
-static void open_in_scarcity(void *arg __attribute__((unused)))
+static void open_in_scarcity(void *arg UNUSED)
 {
 	struct tickwheel_config ids = CONFIG(.flags = backend_flag());
 	struct tickwheel_config keys = CONFIG(.flags = backend_flag() | TICKWHEEL_KEYED);
@@ -111,14 +110,9 @@ TEST(open_unwinds_without_memory_or_descriptors)
 	in_child(open_in_scarcity, NULL);
 }
 
-static uint64_t module_users(void)
-{
-	return backend_flag() ? 0 : file_number("/sys/module/tickwheel/refcnt", "");
-}
-
 TEST(close_releases_the_descriptors_and_the_mapping)
 {
-	uint64_t users = module_users();
+	uint64_t users = backend_flag() ? 0 : module_users();
 	int fd = lowest_free_fd();
 
 	tickwheel_close(handle_open());
@@ -127,7 +121,8 @@ TEST(close_releases_the_descriptors_and_the_mapping)
 	assert_errno(fcntl(fd, F_GETFD), EBADF);
 	assert_errno(fcntl(fd + 1, F_GETFD), EBADF);
 	assert_errno(fcntl(fd + 2, F_GETFD), EBADF);
-	assert_int_equal(module_users(), users);
+	if (!backend_flag())
+		assert_int_equal(module_users(), users);
 }
 
 TEST(timers_survive_detach_and_adopt_which_leave_the_flags_alone)
@@ -202,20 +197,20 @@ TEST(query_shows_what_add_was_given_until_cancel)
 	struct tickwheel_timer timer;
 	uint64_t id, refused = 1;
 
-	assert_int_equal(tickwheel_add(tw, 3 * SEC, 2 * SEC, 42, TICKWHEEL_KEEP, &id), 0);
+	assert_int_equal(tickwheel_add(tw, SEC + 1, 77, 42, TICKWHEEL_KEEP, &id), 0);
 	assert_int_equal(tickwheel_add(tw, SEC, 0, 0, 0, &refused), -ENOSPC);
 	assert_int_equal(refused, 0);
 	assert_int_equal(tickwheel_query(tw, id, &timer), 0);
 	assert_int_equal(timer.id, id);
-	assert_int_equal(timer.deadline_ns, 3 * SEC);
-	assert_int_equal(timer.interval_ns, 2 * SEC);
+	assert_int_equal(timer.deadline_ns, SEC + 1);
+	assert_int_equal(timer.interval_ns, 77);
 	assert_int_equal(timer.user_data, 42);
+	assert_int_equal(timer.status.state, TICKWHEEL_STATE_PENDING);
 	assert_int_equal(timer.status.flags, TICKWHEEL_KEEP);
 
 	assert_int_equal(tickwheel_cancel(tw, id), 0);
 	assert_int_equal(tickwheel_cancel(tw, id), -ENOENT);
 	assert_int_equal(tickwheel_query(tw, id, &timer), -ENOENT);
-	tickwheel_close(tw);
 }
 
 TEST(list_carries_its_cursor_from_call_to_call)
@@ -235,7 +230,6 @@ TEST(list_carries_its_cursor_from_call_to_call)
 	}
 	assert_int_equal(sum, 0x3ff);
 	assert_int_equal(tickwheel_list(tw, &cursor, timers, SIZE_MAX / 2 + 2), -EINVAL);
-	tickwheel_close(tw);
 }
 
 TEST(the_version_is_that_of_the_module)

@@ -3,13 +3,13 @@
 /* A local wheel's kick takes no lock, so it can come in the middle of a read. */
 #include <signal.h>
 
-#include "keys/keys.h"
 #include "fixture.h"
+#include "keys/keys.h"
 
 static struct tickwheel *tw;
 static int faults;
 
-static void set_a_key(int signal __attribute__((unused)))
+static void set_a_key(int signal UNUSED)
 {
 	faults++;
 	mprotect(twl_keys_of(tw)->header, getpagesize(), PROT_READ | PROT_WRITE);
@@ -17,12 +17,11 @@ static void set_a_key(int signal __attribute__((unused)))
 }
 
 /* The read stops at its first store to the header, just before it sets the timerfd. */
-static void kick_while_a_read_settles(void *unused __attribute__((unused)))
+static void kick_while_a_read_settles(void *arg UNUSED)
 {
-	struct tickwheel_config config = CONFIG(.flags = TICKWHEEL_KEYED | TICKWHEEL_LOCAL);
 	struct tickwheel_ticket ticket;
 
-	assert_int_equal(tickwheel_open(&config, &tw), 0);
+	tw = handle_open(.flags = TICKWHEEL_KEYED | TICKWHEEL_LOCAL);
 	signal(SIGSEGV, set_a_key);
 	assert_ok(mprotect(twl_keys_of(tw)->header, getpagesize(), PROT_READ));
 	assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, 0), 0);
@@ -30,7 +29,6 @@ static void kick_while_a_read_settles(void *unused __attribute__((unused)))
 
 	assert_true(wheel_readable(tickwheel_fd(tw), PATIENCE_MS));
 	assert_int_equal(key_await(tw).key, 7);
-	tickwheel_close(tw);
 }
 
 TEST(kick_is_not_undone_by_the_read_that_it_interrupts)

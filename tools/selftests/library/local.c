@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
 /* What is particular to a wheel inside the process. These open one whatever TW_HOME says. */
-#include <sys/epoll.h>
-
 #include "fixture.h"
-
-#define KINDS	2
 
 static struct tickwheel *tw;
 static bool keyed;
 static uint64_t timer_id;
 
-static void open_local(int kind, unsigned int clock)
+static void open_local(uint32_t flags)
 {
-	keyed = kind;
-	tw = handle_open(.flags = TICKWHEEL_LOCAL | clock | (keyed ? TICKWHEEL_KEYED : 0),
-			 .slots = 4);
+	keyed = flags & TICKWHEEL_KEYED;
+	tw = handle_open(.flags = TICKWHEEL_LOCAL | flags, .slots = 4);
 }
 
 /* Timers of either kind, by number. An id wheel's last one is timer_id. */
@@ -32,24 +27,6 @@ static uint64_t take_all(void)
 	return keyed ? keys_claim_all(tw) : handle_drain(tw);
 }
 
-static int watch(uint32_t trigger)
-{
-	struct epoll_event event = { .events = EPOLLIN | trigger };
-	int epoll = epoll_create1(EPOLL_CLOEXEC);
-
-	assert_ok(epoll_ctl(epoll, EPOLL_CTL_ADD, tickwheel_fd(tw), &event));
-	return epoll;
-}
-
-static bool woken(int epoll, int timeout_ms)
-{
-	struct epoll_event event;
-	int count = TEMP_FAILURE_RETRY(epoll_wait(epoll, &event, 1, timeout_ms));
-
-	assert_ok(count);
-	return count;
-}
-
 /* Sleeps on the descriptor alone, through the wake-ups that are for bookkeeping. */
 static void await_one(int epoll, uint64_t deadline)
 {
@@ -57,7 +34,7 @@ static void await_one(int epoll, uint64_t deadline)
 	int wakeups = 0;
 
 	do {
-		assert_true(woken(epoll, PATIENCE_MS));
+		assert_true(epoll_ready(epoll, PATIENCE_MS));
 		assert_at_most(++wakeups, 20);
 		taken = take_all();
 	} while (!taken);
@@ -65,138 +42,122 @@ static void await_one(int epoll, uint64_t deadline)
 	assert_at_least(tickwheel_now(tw), deadline);
 }
 
-TEST(it_starts_no_thread_and_makes_no_ioctl)
+TEST_EITHER(start_no_thread_and_make_no_ioctl)
 {
 	uint64_t threads = file_number("/proc/self/status", "Threads:");
 
 	ioctl_calls = 0;
-	for (int kind = 0; kind < KINDS; kind++) {
-		open_local(kind, 0);
-		start_at(0, tickwheel_now(tw) + MSEC);
-		await_one(watch(0), 0);
-		assert_int_equal(file_number("/proc/self/status", "Threads:"), threads);
-		tickwheel_close(tw);
-	}
+	open_local(kind);
+	start_at(0, tickwheel_now(tw) + MSEC);
+	await_one(epoll_on(tickwheel_fd(tw), 0), 0);
+	assert_int_equal(file_number("/proc/self/status", "Threads:"), threads);
+	tickwheel_close(tw);
 	assert_int_equal(ioctl_calls, 0);
 }
 
-static void poll_real_clock(uint32_t trigger, unsigned int clock)
+static void poll_real_clock(uint32_t trigger, uint32_t flags)
 {
-	for (int kind = 0; kind < KINDS; kind++) {
-		int epoll;
+	int epoll;
 
-		open_local(kind, clock);
-		epoll = watch(trigger);
-		start_at(100, tickwheel_now(tw) + HOUR);
-		/* Past, near, and far enough to cascade; each before the one that is waiting. */
-		for (int64_t delay = -4 * (int64_t)MSEC; delay < 30 * (int64_t)MSEC;
-		     delay += 11 * MSEC) {
-			uint64_t deadline = tickwheel_now(tw) + delay;
+	open_local(flags);
+	epoll = epoll_on(tickwheel_fd(tw), trigger);
+	start_at(100, tickwheel_now(tw) + HOUR);
+	/* Past, near, and far enough to cascade; each before the one that is waiting. */
+	for (int64_t delay = -4 * (int64_t)MSEC; delay < 30 * (int64_t)MSEC; delay += 11 * MSEC) {
+		uint64_t deadline = tickwheel_now(tw) + delay;
 
-			start_at(0, deadline);
-			await_one(epoll, deadline);
-		}
-		close(epoll);
-		tickwheel_close(tw);
+		start_at(0, deadline);
+		await_one(epoll, deadline);
 	}
 }
 
-static void poll_real_clocks(void *arg __attribute__((unused)))
+static void poll_real_clocks(void *kind)
 {
 	static const unsigned int clocks[] = {
 		0, TICKWHEEL_CLOCK_BOOTTIME, TICKWHEEL_CLOCK_REALTIME,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
-		poll_real_clock(0, clocks[i]);
-		poll_real_clock(EPOLLET, clocks[i]);
+		poll_real_clock(0, *(uint32_t *)kind | clocks[i]);
+		poll_real_clock(EPOLLET, *(uint32_t *)kind | clocks[i]);
 	}
 }
 
-TEST(level_and_edge_triggered_epoll_wake_for_each_timer_on_every_real_clock)
+TEST_EITHER(wake_level_and_edge_triggered_epoll_for_each_timer_on_every_real_clock)
 {
-	poll_real_clocks(NULL);
+	poll_real_clocks(&kind);
 }
 
-TEST(so_they_do_in_a_time_namespace)
+TEST_EITHER(do_so_in_a_time_namespace)
 {
 	needs_guest("it makes a time namespace");
-	in_time_namespace(1000 * SEC, 5000 * SEC, poll_real_clocks, NULL);
+	in_time_namespace(1000 * SEC, 5000 * SEC, poll_real_clocks, &kind);
 }
 
-TEST(on_the_manual_clock_it_is_readable_from_an_advance_until_all_is_taken)
+TEST_EITHER(on_the_manual_clock_are_readable_from_an_advance_until_all_is_taken)
 {
-	for (int kind = 0; kind < KINDS; kind++) {
-		struct tickwheel_ticket ticket;
-		struct tickwheel_event event;
-		int level, edge;
+	struct tickwheel_ticket ticket;
+	struct tickwheel_event event;
+	int level, edge;
 
-		open_local(kind, TICKWHEEL_CLOCK_MANUAL);
-		level = watch(0);
-		edge = watch(EPOLLET);
-		for (int round = 1; round <= 3; round++) {
-			for (int number = 0; number < 100; number++)
-				start_at(number, round * SEC);
-			assert_int_equal(take_all(), 0);
-			assert_false(woken(level, 2));
-
-			handle_advance(tw, SEC);
-			assert_true(woken(edge, PATIENCE_MS));
-			if (keyed) {
-				assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, 0), 1);
-				assert_int_equal(tickwheel_key_clear(tw, ticket.key), 1);
-			} else {
-				assert_int_equal(tickwheel_wait(tw, &event, 1, 0), 1);
-			}
-			assert_true(woken(level, PATIENCE_MS));
-			assert_int_equal(take_all(), 99);
-			assert_false(woken(level, 0));
-		}
-		tickwheel_close(tw);
-	}
-}
-
-TEST(the_real_time_clock_follows_steps_both_ways)
-{
-	needs_guest("it steps the clock");
-	for (int kind = 0; kind < KINDS; kind++) {
-		uint64_t deadline;
-		int epoll;
-
-		open_local(kind, TICKWHEEL_CLOCK_REALTIME);
-		epoll = watch(EPOLLET);
-		deadline = tickwheel_now(tw) + HOUR;
-		start_at(0, deadline);
-		start_at(1, deadline + 2 * HOUR);
+	open_local(kind | TICKWHEEL_CLOCK_MANUAL);
+	level = epoll_on(tickwheel_fd(tw), 0);
+	edge = epoll_on(tickwheel_fd(tw), EPOLLET);
+	for (int round = 1; round <= 3; round++) {
+		for (int number = 0; number < 100; number++)
+			start_at(number, round * SEC);
 		assert_int_equal(take_all(), 0);
-		step_wall_clock(2 * HOUR);
-		await_one(epoll, deadline);
+		assert_false(epoll_ready(level, 2));
 
-		/* These lie behind the time that the wheel has seen, and must wait all the same. */
-		step_wall_clock(-2 * HOUR);
-		start_at(2, deadline);
-		deadline = tickwheel_now(tw) + 30 * MSEC;
-		start_at(3, deadline);
-		await_one(epoll, deadline);
-		assert_int_equal(take_all(), 0);
-		tickwheel_close(tw);
-	}
-}
-
-TEST(it_cannot_be_detached_or_adopted_and_is_none_the_worse)
-{
-	for (int kind = 0; kind < KINDS; kind++) {
-		struct tickwheel *other;
-
-		open_local(kind, TICKWHEEL_CLOCK_MANUAL);
-		start_at(0, SEC);
-		assert_int_equal(tickwheel_detach(tw), -EOPNOTSUPP);
-		assert_true(tickwheel_adopt(tickwheel_fd(tw), 0, &other) < 0);
-		assert_null(other);
 		handle_advance(tw, SEC);
-		assert_int_equal(take_all(), 1);
-		tickwheel_close(tw);
+		assert_true(epoll_ready(edge, PATIENCE_MS));
+		if (keyed) {
+			assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, 0), 1);
+			assert_int_equal(tickwheel_key_clear(tw, ticket.key), 1);
+		} else {
+			assert_int_equal(tickwheel_wait(tw, &event, 1, 0), 1);
+		}
+		assert_true(epoll_ready(level, PATIENCE_MS));
+		assert_int_equal(take_all(), 99);
+		assert_false(epoll_ready(level, 0));
 	}
+}
+
+TEST_EITHER(on_the_real_time_clock_follow_steps_both_ways)
+{
+	uint64_t deadline;
+	int epoll;
+
+	needs_guest("it steps the clock");
+	open_local(kind | TICKWHEEL_CLOCK_REALTIME);
+	epoll = epoll_on(tickwheel_fd(tw), EPOLLET);
+	deadline = tickwheel_now(tw) + HOUR;
+	start_at(0, deadline);
+	start_at(1, deadline + 2 * HOUR);
+	assert_int_equal(take_all(), 0);
+	step_wall_clock(2 * HOUR);
+	await_one(epoll, deadline);
+
+	/* These lie behind the time that the wheel has seen, and must wait all the same. */
+	step_wall_clock(-2 * HOUR);
+	start_at(2, deadline);
+	deadline = tickwheel_now(tw) + 30 * MSEC;
+	start_at(3, deadline);
+	await_one(epoll, deadline);
+	assert_int_equal(take_all(), 0);
+}
+
+TEST_EITHER(cannot_be_detached_or_adopted_and_are_none_the_worse)
+{
+	struct tickwheel *other;
+
+	open_local(kind | TICKWHEEL_CLOCK_MANUAL);
+	start_at(0, SEC);
+	assert_int_equal(tickwheel_detach(tw), -EOPNOTSUPP);
+	assert_true(tickwheel_adopt(tickwheel_fd(tw), 0, &other) < 0);
+	assert_null(other);
+	handle_advance(tw, SEC);
+	assert_int_equal(take_all(), 1);
 }
 
 static bool sandboxed;
@@ -235,7 +196,7 @@ static void child_calls_ids(void)
 	assert_int_equal(tickwheel_wait(tw, &event, 1, -1), -ECHILD);
 }
 
-static void child_calls_everything(void *arg __attribute__((unused)))
+static void child_calls_everything(void *arg UNUSED)
 {
 	struct tickwheel_timer timer;
 	struct tickwheel_info info;
@@ -252,18 +213,18 @@ static void child_calls_everything(void *arg __attribute__((unused)))
 	assert_int_equal(tickwheel_interrupt(tw), -ECHILD);
 	tickwheel_close(tw);
 
-	open_local(keyed, TICKWHEEL_CLOCK_MANUAL);
+	open_local((keyed ? TICKWHEEL_KEYED : 0) | TICKWHEEL_CLOCK_MANUAL);
 	start_at(0, SEC);
 	handle_advance(tw, SEC);
 	assert_int_equal(take_all(), 1);
 }
 
-TEST(a_forked_child_is_refused_and_cannot_disturb_its_parent)
+TEST_EITHER(refuse_a_forked_child_which_cannot_disturb_its_parent)
 {
-	for (int i = 0; i < 2 * KINDS; i++) {
-		sandboxed = i / KINDS;
+	for (int i = 0; i < 2; i++) {
+		sandboxed = i;
 		sabotage.no_madvise = sandboxed;
-		open_local(i % KINDS, TICKWHEEL_CLOCK_MANUAL);
+		open_local(kind | TICKWHEEL_CLOCK_MANUAL);
 		start_at(0, SEC);
 		in_child(child_calls_everything, NULL);
 		assert_int_equal(tickwheel_now(tw), 0);
@@ -272,15 +233,14 @@ TEST(a_forked_child_is_refused_and_cannot_disturb_its_parent)
 		/* The two share the descriptor, so a child could also take the wake-up away. */
 		handle_advance(tw, SEC);
 		in_child(child_calls_everything, NULL);
-		await_one(watch(0), SEC);
-		tickwheel_close(tw);
+		await_one(epoll_on(tickwheel_fd(tw), 0), SEC);
 	}
 }
 
 static struct tickwheel_timeouts *loop;
 static struct tickwheel_timeout timeout;
 
-static void child_uses_timeouts(void *arg __attribute__((unused)))
+static void child_uses_timeouts(void *arg UNUSED)
 {
 	tickwheel_timeout_stop(loop, &timeout);
 	tickwheel_timeout_start(loop, &timeout, MSEC);
@@ -292,7 +252,7 @@ static void child_uses_timeouts(void *arg __attribute__((unused)))
 
 TEST(nor_can_it_through_timeouts)
 {
-	open_local(true, TICKWHEEL_CLOCK_MANUAL);
+	open_local(TICKWHEEL_KEYED | TICKWHEEL_CLOCK_MANUAL);
 	assert_int_equal(tickwheel_timeouts_new(tw, &loop), 0);
 	assert_int_equal(tickwheel_timeout_init(loop, &timeout, tickwheel_timeout_release), 0);
 	tickwheel_timeout_start(loop, &timeout, SEC);
@@ -302,7 +262,6 @@ TEST(nor_can_it_through_timeouts)
 	assert_int_equal(tickwheel_timeouts_run(loop, 1, 0), 0);
 	assert_int_equal(tickwheel_timeouts_count(loop), 0);
 	tickwheel_timeouts_free(loop);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

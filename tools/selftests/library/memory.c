@@ -39,7 +39,7 @@ TEST(keys_cost_twelve_bytes_each_until_a_trim_that_keeps_the_deadlines)
 	struct tickwheel *tw;
 
 	resident_at_start = resident_bytes();
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	assert_holds(tw, 0, 256 * 1024);
 	for (int round = 1; round <= 2; round++) {
 		for (int key = 0; key < BURST; key++)
@@ -54,7 +54,6 @@ TEST(keys_cost_twelve_bytes_each_until_a_trim_that_keeps_the_deadlines)
 		assert_holds(tw, 0, LITTLE);
 		key_expect_at(tw, BURST / 3, round * HOUR);
 	}
-	tickwheel_close(tw);
 }
 
 static void cancel_all(struct tickwheel *tw, const uint64_t *ids, size_t count)
@@ -88,7 +87,6 @@ TEST(a_trim_gives_back_cancelled_ids_and_they_stay_dead)
 	handle_expect_at(tw, survivor, SEC);
 	handle_advance_to(tw, HOUR);
 	assert_int_equal(handle_drain(tw), 5000);
-	tickwheel_close(tw);
 }
 
 static unsigned int released;
@@ -126,7 +124,6 @@ TEST(timeouts_give_memory_back_by_themselves_though_the_last_one_stays)
 	released = 0;
 	assert_runs_after(HOUR, "");
 	assert_int_equal(released, 1);
-	rig_close();
 }
 
 TEST(timeouts_give_memory_back_after_a_burst_that_all_ran)
@@ -137,7 +134,6 @@ TEST(timeouts_give_memory_back_after_a_burst_that_all_ran)
 	assert_int_equal(released, BURST / 5);
 	assert_runs_after(0, "");
 	assert_holds(rig.tw, 0, LITTLE);
-	rig_close();
 }
 
 static void run_without_memory(void *arg)

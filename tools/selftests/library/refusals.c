@@ -13,8 +13,8 @@ static struct tickwheel_timeout timeouts[BURST];
 static struct tickwheel *tw;
 static int fired;
 
-static void count(struct tickwheel_timeouts *loop __attribute__((unused)),
-		  struct tickwheel_timeout *timeout __attribute__((unused)))
+static void count(struct tickwheel_timeouts *loop UNUSED,
+		  struct tickwheel_timeout *timeout UNUSED)
 {
 	fired++;
 }
@@ -72,7 +72,7 @@ TEST(timeouts_fire_after_a_trim_of_locked_memory)
 	in_child(restart_after_a_trim, NULL);
 }
 
-static void open_with_memory_locked(void *unused __attribute__((unused)))
+static void open_with_memory_locked(void *arg UNUSED)
 {
 	struct tickwheel_timeouts *loop;
 	uint64_t locked, resident;
@@ -93,7 +93,7 @@ TEST(an_empty_local_wheel_locks_little_memory)
 	in_child(open_with_memory_locked, NULL);
 }
 
-static void wait_with_no_free_descriptor(void *unused __attribute__((unused)))
+static void wait_with_no_free_descriptor(void *arg UNUSED)
 {
 	struct rlimit full = { lowest_free_fd(), lowest_free_fd() };
 
@@ -102,7 +102,7 @@ static void wait_with_no_free_descriptor(void *unused __attribute__((unused)))
 	assert_int_equal(key_await(tw).key, 7);
 }
 
-static void *interrupt_soon(void *unused __attribute__((unused)))
+static void *interrupt_soon(void *arg UNUSED)
 {
 	sleep_ns(30 * MSEC);
 	tickwheel_interrupt(tw);
@@ -124,7 +124,6 @@ TEST(a_forked_worker_needs_no_descriptor_to_wait_or_to_be_interrupted)
 	needs_guest("a child cannot use a local wheel");
 	tw = handle_open(.flags = TICKWHEEL_KEYED);
 	in_child(be_interrupted_with_no_free_descriptor, NULL);
-	tickwheel_close(tw);
 }
 
 TEST(a_wheel_whose_descriptor_was_closed_says_so)
@@ -135,7 +134,6 @@ TEST(a_wheel_whose_descriptor_was_closed_says_so)
 	assert_ok(close(tickwheel_fd(tw)));
 	assert_int_equal(tickwheel_key_set(tw, 7, tickwheel_now(tw) + HOUR), -EBADF);
 	assert_int_equal(tickwheel_key_wait(tw, &ticket, 1, 10 * MSEC), -EBADF);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

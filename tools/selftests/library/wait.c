@@ -29,7 +29,6 @@ TEST(a_wait_times_out_and_not_early)
 	assert_int_equal(wait_one(20 * MSEC), 0);
 	assert_at_least(clock_ns(CLOCK_MONOTONIC) - start, 20 * MSEC);
 	assert_int_equal(tickwheel_wait(tw, &event, 0, 0), -EINVAL);
-	tickwheel_close(tw);
 }
 
 TEST(a_wait_ends_with_a_real_timer_whatever_its_timeout)
@@ -44,7 +43,6 @@ TEST(a_wait_ends_with_a_real_timer_whatever_its_timeout)
 		assert_int_equal(wait_one(timeouts[i]), 1);
 		assert_at_least(tickwheel_now(tw) - start, 10 * MSEC);
 	}
-	tickwheel_close(tw);
 }
 
 TEST(an_interrupt_ends_one_wait_and_loses_no_event)
@@ -56,15 +54,14 @@ TEST(an_interrupt_ends_one_wait_and_loses_no_event)
 	assert_int_equal(wait_one(0), -ECANCELED);
 	assert_int_equal(wait_one(0), 1);
 	assert_int_equal(wait_one(MSEC), 0);
-	tickwheel_close(tw);
 }
 
-static void on_signal(int number __attribute__((unused)))
+static void on_signal(int number UNUSED)
 {
 	tickwheel_interrupt(tw);
 }
 
-static void wait_for_signal(void *arg __attribute__((unused)))
+static void wait_for_signal(void *arg UNUSED)
 {
 	/* A local wheel is not inherited. */
 	if (backend_flag())
@@ -86,10 +83,9 @@ TEST(a_signal_handler_may_interrupt_and_other_processes_do_not_hear)
 	child_join(child);
 	assert_int_equal(wait_one(0), -ECANCELED);
 	assert_int_equal(wait_one(0), 0);
-	tickwheel_close(tw);
 }
 
-static void wait_briefly(void *arg __attribute__((unused)))
+static void wait_briefly(void *arg UNUSED)
 {
 	assert_int_equal(wait_one(50 * MSEC), backend_flag() ? -ECHILD : 0);
 }
@@ -103,13 +99,12 @@ TEST(a_child_does_not_silence_the_doorbell_of_its_parent)
 	assert_int_equal(tickwheel_interrupt(tw), 0);
 	in_child(wait_briefly, NULL);
 	assert_int_equal(file_number(path, "eventfd-count:"), 1);
-	tickwheel_close(tw);
 }
 
 static _Atomic unsigned int handoffs, faults, fired[THREADS * TIMERS], total;
 
 /* A missed wake-up shows as a wait that lasted its whole timeout. */
-static void *pass_interrupt_on(void *arg __attribute__((unused)))
+static void *pass_interrupt_on(void *arg UNUSED)
 {
 	do {
 		uint64_t start = clock_ns(CLOCK_MONOTONIC);
@@ -136,7 +131,6 @@ TEST(threads_hand_an_interrupt_on_and_none_sleeps_through_it)
 	assert_int_equal(tickwheel_interrupt(tw), 0);
 	run_threads(pass_interrupt_on);
 	assert_at_least(handoffs, HANDOFFS);
-	tickwheel_close(tw);
 }
 
 static void take_events(int64_t timeout_ns)
@@ -174,7 +168,6 @@ TEST(threads_share_a_handle_and_each_timer_fires_once)
 	run_threads(add_postpone_and_read);
 	for (int i = 0; i < THREADS * TIMERS; i++)
 		assert_int_equal(fired[i], 1);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

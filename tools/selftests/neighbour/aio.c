@@ -2,8 +2,6 @@
 // runs: icount
 /* An AIO poll has no thread to pay for a backlog, so the wheels under one take turns. */
 #include <inttypes.h>
-#include <signal.h>
-#include <sys/prctl.h>
 
 #include "waiters.h"
 #include "meter.h"
@@ -71,7 +69,7 @@ TEST_EITHER(under_aio_poll_share_one_budget_however_many_they_are)
 	busy = busy_percent(200 * MSEC);
 	expiries = total("expiries") - expiries;
 	note("%.2f%% busy; %" PRIu64 " expiries", busy, expiries);
-	/* Each stalls once, and after that the whole machine has a turn each millisecond. */
+	/* Each is throttled once, and after that the whole machine has a turn each millisecond. */
 	assert_at_most(expiries, WHEELS + (clock_ns(CLOCK_MONOTONIC) - start) / MSEC + 10);
 	finish_many();
 }
@@ -128,14 +126,12 @@ TEST_EITHER(under_aio_poll_give_back_the_turns_that_their_owners_calls_replace)
 	assert_true(waiter_wait(&waiter, PATIENCE_MS));
 	waiter_finish(&waiter, &called);
 	assert_turns_come_soon(kind);
-	tickwheel_close(called.tw);
 }
 
-static void spend_the_budget(void *arg __attribute__((unused)))
+static void spend_the_budget(void *arg UNUSED)
 {
 	int fd = wheel_open(.tick_ns = 10 * USEC);
 
-	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	wheel_do(fd, OP_ADD(.interval_ns = 10 * USEC));
 	for (;;)
 		wheel_wait(fd);
@@ -152,7 +148,6 @@ TEST_EITHER(under_aio_poll_lose_no_turn_to_a_busy_neighbour)
 	kill_child(neighbour);
 	assert_in_range(wheel_fdinfo(wheel.fd, "expiries") - before, SLICES - 10, SLICES + 10);
 	waiter_finish(&waiter, &wheel);
-	tickwheel_close(wheel.tw);
 }
 
 /* In a child, whose exit ends all the requests at once. */

@@ -2,9 +2,7 @@
 // runs: icount
 /* Loads that could take the CPU from others. TW_FULL_SIZE=1 runs them larger and for longer. */
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
 
 #include "meter.h"
 
@@ -43,7 +41,6 @@ static void read_for_ever(void *arg)
 	int epoll = epoll_create1(0);
 	struct load *load = arg;
 
-	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	for (uint32_t i = 0; i < load->count; i++) {
 		struct epoll_event event = { .events = EPOLLIN, .data.u32 = i };
 
@@ -238,7 +235,6 @@ TEST_EITHER(added_while_the_reader_is_away_get_few_visits)
 	note("%.2f visits a timer; %.0f ms to catch up", (double)visits / timers,
 	     (double)catch_up / MSEC);
 	assert_at_most(visits, 4 * timers);
-	tickwheel_close(wheel.tw);
 }
 
 struct owner {

@@ -56,7 +56,7 @@ TEST_EITHER(report_their_memory_within_a_tenth_of_the_charge)
 	}
 }
 
-static void come_and_go(void *arg __attribute__((unused)))
+static void come_and_go(void *arg UNUSED)
 {
 	struct either wheel;
 	uint64_t before, full, left;

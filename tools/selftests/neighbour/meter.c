@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -46,13 +45,6 @@ double busy_percent(uint64_t ns)
 	sleep_ns(ns);
 	ns = clock_ns(CLOCK_MONOTONIC) - began;
 	return 100.0 * (busy_ns() - before) / ns;
-}
-
-static void set_urgent(bool urgent)
-{
-	struct sched_param param = { .sched_priority = urgent };
-
-	assert_ok(sched_setscheduler(0, urgent ? SCHED_FIFO : SCHED_OTHER, &param));
 }
 
 uint64_t neighbour_lateness(uint64_t ns)

@@ -52,7 +52,20 @@ TEST_EITHER(stay_on_time_for_a_waiter_however_long_it_waits)
 	either_fill(&wheel, 1, last, 0);
 	assert_true(wheel_readable(wheel.fd, PATIENCE_MS));
 	assert_in_range(tickwheel_now(wheel.tw), last, last + MSEC / 2);
-	tickwheel_close(wheel.tw);
+}
+
+/* The request works on after the wait, so this holds only where the next look is quick. */
+TEST_EITHER(let_an_io_uring_poll_keep_to_its_timeout)
+{
+	struct either wheel = backlog_open(kind, CROWD);
+	struct waiter waiter = waiter_start(BY_URING_POLL, wheel.fd);
+	struct backlog backlog = backlog_add(&wheel);
+
+	assert_eventually(wheel_fdinfo(wheel.fd, "expiries") != backlog.expiries);
+	assert_false(waiter_wait(&waiter, 1));
+	assert_at_most(wheel_fdinfo(wheel.fd, "visits") - backlog.visits, CROWD / 2);
+	assert_true(waiter_wait(&waiter, PATIENCE_MS));
+	waiter_finish(&waiter, &wheel);
 }
 
 TEST_EITHER(are_visited_at_the_waiters_cost)
@@ -86,7 +99,6 @@ TEST_EITHER(are_visited_at_the_waiters_cost)
 		assert_at_least(own, all * 3 / 4);
 		waiter_finish(&waiter, &wheel);
 	}
-	tickwheel_close(wheel.tw);
 }
 
 TEST_MAIN()

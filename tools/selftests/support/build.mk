@@ -4,8 +4,10 @@
 CC32 ?= i686-linux-gnu-gcc
 
 # The fixture stands between the library and libc, to count calls and to fail them.
-$(call selftests_with,fixture.h probe.h): LDLIBS += \
-	-Wl,--wrap=ioctl,--wrap=open,--wrap=calloc,--wrap=madvise
+# It also sees which handles a case ends itself.
+$(call selftests_with,either.h files.h fixture.h meter.h probe.h waiters.h): LDLIBS += \
+	-Wl,--wrap=ioctl,--wrap=open,--wrap=calloc,--wrap=madvise \
+	-Wl,--wrap=tickwheel_close,--wrap=tickwheel_detach
 
 .PHONY: liburing compiler-32
 liburing: | selftest-packages

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
-
 #include "either.h"
 
 #define CHUNK 256
@@ -10,9 +8,8 @@ struct either either_open_with(struct tickwheel_config config)
 	struct either wheel = { .keyed = config.flags & TICKWHEEL_KEYED, .key_step = 1 };
 
 	config.size = sizeof(config);
-	assert_int_equal(tickwheel_open(&config, &wheel.tw), 0);
+	wheel.tw = handle_open_with(config);
 	wheel.fd = tickwheel_fd(wheel.tw);
-	assert_ok(fcntl(wheel.fd, F_SETFL, O_NONBLOCK));
 	return wheel;
 }
 

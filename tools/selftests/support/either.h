@@ -3,12 +3,7 @@
 #ifndef SELFTEST_EITHER_H
 #define SELFTEST_EITHER_H
 
-#include <tickwheel.h>
-
-#include "wheel.h"
-
-/* Visits in one hold of a wheel's lock. An expiry makes no more. */
-#define SLICE	256
+#include "fixture.h"
 
 struct either {
 	struct tickwheel *tw;

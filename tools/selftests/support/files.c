@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <grp.h>
 #include <sched.h>
 #include <sys/statfs.h>
 
@@ -37,6 +36,7 @@ struct tickwheel *file_open(const char *path, int oflag, const struct tickwheel_
 	struct tickwheel *tw;
 
 	assert_int_equal(tickwheel_open_path(path, oflag, 0600, config, &tw), 0);
+	handle_close_at_end(tw);
 	return tw;
 }
 
@@ -161,28 +161,6 @@ void assert_file_holds(const char *path, uint64_t count)
 	wheel_advance(tickwheel_fd(tw), HOUR);
 	assert_int_equal(any_drain(tw), count);
 	tickwheel_close(tw);
-}
-
-struct user {
-	uid_t uid;
-	gid_t gid;
-	void (*run)(void *arg);
-	void *arg;
-};
-
-static void become(void *arg)
-{
-	const struct user *user = arg;
-
-	assert_ok(setgroups(0, NULL));
-	assert_ok(setgid(user->gid));
-	assert_ok(setuid(user->uid));
-	user->run(user->arg);
-}
-
-void as_user(uid_t uid, gid_t gid, void (*run)(void *arg), void *arg)
-{
-	in_child(become, &(struct user) { uid, gid, run, arg });
 }
 
 const char *shell(const char *command)

@@ -3,12 +3,10 @@
 #ifndef SELFTEST_FILES_H
 #define SELFTEST_FILES_H
 
-#include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <tickwheel.h>
 
-#include "wheel.h"
+#include "fixture.h"
 
 /* As TEST_EITHER, and a third case with TICKWHEEL_JOBS. */
 #define TEST_KINDS(name)				\
@@ -29,9 +27,7 @@ void files_mount(const char *options);
 uint64_t files_used(void);
 
 /* The arguments initialise a struct tickwheel_config. */
-#define FILE_CONFIG(...) \
-	(&(struct tickwheel_config) { .size = sizeof(struct tickwheel_config), __VA_ARGS__ })
-#define file_create(path, ...)	file_open(path, O_RDWR | O_CREAT, FILE_CONFIG(__VA_ARGS__))
+#define file_create(path, ...)	file_open(path, O_RDWR | O_CREAT, &CONFIG(__VA_ARGS__))
 #define file_create_manual(path, kind) \
 	file_create(path, .flags = (kind) | TICKWHEEL_CLOCK_MANUAL, .max_timers = 1000)
 
@@ -52,8 +48,6 @@ uint64_t any_drain(struct tickwheel *tw);
 /* The wheel at @path, on the manual clock, holds @count timers, which this ends. */
 void assert_file_holds(const char *path, uint64_t count);
 
-/* In a child with these ids, no other group and no capability. */
-void as_user(uid_t uid, gid_t gid, void (*run)(void *arg), void *arg);
 /* The output of a shell command that must succeed, until the next call. */
 const char *shell(const char *command);
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <pthread.h>
-
 #include "fixture.h"
 
 #define CHUNK	256
@@ -48,6 +46,29 @@ int __wrap_madvise(void *address, size_t size, int advice)
 	return -1;
 }
 
+void __wrap_tickwheel_close(struct tickwheel *tw)
+{
+	release_cancel(tw);
+	__real_tickwheel_close(tw);
+}
+
+int __wrap_tickwheel_detach(struct tickwheel *tw)
+{
+	if (!tickwheel_is_local(tw))
+		release_cancel(tw);
+	return __real_tickwheel_detach(tw);
+}
+
+static void close_handle(void *tw, size_t size UNUSED)
+{
+	__real_tickwheel_close(tw);
+}
+
+void handle_close_at_end(struct tickwheel *tw)
+{
+	release_at_end(close_handle, tw, 0);
+}
+
 unsigned int backend_flag(void)
 {
 	const char *backend = getenv("TW_HOME");
@@ -73,6 +94,7 @@ struct tickwheel *handle_open_with(struct tickwheel_config config)
 	err = tickwheel_open(&config, &tw);
 	sabotage = (struct sabotage) { 0 };
 	assert_int_equal(err, 0);
+	handle_close_at_end(tw);
 	assert_int_equal(tickwheel_is_local(tw), !!(config.flags & TICKWHEEL_LOCAL));
 	/* The raw helpers need this; the library must not. */
 	if (!tickwheel_is_local(tw))
@@ -235,16 +257,6 @@ void key_expect_at(struct tickwheel *tw, uint32_t key, uint64_t time)
 	handle_advance_to(tw, time);
 	assert_int_equal(key_await(tw).key, key);
 	assert_int_equal(keys_claim_all(tw), 0);
-}
-
-void in_threads(size_t count, void *(*run)(void *number))
-{
-	pthread_t threads[count];
-
-	for (uintptr_t i = 0; i < count; i++)
-		assert_int_equal(pthread_create(&threads[i], NULL, run, (void *)i), 0);
-	for (size_t i = 0; i < count; i++)
-		assert_int_equal(pthread_join(threads[i], NULL), 0);
 }
 
 uint64_t resident_bytes(void)

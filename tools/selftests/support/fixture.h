@@ -14,8 +14,6 @@
 
 #include "wheel.h"
 
-#define PATIENCE_NS	(PATIENCE_MS * MSEC)
-
 /* The flag that opens a wheel in the backend under test: TICKWHEEL_LOCAL or 0. */
 unsigned int backend_flag(void);
 
@@ -51,6 +49,8 @@ int __real_open(const char *path, int flags, mode_t mode);
 int __wrap_open(const char *path, int flags, mode_t mode);
 typeof(calloc) __real_calloc, __wrap_calloc;
 typeof(madvise) __real_madvise, __wrap_madvise;
+typeof(tickwheel_close) __real_tickwheel_close, __wrap_tickwheel_close;
+typeof(tickwheel_detach) __real_tickwheel_detach, __wrap_tickwheel_detach;
 
 /* @call returns @result after exactly @calls ioctls; a local wheel makes none. */
 #define assert_costs(call, result, calls)					\
@@ -65,10 +65,12 @@ typeof(madvise) __real_madvise, __wrap_madvise;
 	((struct tickwheel_config) { .size = sizeof(struct tickwheel_config), __VA_ARGS__ })
 #define handle_open(...)	handle_open_with(CONFIG(__VA_ARGS__))
 #define handle_open_manual(...)	handle_open(.flags = TICKWHEEL_CLOCK_MANUAL, __VA_ARGS__)
-#define keyed_open_manual(...) \
+#define handle_open_keyed(...) \
 	handle_open(.flags = TICKWHEEL_KEYED | TICKWHEEL_CLOCK_MANUAL, __VA_ARGS__)
 
 struct tickwheel *handle_open_with(struct tickwheel_config config);
+/* Unless the case closes or detaches it first. */
+void handle_close_at_end(struct tickwheel *tw);
 /* Opening fails with @error, and leaves no handle and no descriptor. */
 void assert_refused(const struct tickwheel_config *config, int error);
 int lowest_free_fd(void);
@@ -100,8 +102,6 @@ struct tickwheel_ticket key_await(struct tickwheel *tw);
 /* On the manual clock: no claim wins until just before @time, and then only that of @key. */
 void key_expect_at(struct tickwheel *tw, uint32_t key, uint64_t time);
 
-/* Runs @run in @count threads at once, passing each its number. */
-void in_threads(size_t count, void *(*run)(void *number));
 /* The process's anonymous memory. */
 uint64_t resident_bytes(void);
 

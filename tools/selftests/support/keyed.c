@@ -3,18 +3,24 @@
 
 #define CHUNK 256
 
-struct keyed keyed_open_with(struct tickwheel_setup setup)
+struct keyed keyed_adopt(int fd)
 {
 	struct keyed wheel = {};
 
-	setup.flags |= TICKWHEEL_KEYED;
-	assert_true(keyed_map(&wheel, wheel_open_with(setup)));
+	assert_true(keyed_map(&wheel, fd));
+	release_at_end(unmap, wheel.header, wheel.size);
 	return wheel;
+}
+
+struct keyed keyed_open_with(struct tickwheel_setup setup)
+{
+	setup.flags |= TICKWHEEL_KEYED;
+	return keyed_adopt(wheel_open_with(setup));
 }
 
 void keyed_close(const struct keyed *wheel)
 {
-	assert_ok(munmap(wheel->header, wheel->size));
+	unmap(wheel->header, wheel->size);
 	assert_ok(close(wheel->fd));
 }
 

@@ -11,6 +11,8 @@
 
 #define LINE_KEYS	TICKWHEEL_LINE_KEYS
 
+/* Maps a keyed wheel that is set up. */
+struct keyed keyed_adopt(int fd);
 /* Adds TICKWHEEL_KEYED to the flags, and maps the wheel. */
 struct keyed keyed_open_with(struct tickwheel_setup setup);
 void keyed_close(const struct keyed *wheel);

@@ -16,11 +16,17 @@ static void probe_run(struct tickwheel_timeouts *loop, struct tickwheel_timeout 
 		probe->action(probe);
 }
 
+static void free_loop(void *loop, size_t size UNUSED)
+{
+	tickwheel_timeouts_free(loop);
+}
+
 void rig_open_with(struct tickwheel_config config)
 {
 	config.flags |= TICKWHEEL_KEYED;
 	rig = (struct rig) { .tw = handle_open_with(config) };
 	assert_int_equal(tickwheel_timeouts_new(rig.tw, &rig.loop), 0);
+	release_at_end(free_loop, rig.loop, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(rig.probes); i++) {
 		struct probe *probe = &rig.probes[i];
 
@@ -31,15 +37,26 @@ void rig_open_with(struct tickwheel_config config)
 	}
 }
 
+void rig_free_loop(void)
+{
+	release_cancel(rig.loop);
+	tickwheel_timeouts_free(rig.loop);
+}
+
 void rig_close(void)
 {
-	tickwheel_timeouts_free(rig.loop);
+	rig_free_loop();
 	tickwheel_close(rig.tw);
 }
 
 void probe_start(char letter, int64_t delay_ns)
 {
 	tickwheel_timeout_start(rig.loop, TIMEOUT(letter), delay_ns);
+}
+
+void restart_at_once(struct probe *probe)
+{
+	probe_start(probe->letter, 0);
 }
 
 const char *rig_trail(void)

@@ -34,9 +34,12 @@ extern struct rig {
 #define rig_open(...)		rig_open_with(CONFIG(__VA_ARGS__))
 #define rig_open_manual(...)	rig_open(.flags = TICKWHEEL_CLOCK_MANUAL, __VA_ARGS__)
 void rig_open_with(struct tickwheel_config config);
+void rig_free_loop(void);
 void rig_close(void);
 
 void probe_start(char letter, int64_t delay_ns);
+/* An action. */
+void restart_at_once(struct probe *probe);
 
 /* The letters of the probes that have run since the last call. */
 const char *rig_trail(void);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sched.h>
-#include <signal.h>
-#include <sys/prctl.h>
 
 #include "rival.h"
 
@@ -9,8 +7,6 @@ static void rival_run(void *arg)
 {
 	struct rival *rival = arg;
 
-	/* A case that fails never stops its rivals. */
-	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	do {
 		bump(rival->steps, 1);
 		rival->step(rival->arg);
@@ -47,7 +43,7 @@ void rival_stop(struct rival *rival)
 
 void await_count(const uint64_t *counter, uint64_t value)
 {
-	uint64_t end = clock_ns(CLOCK_MONOTONIC) + PATIENCE_MS * MSEC;
+	uint64_t end = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
 
 	while (load(*counter) < value) {
 		assert_at_most(clock_ns(CLOCK_MONOTONIC), end);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The runner, and what the environment tells it. */
 #include <inttypes.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 
 #include "selftest.h"
@@ -12,14 +13,56 @@ static struct CMUnitTest cases[MAX_CASES];
 static size_t case_count;
 static int first_free_fd;
 
-static int find_free_descriptor(void **state __attribute__((unused)))
+static pthread_mutex_t leftovers_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct leftover {
+	void (*release)(void *object, size_t size);
+	void *object;
+	size_t size;
+	struct leftover *next;
+} *leftovers;
+
+void release_at_end(void (*release)(void *object, size_t size), void *object, size_t size)
 {
+	struct leftover *leftover = malloc(sizeof(*leftover));
+
+	assert_non_null(leftover);
+	pthread_mutex_lock(&leftovers_lock);
+	*leftover = (struct leftover) { release, object, size, leftovers };
+	leftovers = leftover;
+	pthread_mutex_unlock(&leftovers_lock);
+}
+
+void release_cancel(const void *object)
+{
+	struct leftover **link = &leftovers, *found;
+
+	pthread_mutex_lock(&leftovers_lock);
+	while (*link && (*link)->object != object)
+		link = &(*link)->next;
+	found = *link;
+	if (found)
+		*link = found->next;
+	pthread_mutex_unlock(&leftovers_lock);
+	free(found);
+}
+
+/* What main() has opened is there for all the cases. */
+static int begin_case(void **state UNUSED)
+{
+	leftovers = NULL;
 	first_free_fd = dup(STDERR_FILENO);
 	return close(first_free_fd);
 }
 
-static int close_descriptors(void **state __attribute__((unused)))
+static int end_case(void **state UNUSED)
 {
+	restore_wall_clock();
+	while (leftovers) {
+		struct leftover last = *leftovers;
+
+		release_cancel(last.object);
+		last.release(last.object, last.size);
+	}
 #ifdef __GLIBC__
 	closefrom(first_free_fd);
 #else
@@ -37,8 +80,8 @@ void selftest_register(const char *name, CMUnitTestFunction run)
 	cases[case_count++] = (struct CMUnitTest) {
 		.name = name,
 		.test_func = run,
-		.setup_func = find_free_descriptor,
-		.teardown_func = close_descriptors,
+		.setup_func = begin_case,
+		.teardown_func = end_case,
 	};
 }
 

@@ -35,20 +35,28 @@
 #endif
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define UNUSED			__attribute__((unused))
 
 #define USEC	1000ULL
 #define MSEC	(1000 * USEC)
 #define SEC	(1000 * MSEC)
 #define HOUR	(3600 * SEC)
 
-/* Defines a case. Cases run in file order; descriptors that one leaves open are closed. */
+/* How long to wait for what must happen, on however slow a machine. */
+#define PATIENCE_MS	30000
+#define PATIENCE_NS	(PATIENCE_MS * MSEC)
+
+/*
+ * Defines a case. Cases run in file order. When one ends, failed or not, its steps of the wall
+ * clock are undone, and its descriptors and the wheels that it got from support/ are closed.
+ */
 #define TEST(name)								\
 	static void name(void **state);						\
 	static void __attribute__((constructor)) register_##name(void)		\
 	{									\
 		selftest_register(#name, name);					\
 	}									\
-	static void name(void **state __attribute__((unused)))
+	static void name(void **state UNUSED)
 
 /* Runs the cases and prints TAP. The program's one argument is a glob that picks cases. */
 #define TEST_MAIN()								\
@@ -59,6 +67,10 @@
 
 void selftest_register(const char *name, CMUnitTestFunction run);
 int selftest_main(int argc, char **argv);
+
+/* Has @release called when the case ends, last come first, unless release_cancel() comes before. */
+void release_at_end(void (*release)(void *object, size_t size), void *object, size_t size);
+void release_cancel(const void *object);
 
 /* Prints a TAP comment. */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -74,9 +86,19 @@ static inline long sys_result(long result)
 #define assert_at_least(value, least)	assert_in_range(value, least, UINT64_MAX)
 #define assert_at_most(value, most)	assert_in_range(value, 0, most)
 
+/* Sleeps until @condition holds. */
+#define assert_eventually(condition)					\
+	do {								\
+		for (int naps = 0; !(condition); naps++) {		\
+			assert_at_most(naps, PATIENCE_MS);		\
+			sleep_ns(MSEC);					\
+		}							\
+	} while (0)
+
 uint64_t clock_ns(clockid_t clock);
 void sleep_ns(uint64_t ns);
 void step_wall_clock(int64_t ns);
+void restore_wall_clock(void);
 
 /* TW_SEED, or a fixed default. It is printed on first use. */
 uint64_t random_seed(void);
@@ -85,18 +107,29 @@ uint64_t random_below(uint64_t *state, uint64_t bound);
 /* TW_SOAK_SECONDS in nanoseconds, or @otherwise if it is not set. */
 uint64_t soak_ns(uint64_t otherwise);
 
-/* A failed assertion in the child aborts it, which fails child_join(). */
+/* A failed assertion in the child aborts it, which fails child_join(). It dies with its parent. */
 pid_t child_start(void (*run)(void *arg), void *arg);
 /* Returns the exit status, or 128 plus the signal that ended the child. */
 int child_wait(pid_t pid);
 void child_join(pid_t pid);
 void in_child(void (*run)(void *arg), void *arg);
+/* The same in @count children at once. */
+void in_children(size_t count, void (*run)(void *arg), void *arg);
+/* Runs @run in @count threads at once, passing each its number. */
+void in_threads(size_t count, void *(*run)(void *number));
+#define NOBODY	65534
+/* Takes these ids for good, with no other group and no capability. */
+void become_user(uid_t uid, gid_t gid);
+/* In a child that has done so. */
+void as_user(uid_t uid, gid_t gid, void (*run)(void *arg), void *arg);
 /* In a child whose clocks are ahead of the host's by these many nanoseconds. */
 void in_time_namespace(int64_t monotonic, int64_t boottime, void (*run)(void *arg), void *arg);
 /* Returns once the process sleeps in the kernel. */
 void child_await_sleep(pid_t pid);
 void child_await_stop(pid_t pid);
 void child_kill(pid_t pid);
+/* Real-time priority, which keeps other tasks out of what is measured. Children do not get it. */
+void set_urgent(bool urgent);
 /* Runs the client32 beside this program, with @fd as its standard input. */
 void run_client32(int fd);
 
@@ -109,5 +142,7 @@ char *file_read(const char *path);
 int file_write(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* The number after @key, which starts a line; with "", the file's first number. */
 uint64_t file_number(const char *path, const char *key);
+/* The machine's unused memory. */
+uint64_t free_bytes(void);
 
 #endif /* SELFTEST_H */

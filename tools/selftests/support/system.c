@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Clocks, child processes, memory and kernel files. */
 #include <fcntl.h>
+#include <grp.h>
 #include <libgen.h>
 #include <linux/sched.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "selftest.h"
@@ -31,11 +34,20 @@ void sleep_ns(uint64_t ns)
 		assert_int_equal(errno, EINTR);
 }
 
+static int64_t stepped_ns;
+
 void step_wall_clock(int64_t ns)
 {
 	struct timespec then = to_timespec(clock_ns(CLOCK_REALTIME) + ns);
 
 	assert_ok(clock_settime(CLOCK_REALTIME, &then));
+	stepped_ns += ns;
+}
+
+void restore_wall_clock(void)
+{
+	if (stepped_ns)
+		step_wall_clock(-stepped_ns);
 }
 
 pid_t child_start(void (*run)(void *arg), void *arg)
@@ -53,6 +65,8 @@ pid_t child_start(void (*run)(void *arg), void *arg)
 	setenv("CMOCKA_TEST_ABORT", "1", 1);
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
 		signal(caught[i], SIG_DFL);
+	/* A case that fails never stops its children. */
+	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	run(arg);
 	_exit(EXIT_SUCCESS);
 }
@@ -76,6 +90,53 @@ void child_join(pid_t pid)
 void in_child(void (*run)(void *arg), void *arg)
 {
 	child_join(child_start(run, arg));
+}
+
+void in_children(size_t count, void (*run)(void *arg), void *arg)
+{
+	pid_t pids[count];
+
+	for (size_t i = 0; i < count; i++)
+		pids[i] = child_start(run, arg);
+	for (size_t i = 0; i < count; i++)
+		child_join(pids[i]);
+}
+
+void in_threads(size_t count, void *(*run)(void *number))
+{
+	pthread_t threads[count];
+
+	for (uintptr_t i = 0; i < count; i++)
+		assert_int_equal(pthread_create(&threads[i], NULL, run, (void *)i), 0);
+	for (size_t i = 0; i < count; i++)
+		assert_int_equal(pthread_join(threads[i], NULL), 0);
+}
+
+void become_user(uid_t uid, gid_t gid)
+{
+	assert_ok(setgroups(0, NULL));
+	assert_ok(setgid(gid));
+	assert_ok(setuid(uid));
+}
+
+struct user {
+	uid_t uid;
+	gid_t gid;
+	void (*run)(void *arg);
+	void *arg;
+};
+
+static void run_as_user(void *arg)
+{
+	const struct user *user = arg;
+
+	become_user(user->uid, user->gid);
+	user->run(user->arg);
+}
+
+void as_user(uid_t uid, gid_t gid, void (*run)(void *arg), void *arg)
+{
+	in_child(run_as_user, &(struct user) { uid, gid, run, arg });
 }
 
 static void set_clock_offset(clockid_t clock, long long ns)
@@ -129,6 +190,14 @@ void child_kill(pid_t pid)
 {
 	assert_ok(kill(pid, SIGKILL));
 	assert_int_equal(child_wait(pid), 128 + SIGKILL);
+}
+
+void set_urgent(bool urgent)
+{
+	struct sched_param param = { .sched_priority = urgent };
+	int policy = urgent ? SCHED_FIFO | SCHED_RESET_ON_FORK : SCHED_OTHER;
+
+	assert_ok(sched_setscheduler(0, policy, &param));
 }
 
 static void exec_client32(void *fd)
@@ -198,4 +267,9 @@ uint64_t file_number(const char *path, const char *key)
 	value = strtoull(line + length, NULL, 10);
 	free(text);
 	return value;
+}
+
+uint64_t free_bytes(void)
+{
+	return file_number("/proc/meminfo", "MemFree:") * 1024;
 }

@@ -3,20 +3,10 @@
 #include <liburing.h>
 #include <linux/aio_abi.h>
 #include <poll.h>
-#include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 
 #include "waiters.h"
-
-static int epoll_on(int fd, uint32_t flags)
-{
-	struct epoll_event event = { .events = EPOLLIN | flags };
-	int epoll = epoll_create1(EPOLL_CLOEXEC);
-
-	assert_ok(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event));
-	return epoll;
-}
 
 struct waiter waiter_start(enum way way, int fd)
 {
@@ -50,15 +40,6 @@ static bool wait_by_select(int fd, int timeout_ms)
 	FD_SET(fd, &set);
 	assert_ok(select(fd + 1, &set, NULL, NULL, &timeout));
 	return FD_ISSET(fd, &set);
-}
-
-static bool wait_by_epoll(int epoll, int timeout_ms)
-{
-	struct epoll_event event;
-	int count = TEMP_FAILURE_RETRY(epoll_wait(epoll, &event, 1, timeout_ms));
-
-	assert_ok(count);
-	return count;
 }
 
 static bool wait_by_uring(struct waiter *waiter, int timeout_ms)
@@ -125,7 +106,7 @@ static bool wait_once(struct waiter *waiter, int timeout_ms)
 		assert_ok(read(waiter->fd, &waiter->event, sizeof(waiter->event)));
 		return true;
 	default:
-		return wait_by_epoll(waiter->epoll, timeout_ms);
+		return epoll_ready(waiter->epoll, timeout_ms);
 	}
 }
 

@@ -152,6 +152,27 @@ uint64_t wheel_fdinfo(int fd, const char *key)
 	return file_number(path, line);
 }
 
+bool wheel_fdinfo_has(int fd, const char *text)
+{
+	char path[40], *fdinfo;
+	bool found;
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
+	fdinfo = file_read(path);
+	found = strstr(fdinfo, text);
+	free(fdinfo);
+	return found;
+}
+
+uint64_t lateness_count(struct tickwheel_lateness lateness)
+{
+	uint64_t total = 0;
+
+	for (int bin = 0; bin < TICKWHEEL_LATENESS_BINS; bin++)
+		total += lateness.bins[bin];
+	return total;
+}
+
 int wheel_list(int fd, uint64_t *cursor, struct tickwheel_timer *timers, uint32_t room)
 {
 	struct tickwheel_list list = {
@@ -182,6 +203,24 @@ bool wheel_readable(int fd, int timeout_ms)
 	assert_ok(TEMP_FAILURE_RETRY(poll(&waiter, 1, timeout_ms)));
 	assert_int_equal(waiter.revents & ~POLLIN, 0);
 	return waiter.revents;
+}
+
+int epoll_on(int fd, uint32_t flags)
+{
+	struct epoll_event event = { .events = EPOLLIN | flags };
+	int epoll = epoll_create1(EPOLL_CLOEXEC);
+
+	assert_ok(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event));
+	return epoll;
+}
+
+bool epoll_ready(int epoll, int timeout_ms)
+{
+	struct epoll_event event;
+	int count = TEMP_FAILURE_RETRY(epoll_wait(epoll, &event, 1, timeout_ms));
+
+	assert_ok(count);
+	return count;
 }
 
 struct tickwheel_event wheel_take(int fd)
@@ -230,12 +269,19 @@ struct tickwheel_event wheel_expect_at(int fd, uint64_t id, uint64_t time)
 	return event;
 }
 
+void unmap(void *address, size_t size)
+{
+	release_cancel(address);
+	assert_ok(munmap(address, size));
+}
+
 struct wheel_map wheel_map(int fd)
 {
 	struct wheel_map map = { .size = wheel_info(fd).map_size };
 
 	map.cells = mmap(NULL, map.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	assert_ptr_not_equal(map.cells, MAP_FAILED);
+	release_at_end(unmap, map.cells, map.size);
 	return map;
 }
 
@@ -248,7 +294,7 @@ int wheel_try_map(int fd, size_t size, int prot, int flags, off_t offset)
 
 void wheel_unmap(struct wheel_map map)
 {
-	assert_ok(munmap(map.cells, map.size));
+	unmap(map.cells, map.size);
 }
 
 bool wheel_postpone(struct wheel_map map, uint64_t id, uint64_t deadline)
@@ -261,6 +307,11 @@ bool wheel_postpone(struct wheel_map map, uint64_t id, uint64_t deadline)
 	};
 
 	return twl_map_postpone(&view, id, deadline);
+}
+
+uint64_t module_users(void)
+{
+	return file_number("/sys/module/tickwheel/refcnt", "");
 }
 
 void module_reload(void)

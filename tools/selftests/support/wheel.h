@@ -7,16 +7,18 @@
 #define SELFTEST_WHEEL_H
 
 #include <linux/tickwheel.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 
 #include "selftest.h"
 
-/* How long to wait for what must happen, on however slow a machine. */
-#define PATIENCE_MS	30000
+/* Visits in one hold of a wheel's lock. An expiry makes no more. */
+#define SLICE	256
 
 /* Where a guest has the module. */
 #define MODULE_FILE	"/tickwheel.ko"
 
+uint64_t module_users(void);
 /* Leaves it out for long enough that a timer comes due meanwhile. */
 void module_reload(void);
 
@@ -77,11 +79,16 @@ struct tickwheel_info wheel_info(int fd);
 uint64_t wheel_trim(int fd);
 /* The number on the fdinfo line "tickwheel-@key". */
 uint64_t wheel_fdinfo(int fd, const char *key);
+bool wheel_fdinfo_has(int fd, const char *text);
+uint64_t lateness_count(struct tickwheel_lateness lateness);
 int wheel_list(int fd, uint64_t *cursor, struct tickwheel_timer *timers, uint32_t room);
 
 /* Counts events, not bytes. */
 int wheel_read(int fd, struct tickwheel_event *events, size_t room);
 bool wheel_readable(int fd, int timeout_ms);
+/* A new epoll descriptor that waits for input on @fd, with further @flags. */
+int epoll_on(int fd, uint32_t flags);
+bool epoll_ready(int epoll, int timeout_ms);
 /* The next event, which must be there already. */
 struct tickwheel_event wheel_take(int fd);
 /* The next event, waiting for it. */
@@ -93,6 +100,9 @@ uint64_t wheel_drain(int fd);
 bool wheel_silent(int fd);
 /* On the manual clock: nothing until just before @time, then the event of @id. */
 struct tickwheel_event wheel_expect_at(int fd, uint64_t id, uint64_t time);
+
+/* For a mapping of either kind, before the case ends. */
+void unmap(void *address, size_t size);
 
 struct wheel_map {
 	union {

@@ -13,7 +13,7 @@ static uint64_t *deadlines;
 static size_t runs, last;
 
 /* They were started by number. */
-static void expect_in_order(struct tickwheel_timeouts *loop __attribute__((unused)),
+static void expect_in_order(struct tickwheel_timeouts *loop UNUSED,
 			    struct tickwheel_timeout *timeout)
 {
 	size_t number = timeout - crowd;
@@ -96,7 +96,6 @@ TEST(a_driven_loop_calls_back_before_it_has_seen_the_later_ticks)
 	while (tickwheel_timeouts_run_at(rig.loop, now + HOUR, 256))
 		;
 	assert_int_equal(runs, CROWD);
-	rig_close();
 }
 
 TEST(the_sort_is_spread_over_calls_too)
@@ -106,7 +105,6 @@ TEST(the_sort_is_spread_over_calls_too)
 	handle_advance(rig.tw, HOUR);
 	/* It takes ten rounds of merging, and a call makes a few thousand steps. */
 	assert_at_least(run_to_first(), CROWD * 10 / 4096);
-	rig_close();
 }
 
 TEST(timeouts_that_are_stopped_in_the_middle_of_a_sort_leave_the_others_in_order)
@@ -129,7 +127,6 @@ TEST(timeouts_that_are_stopped_in_the_middle_of_a_sort_leave_the_others_in_order
 	assert_int_equal(runs, 1);
 	runs += stopped;
 	run_rest();
-	rig_close();
 }
 
 TEST(a_crowd_that_was_stopped_is_cleared_away_in_short_calls)
@@ -144,7 +141,6 @@ TEST(a_crowd_that_was_stopped_is_cleared_away_in_short_calls)
 	handle_advance(rig.tw, HOUR);
 	run_to_first();
 	assert_string_equal(rig_trail(), "ab");
-	rig_close();
 }
 
 /* Or an edge-triggered loop would never hear from the descriptor again. */
@@ -155,7 +151,6 @@ TEST(a_run_reports_more_until_a_crowd_is_filed)
 	run_to_first();
 	assert_false(wheel_readable(tickwheel_fd(rig.tw), 0));
 	assert_at_least(handle_info(rig.tw).visits, CROWD / TICKWHEEL_LINE_KEYS * 9 / 10);
-	rig_close();
 }
 
 TEST(a_crowd_that_is_restarted_at_once_in_every_turn_still_runs)
@@ -168,7 +163,6 @@ TEST(a_crowd_that_is_restarted_at_once_in_every_turn_still_runs)
 		assert_int_equal(tickwheel_timeouts_run(rig.loop, 1, 0), 1);
 		assert_int_equal(runs, turn);
 	}
-	rig_close();
 }
 
 TEST(memory_goes_back_a_little_at_a_time)
@@ -191,7 +185,6 @@ TEST(memory_goes_back_a_little_at_a_time)
 			assert_at_most(before, held + 2 * getpagesize() + MB / 8);
 	}
 	assert_at_most(held, full / 2);
-	rig_close();
 }
 
 TEST_MAIN()

@@ -33,7 +33,7 @@ static struct tickwheel *second_handle(struct tickwheel *tw)
 
 TEST(a_second_loop_is_refused_until_the_first_is_freed)
 {
-	struct tickwheel *other = keyed_open_manual();
+	struct tickwheel *other = handle_open_keyed();
 
 	rig_open_manual();
 	probe_start('a', SEC);
@@ -41,10 +41,8 @@ TEST(a_second_loop_is_refused_until_the_first_is_freed)
 	assert_free(other);
 	assert_busy(rig.tw);
 	assert_runs_after(SEC, "a");
-	tickwheel_timeouts_free(rig.loop);
+	rig_free_loop();
 	assert_free(rig.tw);
-	tickwheel_close(rig.tw);
-	tickwheel_close(other);
 }
 
 TEST(so_is_one_on_another_handle_however_many_are_closed)
@@ -61,10 +59,10 @@ TEST(so_is_one_on_another_handle_however_many_are_closed)
 	tickwheel_close(second);
 }
 
-static void find_busy(void *unused __attribute__((unused)))
+static void find_busy(void *arg UNUSED)
 {
 	/* With no timeout active this is harmless, and gives up nothing of the parent's. */
-	tickwheel_timeouts_free(rig.loop);
+	rig_free_loop();
 	assert_busy(rig.tw);
 	assert_busy(second_handle(rig.tw));
 }
@@ -80,9 +78,8 @@ TEST(so_is_one_in_another_process)
 	rig_open_manual();
 	in_child(find_busy, NULL);
 	assert_busy(rig.tw);
-	tickwheel_timeouts_free(rig.loop);
+	rig_free_loop();
 	in_child(find_free, rig.tw);
-	tickwheel_close(rig.tw);
 }
 
 static void run_loop_and_stop(void *tw)
@@ -103,7 +100,7 @@ TEST(a_killed_process_frees_the_wheel_and_leaves_no_timeout_behind)
 	pid_t child;
 
 	needs_guest("a local wheel has one process");
-	tw = keyed_open_manual();
+	tw = handle_open_keyed();
 	child = child_start(run_loop_and_stop, tw);
 	assert_ok(waitid(P_PID, child, &info, WSTOPPED));
 	assert_busy(tw);
@@ -117,8 +114,7 @@ TEST(a_killed_process_frees_the_wheel_and_leaves_no_timeout_behind)
 	handle_advance(tw, SEC);
 	assert_int_equal(tickwheel_timeouts_run(rig.loop, 1, 0), 0);
 	assert_int_equal(key_deadline(tw, timeout.key), TICKWHEEL_NEVER);
-	tickwheel_timeouts_free(rig.loop);
-	tickwheel_close(tw);
+	rig_free_loop();
 }
 
 static struct race {
@@ -126,31 +122,24 @@ static struct race {
 	atomic_uint tried, won;
 } *race;
 
-static void try_for_loop(void *unused __attribute__((unused)))
+static void try_for_loop(void *arg UNUSED)
 {
 	race->won += !tickwheel_timeouts_new(race->tw, &rig.loop);
 	race->tried++;
-	while (race->tried < RACERS)
-		sleep_ns(MSEC);
+	assert_eventually(race->tried == RACERS);
 }
 
 TEST(of_processes_that_race_one_wins)
 {
-	pid_t children[RACERS];
-
 	needs_guest("a local wheel has one process");
 	race = guarded_alloc(sizeof(*race));
-	race->tw = keyed_open_manual();
+	race->tw = handle_open_keyed();
 	for (int round = 0; round < 5; round++) {
 		race->tried = 0;
 		race->won = 0;
-		for (int i = 0; i < RACERS; i++)
-			children[i] = child_start(try_for_loop, NULL);
-		for (int i = 0; i < RACERS; i++)
-			child_join(children[i]);
+		in_children(RACERS, try_for_loop, NULL);
 		assert_int_equal(race->won, 1);
 	}
-	tickwheel_close(race->tw);
 }
 
 TEST_MAIN()

@@ -92,7 +92,7 @@ static void drive_timeouts(unsigned int flags)
 	rig_close();
 }
 
-static void drive_on_real_clocks(void *unused __attribute__((unused)))
+static void drive_on_real_clocks(void *arg UNUSED)
 {
 	for_each_form(driven) {
 		drive_timeouts(driven);
@@ -167,7 +167,6 @@ TEST(keys_on_a_real_clock_need_no_timer_either)
 	assert_int_equal(tickwheel_key_take_at(tw, now, &ticket, 1), 0);
 	assert_costs(tickwheel_key_take_at(tw, now, &ticket, 1), 0, 0);
 	assert_costs(tickwheel_key_next(tw) > now, true, 0);
-	tickwheel_close(tw);
 }
 
 TEST(a_driven_wheel_refuses_to_wait_and_a_local_one_has_no_descriptor)
@@ -187,7 +186,6 @@ TEST(a_driven_wheel_refuses_to_wait_and_a_local_one_has_no_descriptor)
 	probe_start('a', 0);
 	assert_int_equal(tickwheel_timeouts_run(rig.loop, 1, 0), 0);
 	assert_string_equal(rig_trail(), "a");
-	rig_close();
 }
 
 TEST(only_a_keyed_wheel_is_driven)
@@ -197,7 +195,6 @@ TEST(only_a_keyed_wheel_is_driven)
 
 	assert_refused(&CONFIG(.flags = TICKWHEEL_DRIVEN | backend_flag()), EINVAL);
 	assert_int_equal(tickwheel_key_take_at(tw, 0, &ticket, 1), -EOPNOTSUPP);
-	tickwheel_close(tw);
 }
 
 TEST_MAIN()

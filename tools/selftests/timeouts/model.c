@@ -79,7 +79,7 @@ static void meddle(struct modelled *one)
 	tickwheel_timeout_start_at(rig.loop, &one->object->timeout, one->deadline);
 }
 
-static void check_and_meddle(struct tickwheel_timeouts *loop __attribute__((unused)),
+static void check_and_meddle(struct tickwheel_timeouts *loop UNUSED,
 			     struct tickwheel_timeout *timeout)
 {
 	struct modelled *one = model_of(timeout);
@@ -156,7 +156,6 @@ static void match_model(unsigned int flags)
 	assert_at_least(callbacks, CROWD);
 	for (int i = 0; i < CROWD; i++)
 		object_free(&model[i]);
-	rig_close();
 }
 
 TEST(callbacks_that_start_stop_and_free_at_random_match_a_model)

@@ -9,7 +9,7 @@
 static int epoll, pipe_ends[2];
 static unsigned int runs, reads;
 
-static void on_readable(struct watcher *watcher __attribute__((unused)), uint32_t events)
+static void on_readable(struct watcher *watcher UNUSED, uint32_t events)
 {
 	char byte;
 
@@ -80,11 +80,6 @@ static void one_edge_for_all(void)
 TEST(a_thousand_and_one_that_are_due_together_all_run)
 {
 	under_both_triggers(TICKWHEEL_CLOCK_MANUAL, one_edge_for_all);
-}
-
-static void restart_at_once(struct probe *probe)
-{
-	probe_start(probe->letter, 0);
 }
 
 static void restless_timeout(void)

@@ -23,7 +23,6 @@ TEST(equal_deadlines_run_in_the_order_of_their_starts)
 	assert_runs_after(0, "cab");
 	start_each("abca", SEC);
 	assert_runs_after(SEC, "bca");
-	rig_close();
 }
 
 TEST(deadlines_within_one_tick_run_in_order_and_the_queued_among_them)
@@ -38,7 +37,6 @@ TEST(deadlines_within_one_tick_run_in_order_and_the_queued_among_them)
 	tickwheel_timeout_start_at(rig.loop, TIMEOUT('e'), 20);
 	tickwheel_timeout_start_at(rig.loop, TIMEOUT('f'), 5);
 	assert_runs_after(0, "fbcead");
-	rig_close();
 }
 
 TEST(one_that_is_overdue_follows_an_earlier_one_whose_tick_has_not_come)
@@ -61,7 +59,6 @@ TEST(one_that_is_overdue_follows_an_earlier_one_whose_tick_has_not_come)
 	handle_advance(rig.tw, 300 * USEC);
 	assert_true(wheel_readable(tickwheel_fd(rig.tw), PATIENCE_MS));
 	assert_runs_after(0, "d");
-	rig_close();
 }
 
 TEST(one_that_was_passed_over_for_an_overdue_one_still_wakes_the_loop)
@@ -75,7 +72,6 @@ TEST(one_that_was_passed_over_for_an_overdue_one_still_wakes_the_loop)
 		assert_string_equal(rig_trail(), "ba");
 	}
 	assert_at_most(handle_info(rig.tw).events, 16);
-	rig_close();
 }
 
 TEST(a_call_stops_at_its_limit_and_says_whether_there_is_more)
@@ -91,12 +87,6 @@ TEST(a_call_stops_at_its_limit_and_says_whether_there_is_more)
 	assert_int_equal(run(3), 0);
 	assert_string_equal(rig_trail(), "cba");
 	assert_false(tickwheel_timeouts_more(rig.loop));
-	rig_close();
-}
-
-static void restart_at_once(struct probe *probe)
-{
-	probe_start(probe->letter, 0);
 }
 
 TEST(a_timeout_that_restarts_itself_with_no_delay_runs_once_a_call)
@@ -109,10 +99,9 @@ TEST(a_timeout_that_restarts_itself_with_no_delay_runs_once_a_call)
 		assert_int_equal(tickwheel_timeouts_run(rig.loop, SIZE_MAX, -1), 1);
 		assert_string_equal(rig_trail(), "a");
 	}
-	rig_close();
 }
 
-static void start_d_long_ago(struct probe *probe __attribute__((unused)))
+static void start_d_long_ago(struct probe *probe UNUSED)
 {
 	tickwheel_timeout_start_at(rig.loop, TIMEOUT('d'), 0);
 }
@@ -124,10 +113,9 @@ TEST(what_a_callback_starts_waits_for_the_next_call_and_holds_up_no_other)
 	start_each("abdc", SEC);
 	assert_runs_after(SEC, "abc");
 	assert_runs_after(0, "d");
-	rig_close();
 }
 
-static void start_b_and_dawdle(struct probe *probe __attribute__((unused)))
+static void start_b_and_dawdle(struct probe *probe UNUSED)
 {
 	probe_start('b', MSEC);
 	handle_advance(rig.tw, SEC);
@@ -141,7 +129,6 @@ TEST(what_a_slow_callback_starts_waits_even_if_it_comes_due_meanwhile)
 	start_each("ac", SEC);
 	assert_runs_after(SEC, "ac");
 	assert_runs_after(0, "b");
-	rig_close();
 }
 
 static void stop_self_and_b_and_move_c(struct probe *probe)
@@ -160,10 +147,9 @@ TEST(stop_and_start_from_a_callback_are_final_for_those_due_with_it)
 	assert_runs_after(SEC, "ad");
 	assert_runs_after(SEC, "c");
 	assert_int_equal(tickwheel_timeouts_count(rig.loop), 0);
-	rig_close();
 }
 
-static void run_inside(struct probe *probe __attribute__((unused)))
+static void run_inside(struct probe *probe UNUSED)
 {
 	assert_int_equal(run(1), -EDEADLK);
 }
@@ -174,7 +160,6 @@ TEST(a_callback_cannot_run_the_loop)
 	PROBE('a')->action = run_inside;
 	start_each("ab", 0);
 	assert_runs_after(0, "ab");
-	rig_close();
 }
 
 TEST(a_call_waits_as_long_as_it_is_told_unless_interrupted)
@@ -188,10 +173,9 @@ TEST(a_call_waits_as_long_as_it_is_told_unless_interrupted)
 	assert_int_equal(tickwheel_interrupt(rig.tw), 0);
 	assert_int_equal(tickwheel_timeouts_run(rig.loop, 1, -1), -ECANCELED);
 	assert_runs_after(SEC, "a");
-	rig_close();
 }
 
-static void shut_down(struct probe *probe __attribute__((unused)))
+static void shut_down(struct probe *probe UNUSED)
 {
 	struct tickwheel_timeout *timeout;
 	unsigned int found = 0;
@@ -216,7 +200,6 @@ TEST(the_first_of_three_due_together_finds_the_others_when_it_shuts_down)
 	assert_runs_after(SEC, "a");
 	assert_int_equal(tickwheel_timeouts_count(rig.loop), 0);
 	assert_runs_after(HOUR, "");
-	rig_close();
 }
 
 TEST(freeing_the_loop_ends_its_timeouts_and_touches_none)
@@ -233,10 +216,9 @@ TEST(freeing_the_loop_ends_its_timeouts_and_touches_none)
 	handle_advance(rig.tw, SEC);
 	assert_int_equal(run(0), 1);
 	assert_ok(mprotect(gone, getpagesize(), PROT_NONE));
-	tickwheel_timeouts_free(rig.loop);
+	rig_free_loop();
 	tickwheel_timeouts_free(NULL);
 	assert_int_equal(tickwheel_list(rig.tw, &cursor, &timer, 1), 0);
-	tickwheel_close(rig.tw);
 }
 
 TEST_MAIN()

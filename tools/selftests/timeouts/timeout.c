@@ -42,7 +42,6 @@ TEST(a_one_shot_is_active_from_its_start_until_it_runs_once)
 	assert_runs_after(1, "a");
 	assert_int_equal(tickwheel_timeouts_count(rig.loop), 0);
 	assert_runs_after(HOUR, "");
-	rig_close();
 }
 
 TEST(a_second_start_replaces_the_first_whichever_is_earlier)
@@ -61,7 +60,6 @@ TEST(a_second_start_replaces_the_first_whichever_is_earlier)
 	assert_runs_after(SEC, "b");
 	assert_runs_after(SEC, "c");
 	assert_runs_after(SEC, "a");
-	rig_close();
 }
 
 TEST(delays_count_from_the_time_of_the_loop_until_it_is_refreshed)
@@ -78,7 +76,6 @@ TEST(delays_count_from_the_time_of_the_loop_until_it_is_refreshed)
 	assert_active('b', 7 * SEC, 2 * SEC);
 	assert_runs_after(SEC, "a");
 	assert_int_equal(tickwheel_timeouts_now(rig.loop), 6 * SEC);
-	rig_close();
 }
 
 TEST(a_negative_delay_runs_in_the_next_call_and_counts_as_more)
@@ -96,7 +93,6 @@ TEST(a_negative_delay_runs_in_the_next_call_and_counts_as_more)
 		/* First at time 0, where the deadline would be negative. */
 		assert_runs_after(i < ARRAY_SIZE(delays) - 1 ? 0 : SEC, "a");
 	}
-	rig_close();
 }
 
 TEST(a_deadline_already_past_does_not_wait_for_the_tick)
@@ -109,7 +105,6 @@ TEST(a_deadline_already_past_does_not_wait_for_the_tick)
 	assert_active('a', SEC, 0);
 	assert_runs_after(0, "ba");
 	assert_runs_after(HOUR - SEC, "c");
-	rig_close();
 }
 
 TEST(stopping_the_only_queued_timeout_leaves_no_more)
@@ -120,7 +115,6 @@ TEST(stopping_the_only_queued_timeout_leaves_no_more)
 	assert_inactive('a');
 	assert_false(tickwheel_timeouts_more(rig.loop));
 	assert_runs_after(SEC, "");
-	rig_close();
 }
 
 TEST(a_huge_timeout_stays_active_and_does_not_wrap_around)
@@ -143,7 +137,6 @@ TEST(a_huge_timeout_stays_active_and_does_not_wrap_around)
 	for (char letter = 'a'; letter <= 'e'; letter++)
 		tickwheel_timeout_stop(rig.loop, TIMEOUT(letter));
 	assert_int_equal(tickwheel_timeouts_count(rig.loop), 0);
-	rig_close();
 }
 
 static void expect_next_period(struct probe *probe)
@@ -164,7 +157,6 @@ TEST(a_repeat_keeps_its_phase_and_skips_what_it_missed)
 	assert_runs_after(0, "");
 	assert_active('a', 71 * SEC, 10 * SEC);
 	assert_int_equal(tickwheel_timeouts_count(rig.loop), 1);
-	rig_close();
 }
 
 TEST(a_repeat_with_no_delay_starts_at_once_and_a_tiny_period_runs_once_a_call)
@@ -175,7 +167,6 @@ TEST(a_repeat_with_no_delay_starts_at_once_and_a_tiny_period_runs_once_a_call)
 	assert_runs_after(0, "ab");
 	assert_runs_after(MSEC, "b");
 	assert_runs_after(SEC - MSEC, "ba");
-	rig_close();
 }
 
 TEST(a_start_turns_a_repeat_into_a_one_shot)
@@ -188,7 +179,6 @@ TEST(a_start_turns_a_repeat_into_a_one_shot)
 	tickwheel_timeout_repeat(rig.loop, TIMEOUT('c'), SEC, 0);
 	assert_runs_after(SEC, "abc");
 	assert_runs_after(HOUR, "");
-	rig_close();
 }
 
 TEST(a_changed_period_takes_effect_at_the_next_expiry)
@@ -201,10 +191,9 @@ TEST(a_changed_period_takes_effect_at_the_next_expiry)
 	TIMEOUT('a')->period_ns = 0;
 	assert_runs_after(5 * SEC, "a");
 	assert_inactive('a');
-	rig_close();
 }
 
-static void push_back_b(struct probe *probe __attribute__((unused)))
+static void push_back_b(struct probe *probe UNUSED)
 {
 	tickwheel_timeout_again(rig.loop, TIMEOUT('b'));
 }
@@ -225,7 +214,6 @@ TEST(again_starts_a_whole_period_and_so_makes_a_watchdog)
 	assert_active('a', 13 * SEC, SEC);
 	assert_runs_after(SEC, "a");
 	assert_active('a', 14 * SEC, SEC);
-	rig_close();
 }
 
 TEST(again_leaves_a_timeout_with_no_period_alone)
@@ -237,10 +225,9 @@ TEST(again_leaves_a_timeout_with_no_period_alone)
 	tickwheel_timeout_again(rig.loop, TIMEOUT('b'));
 	assert_inactive('a');
 	assert_active('b', 2 * SEC, SEC);
-	rig_close();
 }
 
-static void count_apart(struct tickwheel_timeouts *loop __attribute__((unused)),
+static void count_apart(struct tickwheel_timeouts *loop UNUSED,
 			struct tickwheel_timeout *timeout)
 {
 	TICKWHEEL_OWNER(timeout, struct probe, timeout)->runs += 100;
@@ -253,7 +240,6 @@ TEST(the_callback_may_change_while_the_timeout_is_due)
 	TIMEOUT('a')->callback = count_apart;
 	assert_runs_after(0, "");
 	assert_int_equal(PROBE('a')->runs, 100);
-	rig_close();
 }
 
 TEST(a_freed_key_is_used_again_first_and_brings_nothing_along)
@@ -284,7 +270,6 @@ TEST(a_freed_key_is_used_again_first_and_brings_nothing_along)
 	assert_runs_after(SEC, "");
 	assert_int_equal(fresh[0].runs, 100);
 	assert_int_equal(fresh[1].runs, 0);
-	rig_close();
 }
 
 static void assert_cannot_be_used(struct tickwheel_timeout *dead)
@@ -322,10 +307,9 @@ TEST(a_released_zeroed_or_failed_timeout_stays_inactive_and_disturbs_no_other)
 	assert_int_equal(heir.runs, 0);
 	assert_runs_after(1, "a");
 	assert_int_equal(heir.runs, 100);
-	rig_close();
 }
 
-static void run_on_real_clocks(void *arg __attribute__((unused)))
+static void run_on_real_clocks(void *arg UNUSED)
 {
 	static const unsigned int clocks[] = {
 		0, TICKWHEEL_CLOCK_BOOTTIME, TICKWHEEL_CLOCK_REALTIME,
@@ -361,7 +345,7 @@ TEST(nor_in_a_time_namespace)
 	in_time_namespace(1000 * SEC, -100 * (int64_t)MSEC, run_on_real_clocks, NULL);
 }
 
-static void start_before_the_host_did(void *arg __attribute__((unused)))
+static void start_before_the_host_did(void *arg UNUSED)
 {
 	rig_open();
 	tickwheel_timeout_start_at(rig.loop, TIMEOUT('a'), 2);
@@ -381,8 +365,8 @@ TEST(deadlines_from_before_the_host_booted_keep_their_order)
 TEST(a_repeat_on_the_real_time_clock_waits_out_a_step_back)
 {
 	needs_guest("it steps the clock");
-	for (unsigned int home = 0; home <= TICKWHEEL_LOCAL; home += TICKWHEEL_LOCAL) {
-		rig_open(.flags = TICKWHEEL_CLOCK_REALTIME | home);
+	for (unsigned int local = 0; local <= TICKWHEEL_LOCAL; local += TICKWHEEL_LOCAL) {
+		rig_open(.flags = TICKWHEEL_CLOCK_REALTIME | local);
 		tickwheel_timeout_repeat(rig.loop, TIMEOUT('a'), 600 * SEC, 600 * SEC);
 		probe_start('c', 0);
 		step_wall_clock(-HOUR);

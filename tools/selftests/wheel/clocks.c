@@ -30,6 +30,7 @@ static void check_clock(const struct clock *clock, int64_t offset)
 	assert_int_equal(info.offset_ns, offset);
 	assert_in_range(info.now_ns, before, after);
 	assert_in_range(wheel_query(fd, id).deadline_ns, before + HOUR, after + HOUR);
+	assert_int_equal(wheel_try_advance(fd, 1, 0), -EOPNOTSUPP);
 
 	wheel_do(fd, OP_RESET(id, .flags = TICKWHEEL_ABSOLUTE, .deadline_ns = deadline));
 	assert_int_equal(wheel_list(fd, &cursor, &timer, 1), 1);
@@ -38,7 +39,7 @@ static void check_clock(const struct clock *clock, int64_t offset)
 	assert_at_least(clock_ns(clock->id), deadline);
 }
 
-TEST(times_are_those_of_clock_gettime)
+TEST(times_are_those_of_clock_gettime_and_cannot_be_advanced)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
 		check_clock(&clocks[i], 0);
@@ -61,13 +62,6 @@ TEST(manual_clock_starts_at_zero_and_moves_only_when_told)
 	assert_int_equal(wheel_info(fd).flags, TICKWHEEL_CLOCK_MANUAL);
 }
 
-TEST(only_the_manual_clock_can_be_advanced)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
-		assert_int_equal(wheel_try_advance(wheel_open(.flags = clocks[i].flag), 1, 0),
-				 -EOPNOTSUPP);
-}
-
 TEST(bad_advance_leaves_the_clock_where_it_was)
 {
 	struct tickwheel_advance padded = { .ns = 1, .reserved = 1 };
@@ -83,8 +77,6 @@ TEST(bad_advance_leaves_the_clock_where_it_was)
 	assert_int_equal(wheel_info(fd).now_ns, SEC);
 }
 
-/* Each of these cases steps the wall clock both ways, and so leaves it as it was. */
-
 TEST(step_forward_fires_real_time_timers_only)
 {
 	int fds[ARRAY_SIZE(clocks)];
@@ -97,7 +89,6 @@ TEST(step_forward_fires_real_time_timers_only)
 	wheel_wait(fds[2]);
 	assert_silent(fds[0]);
 	assert_silent(fds[1]);
-	step_wall_clock(-HOUR);
 }
 
 TEST(step_back_delays_a_real_time_timer)
@@ -111,7 +102,6 @@ TEST(step_back_delays_a_real_time_timer)
 	assert_false(wheel_readable(fd, 20));
 	step_wall_clock(HOUR / 2 + 60 * SEC);
 	assert_int_equal(wheel_wait(fd).deadline_ns, deadline);
-	step_wall_clock(-60 * SEC);
 }
 
 TEST(timer_set_after_a_step_back_is_on_time)
@@ -125,7 +115,6 @@ TEST(timer_set_after_a_step_back_is_on_time)
 	id = wheel_add(fd, 30 * MSEC, 0);
 	assert_int_equal(wheel_wait(fd).id, id);
 	assert_at_least(clock_ns(CLOCK_REALTIME), start + 30 * MSEC);
-	step_wall_clock(HOUR);
 }
 
 TEST(due_timers_stay_due_across_a_step_back)
@@ -155,7 +144,7 @@ static void in_namespace(void (*run)(void *arg), void *arg)
 	in_time_namespace(MONOTONIC_OFFSET, BOOTTIME_OFFSET, run, arg);
 }
 
-static void check_shifted_clocks(void *arg __attribute__((unused)))
+static void check_shifted_clocks(void *arg UNUSED)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
 		check_clock(&clocks[i], clocks[i].namespace_offset);
@@ -167,7 +156,7 @@ TEST(times_are_the_callers_in_a_time_namespace)
 	in_namespace(check_shifted_clocks, NULL);
 }
 
-static void check_extremes(void *arg __attribute__((unused)))
+static void check_extremes(void *arg UNUSED)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
 		int fd = wheel_open(.flags = clocks[i].flag);
@@ -185,7 +174,7 @@ TEST(namespace_offset_wraps_neither_zero_nor_never)
 	in_namespace(check_extremes, NULL);
 }
 
-static void check_whole_seconds(void *arg __attribute__((unused)))
+static void check_whole_seconds(void *arg UNUSED)
 {
 	int fd = wheel_open(.flags = TICKWHEEL_CLOCK_BOOTTIME);
 	uint64_t id = wheel_do(fd, OP_ADD(.flags = TICKWHEEL_ABSOLUTE, .interval_ns = SEC)).id;
@@ -227,7 +216,6 @@ TEST(wheel_shared_across_namespaces_shows_each_its_own_time)
 	in_namespace(use_parents_wheel, &wheel);
 	assert_int_equal(wheel_query(wheel.fd, wheel.id).deadline_ns, 200 * HOUR);
 	assert_int_equal(wheel_wait(wheel.fd).deadline_ns, SEC);
-	wheel_unmap(wheel.map);
 }
 
 TEST_MAIN()

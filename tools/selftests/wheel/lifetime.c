@@ -4,7 +4,6 @@
  * A wheel, its CPU or the module goes away while the wheel is busy. A use after
  * free shows as a kernel report, which fails the guest.
  */
-#include <signal.h>
 #include <sys/syscall.h>
 
 #include "files.h"
@@ -12,11 +11,6 @@
 
 #define TIMERS		4000
 #define MINUTE		(60 * SEC)
-
-static uint64_t module_users(void)
-{
-	return file_number("/sys/module/tickwheel/refcnt", "");
-}
 
 /* Timers that were postponed give the wheel visits to make, and no event to hold it back. */
 static int open_postponed(uint32_t count, uint64_t step)
@@ -101,8 +95,7 @@ TEST(a_killed_owner_leaves_no_wheel_behind)
 
 		await_count(ready, round + 1);
 		assert_int_equal(module_users(), users + 2);
-		assert_ok(kill(pid, SIGKILL));
-		assert_int_equal(child_wait(pid), 128 + SIGKILL);
+		child_kill(pid);
 		assert_int_equal(module_users(), users);
 	}
 }
@@ -207,7 +200,7 @@ TEST(the_module_loads_and_unloads_in_a_loop_under_a_user)
 
 	assert_ok(umount(TICKWHEEL_DIRECTORY));
 	for_rounds(round, 3, SEC) {
-		uint64_t end = clock_ns(CLOCK_MONOTONIC) + PATIENCE_MS * MSEC;
+		uint64_t end = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
 		int err;
 
 		assert_ok(close(open_working()));

@@ -36,7 +36,6 @@ TEST_EITHER(let_no_mapping_begin_end_or_grow_beyond_its_size)
 	assert_int_equal(wheel_try_map(fd, 1, RW, MAP_SHARED, page << 32), -EINVAL);
 	assert_int_equal(wheel_try_map(fd, 1, RW, MAP_SHARED, -2 * page), -EINVAL);
 	assert_errno((long)mremap(map.cells, map.size, 2 * map.size, MREMAP_MAYMOVE), EFAULT);
-	wheel_unmap(map);
 }
 
 TEST_MAIN()

@@ -16,7 +16,7 @@ static int try_name(int fd, const char *text)
 /* Sets the wheel up. @shown is its name in fdinfo, or NULL if it has no such line. */
 static void assert_named(int fd, uint32_t flags, const char *text, const char *shown)
 {
-	char path[40], padded[TICKWHEEL_NAME_SIZE] = {}, *fdinfo, *line;
+	char line[160] = "\ntickwheel-name:\t", padded[TICKWHEEL_NAME_SIZE] = {};
 	struct tickwheel_info info;
 
 	assert_int_equal(wheel_setup(fd, (struct tickwheel_setup) { .flags = flags }), 0);
@@ -24,24 +24,10 @@ static void assert_named(int fd, uint32_t flags, const char *text, const char *s
 	strcpy(padded, text);
 	assert_memory_equal(info.name, padded, sizeof(padded));
 
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
-	fdinfo = file_read(path);
-	line = strstr(fdinfo, "\ntickwheel-name:\t");
-	assert_int_equal(!line, !shown);
-	if (line && shown)
-		assert_string_equal(strtok(strchr(line, '\t') + 1, "\n"), shown);
-	free(fdinfo);
+	if (shown)
+		sprintf(line + strlen(line), "%s\n", shown);
+	assert_int_equal(wheel_fdinfo_has(fd, line), !!shown);
 	assert_ok(close(fd));
-}
-
-TEST(either_kind_takes_a_name)
-{
-	for (uint32_t kind = 0; kind <= TICKWHEEL_KEYED; kind += TICKWHEEL_KEYED) {
-		int fd = wheel_open_bare();
-
-		assert_int_equal(try_name(fd, "sessions"), 0);
-		assert_named(fd, kind, "sessions", "sessions");
-	}
 }
 
 TEST(the_last_name_counts_and_an_empty_one_is_none)
@@ -57,6 +43,7 @@ TEST(the_last_name_counts_and_an_empty_one_is_none)
 	assert_named(wheel_open_bare(), 0, "", NULL);
 }
 
+/* So a name cannot forge a line of fdinfo, and is never taken for a format. */
 TEST(every_byte_is_kept_and_shown_as_plain_text)
 {
 	for (int first = 1; first < 256; first += TICKWHEEL_NAME_SIZE - 1) {
@@ -72,14 +59,6 @@ TEST(every_byte_is_kept_and_shown_as_plain_text)
 		assert_int_equal(try_name(fd, text), 0);
 		assert_named(fd, TICKWHEEL_KEYED, text, shown);
 	}
-}
-
-TEST(a_name_cannot_forge_a_line_of_fdinfo)
-{
-	int fd = wheel_open_bare();
-
-	assert_int_equal(try_name(fd, "%n\ntickwheel-rings:\t7"), 0);
-	assert_named(fd, 0, "%n\ntickwheel-rings:\t7", "%n\\012tickwheel-rings:\\0117");
 }
 
 TEST(a_refused_name_leaves_the_old_one)

@@ -2,25 +2,8 @@
 // runs: kernels
 /* Waiting with poll and epoll. */
 #include <poll.h>
-#include <sys/epoll.h>
 
 #include "wheel.h"
-
-static int watch(int fd, uint32_t flags)
-{
-	struct epoll_event event = { .events = EPOLLIN | flags };
-	int epoll = epoll_create1(0);
-
-	assert_ok(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event));
-	return epoll;
-}
-
-static int ready(int epoll, int timeout_ms)
-{
-	struct epoll_event event;
-
-	return epoll_wait(epoll, &event, 1, timeout_ms);
-}
 
 TEST(poll_reports_input_only_while_an_event_waits)
 {
@@ -39,12 +22,12 @@ TEST(poll_reports_input_only_while_an_event_waits)
 
 TEST(cascades_do_not_make_the_descriptor_readable)
 {
-	int fd = wheel_open_manual(.slots = 4, .levels = 3), epoll = watch(fd, 0);
+	int fd = wheel_open_manual(.slots = 4, .levels = 3), epoll = epoll_on(fd, 0);
 
 	wheel_fill(fd, 1000, 63 * MSEC, 0, NULL);
 	for (int ms = 1; ms < 63; ms++) {
 		wheel_advance(fd, MSEC);
-		assert_int_equal(ready(epoll, 0), 0);
+		assert_false(epoll_ready(epoll, 0));
 	}
 	assert_at_least(wheel_info(fd).visits, 1000);
 	assert_int_equal(wheel_info(fd).wakeups, 0);
@@ -52,38 +35,38 @@ TEST(cascades_do_not_make_the_descriptor_readable)
 
 TEST(level_triggered_epoll_reports_until_the_last_event_is_read)
 {
-	int fd = wheel_open_manual(), epoll = watch(fd, 0);
+	int fd = wheel_open_manual(), epoll = epoll_on(fd, 0);
 
 	wheel_fill(fd, 600, MSEC, MSEC, NULL);
 	wheel_advance(fd, SEC);
 	for (int i = 0; i < 600; i++) {
-		assert_int_equal(ready(epoll, 0), 1);
+		assert_true(epoll_ready(epoll, 0));
 		wheel_take(fd);
 	}
-	assert_int_equal(ready(epoll, 0), 0);
+	assert_false(epoll_ready(epoll, 0));
 }
 
 TEST(edge_triggered_epoll_reports_once_for_each_backlog)
 {
-	int fd = wheel_open_manual(), epoll = watch(fd, EPOLLET);
+	int fd = wheel_open_manual(), epoll = epoll_on(fd, EPOLLET);
 
 	wheel_fill(fd, 900, MSEC, MSEC, NULL);
 	for (int i = 0; i < 3; i++) {
 		wheel_advance(fd, 300 * MSEC);
-		assert_int_equal(ready(epoll, 0), 1);
-		assert_int_equal(ready(epoll, 0), 0);
+		assert_true(epoll_ready(epoll, 0));
+		assert_false(epoll_ready(epoll, 0));
 		assert_int_equal(wheel_drain(fd), 300);
 	}
 }
 
 TEST(edge_triggered_epoll_misses_nothing_on_the_hrtimer)
 {
-	int fd = wheel_open(.tick_ns = 50 * USEC), epoll = watch(fd, EPOLLET);
+	int fd = wheel_open(.tick_ns = 50 * USEC), epoll = epoll_on(fd, EPOLLET);
 	uint64_t total = 0;
 
 	wheel_fill(fd, 2000, clock_ns(CLOCK_MONOTONIC) + 20 * MSEC, 70 * USEC, NULL);
 	while (total < 2000) {
-		assert_int_equal(ready(epoll, PATIENCE_MS), 1);
+		assert_true(epoll_ready(epoll, PATIENCE_MS));
 		total += wheel_drain(fd);
 	}
 	assert_int_equal(total, 2000);
@@ -99,14 +82,14 @@ TEST(cancel_of_the_waiting_event_uncovers_the_next)
 	assert_int_equal(wheel_wait(fd).id, second);
 }
 
-TEST(waiter_registered_before_setup_is_woken)
+TEST(waiter_registered_before_setup_hears_nothing_until_an_event)
 {
-	int fd = wheel_open_bare(), epoll = watch(fd, EPOLLET);
+	int fd = wheel_open_bare(), epoll = epoll_on(fd, EPOLLET | EPOLLOUT | EPOLLPRI);
 
-	assert_int_equal(ready(epoll, 0), 0);
+	assert_false(epoll_ready(epoll, 0));
 	assert_int_equal(wheel_setup(fd, (struct tickwheel_setup) {}), 0);
 	wheel_add(fd, MSEC, 0);
-	assert_int_equal(ready(epoll, PATIENCE_MS), 1);
+	assert_true(epoll_ready(epoll, PATIENCE_MS));
 }
 
 TEST_MAIN()

@@ -5,14 +5,12 @@
  * guest; the cases check that work comes in slices and that a kill ends it.
  */
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 
-#include "either.h"
+#include "rival.h"
 
 #define MILLION	1000000
 #define YEAR	(8766 * HOUR)
@@ -24,24 +22,15 @@
  */
 static pid_t start_watched(void (*run)(void *arg), void *arg)
 {
-	struct sched_param priority = { .sched_priority = 1 };
-	cpu_set_t first;
-
-	CPU_ZERO(&first);
-	CPU_SET(0, &first);
-	assert_ok(sched_setaffinity(0, sizeof(first), &first));
-	assert_ok(sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority));
+	run_on_cpu(0);
+	set_urgent(true);
 	return child_start(run, arg);
 }
 
 static void stop_watching(void)
 {
-	struct sched_param priority = {};
-	cpu_set_t all;
-
-	memset(&all, 0xff, sizeof(all));
-	assert_ok(sched_setscheduler(0, SCHED_OTHER, &priority));
-	assert_ok(sched_setaffinity(0, sizeof(all), &all));
+	set_urgent(false);
+	run_on_cpu(-1);
 }
 
 static void kill_watched(pid_t pid)
@@ -53,12 +42,6 @@ static void kill_watched(pid_t pid)
 	assert_int_equal(poll(&gone, 1, PATIENCE_MS), 1);
 	assert_int_equal(child_wait(pid), 128 + SIGKILL);
 }
-
-#define await(condition)						\
-	for (int naps = 0; !(condition); naps++) {			\
-		assert_at_most(naps, PATIENCE_MS);			\
-		sleep_ns(MSEC);						\
-	}
 
 /* A buffer for one long call by a child. Its pages cost nothing until they are used. */
 struct call {
@@ -99,11 +82,6 @@ static void call_advance(void *fd)
 	wheel_advance(*(int *)fd, HOUR);
 }
 
-static uint64_t free_bytes(void)
-{
-	return file_number("/proc/meminfo", "MemFree:") * 1024;
-}
-
 static void fill_and_close(void *closing)
 {
 	int fd = wheel_open();
@@ -118,20 +96,18 @@ TEST(closing_ten_million_timers_gives_way_and_returns_the_memory)
 {
 	uint64_t *bytes = guarded_alloc(sizeof(*bytes)), full, halfway;
 	pid_t pid = start_watched(fill_and_close, bytes);
-	siginfo_t stopped;
 
-	assert_ok(waitid(P_PID, pid, &stopped, WSTOPPED | WEXITED));
-	assert_int_equal(stopped.si_code, CLD_STOPPED);
+	child_await_stop(pid);
 	full = free_bytes();
 	assert_ok(kill(pid, SIGCONT));
-	await(free_bytes() > full + *bytes / 10);
+	assert_eventually(free_bytes() > full + *bytes / 10);
 	halfway = free_bytes();
 	stop_watching();
 	child_join(pid);
 
 	assert_at_most(halfway - full, *bytes * 3 / 4);
 	/* Some freed pages wait on per-CPU lists, where they are not counted. */
-	await(free_bytes() > full + *bytes * 3 / 4);
+	assert_eventually(free_bytes() > full + *bytes * 3 / 4);
 }
 
 TEST(the_cap_is_refused_without_work_or_memory)
@@ -200,10 +176,9 @@ TEST(a_thousand_wheels_at_the_smallest_tick_all_deliver)
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
 		uint64_t read = 0;
 
-		await((read += wheel_drain(fds[i])) >= timers);
+		assert_eventually((read += wheel_drain(fds[i])) >= timers);
 		assert_int_equal(read, timers);
 	}
-	step_wall_clock(-start);
 }
 
 /* Every near timer costs a visit to half a million far ones: hours of work in all. */
@@ -235,7 +210,7 @@ TEST(a_million_far_timers_on_two_slots_delay_no_other_wheel)
 
 		assert_int_equal(wheel_wait(probe).id, id);
 	}
-	await(wheel_info(fd).visits > MILLION);
+	assert_eventually(wheel_info(fd).visits > MILLION);
 	kill_watched(reader);
 
 	/* It is closed with most of its work undone. */
@@ -252,7 +227,7 @@ TEST(a_kill_ends_an_advance_that_would_take_hours)
 
 	crowd_two_slots(fd, 10 * USEC);
 	pid = start_watched(call_advance, &fd);
-	await(wheel_info(fd).due);
+	assert_eventually(wheel_info(fd).due);
 	kill_watched(pid);
 
 	/* The wheel carries on from there. */
@@ -269,7 +244,7 @@ TEST(a_kill_ends_a_long_read_and_loses_no_event)
 
 	wheel_fill(call.fd, MILLION, 0, 0, NULL);
 	pid = start_watched(call_read, &call);
-	await(events[0].id);
+	assert_eventually(events[0].id);
 	kill_watched(pid);
 
 	taken = wheel_info(call.fd).events;
@@ -285,7 +260,7 @@ TEST(a_kill_ends_a_long_batch)
 	pid_t pid = start_watched(call_batch, &call);
 	uint64_t seen, ran;
 
-	await((seen = wheel_info(call.fd).ops));
+	assert_eventually((seen = wheel_info(call.fd).ops));
 	kill_watched(pid);
 	ran = wheel_info(call.fd).ops;
 	assert_at_most(ran - seen, SLICE);
@@ -301,7 +276,7 @@ TEST(a_kill_ends_a_long_listing)
 
 	wheel_fill(call.fd, MILLION, SEC, 0, NULL);
 	pid = start_watched(call_list, &call);
-	await(timers[0].id);
+	assert_eventually(timers[0].id);
 	kill_watched(pid);
 	assert_int_equal(timers[MILLION - 1].id, 0);
 }

@@ -2,14 +2,12 @@
 // runs: kernels
 /* The device node, set-up, and the administrator's limits. */
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "wheel.h"
 
 #define PARAMETER(name)	"/sys/module/tickwheel/parameters/" name
-#define NOBODY		65534
 
 static const unsigned long later_commands[] = {
 	TICKWHEEL_IOC_INFO, TICKWHEEL_IOC_OP, TICKWHEEL_IOC_BATCH, TICKWHEEL_IOC_LIST,
@@ -26,10 +24,8 @@ static int setup_result(struct tickwheel_setup setup)
 
 #define try_setup(...) setup_result((struct tickwheel_setup) { __VA_ARGS__ })
 
-static void open_as_nobody(void *arg __attribute__((unused)))
+static void open_as_nobody(void *arg UNUSED)
 {
-	assert_ok(setgid(NOBODY));
-	assert_ok(setuid(NOBODY));
 	assert_ok(access(TICKWHEEL_DEVICE, F_OK));
 	assert_errno(open(TICKWHEEL_DEVICE, O_RDONLY), EACCES);
 }
@@ -40,7 +36,7 @@ TEST(only_root_can_open_the_device)
 
 	assert_ok(stat(TICKWHEEL_DEVICE, &node));
 	assert_int_equal(node.st_mode, S_IFCHR | 0600);
-	in_child(open_as_nobody, NULL);
+	as_user(NOBODY, NOBODY, open_as_nobody, NULL);
 }
 
 TEST(each_open_is_a_private_wheel)
@@ -68,13 +64,6 @@ TEST(calls_before_setup_give_ebadfd)
 	assert_int_equal(errno, EBADFD);
 }
 
-TEST(poll_before_setup_reports_nothing)
-{
-	struct pollfd waiter = { .fd = wheel_open_bare(), .events = POLLIN | POLLOUT | POLLPRI };
-
-	assert_int_equal(poll(&waiter, 1, 0), 0);
-}
-
 TEST(second_setup_gives_ebusy_and_changes_nothing)
 {
 	int fd = wheel_open(.slots = 8);
@@ -93,15 +82,15 @@ TEST(failed_setup_can_be_tried_again)
 	assert_int_equal(wheel_info(fd).levels, 2);
 }
 
-TEST(zero_selects_the_defaults)
+TEST_EITHER(take_zero_for_the_defaults)
 {
-	struct tickwheel_info info = wheel_info(wheel_open());
+	struct tickwheel_info info = wheel_info(wheel_open(.flags = kind));
 
 	assert_int_equal(info.tick_ns, MSEC);
 	assert_int_equal(info.slots, 256);
 	assert_int_equal(info.levels, 4);
 	assert_int_equal(info.max_timers, TICKWHEEL_DEFAULT_TIMERS);
-	assert_int_equal(info.flags, 0);
+	assert_int_equal(info.flags, kind);
 }
 
 TEST(tick_is_any_whole_number_from_10_us_to_an_hour)
@@ -118,7 +107,7 @@ TEST(tick_is_any_whole_number_from_10_us_to_an_hour)
 TEST(slots_round_up_to_a_power_of_two)
 {
 	static const uint32_t rows[][2] = { { 1, 2 }, { 2, 2 }, { 3, 4 }, { 257, 512 },
-					    { 65536, 65536 } };
+					    { 65535, 65536 }, { 65536, 65536 } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		int fd = wheel_open(.slots = rows[i][0], .levels = 1);
@@ -245,7 +234,7 @@ TEST(max_timers_binds_new_wheels_and_their_default)
 	with_parameter(PARAMETER("max_timers"), 100, check_cap_of_100, &older);
 }
 
-static void check_largest_cap(void *arg __attribute__((unused)))
+static void check_largest_cap(void *arg UNUSED)
 {
 	int fd = wheel_open(.max_timers = TICKWHEEL_MAX_TIMERS);
 

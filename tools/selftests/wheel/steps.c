@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /*
- * A real-time id wheel that rests or has stalled does not watch the clock. Until
- * the clock is back, these cases make no call that would show the wheel the time.
+ * A real-time id wheel that is throttled or under backpressure does not watch the clock.
+ * Until the clock is back, these cases make no call that would show the wheel the time.
  */
 #include "either.h"
 
@@ -10,7 +10,7 @@
 #define CROWD	(8 * SLICE)
 
 /* An event is waiting on it, and timers are due in 1, 3, 5, ... hours. */
-static struct either open_resting(uint32_t timers, uint64_t *ids)
+static struct either open_unread(uint32_t timers, uint64_t *ids)
 {
 	struct either wheel = either_open(.flags = TICKWHEEL_CLOCK_REALTIME);
 
@@ -27,42 +27,39 @@ static void step_there_and_back(int64_t ns)
 	step_wall_clock(-ns);
 }
 
-TEST(what_was_due_on_a_resting_wheel_stays_due)
+TEST(what_was_due_under_backpressure_stays_due)
 {
-	struct either wheel = open_resting(5, NULL);
+	struct either wheel = open_unread(5, NULL);
 	uint64_t expiries = wheel_fdinfo(wheel.fd, "expiries");
 
 	step_there_and_back(4 * HOUR);
 	assert_int_equal(wheel_fdinfo(wheel.fd, "expiries"), expiries);
 	assert_int_equal(wheel_drain(wheel.fd), 1 + 2);
 	assert_int_equal(wheel_info(wheel.fd).live, 3);
-	tickwheel_close(wheel.tw);
 }
 
 TEST(the_latest_time_counts_among_many_steps)
 {
-	struct either wheel = open_resting(5, NULL);
+	struct either wheel = open_unread(5, NULL);
 
 	for (int i = 0; i < 40; i++)
 		step_there_and_back(i == 20 ? 6 * HOUR : 2 * HOUR);
 	assert_int_equal(wheel_drain(wheel.fd), 1 + 3);
-	tickwheel_close(wheel.tw);
 }
 
-TEST(a_step_from_before_the_rest_makes_nothing_due)
+TEST(a_step_from_before_the_backpressure_makes_nothing_due)
 {
 	struct either wheel;
 
 	step_there_and_back(DAY);
-	wheel = open_resting(5, NULL);
+	wheel = open_unread(5, NULL);
 	step_there_and_back(2 * HOUR);
 	assert_int_equal(wheel_drain(wheel.fd), 1 + 1);
-	tickwheel_close(wheel.tw);
 }
 
 TEST(a_long_run_of_steps_back_makes_nothing_early)
 {
-	struct either wheel = open_resting(30, NULL);
+	struct either wheel = open_unread(30, NULL);
 	uint64_t due;
 
 	step_wall_clock(40 * HOUR);
@@ -73,11 +70,9 @@ TEST(a_long_run_of_steps_back_makes_nothing_early)
 	assert_in_range(due, 1 + 8, 1 + 20);
 	step_wall_clock(3 * DAY);
 	assert_int_equal(due + wheel_drain(wheel.fd), 1 + 30);
-	step_wall_clock(-3 * DAY);
-	tickwheel_close(wheel.tw);
 }
 
-TEST(what_was_due_on_a_stalled_wheel_stays_due)
+TEST(what_was_due_on_a_throttled_wheel_stays_due)
 {
 	struct either wheel = either_open(.flags = TICKWHEEL_CLOCK_REALTIME);
 	uint64_t now = clock_ns(CLOCK_REALTIME);
@@ -85,22 +80,18 @@ TEST(what_was_due_on_a_stalled_wheel_stays_due)
 	either_fill_postponed(&wheel, CROWD, now + HOUR, 0, now + DAY);
 	either_fill(&wheel, 2, now + 3 * HOUR, 2 * HOUR);
 	step_wall_clock(2 * HOUR);
-	for (int naps = 0; !wheel_fdinfo(wheel.fd, "visits"); naps++) {
-		assert_at_most(naps, PATIENCE_MS);
-		sleep_ns(MSEC);
-	}
+	assert_eventually(wheel_fdinfo(wheel.fd, "visits"));
 	step_wall_clock(2 * HOUR);
 	step_wall_clock(-4 * HOUR);
 	assert_int_equal(wheel_wait(wheel.fd).deadline_ns, now + 3 * HOUR);
 	assert_int_equal(wheel_drain(wheel.fd), 0);
-	tickwheel_close(wheel.tw);
 }
 
 /* The new deadline lies before the clock's peak, of which the wheel has yet to hear. */
 TEST(a_timer_postponed_after_the_step_waits_for_the_clock)
 {
 	uint64_t ids[2], deadline = clock_ns(CLOCK_REALTIME) + 2 * HOUR;
-	struct either wheel = open_resting(ARRAY_SIZE(ids), ids);
+	struct either wheel = open_unread(ARRAY_SIZE(ids), ids);
 
 	step_there_and_back(4 * HOUR);
 	assert_int_equal(tickwheel_reset(wheel.tw, ids[0], deadline, 0, TICKWHEEL_ABSOLUTE), 0);
@@ -109,20 +100,17 @@ TEST(a_timer_postponed_after_the_step_waits_for_the_clock)
 
 	step_wall_clock(2 * HOUR + SEC);
 	assert_int_equal(wheel_wait(wheel.fd).id, ids[0]);
-	step_wall_clock(-(2 * HOUR + SEC));
-	tickwheel_close(wheel.tw);
 }
 
 TEST(a_timer_added_after_the_step_waits_for_the_clock)
 {
-	struct either wheel = open_resting(2, NULL);
+	struct either wheel = open_unread(2, NULL);
 	uint64_t id;
 
 	step_there_and_back(4 * HOUR);
 	id = wheel_add(wheel.fd, HOUR, 0);
 	assert_int_equal(wheel_drain(wheel.fd), 1 + 2);
 	assert_int_equal(wheel_query(wheel.fd, id).status.state, TICKWHEEL_STATE_PENDING);
-	tickwheel_close(wheel.tw);
 }
 
 TEST_MAIN()

@@ -13,10 +13,7 @@ static struct either wheels[2];
 
 static void await_throttling(const struct either *wheel, uint64_t expiries)
 {
-	for (int naps = 0; wheel_fdinfo(wheel->fd, "expiries") == expiries; naps++) {
-		assert_at_most(naps, PATIENCE_MS);
-		sleep_ns(MSEC);
-	}
+	assert_eventually(wheel_fdinfo(wheel->fd, "expiries") != expiries);
 }
 
 static void carry_on(struct either *wheel, enum way way)
@@ -26,9 +23,9 @@ static void carry_on(struct either *wheel, enum way way)
 
 	/*
 	 * A poll must keep to its timeout. A read does all that stands before its
-	 * event, and AIO's work goes on without the waiter.
+	 * event, and the work of io_uring and AIO goes on after the wait.
 	 */
-	if (way < BY_AIO_POLL) {
+	if (way < BY_URING_POLL) {
 		await_throttling(wheel, backlog.expiries);
 		assert_false(waiter_wait(&waiter, 1));
 		assert_at_most(wheel_fdinfo(wheel->fd, "visits") - backlog.visits, CROWD);
@@ -114,14 +111,13 @@ TEST_EITHER(stay_throttled_while_fdinfo_is_read)
 	assert_int_equal(wheel_fdinfo(wheel.fd, "expiries"), expiries);
 	assert_int_equal(wheel_fdinfo(wheel.fd, "visits"), visits);
 	either_await(&wheel, 1);
-	tickwheel_close(wheel.tw);
 }
 
 TEST(an_id_wheel_polls_readable_only_with_an_event)
 {
 	struct either wheel = either_open(.flags = TICKWHEEL_CLOCK_REALTIME);
 	uint64_t now = tickwheel_now(wheel.tw);
-	uint64_t end = clock_ns(CLOCK_MONOTONIC) + PATIENCE_MS * MSEC;
+	uint64_t end = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
 
 	either_fill_postponed(&wheel, 64 * SLICE, now + HOUR, 0, now + 3 * HOUR);
 	step_wall_clock(2 * HOUR);
@@ -131,8 +127,6 @@ TEST(an_id_wheel_polls_readable_only_with_an_event)
 	} while (wheel_fdinfo(wheel.fd, "lag-ns"));
 	assert_at_least(wheel_fdinfo(wheel.fd, "visits"), 64 * SLICE);
 	assert_int_equal(wheel_info(wheel.fd).wakeups, 0);
-	step_wall_clock(-2 * HOUR);
-	tickwheel_close(wheel.tw);
 }
 
 int main(int argc, char **argv)
