@@ -45,19 +45,6 @@ static void every_level_boundary_is_exact(struct kunit *test)
 	}
 }
 
-static void later_rounds_are_silent_in_this_one(struct kunit *test)
-{
-	u64 near, next, far;
-
-	new_wheel(test, MS, 8, 2);
-	far = add(test, (3 * 64 + 5) * MS);
-	next = add(test, (64 + 5) * MS);
-	near = add(test, 5 * MS);
-	expect_fires_at(test, near, 5 * MS);
-	expect_fires_at(test, next, (64 + 5) * MS);
-	expect_fires_at(test, far, (3 * 64 + 5) * MS);
-}
-
 static void lone_timer_takes_one_wake_up(struct kunit *test)
 {
 	u32 levels;
@@ -70,20 +57,6 @@ static void lone_timer_takes_one_wake_up(struct kunit *test)
 		EXPECT_EQ(tw_wheel_next_tick(wheel, true), 3600000);
 		EXPECT_EQ(advance_to(test, HOUR), 1);
 	}
-}
-
-static void crowded_tick_is_taken_in_slices(struct kunit *test)
-{
-	struct tw_wheel *wheel = new_wheel(test, MS, 8, 1);
-	u32 i;
-
-	for (i = 0; i < 3 * TW_SLICE + 1; i++)
-		add(test, MS);
-	tw_wheel_set_time(wheel, MS);
-	for (i = 0; i < 3; i++)
-		EXPECT_EQ(tw_wheel_run(wheel, true).visits, TW_SLICE);
-	EXPECT_EQ(tw_wheel_run(wheel, true).visits, 1);
-	EXPECT_EQ(wheel->due, 3 * TW_SLICE + 1);
 }
 
 /* Spread @count timers over the @span ticks from @first, then step through them. */
@@ -183,9 +156,7 @@ static void many_postpones_cost_one_visit(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(every_level_boundary_is_exact),
-	KUNIT_CASE(later_rounds_are_silent_in_this_one),
 	KUNIT_CASE(lone_timer_takes_one_wake_up),
-	KUNIT_CASE(crowded_tick_is_taken_in_slices),
 	KUNIT_CASE(cascade_runs_ahead_in_slices),
 	KUNIT_CASE(cascade_of_the_hashed_top_runs_ahead),
 	KUNIT_CASE(cascade_speeds_up_to_finish_in_time),

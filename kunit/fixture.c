@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 
 #include "fixture.h"
+#include "model.h"
 
 static struct tw_wheel *wheel_of(struct kunit *test)
 {

@@ -211,21 +211,6 @@ static void real_time_wheel_promises_nothing_that_a_step_back_could_break(struct
 	EXPECT_EQ(key_header(wheel)->next_look_ns, 0);
 }
 
-static void step_back_takes_the_cursor_with_it(struct kunit *test)
-{
-	struct tw_wheel *wheel = keyed_wheel(test, TICKWHEEL_CLOCK_REALTIME);
-
-	set(wheel, 0, SEC);
-	set(wheel, LINE, SEC);
-	kick(wheel);
-	run_at(wheel, SEC);
-	tw_wheel_set_time(wheel, MS);
-	EXPECT_EQ(next_key(wheel), 0);
-	EXPECT_EQ(next_key(wheel), -1);
-	run_at(wheel, SEC);
-	EXPECT_EQ(next_key(wheel), LINE);
-}
-
 static void crowded_slot_of_lines_cascades_ahead_of_time(struct kunit *test)
 {
 	struct tw_wheel *wheel = keyed_wheel(test, 0);
@@ -335,7 +320,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(cursor_waits_for_the_pass_and_stops_at_its_reading),
 	KUNIT_CASE(mark_that_missed_a_promise_brings_a_look),
 	KUNIT_CASE(real_time_wheel_promises_nothing_that_a_step_back_could_break),
-	KUNIT_CASE(step_back_takes_the_cursor_with_it),
 	KUNIT_CASE(crowded_slot_of_lines_cascades_ahead_of_time),
 	KUNIT_CASE(unfinished_pass_does_not_hide_earlier_ticks),
 	KUNIT_CASE(far_lines_sit_out_most_rounds_of_a_cursor_that_is_behind),

@@ -106,6 +106,20 @@ u64 draw_deadline(struct model *m);
 /* A new reading of the clock: often the wheel's next tick with work, and seldom a step back. */
 u64 draw_time(struct model *m);
 
+/* tw_ids_add() for a caller that has the wheel to itself and may sleep. */
+static inline int tw_ids_add_growing(struct tw_wheel *wheel, u64 deadline, u64 interval,
+				     u64 user_data, bool keep, u64 *id)
+{
+	int err;
+
+	while ((err = tw_ids_add(wheel, deadline, interval, user_data, keep, id)) == -ENOBUFS) {
+		err = tw_table_grow(tw_ids_table(wheel));
+		if (err)
+			break;
+	}
+	return err;
+}
+
 /* Userspace's half of the mapped protocol, without a rival. */
 bool tw_model_postpone(struct tw_wheel *wheel, u64 id, u64 deadline);
 

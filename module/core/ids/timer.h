@@ -161,18 +161,4 @@ static __always_inline int tw_ids_cancel(struct tw_wheel *wheel, u64 id)
 	return 0;
 }
 
-/* tw_ids_add() for a caller that has the wheel to itself and may sleep. */
-static inline int tw_ids_add_growing(struct tw_wheel *wheel, u64 deadline, u64 interval,
-				     u64 user_data, bool keep, u64 *id)
-{
-	int err;
-
-	while ((err = tw_ids_add(wheel, deadline, interval, user_data, keep, id)) == -ENOBUFS) {
-		err = tw_table_grow(tw_ids_table(wheel));
-		if (err)
-			break;
-	}
-	return err;
-}
-
 #endif /* TW_TIMER_H */
