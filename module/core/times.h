@@ -31,16 +31,4 @@ static inline __u64 tw_time_shift(__u64 ns, __s64 offset)
 	return tw_saturate(ns + offset);
 }
 
-/* The word of a line that stands for @ns. Greater words are earlier. */
-static inline __s64 tw_word_of(__u64 ns)
-{
-	return TICKWHEEL_NEVER - tw_saturate(ns);
-}
-
-/* A reserved word is never due. */
-static inline __u64 tw_time_of(__s64 word)
-{
-	return TICKWHEEL_NEVER - (word > 0 ? word : 0);
-}
-
 #endif /* TW_TIMES_H */

@@ -11,6 +11,7 @@
 
 #include "../buckets.h"
 #include "marks.h"
+#include "words.h"
 
 #define TW_PAGE_LINES	((u32)(TW_PAGE_SIZE / sizeof(struct tickwheel_line)))
 #define TW_CHUNK_LINES	((u32)(TW_PAGE_SIZE / sizeof(struct tw_link)))

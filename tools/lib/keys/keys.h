@@ -5,6 +5,8 @@
 
 #include "handle.h"
 
+#include "../../../module/core/keys/words.h"
+
 #define LINE_WORDS	(TICKWHEEL_LINE_KEYS + 1)
 
 /**
