@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads. Records are copied out under the lock, with page faults disabled. */
+#include <linux/mm.h>
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
@@ -37,8 +38,7 @@ static u32 tw_read_copy(void *context, u32 count)
 /* Fault in room for one record, by the same means that will store it. */
 static int tw_read_fault_in(struct iov_iter *to, u32 size)
 {
-	static const struct tickwheel_event blank;
-	size_t bytes = copy_to_iter(&blank, size, to);
+	size_t bytes = copy_to_iter(page_address(ZERO_PAGE(0)), size, to);
 
 	iov_iter_revert(to, bytes);
 	return bytes == size ? 0 : -EFAULT;
