@@ -5,6 +5,8 @@
 #include "pipe/agenda.h"
 #include "util/output.h"
 
+#define FIRST_ROOM	1024
+
 static bool precedes(const struct item *one, const struct item *other)
 {
 	if (one->deadline_ns != other->deadline_ns)
@@ -21,7 +23,11 @@ static void sift_up(struct item *entries, size_t hole, struct item entry)
 
 void agenda_push(struct agenda *agenda, struct item entry)
 {
-	agenda->entries = must_extend(agenda->entries, agenda->count, sizeof(entry));
+	if (agenda->count == agenda->room) {
+		agenda->room = 2 * agenda->room ?: FIRST_ROOM;
+		agenda->entries = must_have(reallocarray(agenda->entries, agenda->room,
+							 sizeof(entry)));
+	}
 	sift_up(agenda->entries, agenda->count++, entry);
 }
 
@@ -37,7 +43,7 @@ struct item agenda_pop(struct agenda *agenda)
 		hole = child;
 	}
 	sift_up(entries, hole, entries[count]);
-	if (!count)
+	if (!count && agenda->room > FIRST_ROOM)
 		agenda_clear(agenda);
 	return first;
 }

@@ -20,12 +20,12 @@ struct item {
 /* Starts zeroed. */
 struct agenda {
 	struct item *entries;
-	size_t count;
+	size_t count, room;
 };
 
 void agenda_push(struct agenda *agenda, struct item entry);
 
-/* The agenda must not be empty. Taking the last entry gives its memory back. */
+/* The agenda must not be empty. Taking the last entry gives a large one's memory back. */
 struct item agenda_pop(struct agenda *agenda);
 void agenda_clear(struct agenda *agenda);
 
