@@ -102,7 +102,7 @@ TEST(a_killed_process_frees_the_wheel_and_leaves_no_timeout_behind)
 	needs_guest("a local wheel has one process");
 	tw = handle_open_keyed();
 	child = child_start(run_loop_and_stop, tw);
-	assert_ok(waitid(P_PID, child, &info, WSTOPPED));
+	child_await_stop(child);
 	assert_busy(tw);
 	kill(child, SIGKILL);
 	assert_ok(waitid(P_PID, child, &info, WEXITED | WNOWAIT));
