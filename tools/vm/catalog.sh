@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The selftests, and what their comments say of where they run and what they need.
 
-PLACES='host local kernels x86-kernels stock debug icount one-cpu old-module soak'
+PLACES='host local kernels x86-kernels stock debug icount one-cpu soak'
 declare -A places=([kunit]=kunit [compile]=compile)
 wanted=()
 
@@ -40,17 +40,13 @@ runs_in() {
 
 # Set $wanted to the tests that TESTS asks for, and $places to where each runs.
 find_tests() {
-	local test old where
-	local -A renamed=()
+	local test where
 
 	while read -r test where; do
 		places[$test]=$where
 	done < <(comments runs)
-	while read -r old test; do
-		! matches "$old" "${TESTS:-}" || renamed[$test]=y
-	done < <(grep -v '^#' tools/selftests/old-names)
 	for test in kunit compile $(<"$BUILD/selftests/list"); do
-		[ -n "${renamed[$test]:-}" ] || matches "$test" "${TESTS:-}" || continue
+		matches "$test" "${TESTS:-}" || continue
 		wanted+=("$test")
 		runs_in "$test" "$PLACES kunit compile" ||
 			die "$test has no \"runs:\" comment with one of: $PLACES"

@@ -46,8 +46,3 @@ one_case() {
 	"${@:3}" 2>&1 || printf 'not '
 	printf '%s\n' "ok 1 - $2" '@@ end 0'
 }
-
-# skipped TEST REASON
-skipped() {
-	printf '%s\n' "@@ begin $1" "1..0 # SKIP $2" '@@ end 0'
-}

@@ -16,7 +16,6 @@ plan_test() {
 	slow guest 6.12:icount icount --icount
 	# With a second emulated CPU, QEMU takes a minute to resume from a suspend.
 	slow guest debug:one-cpu one-cpu -c 1
-	slow old_module
 	plan_check
 }
 
@@ -39,16 +38,6 @@ other_kernels() {
 	compile clang
 	compile i386
 	compile backport
-}
-
-old_module() {
-	local release=45c5f89
-
-	if git cat-file -e "$release^{commit}" 2>/dev/null; then
-		guest 6.12:1.0.0 old-module --commit "$release"
-	else
-		skip 6.12:1.0.0 old-module "needs git, and a history that holds release 1.0.0"
-	fi
 }
 
 plan_soak() {

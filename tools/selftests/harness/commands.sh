@@ -24,13 +24,9 @@ test_all_runs_every_test() {
 	list all | awk '$2 ~ "/" { print $2 }' | sort -u | diff - <(sort "$O/selftests/list")
 }
 
-every_old_name_has_a_test() {
-	awk '!/^#/ { print $2 }' tools/selftests/old-names | grep -vxFf "$O/selftests/list" | diff /dev/null -
-}
-
-old_names_and_directories_pick_their_tests_however_slow() {
-	same 'ids/read wheel/suspend' \
-		"$(TESTS='device/read power' KERNELS=debug list test | cut -d' ' -f2 | xargs)"
+names_and_directories_pick_their_tests_however_slow() {
+	same 'bench/counts.sh bench/jobs.sh wheel/suspend' \
+		"$(TESTS='bench wheel/suspend' list test | cut -d' ' -f2 | sort | xargs)"
 }
 
 check_stops_at_once_with_the_command_that_installs_what_is_missing() {
@@ -61,8 +57,8 @@ no_test_installs_a_package() {
 	! grep -rE 'vm/need|apt(-get)? install' tools/selftests --exclude='*.mk' --exclude=commands.sh
 }
 
-cases test_and_test_rest_make_up_test_all test_all_runs_every_test every_old_name_has_a_test \
-	old_names_and_directories_pick_their_tests_however_slow \
+cases test_and_test_rest_make_up_test_all test_all_runs_every_test \
+	names_and_directories_pick_their_tests_however_slow \
 	check_stops_at_once_with_the_command_that_installs_what_is_missing \
 	on_another_system_test_stops_at_once_and_names_check \
 	on_another_system_the_demo_runs_a_local_wheel_and_says_why_not_more no_test_installs_a_package

@@ -79,7 +79,6 @@ expect 'jobs run side by side, and each has its verdict' '2 passed, 1 failed' "$
 	job a t one_case t reads timeout 60 cat "$1"
 	job b t one_case t writes timeout 60 tee "$1"
 	job c t one_case t fails false
-	job d t skipped t "needs more"
 	jobs_finish' - "$work/meet" | tools/vm/tap.py | tail -n 1)"
 
 # Not by "expect", which is on trial.

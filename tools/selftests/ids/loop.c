@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local kernels old-module
+// runs: local kernels
 /* The loop layer. */
 #include "fixture.h"
 

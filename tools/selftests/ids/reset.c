@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local kernels old-module
+// runs: local kernels
 /* Resets, singly and in batches: which take the mapping, and that it makes no difference. */
 #include <sched.h>
 

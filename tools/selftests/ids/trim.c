@@ -117,7 +117,7 @@ TEST(dead_ids_stay_dead_when_their_pages_go_and_when_they_come_back)
 	assert_int_equal(wheel_drain(fd), TIMERS);
 }
 
-/* Release 1.0.0 promised that every cell below the capacity can be touched, for good. */
+/* The ABI lets a client touch every cell below the capacity, even after a trim. */
 static void touch_every_cell(void *arg)
 {
 	struct wheel_map *map = arg;

@@ -12,14 +12,7 @@ int __wrap_ioctl(int fd, unsigned long request, void *arg)
 	int ret;
 
 	ioctl_calls++;
-	if (sabotage.undriven_module && request == TICKWHEEL_IOC_SETUP &&
-	    ((struct tickwheel_setup *)arg)->flags & TICKWHEEL_DRIVEN) {
-		errno = EINVAL;
-		return -1;
-	}
 	ret = __real_ioctl(fd, request, arg);
-	if (!ret && request == TICKWHEEL_IOC_INFO && sabotage.undriven_module)
-		info->features &= ~TICKWHEEL_FEATURE_DRIVEN;
 	if (!ret && request == TICKWHEEL_IOC_INFO && sabotage.map_size)
 		info->map_size = sabotage.map_size;
 	return ret;

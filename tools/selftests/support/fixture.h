@@ -27,14 +27,12 @@ void needs_guest(const char *why);
  * struct sabotage - how libc and the kernel are to misbehave; all zeros for not at all
  * @no_memory: the allocator fails
  * @no_madvise: madvise() fails
- * @undriven_module: the device answers as that of version 1.1.0
  * @open_error: opening the device fails with this
  * @map_size: reported in place of the wheel's own
  */
 struct sabotage {
 	bool no_memory;
 	bool no_madvise;
-	bool undriven_module;
 	int open_error;
 	uint64_t map_size;
 };

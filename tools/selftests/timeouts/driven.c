@@ -112,13 +112,6 @@ TEST(so_does_one_in_a_time_namespace)
 	in_time_namespace(1000 * SEC, -100 * (int64_t)MSEC, drive_on_real_clocks, NULL);
 }
 
-TEST(so_does_one_on_a_module_that_can_only_be_read)
-{
-	needs_guest("it needs the module");
-	sabotage.undriven_module = true;
-	drive_timeouts(TICKWHEEL_DRIVEN);
-}
-
 TEST(keys_are_taken_at_their_ticks_and_next_is_seldom_early)
 {
 	for_each_form(driven) {
