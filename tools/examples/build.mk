@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: MIT
-# Each NAME.c is a program; a NAME.py is copied beside them.
+# Each NAME.c is a program.
 
 EXAMPLE_PROGRAMS := $(patsubst tools/%.c,$(O)/%,$(wildcard tools/examples/*.c))
-EXAMPLES := $(EXAMPLE_PROGRAMS) $(patsubst tools/%,$(O)/%,$(wildcard tools/examples/*.py))
 
-examples: $(EXAMPLES) ## build the examples
+examples: $(EXAMPLE_PROGRAMS) ## build the examples
 
 .PHONY: example-packages
 example-packages:
@@ -18,6 +17,3 @@ $(O)/examples/echo: LDLIBS += -luv
 $(EXAMPLE_PROGRAMS): $(O)/examples/%: $(O)/obj/tools/examples/%.o $(LIB_A)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
-
-$(O)/examples/%.py: tools/examples/%.py
-	install -D $< $@

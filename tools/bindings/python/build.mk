@@ -6,13 +6,13 @@ PYTHON_DIR := tools/bindings/python
 PYTHON_DIST := $(O)/python
 PYTHON_INCLUDE = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 PYTHON_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(PYTHON_DIR)/ext/*.c))
-PYTHON_MODULES := $(O)/examples/aiowheel.py $(patsubst $(PYTHON_DIR)/src/%,$(O)/examples/%,\
+PYTHON_MODULES := $(patsubst $(PYTHON_DIR)/src/%,$(O)/examples/%,\
 	$(wildcard $(PYTHON_DIR)/src/tickwheel/*.py))
 PYTHON_TESTS := tools/selftests/bindings/python
 
 .PHONY: python python-dist python-packages lint-python
 
-# Beside the examples, so that they find it with nothing installed.
+# The package is built among the examples, which every test guest gets.
 python: $(PYTHON_MODULES) $(O)/examples/tickwheel/_core.so ## build the Python package
 examples: python
 

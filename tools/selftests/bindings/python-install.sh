@@ -29,7 +29,6 @@ works() {
 	"$1/bin/python" - "$version" <<-'END' || return
 		import importlib.metadata, pathlib, sys
 		import tickwheel
-		from aiowheel import Timer, Wheel
 
 		package = pathlib.Path(tickwheel.__file__).parent
 		assert package.is_relative_to(sys.prefix), package

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The Python tests, and as much of the standard library as they and the examples need in a guest.
+# The Python tests, and as much of the standard library as they need in a guest.
 
 PYTHON_SUITE := $(O)/selftests/bindings/python
 PYTHON_SUITE_SOURCES := $(wildcard tools/selftests/bindings/python/*.py) \
@@ -10,7 +10,7 @@ SELFTEST_HELPERS += $(PYTHON_SUITE)/tap.py
 $(PYTHON_SUITE)/tap.py: $(PYTHON_SUITE_SOURCES) $(wildcard tools/bindings/python/src/*/*.py) | python
 	rm -rf $(@D)
 	install -Dt $(@D) $(PYTHON_SUITE_SOURCES)
-	PYTHONPATH=$(O)/examples $(PYTHON) -BS $(@D)/bundle.py $(@D)/stdlib tickwheel.aiowheel \
+	PYTHONPATH=$(O)/examples $(PYTHON) -BS $(@D)/bundle.py $(@D)/stdlib \
 		tap $(basename $(notdir $(filter tools/selftests/bindings/python/test_%,$^)))
 
 $(addprefix $(PYTHON_SUITE),.sh -cpython.sh -nested.sh): | $(PYTHON_SUITE)/tap.py

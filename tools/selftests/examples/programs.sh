@@ -3,9 +3,6 @@
 # runs: stock
 # The examples that run to their end, and every example's answer to bad arguments.
 
-export PYTHONHOME=/selftests/bindings/python/stdlib
-export PYTHONPATH="$PYTHONHOME:/examples"
-
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
 
@@ -22,12 +19,6 @@ gives() {
 check "the first program runs on the module" \
 	gives 0 "the wheel is in the kernel?tea is ready" /examples/first
 check "the program in tickwheel(4) runs" gives 0 "fired: 42" /selftests/examples/device-page
-check "Python sleeps in order" gives 0 "slept 0.01 s?slept 0.2 s?quiet for 0.3 s" \
-	python3 -S /examples/aiowheel.py 0.01 0.2
-check "Python timers fire, reset and cancel" \
-	gives 0 checked python3 -S /selftests/examples/check_aiowheel.py
-check "aiowheel.py refuses what is no duration" \
-	gives 2 "usage: *" python3 -S /examples/aiowheel.py nan
 check "echo refuses a negative time" gives 2 "echo: usage: *" /examples/echo 0 -1
 check "purgatory refuses a port out of range" \
 	gives 2 "purgatory: usage: *" /examples/purgatory 65536

@@ -18,9 +18,6 @@
 /* Where seconds saturate. It is below TICKWHEEL_NEVER, so a timeout at infinity is still active. */
 #define LATEST_NS	(TICKWHEEL_NEVER - 1)
 
-/* Tickets or events that one call takes at most. */
-#define READ_ROOM	256
-
 /* A method table holds functions of several signatures. */
 #define METHOD(name, function, flags, doc) \
 	{ name, (PyCFunction)(void (*)(void))(function), flags, PyDoc_STR(doc) }
@@ -98,8 +95,8 @@ PyObject *wheel_call(struct wheel *wheel, int (*call)(struct tickwheel *tw));
 int wheel_wait(struct wheel *wheel, int (*call)(struct tickwheel *, void *, int64_t), void *arg,
 	       int64_t timeout_ns);
 
-/* keys.c, ids.c and jobs.c */
-extern PyTypeObject keyed_wheel_type, id_wheel_type, job_wheel_type;
+/* keys.c and jobs.c */
+extern PyTypeObject keyed_wheel_type, job_wheel_type;
 
 /* handle.c */
 int handle_init(void);

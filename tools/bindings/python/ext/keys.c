@@ -4,6 +4,9 @@
  */
 #include "binding.h"
 
+/* The most tickets that one call takes. */
+#define READ_ROOM	256
+
 /* What does not fit becomes a key that no wheel has. */
 static int convert_key(PyObject *object, void *key)
 {

@@ -149,7 +149,6 @@ PyMODINIT_FUNC PyInit__core(void)
 	if (module && (add_constants(module) ||
 		       PyModule_AddType(module, &wheel_type) ||
 		       PyModule_AddType(module, &keyed_wheel_type) ||
-		       PyModule_AddType(module, &id_wheel_type) ||
 		       PyModule_AddType(module, &job_wheel_type) ||
 		       PyModule_AddType(module, &loop_type)))
 		Py_CLEAR(module);
