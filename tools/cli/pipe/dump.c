@@ -63,3 +63,10 @@ void dump_end(const struct dump *dump)
 {
 	put_line(dump, DUMP_LAST_LINE);
 }
+
+const char *dump_check_clock(unsigned int dump_clock, unsigned int clock)
+{
+	if (dump_clock == TICKWHEEL_CLOCK_MANUAL)
+		return clock == TICKWHEEL_CLOCK_MANUAL ? NULL : "this dump needs --clock manual";
+	return clock == TICKWHEEL_CLOCK_MANUAL ? "this dump needs a real clock" : NULL;
+}

@@ -26,4 +26,10 @@ void dump_timer(const struct dump *dump, const char *name, int64_t deadline_ns,
 		uint64_t interval_ns);
 void dump_end(const struct dump *dump);
 
+/*
+ * Returns why a dump that was made on @dump_clock cannot be run on @clock, or NULL if it can.
+ * The real clocks all write dates, so each reads the dumps of the others.
+ */
+const char *dump_check_clock(unsigned int dump_clock, unsigned int clock);
+
 #endif

@@ -15,11 +15,6 @@ static _Noreturn void refuse(const struct service *service, uint64_t line, const
 	    service->state.name);
 }
 
-static bool is_manual(unsigned int clock)
-{
-	return clock == TICKWHEEL_CLOCK_MANUAL;
-}
-
 /* Returns why the request cannot stand at @place, or NULL. */
 static const char *check(const struct service *service, const struct request *request,
 			 enum place *place)
@@ -32,9 +27,8 @@ static const char *check(const struct service *service, const struct request *re
 		return "there is more after the dump's last line";
 	if (*place == BEFORE_DUMP && verb != VERB_DUMP_BEGINS)
 		return "this is not a dump, which begins with '" DUMP_FIRST_LINE "1'";
-	if (*place == BEFORE_DUMP && is_manual(request->clock) != is_manual(service->timers.clock))
-		return is_manual(request->clock) ? "this dump needs --clock manual" :
-						   "this dump needs a real clock";
+	if (*place == BEFORE_DUMP && dump_check_clock(request->clock, service->timers.clock))
+		return dump_check_clock(request->clock, service->timers.clock);
 	if (*place == BEFORE_DUMP || verb == VERB_DUMP_ENDS)
 		++*place;
 	else if (verb != VERB_ADD && verb != VERB_SET && verb != VERB_ADVANCE)

@@ -295,11 +295,11 @@ static int parse_comment(struct parser *parser, struct request *request)
 	if (!take_words(rest, DUMP_FIRST_LINE))
 		return 0;
 	version = text_take_digits(rest);
+	if (version.len)
+		request->verb = VERB_DUMP_BEGINS;
 	if (version.len && (version.len > 1 || version.at[0] - '0' > DUMP_VERSION))
 		return parser_refuse(parser, EOPNOTSUPP, version,
 				     "a dump of this version needs a newer tickwheel");
-	if (version.len)
-		request->verb = VERB_DUMP_BEGINS;
 	if (!take_words(rest, DUMP_CLOCK) ||
 	    !clock_parse(parser_word(rest, false), &request->clock))
 		request->clock = parser->clock;
@@ -344,7 +344,6 @@ static int parse_line(struct parser *parser, struct request *request)
 	if (err)
 		return err;
 
-	when_repeat(&request->when, request->interval_ns);
 	word = parser_word(&parser->rest, false);
 	return word.len ? parser_refuse(parser, EINVAL, word, parser->usage) : 0;
 }

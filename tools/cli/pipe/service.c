@@ -105,14 +105,18 @@ static struct tickwheel_op *enqueue(struct service *service, struct name *name, 
 	return &service->ops[service->queued++];
 }
 
-/* Once for each kind: a million lines may share the mistake. */
-static void warn(struct service *service, const struct when *when, uint64_t line)
+/* This warns only once, since a million lines may have the same cause. */
+static void warn_of_summer_time(struct service *service, const struct request *request,
+				uint64_t line)
 {
-	if (!when->doubt || service->warned & 1 << when->doubt)
+	const char *warning;
+
+	if (service->warned)
 		return;
-	service->warned |= 1 << when->doubt;
-	complain("warning: %s, line %" PRIu64 ": %s", service->source, line,
-		 when_doubt_message(when));
+	warning = when_summer_time_warning(&request->when, request->interval_ns);
+	if (warning)
+		complain("warning: %s, line %" PRIu64 ": %s", service->source, line, warning);
+	service->warned = warning;
 }
 
 static void arm(struct service *service, struct name *name, const struct request *request,
@@ -155,7 +159,7 @@ static int schedule(struct service *service, const struct request *request, uint
 		name = names_add(&timers->names, request->name);
 	if (!name)
 		return -ENOMEM;
-	warn(service, &request->when, line);
+	warn_of_summer_time(service, request, line);
 	arm(service, name, request, line);
 	return 0;
 }
@@ -180,13 +184,11 @@ void service_end_input(struct service *service)
 	service->open_dump = 0;
 }
 
-static void begin_dump(struct service *service, unsigned int clock, uint64_t line)
+static void begin_dump(struct service *service, bool refused, uint64_t line)
 {
 	service_end_input(service);
 	service->open_dump = line;
-	if (clock != service->timers.clock)
-		complain("warning: %s, line %" PRIu64 ": this dump was made with --clock %s",
-			 service->source, line, clock_name(clock));
+	service->dump_refused = refused;
 }
 
 static void save(struct service *service, uint64_t line)
@@ -237,7 +239,7 @@ static int execute(struct service *service, const struct request *request, uint6
 	case VERB_DONE:
 	case VERB_RETRY:
 	case VERB_RENEW:
-		warn(service, &request->when, line);
+		warn_of_summer_time(service, request, line);
 		return worker_run(&service->worker, request);
 	case VERB_ADVANCE:
 		service_flush(service);
@@ -250,7 +252,7 @@ static int execute(struct service *service, const struct request *request, uint6
 		service->quit = true;
 		break;
 	case VERB_DUMP_BEGINS:
-		begin_dump(service, request->clock, line);
+		begin_dump(service, false, line);
 		break;
 	case VERB_DUMP_ENDS:
 		service->open_dump = 0;
@@ -306,6 +308,12 @@ static bool refuse_torn(struct service *service, const struct line *line, enum v
 	return true;
 }
 
+static bool is_in_refused_dump(const struct service *service, enum verb verb)
+{
+	return service->open_dump && service->dump_refused &&
+	       (verb == VERB_ADD || verb == VERB_SET || verb == VERB_ADVANCE);
+}
+
 static void run_line(struct service *service, const struct line *line)
 {
 	enum dialect dialect = service_dialect(service);
@@ -314,8 +322,20 @@ static void run_line(struct service *service, const struct line *line)
 
 	if (dialect == FOR_TIMERS && refuse_torn(service, line, request.verb))
 		return;
+	if (is_in_refused_dump(service, request.verb))
+		return;
+	if (!err && request.verb == VERB_DUMP_BEGINS) {
+		const char *why = dump_check_clock(request.clock, service->timers.clock);
+
+		if (why) {
+			snprintf(request.message, sizeof(request.message), "%s", why);
+			err = -EOPNOTSUPP;
+		}
+	}
 	if (err) {
 		service_flush(service);
+		if (request.verb == VERB_DUMP_BEGINS)
+			begin_dump(service, true, line->number);
 		service_error(service, line->number, 1, request.name, -err, request.message);
 	} else {
 		service_run(service, &request, line->number);

@@ -31,7 +31,8 @@ struct service {
 	size_t queued;
 
 	uint64_t open_dump;	/* the line on which a dump began, until its last */
-	unsigned int warned;	/* a bit for each enum when_doubt */
+	bool dump_refused;	/* That dump cannot be run here, so its lines are skipped. */
+	bool warned;		/* The warning about summer time has been given. */
 	uint64_t errors;
 	uint64_t first_error_line;
 	char first_error[MESSAGE_SIZE];	/* empty if standard error has had it */

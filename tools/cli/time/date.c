@@ -298,7 +298,7 @@ static int parse(struct parser *parser, uint64_t now_ns, uint64_t *ns)
 	return place(parser, now_ns, ns);
 }
 
-int date_parse(struct text text, uint64_t now_ns, uint64_t *ns, bool *local, const char **why)
+int date_parse(struct text text, uint64_t now_ns, struct date *date, const char **why)
 {
 	char string[DATE_MAX_BYTES], *end = string;
 	struct parser parser = { .rest = string, .weekday = -1, .days_ahead = -1 };
@@ -315,8 +315,9 @@ int date_parse(struct text text, uint64_t now_ns, uint64_t *ns, bool *local, con
 	}
 	*end = '\0';
 
-	err = parse(&parser, now_ns, ns);
-	*local = !parser.has_offset;
+	err = parse(&parser, now_ns, &date->ns);
+	date->local = !parser.has_offset;
+	date->any_day = !parser.has_day;
 	if (parser.why)
 		*why = parser.why;
 	return err;
@@ -331,5 +332,14 @@ struct label date_exact(uint64_t ns)
 
 	snprintf(label.text + len, sizeof(label.text) - len, ".%09uZ",
 		 (unsigned int)(ns % NS_PER_S));
+	return label;
+}
+
+struct label date_short(uint64_t ns)
+{
+	struct label label = date_exact(ns);
+
+	if (!(ns % NS_PER_S))
+		stpcpy(strchr(label.text, '.'), "Z");
 	return label;
 }

@@ -5,14 +5,23 @@
 
 #include "time/duration.h"
 
+struct date {
+	uint64_t ns;
+	bool local;	/* It names no offset, so it was read in the local zone. */
+	bool any_day;	/* It names no day of the calendar, as in 15:00 or "tomorrow". */
+};
+
 /*
  * Returns 0, -EINVAL or -ERANGE with the cause in @why, or -ENOMSG if @text does
  * not even begin like a date. A time of day alone is the first after @now_ns.
- * @local tells whether it was read in the local zone.
  */
-int date_parse(struct text text, uint64_t now_ns, uint64_t *ns, bool *local, const char **why);
+int date_parse(struct text text, uint64_t now_ns, struct date *date, const char **why);
 
-/* RFC 3339 in UTC, with nine decimals: date_parse() gives @ns back. */
+/*
+ * These write RFC 3339 in UTC, from which date_parse() gives @ns back. The exact form
+ * always has nine decimals. The short form leaves them out if they are all zero.
+ */
 struct label date_exact(uint64_t ns);
+struct label date_short(uint64_t ns);
 
 #endif

@@ -207,6 +207,13 @@ static int find_unit(struct text name)
 	return -1;
 }
 
+/* 0300 and 03.00 may be times of day. 05 is how programs pad a count of seconds. */
+static bool may_be_time_of_day(const struct number *number)
+{
+	return number->whole.len > 1 && number->whole.at[0] == '0' &&
+	       (number->whole.len > 2 || number->fraction.len == 2);
+}
+
 /* One number and its unit, such as the 30m of 1h30m. */
 static int parse_term(struct parser *parser)
 {
@@ -224,6 +231,12 @@ static int parse_term(struct parser *parser)
 	name = take_unit(rest);
 	if (!name.len && (parser->seen || rest->len))
 		return refuse(parser, "each of several numbers needs a unit, as in 1m30s");
+	if (!name.len && may_be_time_of_day(&number))
+		return refuse(parser, "a leading zero is ambiguous; write a unit, as in 300s, "
+				      "or a time of day, as in @03:00");
+	/* Many programs write months so. Beside another unit, as in 1H30M, it is minutes. */
+	if (name.len == 1 && name.at[0] == 'M' && !parser->seen && !rest->len)
+		return refuse(parser, "M is ambiguous; write minutes as in 1m, or days as in 30d");
 	unit = name.len ? find_unit(name) : SECONDS;
 	if (unit < 0)
 		return refuse(parser, "unknown unit; use ns, us, ms, s, m, h, d or w");

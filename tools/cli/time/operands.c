@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "time/clock.h"
 #include "time/operands.h"
@@ -101,25 +100,26 @@ static int take_operand(const struct parser *parser, char **words, int left,
 	refuse(parser, words, 1, most);
 }
 
-/* "1m 30s" makes two timers, where a person at a terminal may have meant one. */
-static void hint_at_joining(const struct parser *parser, const struct operand *operands,
-			    size_t count)
+/*
+ * sleep(1) adds up "1h 30m", where this command would make two timers, and so end half an
+ * hour early. The manual clock does not wait, so there the words can only mean two timers.
+ */
+static void refuse_split_duration(const struct parser *parser, const struct operand *first,
+				  const struct operand *second)
 {
-	for (size_t i = 1; i < count && isatty(STDERR_FILENO); i++) {
-		char *first = operands[i - 1].text, *second = operands[i].text;
-		char *text = join((char *[]){ first, second }, 2);
-		struct when when;
-		const char *why;
-		bool joins = !parse(parser, text, &when, &why) && when.kind == WHEN_DELAY &&
-			     operands[i].when.ns < operands[i - 1].when.ns;
+	struct when when;
+	const char *why;
+	char *text;
 
-		if (joins)
-			complain("%s and %s are two timers; for one, write '%s' in quotes", first,
-				 second, text);
-		free(text);
-		if (joins)
-			return;
-	}
+	if (parser->options->config.flags & TICKWHEEL_CLOCK_MANUAL ||
+	    first->when.ns < 60 * NS_PER_S || second->when.ns >= first->when.ns)
+		return;
+	text = join((char *[]){ first->text, second->text }, 2);
+	if (!parse(parser, text, &when, &why) && when.kind == WHEN_DELAY)
+		usage_error(parser->options->command,
+			    "'%s' is ambiguous; quote it for one timer, or write %s %s for two",
+			    text, second->text, first->text);
+	free(text);
 }
 
 size_t operands_parse(const struct options *options, bool period, struct operand **operands)
@@ -138,10 +138,8 @@ size_t operands_parse(const struct options *options, bool period, struct operand
 		if (period && !operand->when.ns)
 			usage_error(options->command, "'%s': a period must be above zero",
 				    operand->text);
-		if (operand->when.doubt)
-			complain("warning: '%s': %s", operand->text,
-				 when_doubt_message(&operand->when));
+		if (count > 1)
+			refuse_split_duration(&parser, operand - 1, operand);
 	}
-	hint_at_joining(&parser, *operands, count);
 	return count;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads a WHEN, refuses the numbers that people mistake for one, and converts it to a clock. */
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,114 +12,164 @@
 #include "time/when.h"
 #include "time/zone.h"
 
-/* Unix time has been above this since 2001, and no machine has been up for so long. */
-#define UNIX_TIME_NS	(1000000000 * NS_PER_S)
+/*
+ * This is the year 2000 as a Unix time. No machine has been up for so long, so it tells
+ * a Unix time from a delay, and from a time since boot.
+ */
+#define THIRTY_YEARS_NS	(946684800 * NS_PER_S)
 
-static const char looks_like_date[] = "this looks like a date; write one as @2031-05-04T09:00";
-
-const char *when_doubt_message(const struct when *when)
+const char *when_summer_time_warning(const struct when *when, uint64_t interval_ns)
 {
-	static char time_of_day[64];
-	static const char *const messages[] = {
-		[DOUBT_UNIX_DELAY] =
-			"this waits for decades; a Unix time needs @ and --clock realtime",
-		[DOUBT_UNIX_CLOCK] =
-			"this clock counts from boot; a Unix time needs --clock realtime",
-		[DOUBT_DIGITS_OF_DATE] = looks_like_date,
-		[DOUBT_TIME_OF_DAY] = time_of_day,
-		[DOUBT_SUMMER_TIME] =
-			"a period has a fixed length, so its local time will move by an hour "
-			"when summer time starts or ends",
-	};
-
-	snprintf(time_of_day, sizeof(time_of_day),
-		 "this looks like a time of day; write @%02u:%02u", when->hour, when->minute);
-	return messages[when->doubt];
+	/* A period that divides a day, or is whole days, is meant to keep its times of day. */
+	if (!when->local || interval_ns <= 3600 * NS_PER_S ||
+	    (interval_ns % NS_PER_DAY && NS_PER_DAY % interval_ns) ||
+	    !zone_changes_in_a_year(when->ns))
+		return NULL;
+	return "a period has a fixed length, so its local time will move by an hour "
+	       "when summer time starts or ends";
 }
 
-/* A period that divides a day, or is whole days, is meant to keep its times of day. */
-void when_repeat(struct when *when, uint64_t interval_ns)
+__attribute__((format(printf, 2, 3)))
+static int refuse(const char **why, const char *format, ...)
 {
-	if (when->local && interval_ns > 3600 * NS_PER_S &&
-	    !(interval_ns % NS_PER_DAY && NS_PER_DAY % interval_ns) &&
-	    zone_changes_in_a_year(when->ns))
-		when->doubt = DOUBT_SUMMER_TIME;
+	static char message[160];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	*why = message;
+	return -EINVAL;
 }
 
-/* 9, 0300 or 15.30 */
-static bool is_time_of_day(struct text text, struct when *when)
+/* Refuses a time of day that lacks its colon: 9, 0300, 030000 or 15.30. */
+static int check_time_of_day(struct text text, uint64_t ns, const char **why)
 {
 	struct text hour = text_take_digits(&text), minute = text_of("0");
 	uint64_t hours, minutes;
 
+	if (hour.len == 6 && hour.at[0] == '0')
+		hour.len = 4;
 	if (text_take(&text, ".")) {
 		minute = text_take_digits(&text);
 		if (minute.len != 2)
-			return false;
+			return 0;
 	} else if (hour.len > 2) {
 		hour.len -= 2;
 		minute = (struct text){ hour.at + hour.len, 2 };
 	}
 	if (text.len || hour.len > 2 || !text_to_number(hour, 10, 24, &hours) ||
 	    !text_to_number(minute, 10, hours < 24 ? 59 : 0, &minutes))
-		return false;
-	when->hour = hours;
-	when->minute = minutes;
-	return true;
+		return 0;
+	if (!ns)
+		return refuse(why, "this is ambiguous; write @00:00 for midnight, or now");
+	return refuse(why, "a time of day needs a colon, and seconds need a unit; write @%02u:%02u",
+		      (unsigned int)hours, (unsigned int)minutes);
 }
 
-/* 20310504, or that and 0900 or 090000 */
-static bool is_digits_of_date(struct text text)
+/* Refuses a date that lacks its dashes: 20310504, alone or followed by 0900 or 090000. */
+static int check_digits_of_date(struct text text, const char **why)
 {
 	struct text rest = text;
-	char string[16] = "";
+	char day[16] = "", time[16] = "";
 	struct tm tm = { 0 };
 	const char *end;
 
 	if ((text.len != 8 && text.len != 12 && text.len != 14) ||
 	    text_take_digits(&rest).len != text.len)
-		return false;
-	memcpy(string, text.at, 8);
-	end = strptime(string, "%Y%m%d", &tm);
-	return end && !*end && tm.tm_year >= 100 && tm.tm_year < 200;
+		return 0;
+	memcpy(day, text.at, 8);
+	end = strptime(day, "%Y%m%d", &tm);
+	if (!end || *end || tm.tm_year < 100 || tm.tm_year >= 200)
+		return 0;
+	if (text.len > 8)
+		sprintf(time, "T%.2s:%.2s:%.2s", text.at + 8, text.at + 10,
+			text.len > 12 ? text.at + 12 : "00");
+	return refuse(why, "a date needs dashes, and seconds need a unit; write @%.4s-%.2s-%.2s%s",
+		      day, day + 4, day + 6, time);
 }
 
-/* A time on the clock that is out of range, as Unix time is in any unit but seconds. */
+/* A Unix time in any unit but seconds is out of range until it is given that unit. */
 static void explain_range(struct text text, const char **why)
 {
+	static const char *const units[][2] = {
+		[13] = { "milliseconds", "ms" },
+		[16] = { "microseconds", "us" },
+		[19] = { "nanoseconds", "ns" },
+	};
 	struct text rest = text;
 	size_t digits = text_take_digits(&rest).len;
 
-	if (rest.len && rest.at[0] != '.')
+	if ((rest.len && rest.at[0] != '.') || check_digits_of_date(text, why))
 		return;
-	if (is_digits_of_date(text))
-		*why = looks_like_date;
-	else if (digits == 13)
-		*why = "this looks like milliseconds; add the unit ms, with --clock realtime";
-	else if (digits == 16)
-		*why = "this looks like microseconds; add the unit us, with --clock realtime";
-	else if (digits == 19)
-		*why = "this looks like nanoseconds; add the unit ns, with --clock realtime";
+	if (digits < ARRAY_SIZE(units) && units[digits][0])
+		refuse(why, "this looks like %s since 1970; write @%.*s%s, on the real-time clock",
+		       units[digits][0], (int)digits, text.at, units[digits][1]);
 }
 
-static enum when_doubt find_doubt(struct text text, unsigned int clock, struct when *when)
+/* A Unix time has ten digits or more, or an exponent as awk prints it. 15000d has neither. */
+static bool has_form_of_unix_time(struct text text)
 {
-	if (clock == TICKWHEEL_CLOCK_MANUAL)
-		return DOUBT_NONE;
-	if (when->kind == WHEN_DELAY)
-		return when->ns >= UNIX_TIME_NS && text_take_digits(&text).len >= 10 ?
-		       DOUBT_UNIX_DELAY : DOUBT_NONE;
+	text_skip_blanks(&text);
+	text_take(&text, "+");
+	if (text_take_digits(&text).len >= 10)
+		return true;
+	text_take(&text, ".");
+	text_take_digits(&text);
+	return text_take_keyword(&text, "e");
+}
+
+static int check_delay(struct text text, uint64_t ns, const char **why)
+{
+	if (ns > THIRTY_YEARS_NS && has_form_of_unix_time(text))
+		return refuse(why, "as a delay this is over 30 years; for a Unix time, write @%s",
+			      date_short(ns).text);
+	return check_digits_of_date(text, why);
+}
+
+static int check_time_on_clock(struct text text, unsigned int clock, uint64_t ns, const char **why)
+{
+	int err;
+
 	/* A lone 0 is the clock's start, and a way to say "at once". */
-	if (!text_is_keyword(text, "0") && is_time_of_day(text, when))
-		return DOUBT_TIME_OF_DAY;
-	if (when->ns >= UNIX_TIME_NS)
-		return clock == TICKWHEEL_CLOCK_REALTIME ? DOUBT_NONE : DOUBT_UNIX_CLOCK;
-	/* A machine that has been up for eight months has such times on its own clock. */
-	if (is_digits_of_date(text) &&
-	    (clock == TICKWHEEL_CLOCK_REALTIME ||
-	     when->ns > 2 * (uint64_t)clock_read(CLOCK_BOOTTIME)))
-		return DOUBT_DIGITS_OF_DATE;
-	return DOUBT_NONE;
+	if (text_is_keyword(text, "0"))
+		return 0;
+	err = check_time_of_day(text, ns, why) ?: check_digits_of_date(text, why);
+	if (err)
+		return err;
+
+	if (clock != TICKWHEEL_CLOCK_REALTIME) {
+		if (ns > THIRTY_YEARS_NS &&
+		    ns - THIRTY_YEARS_NS > (uint64_t)clock_read(CLOCK_BOOTTIME))
+			return refuse(why,
+				      "this clock counts from boot; for a Unix time, write @%s",
+				      date_short(ns).text);
+	} else if (ns && ns < THIRTY_YEARS_NS &&
+		   clock_read(CLOCK_REALTIME) >= (int64_t)THIRTY_YEARS_NS) {
+		return refuse(why, "on the real-time clock this is in %.4s; for a delay, write %s",
+			      date_short(ns).text, duration_exact(ns).text);
+	}
+	return 0;
+}
+
+/* Reads a delay, or what follows the @ of a time on the clock. */
+static int parse_number(struct text text, unsigned int clock, struct when *when, const char **why)
+{
+	struct text number = text;
+	int err;
+
+	/* After an @, the checks below judge a leading zero, and give better advice. */
+	while (when->kind == WHEN_CLOCK && number.len > 1 && number.at[0] == '0' &&
+	       number.at[1] >= '0' && number.at[1] <= '9')
+		text_skip(&number, 1);
+	err = duration_parse(number, &when->ns, why);
+	if (err == -ERANGE && clock != TICKWHEEL_CLOCK_MANUAL)
+		explain_range(text, why);
+	if (err || clock == TICKWHEEL_CLOCK_MANUAL || clock == CLOCK_UNKNOWN)
+		return err;
+	if (when->kind == WHEN_DELAY)
+		return check_delay(text, when->ns, why);
+	return check_time_on_clock(text, clock, when->ns, why);
 }
 
 static bool parse_word(struct text text, struct when *when)
@@ -142,25 +194,22 @@ static bool may_be_date(struct text text, bool at)
 int when_parse(struct text text, unsigned int clock, struct when *when, const char **why)
 {
 	bool at = text_take(&text, "@");
-	int err = -EINVAL, date_err = -ENOMSG;
+	int err = -EINVAL, date_err;
+	struct date date;
 
 	if (parse_word(text, when))
 		return 0;
 	*when = (struct when){ .kind = at ? WHEN_CLOCK : WHEN_DELAY };
 	*why = "expected a time such as @15:00";
 	if (!at || !memchr(text.at, ':', text.len))
-		err = duration_parse(text, &when->ns, why);
-	if (!err)
-		when->doubt = find_doubt(text, clock, when);
-	else if (err == -ERANGE && at)
-		explain_range(text, why);
-	else if (err == -EINVAL && may_be_date(text, at))
-		date_err = date_parse(text, clock_read(CLOCK_REALTIME), &when->ns, &when->local,
-				      why);
+		err = parse_number(text, clock, when, why);
+	if (err != -EINVAL || !may_be_date(text, at))
+		return err;
+	date_err = date_parse(text, clock_read(CLOCK_REALTIME), &date, why);
 	if (date_err)
 		return date_err == -ENOMSG ? err : date_err;
 
-	when->kind = WHEN_DATE;
+	*when = (struct when){ WHEN_DATE, date.ns, date.local, date.any_day };
 	if (clock != TICKWHEEL_CLOCK_MANUAL)
 		return 0;
 	*why = "the manual clock has no calendar; write a time since its start, as in @90s";

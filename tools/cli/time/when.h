@@ -11,32 +11,28 @@ enum when_kind {
 	WHEN_DATE,
 };
 
-/* Mistakes that are valid all the same. */
-enum when_doubt {
-	DOUBT_NONE,
-	DOUBT_UNIX_DELAY,
-	DOUBT_UNIX_CLOCK,
-	DOUBT_DIGITS_OF_DATE,
-	DOUBT_TIME_OF_DAY,
-	DOUBT_SUMMER_TIME,
-};
-
 struct when {
 	enum when_kind kind;
-	enum when_doubt doubt;
 	uint64_t ns;
-	bool local;		/* a date that names no offset */
-	uint8_t hour, minute;	/* what a DOUBT_TIME_OF_DAY looks like */
+	bool local;	/* It is a date that names no offset. */
+	bool any_day;	/* It is a date that depends on today's: @03:00 or @tomorrow 9:00. */
 };
 
-/* For a wheel on @clock. Returns 0, or -EINVAL, -ERANGE or -EOPNOTSUPP with the cause in @why. */
+/* With this as its clock, when_parse() refuses only what is wrong on every clock. */
+#define CLOCK_UNKNOWN	(~0U)
+
+/*
+ * Reads a time for a wheel on @clock. It refuses a number that was probably meant as
+ * something else, such as @0300. Returns 0, or -EINVAL, -ERANGE or -EOPNOTSUPP with the
+ * cause in @why, which is valid until the next call.
+ */
 int when_parse(struct text text, unsigned int clock, struct when *when, const char **why);
 
-/* @when is the first of many, @interval_ns apart, which may raise a doubt. */
-void when_repeat(struct when *when, uint64_t interval_ns);
-
-/* Good until the next call. */
-const char *when_doubt_message(const struct when *when);
+/*
+ * Returns a warning if summer time will move the local time of a timer that starts at
+ * @when and repeats every @interval_ns. Otherwise it returns NULL.
+ */
+const char *when_summer_time_warning(const struct when *when, uint64_t interval_ns);
 
 /* The time on @clock, for all but a delay. A date before the clock's start is negative. */
 int64_t when_on_clock(const struct when *when, unsigned int clock);

@@ -14,7 +14,6 @@ static struct when parse_when(const struct options *options, unsigned int clock)
 
 	if (when_parse(text_of(text), clock, &when, &why))
 		usage_error(options->command, "'%s': %s", text, why);
-	when_repeat(&when, options->every_ns);
 	return when;
 }
 
@@ -28,7 +27,7 @@ static void check_split_time(const struct options *options, const struct when *f
 
 	if (!data[0] ||
 	    (size_t)snprintf(both, sizeof(both), "%s %s", start, data) >= sizeof(both) ||
-	    when_parse(text_of(both), 0, &when, &why) || when.ns == first->ns)
+	    when_parse(text_of(both), CLOCK_UNKNOWN, &when, &why) || when.ns == first->ns)
 		return;
 	if (!whole)
 		usage_error(options->command,
@@ -64,8 +63,9 @@ static void run_put(const struct options *options)
 		.flags = GIVEN(options, IF_NEW) ? TICKWHEEL_IF_NEW : 0,
 	};
 	/* A mistake should make no wheel, so the time is read before its clock is known too. */
-	struct when when = parse_when(options, 0);
+	struct when when = parse_when(options, CLOCK_UNKNOWN);
 	struct tickwheel *wheel;
+	const char *warning;
 	unsigned int clock;
 	int err;
 
@@ -76,8 +76,9 @@ static void run_put(const struct options *options)
 	wheel = file_open(options->operands[0], O_WRONLY | O_CREAT, FILE_MODE, NULL);
 	clock = file_clock(wheel);
 	when = parse_when(options, clock);
-	if (when.doubt)
-		complain("warning: '%s': %s", options->operands[2], when_doubt_message(&when));
+	warning = when_summer_time_warning(&when, options->every_ns);
+	if (warning)
+		complain("warning: '%s': %s", options->operands[2], warning);
 
 	job_schedule(&put, &when, wheel, clock);
 	err = tickwheel_job_put(wheel, &put);

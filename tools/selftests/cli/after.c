@@ -30,15 +30,14 @@ TEST(words_that_make_one_time_are_one_timer)
 	assert_has(run("every 1m 30s --count 1 --clock manual", "").out, " every=1m30s\n");
 }
 
-TEST(two_whole_durations_stay_two_timers_with_a_hint_on_a_terminal)
+TEST(words_that_may_be_one_duration_or_two_timers_are_refused_on_a_real_clock)
 {
-	struct outcome outcome = run("after --clock manual 1m 30s", "");
+	struct outcome outcome = run("after 1m 30s", "");
 
-	assert_int_equal(occurrences(outcome.out, "fired"), 2);
-	assert_string_equal(outcome.err, "");
-	assert_has(run_on_terminal(STDERR_FILENO, "after --clock manual 1m 30s"),
-		   "two timers; for one, write '1m 30s'");
-	assert_string_equal(run_on_terminal(STDERR_FILENO, "after --clock manual 8s 3s 1m"), "");
+	assert_has(outcome.err, "quote it for one timer, or write 30s 1m for two");
+	assert_int_equal(outcome.status, 2);
+	assert_int_equal(occurrences(run("after 2ms 1ms", "").out, "fired"), 2);
+	assert_int_equal(occurrences(run("after --clock manual 1m 30s", "").out, "fired"), 2);
 }
 
 TEST(the_manual_clock_does_not_wait_for_never)

@@ -15,9 +15,14 @@ static const char *why;
 
 static int parse(const char *string, uint64_t *ns)
 {
+	struct date date = { 0 };
+	int err;
+
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
 	why = "";
-	return date_parse(text_of(string), NINE - HOUR, ns, &(bool){ false }, &why);
+	err = date_parse(text_of(string), NINE - HOUR, &date, &why);
+	*ns = date.ns;
+	return err;
 }
 
 static void assert_date(const char *string, uint64_t expected)
@@ -136,6 +141,80 @@ TEST(the_at_sign_tells_a_time_of_day_from_a_duration)
 	assert_int_equal(when_of("Infinity", 0).ns, TICKWHEEL_NEVER);
 	assert_int_equal(when_parse(text_of("15:00"), 0, &when, &why), -EINVAL);
 	assert_non_null(strstr(why, "@15:00"));
+}
+
+TEST(a_time_of_day_is_told_from_a_day_of_the_calendar)
+{
+	assert_true(when_of("@03:00Z", 0).any_day);
+	assert_true(when_of("@3pm", 0).any_day);
+	assert_true(when_of("@tomorrow 9:00", 0).any_day);
+	assert_false(when_of("@2031-05-04 03:00", 0).any_day);
+	assert_false(when_of("3h", 0).any_day);
+}
+
+TEST(a_number_that_was_meant_as_another_time_is_refused_with_a_form_that_works)
+{
+	enum { BOOT = TICKWHEEL_CLOCK_BOOTTIME, REAL = TICKWHEEL_CLOCK_REALTIME };
+	static const struct {
+		const char *typed;
+		unsigned int clock;
+		const char *advice;
+	} cases[] = {
+		{ "@0300", 0, "@03:00" }, { "@15.30", BOOT, "@15:30" }, { "@9", REAL, "@09:00" },
+		{ "@930", REAL, "@09:30" }, { "@2400", 0, "@24:00" }, { "@030000", 0, "@03:00" },
+		{ "@20311226", 0, "@2031-12-26" }, { "@20311226", REAL, "@2031-12-26" },
+		{ "20311226", REAL, "@2031-12-26" },
+		{ "1935644400", REAL, "@2031-05-04T07:00:00Z" },
+		{ "1935644400000ms", 0, "@2031-05-04T07:00:00Z" },
+		{ "1.9356444e+09", 0, "@2031-05-04T07:00:00Z" },
+		{ "@1935644400", 0, "@2031-05-04T07:00:00Z" },
+		{ "@1935644400.5", BOOT, "@2031-05-04T07:00:00.500000000Z" },
+		{ "@90s", REAL, "1m30s" },
+	};
+	struct when when;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_int_equal(when_parse(text_of(cases[i].typed), cases[i].clock, &when, &why),
+				 -EINVAL);
+		assert_string_equal(strrchr(why, ' ') + 1, cases[i].advice);
+		when_of(cases[i].advice, cases[i].clock);
+		/* The manual clock has no calendar, so there these numbers are seconds. */
+		when_of(cases[i].typed, TICKWHEEL_CLOCK_MANUAL);
+		when_of(cases[i].typed, CLOCK_UNKNOWN);
+	}
+	assert_int_equal(when_parse(text_of("@203112260900"), REAL, &when, &why), -ERANGE);
+	assert_string_equal(strrchr(why, ' ') + 1, "@2031-12-26T09:00:00");
+}
+
+TEST(a_number_that_has_only_one_meaning_is_accepted)
+{
+	static const char *const since_boot[] = {
+		"@0", "@9s", "@25", "@1.5", "@1260", "@20311226s", "20311226s", "1500", "15000d",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(since_boot); i++)
+		when_of(since_boot[i], 0);
+	assert_int_equal(when_of("@0", TICKWHEEL_CLOCK_REALTIME).ns, 0);
+	assert_int_equal(when_of("@1935644400", TICKWHEEL_CLOCK_REALTIME).ns, NINE);
+	assert_int_equal(when_of("@2031-05-04T07:00Z", CLOCK_UNKNOWN).ns, NINE);
+}
+
+TEST(the_extremes_are_read_back_as_they_were_printed)
+{
+	static const int64_t values[] = {
+		0, 1, 60 * SEC, 300 * SEC, 20311226 * SEC, NINE, TICKWHEEL_NEVER - 1,
+	};
+	static const unsigned int clocks[] = { TICKWHEEL_CLOCK_REALTIME, TICKWHEEL_CLOCK_MANUAL };
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(clocks); j++) {
+			assert_int_equal(when_of(when_exact(values[i], clocks[j]).text,
+						 clocks[j]).ns, values[i]);
+			assert_int_equal(when_of(duration_exact(values[i]).text, clocks[j]).ns,
+					 values[i]);
+		}
+		assert_int_equal(when_of(when_exact(values[i], 0).text, 0).kind, WHEN_DATE);
+	}
 }
 
 TEST(a_date_survives_the_trip_through_each_clock)

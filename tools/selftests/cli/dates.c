@@ -96,32 +96,18 @@ static void assert_warns_once(const char *clock, const char *when, const char *w
 	assert_int_equal(outcome.status, 0);
 }
 
-TEST(a_number_that_was_meant_as_a_date_gets_a_warning)
+TEST(a_number_that_was_meant_as_a_date_arms_no_timer)
 {
 	struct outcome outcome = run("after --clock realtime @20261226", "");
 
-	assert_has(outcome.err, "warning: '@20261226': this looks like a date");
-	assert_has(outcome.out, "fired @20261226 deadline=20261226s ");
-	assert_int_equal(outcome.status, 0);
+	assert_has(outcome.err, "'@20261226': a date needs dashes");
+	assert_string_equal(outcome.out, "");
+	assert_int_equal(outcome.status, 2);
 
-	assert_warns_once("monotonic", "@1798200000", "--clock realtime");
-	assert_warns_once("boottime", "@1798200000000ms", "--clock realtime");
-	assert_warns_once("realtime", "1798200000", "needs @");
-	assert_warns_once("realtime", "@20261226", "looks like a date");
-	assert_success(run("pipe --clock realtime", "add a @7798200000\nquit\n"), "");
-	assert_success(run("pipe --clock manual", "add a @1798200000\n"), "");
-}
-
-TEST(a_number_that_was_meant_as_a_time_of_day_gets_a_form_that_works)
-{
-	assert_warns_once("monotonic", "@0300", "looks like a time of day; write @03:00\n");
-	assert_warns_once("boottime", "@15.30", "write @15:30\n");
-	assert_warns_once("realtime", "@9", "write @09:00\n");
-	assert_warns_once("realtime", "@930", "write @09:30\n");
-	assert_has(run("after --clock realtime @2400", "").err, "write @24:00\n");
-	assert_string_equal(run("pipe", "add a @0\nadd b @9s\nadd c @25\nadd d @1.5\n"
-				"add e @1260\nadd f 0300\nquit\n").err, "");
-	assert_success(run("pipe --clock manual", "add a @0300\n"), "");
+	outcome = run("pipe", "add a @1798200000\nlist\n");
+	assert_string_equal(outcome.out, "error a EINVAL line 1: '@1798200000': this clock counts "
+			    "from boot; for a Unix time, write @2026-12-25T12:00:00Z\n");
+	assert_int_equal(outcome.status, 1);
 }
 
 TEST(a_daily_period_gets_a_warning_where_there_is_summer_time)

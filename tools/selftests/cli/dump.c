@@ -125,15 +125,32 @@ MODULE_TEST(a_period_from_before_boot_does_so_in_a_time_namespace_too)
 	in_time_namespace(100 * DAY, 100 * DAY, restore_a_daily_timer, NULL);
 }
 
-TEST(a_dump_that_does_not_fit_is_named)
+TEST(each_real_clock_reads_the_dumps_of_the_others)
 {
-	struct outcome outcome = run("pipe", FIRST_LINE "realtime\n" LAST_LINE);
+	assert_success(run("pipe", FIRST_LINE "realtime\nadd a @2201-01-01T00:00Z\n" LAST_LINE
+			   "dump quit\n"),
+		       FIRST_LINE "monotonic\nadd a @2201-01-01T00:00:00.000000000Z\n" LAST_LINE);
+}
 
-	assert_has(outcome.err, "line 1: this dump was made with --clock realtime");
-	assert_int_equal(outcome.status, 0);
-	outcome = run("pipe", "# tickwheel dump version 2, clock monotonic\n");
-	assert_has(outcome.out, "error - EOPNOTSUPP line 1: '2': a dump of this version needs");
-	assert_int_equal(outcome.status, 1);
+TEST(no_line_is_run_of_a_dump_from_another_kind_of_clock_or_a_newer_release)
+{
+	static const char *const cases[][3] = {
+		{ "monotonic", "1, clock manual", "this dump needs --clock manual" },
+		{ "manual", "1, clock realtime", "this dump needs a real clock" },
+		{ "manual", "2, clock manual", "'2': a dump of this version needs a newer" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct outcome outcome =
+			run(text_printf("pipe --clock %s", cases[i][0]),
+			    text_printf("# tickwheel dump version %s\nadvance 1s\nadd a @2s\n"
+					LAST_LINE "add b never\nlist\n", cases[i][1]));
+
+		assert_has(outcome.out, text_printf("error - EOPNOTSUPP line 1: %s", cases[i][2]));
+		assert_has(outcome.out, "\ntimer b ");
+		assert_int_equal(occurrences(outcome.out, "\n"), 2);
+		assert_int_equal(outcome.status, 1);
+	}
 }
 
 TEST(a_dump_of_version_1_is_a_state_file)

@@ -72,6 +72,24 @@ TEST(what_is_ambiguous_or_wrong_is_refused)
 		assert_int_equal(parse(cases[i], &ns), -EINVAL);
 }
 
+TEST(a_padded_number_and_a_lone_capital_m_are_ambiguous)
+{
+	static const char *const refused[] = { "0300", "030", "03.00", "1M", "6 M" };
+	static const char *const ninety_minutes[] = { "1H30M", "89M60S", "90m", "05400s", "5400" };
+	const char *why;
+	uint64_t ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {
+		assert_int_equal(duration_parse(text_of(refused[i]), &ns, &why), -EINVAL);
+		assert_non_null(strstr(why, "is ambiguous; write"));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(ninety_minutes); i++) {
+		assert_int_equal(parse(ninety_minutes[i], &ns), 0);
+		assert_int_equal(ns, 5400 * SEC);
+	}
+	assert_int_equal(parse("05", &ns), 0);
+}
+
 TEST(months_and_years_are_refused_by_name)
 {
 	static const char *const cases[] = { "1 month", "2y", "P1M", "P0.5Y", "1M2d" };

@@ -35,12 +35,12 @@ static void check_round_trip(uint64_t ns)
 	struct label labels[] = { duration_exact(ns), duration_seconds(ns) };
 	const char *why;
 	uint64_t back;
-	bool local;
+	struct date date;
 
 	assert(ns < TICKWHEEL_NEVER);
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
 		assert(!duration_parse(text_of(labels[i].text), &back, &why) && back == ns);
-	assert(!date_parse(text_of(date_exact(ns).text), 0, &back, &local, &why) && back == ns);
+	assert(!date_parse(text_of(date_exact(ns).text), 0, &date, &why) && date.ns == ns);
 }
 
 static void toggle_name(struct names *names, struct text text)
