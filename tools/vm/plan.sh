@@ -30,8 +30,8 @@ plan_matrix() {
 }
 
 other_kernels() {
-	guest 7.3 'kunit kernels x86-kernels'
-	guest 5.10 'kunit kernels x86-kernels'
+	guest 7.3 'kernels x86-kernels'
+	guest 5.10 'kernels x86-kernels'
 	guest 6.12-rt 'kernels x86-kernels'
 	guest 6.1 'kernels x86-kernels'
 	guest arm64 kernels
