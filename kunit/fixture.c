@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Gives each KUnit case a wheel, and drives it. See fixture.h. */
 #include <linux/random.h>
 #include <linux/sched.h>
 

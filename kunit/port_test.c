@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the module must get right on kernels that the tests do not boot. */
+/* Tests of the rules in compat.h and port.h for kernel versions that no guest boots. */
 #include "compat.h"
 #include "fixture.h"
 
-/* 6.19 and 7.0 warn of any flag beyond these. Without the second the OOM killer may wake. */
+/*
+ * Linux 6.19 and 7.0 warn of any flag beyond these. Without __GFP_NORETRY the OOM killer may
+ * run.
+ */
 static void vmalloc_gets_only_flags_that_every_kernel_takes(struct kunit *test)
 {
 	const gfp_t taken = GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN | __GFP_ZERO;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A workload plays an application with numbered keys, each of which may have a
- * timer. An implementation supplies the timers and the event loop. Every
- * measurement has a process of its own, so both keep their state in statics
- * and leave the clearing up to exit().
+ * The interface between the benchmark's workloads and its implementations. A workload plays an
+ * application with numbered keys, each of which may have a timer. An implementation supplies
+ * the timers and the event loop. Every measurement has a process of its own, so both keep
+ * their state in statics and leave the clearing up to exit().
  */
 #ifndef BENCH_H
 #define BENCH_H
@@ -82,15 +82,15 @@ struct impl {
 	void (*wait)(void);
 	/* Optional: add counters to the record. */
 	void (*describe)(void);
-	/* Optional: how many times setting a key has rung the wheel, which is a system call. */
+	/* Optional: count the kicks, which are the system calls that setting keys has made. */
 	u64 (*rings)(void);
-	/* If a postponed timer is looked at again at its old deadline: how many share one look. */
+	/* If a postponed timer is visited again at its old deadline, this many share one visit. */
 	u32 lazy;
 	u32 wheel_flags;	/* of a keyed wheel's config */
 	bool timeouts;		/* it is the library's timeouts */
 	bool linear;		/* finding a timer walks a list, oldest first */
 	bool maps;		/* the first postpone on each page takes a fault */
-	bool pools;		/* heeds loop.pooled */
+	bool pools;		/* it keeps kernel objects if loop.pooled is set */
 	bool no_timers;
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs a workload's turns inside an implementation's event loop. See loop.h. */
 #include <sys/timerfd.h>
 #include <unistd.h>
 

@@ -231,7 +231,7 @@ static void parse(int argc, char **argv)
 		errx(EXIT_USAGE, "only options are taken; try --help");
 }
 
-/* As far as it is allowed. A peer that still runs out says so. */
+/* Raises a limit as far as is allowed. A peer that still runs out says so. */
 static void raise_limit(int resource, rlim_t needed)
 {
 	struct rlimit limit;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads CPU time and memory from /proc. See meter.h. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

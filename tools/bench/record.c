@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints the result of a measurement as one line of text or JSON. */
 #include <stdio.h>
 
 #include "loop.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Arrays, shuffling and the random state that the benchmarks share. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,8 +9,8 @@
 u64 random_state = 1;
 
 /*
- * Zeroed and already faulted in, as the objects that an application keeps its
- * timers in are; and in huge pages where possible, as a wheel's timers are.
+ * Returns memory that is zeroed and faulted in, like the objects in which an application keeps
+ * its timers. It is in huge pages where possible, like a wheel's timers.
  */
 void *resident_array(size_t count, size_t size)
 {

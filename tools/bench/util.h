@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Small helpers of the benchmarks: clocks, error checks, random numbers and arrays. */
 #ifndef BENCH_UTIL_H
 #define BENCH_UTIL_H
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libevent without locks. Timers that share a delay use a common timeout: a queue, not the heap. */
+/*
+ * libevent without locks. Timers that share a delay use a common timeout, which keeps them in
+ * a queue in place of the heap.
+ */
 #include <event2/event.h>
 #include <event2/event_struct.h>
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libuv. A key keeps its handle, so a cancel is spared uv_close() and its pass of the loop. */
+/*
+ * libuv's timers. A key keeps its handle, so a cancel needs no uv_close() and no further turn
+ * of the loop.
+ */
 #include <uv.h>
 
 #include "loop.h"

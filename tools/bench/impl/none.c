@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* No timers at all: what a workload costs by itself, and so the floor under every other figure. */
+/* An implementation with no timers. It shows what a workload costs by itself. */
 #include "poller.h"
 
 static void none_run(const struct burst *burst)

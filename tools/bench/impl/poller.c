@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The plain epoll loop of the implementations that bring no loop of their own. */
 #include <limits.h>
 
 #include "poller.h"
@@ -30,7 +31,7 @@ static int sleep_for(int timeout_ms)
 	return count;
 }
 
-/* A loop with its own sleep, in whole milliseconds like libev's. It watches only the traffic. */
+/* Sleeps until @next, in whole milliseconds as libev does, and watches only the traffic. */
 void poller_drive(u64 next, void (*run_at)(u64 now))
 {
 	u64 left = next > loop.now ? next - loop.now : 0;

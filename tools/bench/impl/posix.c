@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A POSIX timer a timer. Their signals are read in bulk from a signalfd. */
+/* POSIX timers, one for each key. Their signals are read in bulk from a signalfd. */
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>

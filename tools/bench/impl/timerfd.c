@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A timerfd a timer. Edge-triggered epoll saves reading each one that fires. */
+/* Timerfds, one for each key. Edge-triggered epoll saves reading each one that fires. */
 #include <sys/timerfd.h>
 #include <unistd.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens the wheel and reports its counters, for every implementation that uses tickwheel. */
 #include "wheel.h"
 
 struct tickwheel *wheel;

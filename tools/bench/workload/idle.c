@@ -13,10 +13,10 @@ static struct queue fresh, heard, staggered;
 static u32 per_turn;
 
 /*
- * The time between two looks at @sharing lazy timers: the timeout, less the
- * longest silence among them. That is a harmonic number of mean silences.
+ * Returns the time between two visits to @sharing lazy timers. It is the timeout less the
+ * longest silence among them, which is a harmonic number of mean silences.
  */
-static u64 look_interval(u32 sharing)
+static u64 visit_interval(u32 sharing)
 {
 	double longest = 0;
 
@@ -38,16 +38,16 @@ static bool silent(u32 key)
 static void fill(void)
 {
 	u32 lazy = loop.impl->lazy;
-	u64 interval = look_interval(lazy), look = 0;
+	u64 interval = visit_interval(lazy), visit = 0;
 
 	for (u32 key = 0; key < opt.timers; key++) {
 		if (lazy && key % lazy == 0)
-			look = MSEC + random_time(interval);
+			visit = MSEC + random_time(interval);
 		key_flip(key);
 		if (silent(key))
 			queue_push_delay(&staggered, key, MSEC + random_time(TIMEOUT - SILENCE));
 		else if (lazy)
-			queue_push_delay(&staggered, key, look);
+			queue_push_delay(&staggered, key, visit);
 		else
 			queue_push(&fresh, key);
 		if ((key + 1) % TURN_OPS && key + 1 < opt.timers)

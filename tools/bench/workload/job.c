@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs a whole job with steady traffic, and measures its CPU time. See job.h. */
 #include "job.h"
 #include "meter.h"
 #include "spread.h"

@@ -108,7 +108,7 @@ static void run(const char *variant)
 	loop.keys = opt.timers;
 	timeouts = resident_array(opt.timers, sizeof(*timeouts));
 	wheel = wheel_open(TICKWHEEL_KEYED | TICKWHEEL_CLOCK_MANUAL | loop.impl->wheel_flags);
-	/* The loop is not the implementation's, which so has nothing to describe. */
+	/* The study ran a loop of its own, so the implementation has no counters to add. */
 	loop.keys = 0;
 	must_succeed(tickwheel_timeouts_new(wheel, &base), "tickwheel_timeouts_new");
 	burst_before = quickest_burst();

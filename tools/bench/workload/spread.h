@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Arms timers at random times in the future, for the workloads that let them all expire. */
 #ifndef BENCH_SPREAD_H
 #define BENCH_SPREAD_H
 

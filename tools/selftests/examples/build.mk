@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# Rules for the tests of the examples, and for the program in tickwheel(4).
 
 EXAMPLE_SERVER := tools/selftests/examples/server.c
 SELFTEST_PARTS += $(EXAMPLE_SERVER)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local stock
-/* The manual's driven epoll loop. A loop that sleeps too long ends in SIGALRM. */
+/* Tests of the manual's driven epoll loop. SIGALRM ends a loop that sleeps too long. */
 #include <sys/timerfd.h>
 
 #include "probe.h"
@@ -34,7 +34,7 @@ static void open_loop(uint64_t delay_ns)
 	alarm(PATIENCE_MS / 1000);
 }
 
-TEST(it_sleeps_until_a_socket_is_ready_and_then_through_the_delay_that_this_starts)
+TEST(the_loop_sleeps_until_a_socket_is_ready_and_then_until_its_timeout)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 
@@ -49,7 +49,7 @@ TEST(it_sleeps_until_a_socket_is_ready_and_then_through_the_delay_that_this_star
 	alarm(0);
 }
 
-TEST(it_does_not_spin_through_part_of_a_millisecond)
+TEST(the_loop_does_not_spin_through_part_of_a_millisecond)
 {
 	open_loop(0);
 	tickwheel_timeout_repeat(rig.loop, TIMEOUT('a'), MSEC, 2 * MSEC);

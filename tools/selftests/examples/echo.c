@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: stock
-/* The libuv echo server. On the manual clock, the machine's speed cannot decide who is idle. */
+/*
+ * Tests of the libuv echo server. Most use the manual clock, so that the machine's speed
+ * cannot decide which client is idle.
+ */
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -82,7 +85,7 @@ TEST(on_the_real_clock_no_connection_is_closed_early)
 	server_stop(&server);
 }
 
-/* For the rest of the guest's life; by default it takes megabytes to fill a connection. */
+/* By default it takes megabytes to fill a connection. The change lasts until the guest ends. */
 static struct server start_with_small_buffers(int wheel)
 {
 	assert_int_equal(file_write("/proc/sys/net/ipv4/tcp_rmem", "4096 131072 131072"), 0);
@@ -101,7 +104,7 @@ TEST(a_client_that_reads_late_loses_nothing_and_takes_its_timer_along)
 
 	for (size_t i = 0; i < sizeof(block); i++)
 		block[i] = i % 251;
-	/* Until both directions are full, so that the server has had to queue a write. */
+	/* Send until both directions are full, so that the server has had to queue a write. */
 	for (int stalls = 0; stalls < 2; stalls = step < 0 ? stalls + 1 : 0) {
 		size_t at = sent % sizeof(block);
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: host stock
 /*
- * The manual's libuv recipe. It gets a local wheel on a build machine, and the
- * module where it runs with the examples' tests. A stall ends in SIGALRM.
+ * Tests of the manual's libuv recipe. It gets a local wheel on the host, and the module in a
+ * guest. SIGALRM ends a stall.
  */
 #include "recipe-libuv.h"
 #include "wheel.h"
@@ -102,7 +102,7 @@ static void crowd_after(int64_t delay)
 	assert_int_equal(uv_check_start(&check, count_turn), 0);
 	run_loops();
 	assert_int_equal(runs, CROWD);
-	/* It slept, and did not spin. */
+	/* So few turns show that the loop slept, and did not spin. */
 	assert_at_most(turns, 30);
 }
 
@@ -113,7 +113,7 @@ static void crowds(void *arg)
 	crowd_after(0);
 }
 
-TEST(a_thousand_and_one_run_in_order_and_not_early_with_a_delay_or_none)
+TEST(a_thousand_and_one_timeouts_run_in_order_and_not_early)
 {
 	in_child(crowds, NULL);
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # runs: stock
-# The examples that run to their end, and every example's answer to bad arguments.
+# Runs the examples that end by themselves, and gives the servers bad arguments.
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: stock
-/* The request purgatory. */
+/* Tests of the example server whose requests wait until they are completed or time out. */
 #include <sys/socket.h>
 
 #include "server.h"
 
 #define ROUNDS		20
-/* Few enough at a time that no socket buffer overflows. */
+/* So few requests at a time cannot overflow a socket buffer. */
 #define REQUESTS	50
 
 TEST(a_request_completes_before_its_deadline_or_times_out_at_it)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts an example server, and talks to it on the loopback. See server.h. */
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An example server in a child process, and its clients on the loopback. */
+/* Helpers that run an example server in a child process, and its clients on the loopback. */
 #ifndef SELFTEST_EXAMPLES_SERVER_H
 #define SELFTEST_EXAMPLES_SERVER_H
 
@@ -17,7 +17,10 @@ struct server {
 struct server server_start(const char *path, const char *argument, int wheel);
 /* The server must still be running. */
 void server_stop(const struct server *server);
-/* Its next line of output. This and client_receive() share a buffer, and drop the newline. */
+/*
+ * Returns the server's next line of output, without the newline. This and client_receive()
+ * share a buffer.
+ */
 const char *server_line(const struct server *server);
 void await_live_timers(int wheel, uint64_t count);
 

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: stock
-/* The TTL store. It runs on the wall clock, which these cases step instead of sleeping. */
+/*
+ * Tests of the example TTL store. It runs on the wall clock, which the cases step to save
+ * sleeping.
+ */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
@@ -109,7 +112,7 @@ TEST(timers_due_before_during_and_after_a_restart_each_arrive_once)
 
 	assert_ok(kill(server.pid, SIGHUP));
 	assert_string_equal(server_line(&server), "restarted");
-	/* These take the places in the wheel of those that have expired. */
+	/* The new items take the wheel's keys that the expired ones had. */
 	for (int i = 0; i < WINDOW; i++)
 		assert_answer(client, "ok", "set newcomer%d 1", i);
 	assert_answer(client, "value 2", "get key2");

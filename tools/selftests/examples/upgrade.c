@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: stock
-/* The recipe that carries timers over a reload of the module. This reloads the guest's. */
+/* Tests the manual's recipe that carries timers over a reload, by reloading the guest's module. */
 #include "recipe-upgrade.h"
 #include "wheel.h"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
-# Which tests each command picks, and what it does where packages or Debian itself are missing.
+# Tests which tests each make target picks, and what it does without its packages or Debian.
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
-# The harness's judges, on output that must pass and output that must not, and its jobs.
+# Tests that tap.py and faults.awk accept good output and fail bad, and that jobs.sh runs jobs.
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
@@ -71,7 +71,7 @@ log 'a race elsewhere passes' 0 'BUG: KCSAN: data-race in a / b' 'write to 0x1:'
 log 'a race with the module as second access fails' 1 'BUG: KCSAN: data-race in a / b' \
 	'write to 0x1:' ' a+0x1' 'read to 0x1:' ' b+0x1' ' f+0x1 [tickwheel]' ======
 
-# Each of the two waits for the other at the FIFO.
+# Jobs a and b wait for each other at the FIFO, so they pass only if they run side by side.
 mkfifo "$work/meet"
 # shellcheck disable=SC2016 # for the inner shell
 expect 'jobs run side by side, and each has its verdict' '2 passed, 1 failed' "$(JOBS=2 bash -c '
@@ -81,7 +81,7 @@ expect 'jobs run side by side, and each has its verdict' '2 passed, 1 failed' "$
 	job c t one_case t fails false
 	jobs_finish' - "$work/meet" | tools/vm/tap.py | tail -n 1)"
 
-# Not by "expect", which is on trial.
+# This case cannot use "expect", which it tests.
 check 'a script fails by its cases, and goes on after them' test "$(
 	sh -c '. tools/selftests/support/tap.sh; check a false; expect b 1 2; expect c 1 1; finish' |
 		grep -v '^#' | xargs

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Many operations in one ioctl. */
+/* Tests of TICKWHEEL_IOC_BATCH, which runs many operations on ids in one ioctl. */
 #include <limits.h>
 #include <signal.h>
 #include <sys/mman.h>

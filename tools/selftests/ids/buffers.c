@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
-/* Buffers that end too soon, come in pieces, vanish during a call or lie inside the mapping. */
+/*
+ * Tests of an id wheel with awkward user buffers: ones that end too soon, come in pieces,
+ * vanish during a call or lie inside the wheel's own mapping.
+ */
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
@@ -8,9 +11,9 @@
 #include "rival.h"
 
 #define EVENT	sizeof(struct tickwheel_event)
-#define TIMERS	100	/* several of the kernel's chunks */
+#define TIMERS	100	/* enough for the kernel to copy in several chunks */
 
-/* Timers 0 to @count - 1 are due, in that order. */
+/* Makes timers 0 to @count - 1 due, in that order. */
 static void make_due(int fd, uint32_t count)
 {
 	wheel_fill(fd, count, wheel_info(fd).now_ns + 1, MSEC, NULL);
@@ -39,7 +42,10 @@ TEST(a_read_that_faults_at_any_byte_takes_only_whole_events)
 	struct tickwheel_event events[TIMERS];
 	int fd = wheel_open_manual();
 
-	/* Every byte of the first events, then a stride that meets each offset in an event. */
+	/*
+	 * Fault at every byte of the first events, then at a stride that meets each offset in
+	 * an event.
+	 */
 	for (size_t good = 0; good < TIMERS * EVENT; good += good < 2 * EVENT ? 1 : 2 * EVENT + 1) {
 		size_t whole = good / EVENT;
 
@@ -81,7 +87,7 @@ TEST(a_scattered_read_with_a_bad_piece_loses_nothing)
 	}
 }
 
-/* A file whose tail comes and goes, so that a page can vanish between two steps of a call. */
+/* A mapped file that shrinks and grows, so that a page can vanish in the middle of a call. */
 struct flicker {
 	int file;
 	size_t size;
@@ -132,7 +138,7 @@ TEST(a_buffer_that_vanishes_during_a_call_loses_nothing)
 		assert_left(fd, count, TIMERS);
 		cut_short += count < TIMERS;
 
-		/* Only the first is an add: the others are zeroes, and invalid. */
+		/* Only the first operation is an add. The others are zeroes, and so invalid. */
 		flick(&flicker);
 		*ops = OP_ADD();
 		count = wheel_batch(fd, ops, TIMERS);
@@ -144,7 +150,7 @@ TEST(a_buffer_that_vanishes_during_a_call_loses_nothing)
 	note("%" PRIu64 " of %" PRIu64 " reads were cut short", cut_short, calls);
 }
 
-/* A fresh mapping, so that the call itself must fault the wheel's own pages in. */
+/* Maps the wheel afresh, so that the call under test must fault the wheel's own page in. */
 static void *own_page(int fd, size_t index)
 {
 	char *page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
@@ -194,7 +200,10 @@ TEST(a_batch_inside_the_mapping_can_grow_the_wheel)
 
 		for (uint32_t i = 1; i <= count; i++)
 			ops[i] = OP_ADD();
-		/* An add may overwrite operations yet to run, so only the first is sure to. */
+		/*
+		 * An add may overwrite operations that have yet to run, so only the first is
+		 * sure to run.
+		 */
 		assert_int_equal(wheel_batch(fd, fresh + 1, count), count);
 		added = wheel_info(fd).live - total;
 		assert_in_range(added, 1, count);

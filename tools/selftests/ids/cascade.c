@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: stock slow
-/* Ten million timers in one 65 s slot of the default geometry, a tick at a time. */
+/*
+ * Tests that a slot with ten million timers is cascaded evenly. The slot spans 65 s in the
+ * default geometry, and the manual clock crosses it a tick at a time.
+ */
 #include <inttypes.h>
 
 #include "wheel.h"
 
 #define TIMERS		10000000U
 #define SLOT_TICKS	65536U
-/* The first slot of level 2 that is too far for level 1 to hold. */
+/* This tick opens the first slot of level 2 that is too far away for level 1 to hold. */
 #define OPENS		(2 * SLOT_TICKS)
 
 static uint32_t due_in[OPENS + SLOT_TICKS];
 
-/* In deadline order, because random visits are slow on an emulator's TLB. */
+/* The timers are added in deadline order, because random visits are slow on an emulator's TLB. */
 static void fill_slot(int fd)
 {
 	const uint64_t first = OPENS * MSEC, step = SLOT_TICKS * MSEC / TIMERS;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A 32-bit program on a 64-bit kernel. */
+/* Tests that a 32-bit program can use an id wheel on a 64-bit kernel. */
 #include "compat.h"
 #include "wheel.h"
 

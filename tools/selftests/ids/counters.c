@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* The info call and fdinfo, and the costs that their counters show. */
+/* Tests of an id wheel's counters, in the info call and in fdinfo, and of the costs they show. */
 #include "wheel.h"
 
 TEST(new_wheel_has_every_counter_and_reserved_word_zero)
@@ -184,7 +184,7 @@ TEST(fdinfo_agrees_with_the_info_call)
 	int fd = wheel_open(.tick_ns = 2 * MSEC, .slots = 32, .levels = 3, .max_timers = 999);
 	struct tickwheel_info info;
 
-	/* Leave it under backpressure with a lag, and its counters unlike each other. */
+	/* Leave the wheel with an unread event, a lag, and counters that differ from each other. */
 	for (int i = 0; i < 5; i++) {
 		wheel_add(fd, 3 * MSEC, 0);
 		wheel_wait(fd);

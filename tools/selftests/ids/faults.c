@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: debug
 /*
- * Each call is made with its first allocation or user copy failing, then its
- * second, and so on until it has no more. It must give an errno or cope, and
- * leave the wheel whole. The guest's leak check sees to the unwinding.
+ * Tests of an id wheel under fault injection. Each call is made with its first allocation or
+ * user copy failing, then its second, and so on until it has no more. It must give an errno or
+ * cope, and leave the wheel whole. The guest's leak check finds what it fails to free.
  */
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -49,11 +49,11 @@ static void try_setup(int other UNUSED)
 
 TEST(a_failed_set_up_can_be_tried_again)
 {
-	/* A page of entries, a page of cells, and a directory for each. */
+	/* The set-up allocates a page of entries, a page of cells, and a directory for each. */
 	at_each_site(try_setup, .nomem = 4, .fault = 1);
 }
 
-/* The leak check does not follow whole pages, but the cgroup does, to within a batch. */
+/* kmemleak does not track whole pages, so this checks the cgroup's charge, which does. */
 static void repeat_setup(int other UNUSED)
 {
 	struct tickwheel_setup setup = { .slots = 2 };
@@ -81,7 +81,7 @@ TEST(failed_set_ups_leak_no_page)
 
 static void try_growth(int fd)
 {
-	/* Enough for both directories to be outgrown. */
+	/* This many adds outgrow both page directories. */
 	static struct tickwheel_op ops[2100];
 	uint32_t added = 0, last = ARRAY_SIZE(ops) - 1;
 	int ran;
@@ -103,14 +103,17 @@ static void try_growth(int fd)
 		assert_int_equal(ops[i].result, ops[i].id ? 0 : -ENOMEM);
 		added += !ops[i].result;
 	}
-	/* The cancel made room for one, and the second needs the growth that failed. */
+	/* The cancel made room for one timer, and the second needs the growth that failed. */
 	wheel_fill(fd, 2, 0, 0, NULL);
 	assert_holds(fd, added + 2);
 }
 
 TEST(a_batch_that_cannot_grow_the_wheel_still_cancels)
 {
-	/* 14 pages of entries, 8 of cells, 2 directories; it can do without its bounce buffer. */
+	/*
+	 * The batch allocates 14 pages of entries, 8 of cells and 2 directories. It survives a
+	 * failure to allocate its bounce buffer.
+	 */
 	at_each_site(try_growth, .nomem = 24, .fault = 1, .survived = 1);
 }
 
@@ -160,7 +163,7 @@ static void try_refill(int fd)
 	disarm(ran < 0 ? ran : ops[ARRAY_SIZE(ops) - 1].result);
 	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
 		added += !!ops[i].id;
-	/* A trim finds the hole half filled, and then the same growth succeeds. */
+	/* Every other time, a trim finds the hole half filled. The same growth then succeeds. */
 	if (attempts++ % 2)
 		wheel_trim(fd);
 	wheel_fill(fd, ARRAY_SIZE(ops), SEC, 0, NULL);
@@ -170,7 +173,7 @@ static void try_refill(int fd)
 
 TEST(a_hole_that_cannot_be_refilled_can_be_tried_again)
 {
-	/* Five pages of entries and two of cells. */
+	/* The refill allocates five pages of entries and two of cells. */
 	at_each_site(try_refill, .nomem = 7);
 }
 
@@ -233,7 +236,7 @@ TEST(a_failed_copy_loses_no_event)
 	at_each_site(try_read, .fault = 1, .survived = 4);
 }
 
-/* Far from other mappings, so that the fault needs page tables of its own. */
+/* Maps the wheel far from other mappings, so that the fault needs page tables of its own. */
 static long map_and_touch(int fd, struct wheel_map *map)
 {
 	void *far = (void *)(1UL << 45);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
 /*
- * Seeded random ioctls, reads and mappings with awkward values and addresses.
- * Each call must give a documented result, and the wheel must hold exactly the
+ * Fuzzes an id wheel with seeded random ioctls, reads and mappings, which have awkward values
+ * and addresses. Each call must give a documented result, and the wheel must hold exactly the
  * timers that those results imply.
  */
 #include <inttypes.h>
@@ -44,7 +44,7 @@ static uint64_t mostly(uint64_t value)
 	return one_in(12) ? awkward() : value;
 }
 
-/* Room for @size bytes at any alignment, of which only the first *@good can be written. */
+/* Returns room for @size bytes at any alignment. Only the first *@good can be written. */
 static void *place(size_t size, size_t *good)
 {
 	size_t before_end = one_in(6) ? random_below(&rng, size + 1) :
@@ -131,7 +131,7 @@ static void fuzz_ops(void)
 		ops[i] = random_op();
 	memcpy(array, ops, good);
 	whole = good / sizeof(*ops);
-	/* An operation needs room only for its outputs, and the status is a query's alone. */
+	/* An operation needs room only for its outputs, and only a query writes the status. */
 	if (good % sizeof(*ops) >= offsetof(struct tickwheel_op, status))
 		whole += ops[whole].opcode != TICKWHEEL_OP_QUERY;
 	if (count == 1)
@@ -211,7 +211,7 @@ static void fuzz_advance(void)
 		assert_int_equal(wheel_info(fd).now_ns, expected ? before.now_ns : base + ns);
 }
 
-/* Our commands, and near misses of them, with arguments that no command can use. */
+/* Sends our ioctl commands, and near misses of them, with arguments that no command can use. */
 static void fuzz_command(void)
 {
 	static const unsigned int known[] = {
@@ -227,7 +227,7 @@ static void fuzz_command(void)
 	assert_errno(ioctl(fd, command ^ (twist | 1 << _IOC_SIZESHIFT), arg), ENOTTY);
 }
 
-/* The wrappers' own fields: whatever they hold, there is no array at address 0. */
+/* Fuzzes the structs that point to an array. The address is 0, so no call finds an array. */
 static void fuzz_wrapper(void)
 {
 	struct tickwheel_batch batch = {
@@ -290,7 +290,7 @@ static void open_random_wheel(void)
 			.flags = mostly(one_in(2) ? TICKWHEEL_CLOCK_MANUAL : random_below(&rng, 4)),
 		};
 
-		/* These calls are for ids. keys/garbage has the other kind. */
+		/* This fuzzer is for id wheels. keys/garbage covers keyed ones. */
 		setup.flags &= ~TICKWHEEL_KEYED;
 		setup.reserved[random_below(&rng, ARRAY_SIZE(setup.reserved))] = mostly(0);
 		assert_int_equal(wheel_try(fd, random_op()), -EBADFD);
@@ -302,7 +302,7 @@ static void open_random_wheel(void)
 	last_dead = 0;
 }
 
-/* Whatever was done to them, all timers are still there and can still fire. */
+/* Checks that every timer is still there and can still fire, whatever was done to it. */
 static void close_wheel(void)
 {
 	for (size_t i = 0; i < live_count; i++)

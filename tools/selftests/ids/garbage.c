@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
-/* The mapping, misused: touched too far, cut up and moved, or full of garbage. */
+/*
+ * Tests of an id wheel whose mapping is misused: touched too far, cut up and moved, or filled
+ * with garbage.
+ */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -34,7 +37,7 @@ TEST(a_mapping_that_is_split_moved_or_locked_shows_the_same_cells)
 	struct wheel_map whole = wheel_map(fd), cut = wheel_map(fd);
 	char *pages = (char *)cut.cells, *moved = guarded_alloc(3 * page);
 
-	/* Pieces that start and end inside the run of pages that one fault maps. */
+	/* The pieces start and end inside the run of pages that one fault maps. */
 	wheel_fill(fd, 20 * per_page, SEC, 1, NULL);
 	assert_ok(munmap(pages + 2 * page, page));
 	assert_ptr_equal(mremap(pages + 15 * page, 3 * page, 3 * page,
@@ -65,7 +68,10 @@ struct scribbler {
 	uint64_t rng, ids[TIMERS];
 };
 
-/* Noise alone is nearly always centuries away, so most garbage is a well-formed wrong time. */
+/*
+ * Random bits are nearly always a time centuries away, so most of the garbage is a well-formed
+ * wrong time.
+ */
 static void scribble(void *arg)
 {
 	struct scribbler *scribbler = arg;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
 /*
- * Threads of several processes do everything at once to one wheel, and write
- * down what they were told. Afterwards the ledger must show that each timer
- * ended exactly once, by its event or by a cancel, and that none was early.
+ * A stress test of an id wheel. Threads of several processes make every kind of call at once,
+ * and record the results in a ledger. Afterwards the ledger must show that each timer ended
+ * exactly once, by its event or by a cancel, and that none was early.
  */
 #include <inttypes.h>
 
@@ -21,7 +21,7 @@
 
 enum kind { ONE_SHOT, KEPT, PERIODIC };
 
-/* One for each timer; its index is the user_data. */
+/* Each timer has a record, whose index is the timer's user_data. */
 struct record {
 	uint64_t id;		/* 0 until the add has returned */
 	uint64_t deadline;	/* the last that was set with success */
@@ -37,7 +37,7 @@ struct record {
 struct ledger {
 	uint64_t seed, used, postpones, kills;
 	struct record records[RECORDS];
-	/* What a process that is about to be killed hands to the kernel. */
+	/* A process that is about to be killed hands these to the kernel. */
 	struct tickwheel_op victim_ops[BATCH];
 	struct tickwheel_event victim_events[VICTIM_EVENTS];
 	uint64_t victim_ready;
@@ -117,7 +117,7 @@ static uint32_t draft_adds(uint64_t *rng, struct tickwheel_op *ops)
 
 		record->kind = dice <= PERIODIC ? dice : ONE_SHOT;
 		record->deadline = time + random_below(rng, HORIZON);
-		/* However slow the machine, these are still there to be postponed. */
+		/* However slow the machine is, these timers are still there to be postponed. */
 		if (!random_below(rng, 4))
 			record->deadline += HOUR;
 		ops[i] = OP_ADD(.flags = TICKWHEEL_ABSOLUTE, .deadline_ns = record->deadline,
@@ -227,7 +227,7 @@ static void do_list(uint64_t *rng)
 	}
 }
 
-/* A descriptor and a mapping come and go, and take nothing with them. */
+/* Opens and closes a descriptor and a mapping, which must not affect any timer. */
 static void do_visit(uint64_t *rng)
 {
 	int copy = dup(fd);

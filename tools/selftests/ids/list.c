@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Listing timers by cursor. */
+/* Tests of TICKWHEEL_IOC_LIST, which lists a wheel's timers from a cursor. */
 #include <limits.h>
 #include <sys/mman.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* The loop layer. */
+/* Tests of the library's tickwheel_loop calls, which buffer events and run callbacks for ids. */
 #include "fixture.h"
 
 #define MODEL_TIMERS	1100
@@ -98,7 +98,7 @@ CALLBACK(cancel_other)
 	assert_int_equal(tickwheel_loop_cancel(loop, *(uint64_t *)arg), 0);
 }
 
-TEST(of_two_that_are_due_together_one_cancels_the_other)
+TEST(a_callback_can_cancel_a_timer_that_is_due_with_it)
 {
 	uint64_t a, b;
 

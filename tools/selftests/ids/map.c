@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* The mapped deadlines: their layout, and postponing through them. */
+/* Tests of an id wheel's mapped deadlines: their layout, and postponing through them. */
 #include "wheel.h"
 
 static int fd;
@@ -132,7 +132,7 @@ TEST(reset_overrides_a_postpone)
 	wheel_expect_at(fd, id, 2 * SEC);
 }
 
-TEST(only_a_pending_one_shot_is_open)
+TEST(only_a_pending_one_shot_can_be_postponed_in_the_mapping)
 {
 	struct tickwheel_op closed[] = {
 		OP_ADD(.flags = TICKWHEEL_KEEP),		/* idle */
@@ -154,7 +154,7 @@ TEST(only_a_pending_one_shot_is_open)
 	assert_true(wheel_postpone(map, closed[0].id, HOUR));
 }
 
-/* Or a swap that stalled across the reuse of its cell would move another timer. */
+/* Otherwise a swap that stalled across the reuse of its cell would move another timer. */
 TEST(next_occupant_with_the_same_deadline_has_another_word)
 {
 	struct tickwheel_cell *cell;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The mapped postpone protocol on one cell: the kernel against threads that
+ * A Spin model of a mapped postpone on one cell. The kernel races threads that
  * may stall anywhere and may hold dead ids. Each access to the cell is a step
  * of its own. Memory is sequentially consistent here, which the protocol's
  * acquire and release accesses provide for the word and the tag.
@@ -35,8 +35,8 @@ byte word, tag;
 mtype state = FREE;
 byte occupant, now, filed;
 
-/* The observer's: the newest id handed out, and the deadline last promised for it. */
-byte issued, promised;
+/* The assertions use these: the newest id handed out, and the deadline last accepted for it. */
+byte issued, accepted;
 
 inline pick(time, one, other)
 {
@@ -51,7 +51,7 @@ inline store(next, time)
 	d_step {
 		word = ENCODE(occupant, (next == PENDING -> time : time | CLOSED));
 		state = next;
-		promised = time
+		accepted = time
 	}
 }
 
@@ -91,7 +91,7 @@ inline release()
 
 inline fire()
 {
-	assert(promised <= now);	/* never early */
+	assert(accepted <= now);	/* never early */
 	word = ENCODE(occupant, seen | CLOSED);
 	state = DUE
 }
@@ -132,7 +132,7 @@ end:	do
 	   :: now < END -> now++
 	   fi;
 	   d_step {
-		assert(!FILED || filed <= promised);	/* never late, so never lost */
+		assert(!FILED || filed <= accepted);	/* never late, so never lost */
 		new = 0;	/* forgetting what is dead saves states */
 		seen = 0;
 		filed = (FILED -> filed : 0)
@@ -170,9 +170,9 @@ again:
 			:: else ->
 				assert(id == occupant);		/* a dead id reaches no other timer */
 				assert(state == PENDING);	/* success is final */
-				assert(new >= promised);	/* and only ever postpones */
+				assert(new >= accepted);	/* and only ever postpones */
 				word = ENCODE(id, new);
-				promised = new
+				accepted = new
 			fi
 		fi
 	};

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host slow
-# Searches every state of model.pml, then shows that each safeguard is needed.
+# Checks every state of the postpone protocol in model.pml, and that each safeguard is needed.
 # needs: spin
 set -euo pipefail
 
@@ -28,7 +28,7 @@ check "without the tag check, a dead id moves the next occupant" \
 check "with the tag loaded before the word, a dead id moves the next occupant" \
 	finds "violated (id==occupant)" -DTAG_FIRST
 check "without the kernel's swap, a postponed timer fires early" \
-	finds "violated (promised<=now)" -DNO_KERNEL_SWAP
+	finds "violated (accepted<=now)" -DNO_KERNEL_SWAP
 check "without filing an earlier deadline again, a timer is late" \
-	finds "(filed<=promised)" -DNO_REFILE
+	finds "(filed<=accepted)" -DNO_REFILE
 finish

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Periodic timers: phase and counts. */
+/* Tests that a periodic id keeps its phase and counts the periods that it missed. */
 #include "wheel.h"
 
 static uint64_t add_periodic(int fd, uint64_t period)

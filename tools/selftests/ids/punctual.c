@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: icount
-/* Upper bounds on lateness, which hold only where time is counted in instructions. */
+/*
+ * Tests of how late an id may be. The limits hold only in a guest that counts time in
+ * instructions.
+ */
 #include <inttypes.h>
 
 #include "wheel.h"
 
 #define CROWD	1000000
-/* From the tick to the reader's return, in instructions. */
+/* The reader must return within this many instructions of the tick. */
 #define SLACK	(500 * USEC)
 
 /* Waits for the next event and checks that it came at its tick of 1 ms. */
@@ -93,7 +96,7 @@ static void read_crowd(void *fd)
 		assert_true(wheel_readable(*(int *)fd, PATIENCE_MS));
 }
 
-/* The crowd is visited twice: once to find it postponed, and once to fire it. */
+/* Each of the million timers is visited twice: to find it postponed, and to fire it. */
 static void probe_beside_crowd(uint32_t levels)
 {
 	static uint64_t ids[CROWD];

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
-/* Two sides aimed at one narrow window, over and over. */
+/* Tests of races on an id wheel. In each, two processes aim at one narrow window many times. */
 #include <inttypes.h>
 #include <sys/mman.h>
 
@@ -62,7 +62,10 @@ static void duel_stop(struct duel *duel, struct rival *rival)
 	wheel_unmap(duel->map);
 }
 
-/* A nanosecond at a time keeps the timers in their tick and their words always changing. */
+/*
+ * Postpones by a nanosecond at a time, so the timers stay in their tick while their words keep
+ * changing.
+ */
 static void creep(struct duel *duel)
 {
 	for (uint64_t next = duel->deadline + 1, moved = 1; moved && next % SEC; next++) {
@@ -76,7 +79,7 @@ static void creep(struct duel *duel)
 	}
 }
 
-/* With no cascade or round to make, each visit that found no event lost its swap. */
+/* These wheels never cascade, so each visit that made no event lost its swap to a postpone. */
 static uint64_t swaps_lost(int fd)
 {
 	struct tickwheel_info info = wheel_info(fd);
@@ -150,7 +153,7 @@ TEST(a_postpone_that_races_with_reuse_never_moves_the_next_occupant)
 	duel_stop(duel, rival);
 }
 
-/* Always at one of the events that the reader is about to take. */
+/* Keeps cancelling one of the timers whose events the reader is about to take. */
 static void cancel_at_head(struct duel *duel)
 {
 	for (uint64_t turn = 0, i; (i = load(duel->head) + turn % 3) < TIMERS; turn++) {
@@ -202,7 +205,7 @@ static void cancel_one(struct duel *duel)
 	assert_int_equal(wheel_cancel(duel->fd, duel->id), 0);
 }
 
-/* poll() works only for a wheel that is throttled, so only the hrtimer can end the wait. */
+/* poll() does a wheel's work only if it is throttled, so only the hrtimer can end this wait. */
 TEST(a_cancel_that_races_with_the_hrtimer_leaves_the_wheel_running)
 {
 	struct duel *duel = duel_on(wheel_open(.tick_ns = 10 * USEC));
@@ -272,7 +275,7 @@ TEST(step_back_during_an_expiry_does_not_spin_the_hrtimer)
 		step_wall_clock(-HOUR);
 		sleep_ns(20 * MSEC);
 
-		/* An expiry finds a timer or moves one down a level, but for the step's own few. */
+		/* Each expiry makes a visit, except for the few that the step itself causes. */
 		for (int i = 0; i < STEPPED_WHEELS; i++) {
 			struct tickwheel_info info = wheel_info(fds[i]);
 

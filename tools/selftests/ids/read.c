@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* read(): sizes, backlogs, blocking and signals. */
+/* Tests of read() on an id wheel: buffer sizes, backlogs, blocking and signals. */
 #include <signal.h>
 #include <sys/uio.h>
 
@@ -8,7 +8,7 @@
 
 #define EVENT_SIZE sizeof(struct tickwheel_event)
 
-/* Events with user_data 0 to @count - 1 are waiting, in that order. */
+/* Opens a wheel on which events with user_data 0 to @count - 1 are waiting, in that order. */
 static int open_with_events(uint32_t count)
 {
 	int fd = wheel_open_manual();
@@ -64,7 +64,7 @@ TEST(nothing_due_gives_eagain_under_o_nonblock_or_rwf_nowait)
 	assert_int_equal(preadv2(fd, &part, 1, -1, RWF_NOWAIT), EVENT_SIZE);
 }
 
-/* Keeps two events waiting, and takes one. */
+/* Adds a timer and takes an event, so that the backlog keeps its size. */
 static struct tickwheel_event churn(int fd, uint64_t delay)
 {
 	wheel_add(fd, delay, 0);
@@ -101,7 +101,7 @@ static void cascade_behind_backlog(uint32_t backlog, uint64_t delay)
 		wheel_fill(fd, 1000, opens + slot - MSEC, 0, NULL);
 	} while (clock_ns(CLOCK_MONOTONIC) >= opens - slot);
 
-	/* None of the slot is due in the period before it opens, yet reads must work on it. */
+	/* No timer of the slot is due before the slot opens, yet reads must cascade it ahead. */
 	while (clock_ns(CLOCK_MONOTONIC) < opens - slot + MSEC) {
 		churn(fd, delay);
 		sleep_ns(10 * MSEC);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Resets, singly and in batches: which take the mapping, and that it makes no difference. */
+/*
+ * Tests of the library's resets, singly and in batches: which of them use the mapping in place
+ * of an ioctl, and that the result is the same either way.
+ */
 #include <sched.h>
 
 #include "fixture.h"
@@ -28,7 +31,7 @@ TEST(a_postpone_makes_no_call_and_fires_at_the_new_time)
 	handle_expect_at(tw, id, 2500 * MSEC);
 }
 
-TEST(every_other_reset_is_one_ioctl)
+TEST(a_reset_that_is_no_plain_postpone_makes_one_ioctl)
 {
 	struct tickwheel *tw = handle_open_manual();
 	uint64_t id = handle_add(tw, HOUR);
@@ -102,14 +105,14 @@ TEST(the_fast_path_follows_a_wheel_that_grows)
 	assert_costs(tickwheel_reset(tw, ids[MANY - 1], HOUR, 0, TICKWHEEL_ABSOLUTE), 0, 0);
 }
 
-/* The last timer is out of the mapping's reach; the first costs @calls. */
+/* Resetting the first timer costs @calls ioctls. The last one lies beyond the mapping. */
 static void check_fallback(struct tickwheel *tw, unsigned long calls)
 {
 	fill(tw);
 	assert_costs(tickwheel_reset(tw, ids[0], HOUR, 0, 0), 0, calls);
 	assert_costs(tickwheel_reset(tw, ids[MANY - 1], HOUR, 0, TICKWHEEL_ABSOLUTE), 0, 1);
 	assert_int_equal(handle_deadline(tw, ids[MANY - 1]), HOUR);
-	/* What lies past the mapping is somebody's memory, so a stray access would not show. */
+	/* Other memory may follow the mapping, so a stray access there would not fault. */
 	assert_at_most(twl_map_view(tw).reach * sizeof(struct tickwheel_cell), tw->map_size);
 	assert_int_equal(tickwheel_postpone(tw, ids, MANY, 2 * HOUR, 0), MANY);
 	handle_advance(tw, 2 * HOUR - 1);
@@ -185,7 +188,10 @@ static void postpone_in_namespace(void *tw)
 	assert_int_equal(tickwheel_reset(tw, id, TICKWHEEL_NEVER, 0, TICKWHEEL_ABSOLUTE), 0);
 	assert_int_equal(handle_deadline(tw, id), TICKWHEEL_NEVER);
 
-	/* Before the host booted, if the offset is positive: that must not wrap to the future. */
+	/*
+	 * With a positive offset this time is before the host booted. It must not wrap to the
+	 * future.
+	 */
 	assert_int_equal(tickwheel_reset(tw, handle_add(tw, HOUR), 1, 0, TICKWHEEL_ABSOLUTE), 0);
 	assert_int_equal(handle_drain(tw), 1);
 }

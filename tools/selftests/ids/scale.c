@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: stock slow
-/* Ten million timers over a minute, on one descriptor and the real hrtimer. */
+/* Tests ten million ids that come due over a minute, on one descriptor and the real hrtimer. */
 #include <inttypes.h>
 
 #include "wheel.h"
@@ -8,7 +8,7 @@
 #define TIMERS	10000000U
 #define CHUNK	1000U
 #define SPREAD	(60 * SEC)
-/* Order is promised only for a deadline that is still ahead when it is set. */
+/* Order is guaranteed only for a deadline that is still ahead when it is set. */
 #define MARGIN	(5 * SEC)
 
 enum fate { LEFT_ALONE, POSTPONED, CANCELLED, FATES };
@@ -21,7 +21,7 @@ static struct {
 
 static uint64_t seed, end;
 
-/* Somewhere in what is left of the minute, and not before @earliest. */
+/* Returns a time in what is left of the minute, and not before @earliest. */
 static uint64_t random_deadline(uint64_t earliest)
 {
 	return earliest + (earliest < end ? random_below(&seed, end - earliest) : 0);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* When a timer is due, and where it waits. KUnit tries the other geometries. */
+/* Tests of when an id is due, and in which slot it waits. KUnit tries other geometries. */
 #include "wheel.h"
 
 static void assert_place(int fd, uint64_t id, int level, uint32_t slot, uint64_t rounds)
@@ -55,7 +55,7 @@ TEST(huge_deadlines_saturate_to_never)
 			assert_place(fd, ids[k], 0, 0, 0);
 		}
 	}
-	/* Its tick lies beyond the end of time. */
+	/* This deadline's tick lies beyond the last time that the clock can show. */
 	wheel_add_at(fd, TICKWHEEL_NEVER - 1, 0);
 	wheel_advance_to(fd, TICKWHEEL_NEVER - 1);
 	assert_silent(fd);

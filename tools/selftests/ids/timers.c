@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* One timer's life: add, reset, cancel and query in each state; ids; the cap. */
+/* Tests of add, reset, cancel and query on an id in each state, of dead ids, and of the cap. */
 #include "wheel.h"
 
 static uint64_t add_kept(int fd, uint64_t delay)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* The tracepoints, through tracefs. */
+/* Tests of an id wheel's tracepoints, which are read through tracefs. */
 #include "trace.h"
 
 TEST(each_step_of_a_timers_life_is_traced_for_the_filtered_wheel)

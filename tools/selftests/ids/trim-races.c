@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
-/* Trims of an id wheel beside everything that uses its pages. KASAN sees to the freed ones. */
+/*
+ * Races trims of an id wheel against everything that uses its pages. KASAN reports any use of
+ * a freed page.
+ */
 #include <inttypes.h>
 
 #include "rival.h"
 
-/* Several pages of entries and of cells. */
+/* These fill several pages of entries and of cells. */
 #define TIMERS	1500
 
 struct table {
@@ -24,7 +27,7 @@ static void trim(void *arg)
 		bump(table->shrunk, 1);
 }
 
-/* Live and dead ids alike, to a time that the case's own postpones pass. */
+/* Postpones live and dead ids alike, to a time before that of the case's own postpones. */
 static void postpone_all(void *arg)
 {
 	struct table *table = arg;
@@ -75,7 +78,10 @@ TEST(trims_race_with_adds_cancels_and_mapped_postpones)
 	note("%" PRIu64 " trims gave memory back", table->shrunk);
 	assert_at_least(table->shrunk, 1);
 
-	/* No entry fell off the free list: it needs a page more than a new wheel, at most. */
+	/*
+	 * If no entry fell off the free list, the wheel needs at most a page more than a new
+	 * one.
+	 */
 	wheel_fill(table->fd, 2 * TIMERS, SEC, 0, NULL);
 	full = wheel_info(table->fd).memory_bytes;
 	wheel_advance(table->fd, 4 * HOUR);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Giving an id wheel's memory back. */
+/* Tests of trimming an id wheel, which gives its unused memory back. */
 #include "wheel.h"
 
 #define TIMERS	20000
-/* An entry and a cell. */
+/* A timer takes an entry and a cell. */
 #define TIMER_BYTES	44
 
 static uint64_t ids[TIMERS];
@@ -21,7 +21,7 @@ static void cancel_all_but_every(int fd, uint32_t nth)
 	wheel_do_all(fd, ops, count);
 }
 
-/* A wheel that had TIMERS timers, of which every @nth is left, or none. */
+/* Opens a wheel with TIMERS timers, and cancels all but every @nth, or all if @nth is 0. */
 static int open_thinned(uint32_t nth, struct wheel_map *map)
 {
 	int fd = wheel_open_manual();
@@ -53,7 +53,7 @@ TEST(scattered_survivors_keep_only_their_own_pages_and_their_deadlines)
 	struct wheel_map map;
 	int fd = open_thinned(nth, &map);
 
-	/* A page of entries, and the one or two pages of their cells. */
+	/* Each survivor keeps a page of entries, and the one or two pages of their cells. */
 	assert_at_most(wheel_trim(fd), fresh + (7 + 3 * TIMERS / nth) * getpagesize());
 	for (uint32_t i = 0; i < TIMERS; i += nth) {
 		assert_int_equal(wheel_query(fd, ids[i]).deadline_ns, 2 * SEC + i * MSEC);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Keys on the running clocks, across steps of real time, and in time namespaces. */
+/* Tests of keys on the running clocks, across steps of real time, and in time namespaces. */
 #include "keyed.h"
 
 #define MONOTONIC_AHEAD	(-(int64_t)(900 * MSEC))
@@ -93,8 +93,11 @@ TEST(keys_not_yet_offered_wait_for_the_clock_again_after_a_step_back)
 		assert_true(wheel_readable(wheel.fd, PATIENCE_MS));
 }
 
-/* Two quick kicks make the wheel promise to look at the next tick, which the step takes away. */
-TEST(step_back_after_a_promise_to_look_forgets_no_key)
+/*
+ * After two quick kicks the wheel plans a scan for the next tick. The step back moves that
+ * tick far away.
+ */
+TEST(step_back_before_a_planned_scan_forgets_no_key)
 {
 	struct keyed wheel = keyed_open(.flags = TICKWHEEL_CLOCK_REALTIME, .tick_ns = 200 * MSEC);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A 32-bit program that shares a keyed wheel with a 64-bit one. */
+/* Tests that a 32-bit program can share a keyed wheel with a 64-bit one. */
 #include "compat.h"
 #include "keyed.h"
 

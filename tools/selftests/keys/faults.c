@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: debug
-/* A keyed wheel's calls and page faults, with each allocation or user copy failing in turn. */
+/*
+ * Tests of a keyed wheel's calls and page faults under fault injection, with each allocation
+ * or user copy failing in turn.
+ */
 #include "keyed.h"
 #include "sweep.h"
 
 #define KEYS	100
-/* Its line and its first two marks are on pages that nothing else touches. */
+/* This key's line and its first two marks are on pages that nothing else touches. */
 #define FAR_KEY	16000000
 
 static void try_setup(int other UNUSED)
@@ -40,7 +43,7 @@ static void try_first_touch(int other UNUSED)
 
 TEST(a_set_whose_page_fault_finds_no_memory_tries_again)
 {
-	/* A page of lines, their links, and a page of marks. */
+	/* The set needs a page of lines, their links, and a page of marks. */
 	at_each_site(try_first_touch, .survived = 3);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
-/* Garbage in each region of a keyed wheel's mapping, while the library uses the wheel. */
+/* Tests of a keyed wheel whose mapping gets garbage in each region while the library uses it. */
 #include <tickwheel.h>
 
 #include "keyed.h"
@@ -17,7 +17,10 @@ struct scribbler {
 	uint64_t rng;
 };
 
-/* Noise alone is nearly always centuries away, so most garbage is a well-formed wrong time. */
+/*
+ * Random bits are nearly always a time centuries away, so most of the garbage is a well-formed
+ * wrong time.
+ */
 static uint64_t garbage(uint64_t *rng)
 {
 	uint64_t noise = random_next(rng), now = clock_ns(CLOCK_MONOTONIC);
@@ -84,7 +87,7 @@ static void use(struct tickwheel *tw, uint64_t *rng)
 		assert_int_equal(tickwheel_key_rescan(tw), 0);
 }
 
-/* Once the garbage has stopped, a rescan makes a working wheel of it. */
+/* Once the garbage has stopped, a rescan must make the wheel work again. */
 static void assert_recovers(struct tickwheel *tw)
 {
 	struct tickwheel_ticket tickets[64];

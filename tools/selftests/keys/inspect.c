@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A keyed wheel's counters, fdinfo and listing. */
+/* Tests of a keyed wheel's counters, fdinfo and listing. */
 #include "keyed.h"
 
 #define KEYS 600
@@ -118,7 +118,7 @@ TEST(key_that_keeps_a_deadline_is_listed_exactly_once)
 			for (int at = 0; at < count; at++)
 				seen[i] += timers[at].id == i * i;
 		}
-		/* Even ones only move; odd ones come and go, and so do their pages. */
+		/* Even keys only move. Odd ones come and go, and so do their pages. */
 		keyed_set(&wheel, other * other, other % 2 ? TICKWHEEL_NEVER : SEC);
 		keyed_trim(&wheel);
 	} while (count == ARRAY_SIZE(timers));

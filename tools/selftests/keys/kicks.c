@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* When a set must kick, what wakes the reader, and what a rescan brings back. */
+/*
+ * Tests of when setting a key must kick the wheel, what wakes the reader, and what a rescan
+ * brings back.
+ */
 #include "keyed.h"
 
 #define KEYS 100000
@@ -30,7 +33,7 @@ TEST(set_kicks_only_a_wheel_that_would_sleep_past_it)
 	assert_int_equal(kicks(&wheel), 2);
 }
 
-TEST(like_timeouts_kick_once_for_hundreds_of_lines_and_postpones_never)
+TEST(equal_timeouts_kick_once_for_hundreds_of_lines_and_postpones_never)
 {
 	struct keyed wheel = keyed_open_manual();
 	uint64_t before;
@@ -67,7 +70,7 @@ TEST(postponed_and_cleared_keys_do_not_wake_the_reader)
 		keyed_set(&wheel, key, key % 2 ? first + HOUR : TICKWHEEL_NEVER);
 	visits = wheel_info(wheel.fd).visits;
 
-	/* A step brings the old deadlines round without a race against them. */
+	/* Stepping the clock reaches the old deadlines, so the sets above need not race them. */
 	step_wall_clock(HOUR + SEC);
 	assert_eventually(wheel_info(wheel.fd).visits >= visits + 50);
 	step_wall_clock(-HOUR - SEC);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
 /*
- * Threads in several processes race the library's set, clear and claim on a few
- * lines. Each deadline that is ever stored is unique, and a ledger counts who
- * took it out again.
+ * A stress test of keys. Threads and signal handlers, in several processes if the wheel is in
+ * the kernel, race the library's set, clear and claim on a few lines. Each deadline that is
+ * ever stored is unique, and a ledger counts who took it out again.
  */
 #include <inttypes.h>
 #include <pthread.h>
@@ -27,14 +27,14 @@ struct ledger {
 		uint32_t key;
 		uint8_t stored, claimed;
 	} entries[ENTRIES];
-	/* Deadlines that went into each key, less those that were taken out. */
+	/* This counts the deadlines that went into each key, less those that were taken out. */
 	int64_t balance[KEYS];
 };
 
 static struct ledger *ledger;
 static struct tickwheel *tw;
 
-/* Three keys to a line, four lines to a page, and pages far apart. */
+/* The keys lie three to a line and four lines to a page, and the pages are far apart. */
 static uint32_t key_of(uint32_t index)
 {
 	return index / 12 * PAGE_GAP + index % 12 * 5;
@@ -50,7 +50,10 @@ static struct entry *entry_of(uint64_t deadline)
 	return &ledger->entries[deadline % ENTRIES];
 }
 
-/* The entry is written plainly: the calls' own ordering has to carry it to the winner. */
+/*
+ * The entry is written with a plain store, so only the calls' own ordering makes it visible to
+ * the winner.
+ */
 static uint64_t issue(uint32_t key, uint64_t *rng)
 {
 	uint64_t time = tickwheel_now(tw) - MSEC + random_below(rng, 3 * MSEC);
@@ -131,7 +134,7 @@ static void *race(void *arg UNUSED)
 	uint64_t rng = bump(ledger->rng, 1ULL << 40);
 
 	for (int i = 0; i < 1500; i++) {
-		/* Not periodic, or on a slow machine the handlers would be all that runs. */
+		/* The alarm is not periodic, or on a slow machine only the handlers would run. */
 		if (i % 32 == 0)
 			ualarm(1 + random_below(&rng, 200), 0);
 		act(&rng);
@@ -156,7 +159,7 @@ static void run_threads(void *arg UNUSED)
 	signal(SIGALRM, set_in_handler);
 	for (int i = 0; i < THREADS; i++)
 		assert_int_equal(pthread_create(&threads[i], NULL, race, NULL), 0);
-	/* Or this thread would take them all, and none would land inside a call. */
+	/* Otherwise this thread would take every signal, and none would land inside a call. */
 	sigemptyset(&alarm_only);
 	sigaddset(&alarm_only, SIGALRM);
 	assert_int_equal(pthread_sigmask(SIG_BLOCK, &alarm_only, NULL), 0);
@@ -176,7 +179,7 @@ static int64_t outstanding(void)
 	return total;
 }
 
-/* Nobody died, so what is left must be offered without a rescan. */
+/* No process died, so the deadlines that are left must be offered without a rescan. */
 static void settle(void)
 {
 	struct tickwheel_ticket ticket;
@@ -222,13 +225,13 @@ TEST(each_deadline_has_exactly_one_winner)
 
 static void kick_often(void *arg UNUSED)
 {
-	/* An overdue neighbour brings the kernel to the same line, again and again. */
+	/* An overdue key in the same line makes the kernel visit that line again and again. */
 	tickwheel_key_set(tw, 1, 0);
 	tickwheel_key_clear(tw, 1);
 	assert_ok(ioctl(tickwheel_fd(tw), TICKWHEEL_IOC_RING, 0));
 }
 
-/* In the ledger a later set can hide a lost one. Here each is the only chance of its ticket. */
+/* In the ledger a later set can hide a lost one. Here each set must bring its own ticket. */
 TEST(a_set_that_races_a_visit_is_never_missed)
 {
 	uint64_t rng = random_seed();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Keys in one thread: set, clear, get, tickets and claims. */
+/* Tests of the library's calls on keys, in one thread: set, clear, get, wait and claim. */
 #include "fixture.h"
 
 #define NEVER	TICKWHEEL_NEVER

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* What a keyed wheel's memory costs, who pays, and what a trim gives back. */
+/* Tests of how much memory a keyed wheel takes, and what a trim gives back. */
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -54,7 +54,10 @@ TEST(trim_keeps_every_page_that_has_a_deadline)
 	uint64_t empty = memory(&wheel);
 
 	keyed_fill(&wheel, KEYS, SEC, MSEC);
-	/* The first is due and offered, the second only due, and the rest wait. */
+	/*
+	 * Of the keys that stay, the first will be offered, the second only due, and the rest
+	 * wait.
+	 */
 	for (uint32_t key = 0; key < KEYS; key++) {
 		if (key % 50000)
 			keyed_clear(&wheel, key);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The keyed protocol: set, mark, kick and claim as the uapi header gives them,
- * against the rounds and visits of module/core/keys.c and marks.c. There are two
+ * A Spin model of the keyed protocol. It runs set, mark, kick and claim, as the uapi
+ * header gives them, against the scans and visits of module/core/keys. There are two
  * setters. The first may stop for good at any step, and a rescan may follow.
  *
  * Each agent's stores wait in a buffer of its own, and reach memory in order at
@@ -9,13 +9,13 @@
  *
  *   a setter's     orders                 the kernel's      orders
  *   swap_barrier   deadline, then bound   visit_barrier     bound and mark, then deadlines
- *   mark_barrier   a level, then above    pass_barrier      a level, then below
+ *   mark_barrier   a level, then above    scan_barrier      a level, then below
  *   top_barrier    top, then next_look    publish_barrier   next_look, then top
  *
  * Four more safeguards can be taken out:
  *
  *   every_level    a marker goes on past a mark that it finds
- *   clock_first    the cursor stops at the time that was read before the pass
+ *   clock_first    the cursor stops at the time that was read before the scan
  *   afresh_visit   a marked line's old bound is ignored
  *   rescan_sweep   a rescan visits every line
  *
@@ -31,7 +31,7 @@
  *   KILL      1 if the first setter may be killed, and a rescan follow
  *   REALTIME  1 for the clock that may step back
  */
-hidden byte swap_barrier, mark_barrier, top_barrier, visit_barrier, pass_barrier, publish_barrier;
+hidden byte swap_barrier, mark_barrier, top_barrier, visit_barrier, scan_barrier, publish_barrier;
 hidden byte every_level, clock_first, afresh_visit, rescan_sweep;
 hidden byte KEY, CUT, KILL, REALTIME;
 
@@ -42,7 +42,7 @@ c_code {
 	static void choose(void)
 	{
 		KEEP(swap_barrier); KEEP(mark_barrier); KEEP(top_barrier);
-		KEEP(visit_barrier); KEEP(pass_barrier); KEEP(publish_barrier);
+		KEEP(visit_barrier); KEEP(scan_barrier); KEEP(publish_barrier);
 		KEEP(every_level); KEEP(clock_first); KEEP(afresh_visit); KEEP(rescan_sweep);
 		TAKE(KEY); TAKE(CUT); TAKE(KILL); TAKE(REALTIME);
 	}
@@ -57,7 +57,7 @@ c_code {
 #define BOUND(line)	(3 + (line))
 #define MARK(line)	(5 + (line))
 #define TOP		7
-#define NEXT_LOOK	8
+#define NEXT_SCAN	8
 byte memory[9] = { NEVER, NEVER, NEVER, NEVER, NEVER, 0, 0, 0, NEVER };
 
 /* The store buffers, of the setters and then the kernel. */
@@ -70,11 +70,11 @@ hidden byte i;
 bool chosen, stepped, dead, kicking[2];
 
 /* Private to the kernel. */
-byte tick, cursor, horizon, look = NEVER, armed = NEVER, filed[2] = NEVER;
-bool passing, asked, rescan, due;
+byte tick, cursor, scan_time, planned = NEVER, armed = NEVER, filed[2] = NEVER;
+bool scanning, asked, rescan, due;
 bool asleep = true;		/* only its hrtimer or a kick will run it again */
 
-/* The observer's, for each key. */
+/* The assertions use these, which have an entry for each key. */
 byte deadline[3] = NEVER;	/* the last one stored */
 byte writer[3];			/* 1 + the setter that has yet to finish with it */
 bool offered[3];		/* a ticket has been made for it */
@@ -174,7 +174,7 @@ inline announce()
 			fi
 		};
 		d_step { mark(TOP, top_barrier) };
-		d_step { load(me, NEXT_LOOK, seen); kicking[me] = time < seen; seen = 0 }
+		d_step { load(me, NEXT_SCAN, seen); kicking[me] = time < seen; seen = 0 }
 	:: else
 	fi
 }
@@ -214,14 +214,14 @@ active proctype hardware()
 	od
 }
 
-/* The kernel. The inlines are named after the functions of module/core. */
+/* The kernel. The inlines follow the functions of module/core/keys. */
 
 #define FILED		MIN(filed[0], filed[1])
-#define NEXT_TICK	(passing || asked -> horizon : MIN(FILED, look))
+#define NEXT_TICK	(scanning || asked -> scan_time : MIN(FILED, planned))
 #define BEHIND		(NEXT_TICK <= tick)
-#define WORK_LEFT	(BEHIND || cursor < horizon)
+#define WORK_LEFT	(BEHIND || cursor < scan_time)
 
-inline scan(key)
+inline check_key(key)
 {
 	load(KERNEL, WORD(key), seen);
 	if
@@ -246,10 +246,10 @@ inline line_visit(afresh)
 		next = NEVER;
 		store(KERNEL, BOUND(line), NEVER, visit_barrier)
 	};
-	d_step { scan(2 * line) };
+	d_step { check_key(2 * line) };
 	d_step {
 		if
-		:: line == 0 -> scan(1)
+		:: line == 0 -> check_key(1)
 		:: else
 		fi;
 		if
@@ -262,13 +262,13 @@ inline line_visit(afresh)
 }
 
 /* A rescan's sweep, and then the marks. @sweep and @pending have a bit for each line. */
-inline keys_pass()
+inline keys_scan()
 {
 	if
 	:: d_step { sweep -> line = !(sweep & 1); sweep = sweep & (sweep - 1) };
 	   line_visit(true)
 	:: d_step { !sweep && root -> root = false; load(KERNEL, TOP, top) }
-	:: d_step { !sweep && top -> top = false; store(KERNEL, TOP, 0, pass_barrier) };
+	:: d_step { !sweep && top -> top = false; store(KERNEL, TOP, 0, scan_barrier) };
 	   d_step { load(KERNEL, MARK(0), pending) };
 	   d_step { load(KERNEL, MARK(1), seen); pending = pending | seen << 1; seen = 0 }
 	:: d_step {
@@ -280,58 +280,58 @@ inline keys_pass()
 	   line_visit(true)
 	:: d_step {
 		!sweep && !root && !top && !pending;
-		passing = false;
+		scanning = false;
 		tick = (clock_first -> tick : END);
-		horizon = (clock_first -> horizon : END)
+		scan_time = (clock_first -> scan_time : END)
 	   }
 	fi
 }
 
 inline keys_begin_round()
 {
-	horizon = tick;
-	look = (look <= tick -> NEVER : look);
+	scan_time = tick;
+	planned = (planned <= tick -> NEVER : planned);
 	sweep = (rescan -> 3 : 0);
 	load(KERNEL, TOP, seen);
-	passing = rescan || seen;
-	root = passing;
+	scanning = rescan || seen;
+	root = scanning;
 	asked = false;
 	rescan = false;
 	seen = 0
 }
 
-/* It ends with the promise that begins tw_keys_publish(). */
+/* A run ends by storing the time of the next scan, which is how publishing begins. */
 inline keys_run()
 {
 	do
-	:: passing -> keys_pass()
+	:: scanning -> keys_scan()
 	:: d_step {
-		!passing && FILED <= horizon;
+		!scanning && FILED <= scan_time;
 		line = filed[1] < filed[0];
 		cursor = (FILED > cursor -> FILED : cursor);
 		check()
 	   };
 	   line_visit(false)
 	:: d_step {
-		!passing && FILED > horizon && WORK_LEFT;
-		cursor = horizon;
+		!scanning && FILED > scan_time && WORK_LEFT;
+		cursor = scan_time;
 		check();
 		if
 		:: asked || BEHIND -> keys_begin_round()
 		:: else
 		fi
 	   }
-	:: d_step { CUT || due || !WORK_LEFT -> keys_promise(publish_barrier) }; break
+	:: d_step { CUT || due || !WORK_LEFT -> store_next_scan(publish_barrier) }; break
 	od
 }
 
-/* Leaves in @seen whether the next look is now later than setters were told. */
-inline keys_promise(fenced)
+/* Leaves in @seen whether the next scan is now later than setters were told. */
+inline store_next_scan(fenced)
 {
 	next = (due || BEHIND || (!REALTIME && NEXT_TICK == tick + 1) -> 0 : NEXT_TICK);
-	load(KERNEL, NEXT_LOOK, seen);
+	load(KERNEL, NEXT_SCAN, seen);
 	if
-	:: next != seen -> store(KERNEL, NEXT_LOOK, next, fenced && next > seen)
+	:: next != seen -> store(KERNEL, NEXT_SCAN, next, fenced && next > seen)
 	:: else
 	fi;
 	seen = next > seen;
@@ -350,8 +350,8 @@ inline keys_publish()
 		if
 		:: seen ->
 			asked = asked || REALTIME;
-			look = (REALTIME -> look : tick + 1);
-			keys_promise(false)
+			planned = (REALTIME -> planned : tick + 1);
+			store_next_scan(false)
 		:: else
 		fi;
 		seen = 0
@@ -370,7 +370,7 @@ inline lock()
 		drain(KERNEL);
 		asleep = false;
 		armed = NEVER;
-		horizon = MIN(horizon, tick);
+		scan_time = MIN(scan_time, tick);
 		cursor = MIN(cursor, tick)
 	}
 }
@@ -382,7 +382,7 @@ inline keys_kick(who)
 	asked = true;
 	lock();
 	if
-	:: look = MIN(look, tick + 1)	/* the second kick of a tick */
+	:: planned = MIN(planned, tick + 1)	/* the second kick of a tick */
 	:: skip
 	fi
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host slow
-# Searches every state of model.pml, then shows that each barrier and safeguard is needed.
+# Checks every state of the keyed protocol in model.pml, and that each safeguard is needed.
 # needs: spin
 set -euo pipefail
 
@@ -34,7 +34,7 @@ check "it holds on one key, across a step back" finds "errors: 0" KEY=0 REALTIME
 without swap_barrier none_lost KEY=1
 without visit_barrier none_lost KEY=1
 without mark_barrier none_lost KEY=2
-without pass_barrier none_lost KEY=2
+without scan_barrier none_lost KEY=2
 without top_barrier none_lost KEY=1
 without publish_barrier none_lost KEY=1
 without every_level none_lost KEY=1

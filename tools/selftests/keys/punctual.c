@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: icount
-/* A beat that shares its wheel with a million keys, where time is counted in instructions. */
+/*
+ * Tests of how late a repeating key may be beside a million others. The limits hold only in a
+ * guest that counts time in instructions.
+ */
 #include <inttypes.h>
 
 #include "keyed.h"
@@ -9,7 +12,7 @@
 #define LINES	((CROWD + LINE_KEYS - 1) / LINE_KEYS)
 #define BEAT	(2 * CROWD)
 
-/* Runs a beat of 1 ms from now until @end, and returns its worst lateness. */
+/* Repeats the key BEAT every millisecond until @end, and returns its worst lateness. */
 static uint64_t beat_until(const struct keyed *wheel, uint64_t end)
 {
 	uint64_t next = tick_of(clock_ns(CLOCK_MONOTONIC), MSEC) + MSEC, worst = 0;
@@ -46,7 +49,7 @@ TEST(million_keys_postponed_out_of_one_tick_cost_a_visit_a_line)
 	visits = wheel_info(wheel.fd).visits - visits;
 	note("the beat was at most %" PRIu64 " us late, behind %" PRIu64 " visits", worst / 1000,
 	     visits);
-	/* The beat's own line is visited when it is marked and when it is due. */
+	/* The repeating key's own line is visited when it is marked and when it is due. */
 	assert_at_most(visits, LINES + 2 * 150);
 	assert_at_most(wheel_info(wheel.fd).max_slice, 256);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Reading tickets, and waiting for them in read(), poll() and epoll. */
+/* Tests of reading tickets, and of waiting for them in read(), poll() and epoll. */
 #include <sys/uio.h>
 
 #include "keyed.h"
@@ -55,7 +55,7 @@ TEST(drained_is_on_the_last_ticket_and_on_no_other)
 			won += claim_all(&wheel, tickets, count);
 		}
 		assert_int_equal(won, KEYS);
-		/* A read that fills its buffer need not look further. */
+		/* A read that fills its buffer need not find out whether more tickets follow. */
 		if (KEYS % rooms[i])
 			assert_int_equal(flags, TICKWHEEL_TICKET_DRAINED);
 		keyed_close(&wheel);
@@ -91,7 +91,7 @@ TEST(last_ticket_that_cannot_be_copied_keeps_the_wheel_readable)
 	assert_int_equal(keyed_take(&wheel).key, 1);
 }
 
-/* The copy faults, and the fault needs the same wheel. */
+/* The copy faults, and handling that fault needs the same wheel, which must not deadlock. */
 TEST(read_and_list_into_the_wheels_own_untouched_pages_complete)
 {
 	struct keyed wheel = open_with_due(3);
@@ -138,7 +138,7 @@ TEST(level_triggered_epoll_reports_until_the_last_ticket_is_read)
 	assert_false(epoll_ready(epoll, 0));
 }
 
-/* Stops at the flag, with no read that gives EAGAIN. */
+/* Reads until a ticket has the drained flag, and so makes no read that gives EAGAIN. */
 static uint32_t read_until_drained(const struct keyed *wheel)
 {
 	struct tickwheel_ticket tickets[8];

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: stock slow
-/* Ten million keys on one descriptor and the real hrtimer. */
+/* Tests ten million keys on one descriptor and the real hrtimer. */
 #include <inttypes.h>
 
 #include "keyed.h"
@@ -9,7 +9,7 @@
 #define SPREAD	(2 * SEC)
 #define CHUNK	1024
 
-/* Mostly rising, as like timeouts are, but with a line's keys over several ticks. */
+/* Deadlines mostly rise with the key, as equal timeouts do, but a line's span several ticks. */
 static uint64_t deadline_of(uint32_t key, uint64_t first)
 {
 	uint64_t state = key;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* When keys fall due and in what order, by the raw protocol on the manual clock. */
+/* Tests of when keys come due and in what order, without the library, on the manual clock. */
 #include "keyed.h"
 
 TEST(deadline_already_past_is_due_by_the_next_tick)
@@ -9,7 +9,7 @@ TEST(deadline_already_past_is_due_by_the_next_tick)
 	struct keyed wheel = keyed_open_manual();
 
 	wheel_advance(wheel.fd, HOUR);
-	/* The same line each time, with a bound that the last visit left. */
+	/* Key 1 keeps the line filed, so each set below meets a bound that the last visit left. */
 	keyed_set(&wheel, 1, 2 * HOUR);
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(past); i++) {
 		keyed_set(&wheel, 0, past[i / 2]);
@@ -39,7 +39,10 @@ TEST(order_holds_when_more_lines_are_marked_than_a_slice_takes)
 	const uint32_t lines = 3000;
 	struct keyed wheel = keyed_open_manual();
 
-	/* No kick, and the last line that a pass reaches has the first deadline. */
+	/*
+	 * Nothing kicks the wheel, and the last line that its scan reaches has the first
+	 * deadline.
+	 */
 	for (uint32_t line = 0; line < lines; line++) {
 		keyed_swap(&wheel, line * LINE_KEYS, (lines - line) * MSEC);
 		keyed_mark(&wheel, line * LINE_KEYS, TICKWHEEL_MARK_LEVELS);

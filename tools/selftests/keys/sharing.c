@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Keys that are shared with threads, signal handlers and other processes. */
+/* Tests of keys that are handed between threads, processes and time namespaces. */
 #include <signal.h>
 #include <sys/time.h>
 
@@ -129,7 +129,7 @@ TEST(a_signal_handler_may_set_and_clear)
 	assert_ledger_balances();
 }
 
-/* Plain memory, which only the keys order. ThreadSanitizer sees it if they do not. */
+/* Only the calls on keys order this plain memory. ThreadSanitizer reports it if they do not. */
 static uint64_t payload[KEYS];
 
 static void *publish_or_take(void *number)
@@ -182,7 +182,7 @@ TEST(tickets_that_were_dropped_come_back_when_the_wheel_is_adopted)
 
 static uint64_t shift;
 
-/* The first call of each child is another one, since any may have to find the new offset. */
+/* Each child starts with a different call, since any call may have to find the new offset. */
 static void first_get(void *deadline)
 {
 	assert_int_equal(key_deadline(tw, 0), *(uint64_t *)deadline + shift);
@@ -200,7 +200,10 @@ static void first_set(void *deadline)
 {
 	assert_int_equal(tickwheel_key_set(tw, 0, *(uint64_t *)deadline + shift + 2), 1);
 	assert_int_equal(tickwheel_key_set(tw, 1, NEVER), 0);
-	/* Before the host booted, if the shift is positive: that must not wrap to the future. */
+	/*
+	 * With a positive shift this time is before the host booted. It must not wrap to the
+	 * future.
+	 */
 	assert_int_equal(tickwheel_key_set(tw, 2, 1), 0);
 	assert_int_equal(key_await(tw).key, 2);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local
-/* A local wheel's work and memory follow the pages in use, not the highest key. */
+/* Tests that a local wheel's work and memory follow the pages in use, not the highest key. */
 #include "fixture.h"
 
 #define TOP	(TICKWHEEL_MAX_TIMERS - 1)

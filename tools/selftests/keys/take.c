@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* The bounded take and the trim of a range, without the library. */
+/* Tests of TICKWHEEL_IOC_TAKE and TICKWHEEL_IOC_TRIM_KEYS, without the library. */
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -27,7 +27,7 @@ static int trim_keys(const struct keyed *wheel, uint32_t first, uint32_t count)
 	return sys_result(ioctl(wheel->fd, TICKWHEEL_IOC_TRIM_KEYS, &range));
 }
 
-TEST(a_take_says_how_far_it_has_got)
+TEST(a_take_reports_the_time_up_to_which_all_keys_were_offered)
 {
 	struct keyed wheel = keyed_open_manual();
 	uint64_t taken = 0;

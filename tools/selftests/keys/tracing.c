@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A keyed wheel's tracepoints. */
+/* Tests of a keyed wheel's tracepoints, which are read through tracefs. */
 #include "keyed.h"
 #include "trace.h"
 

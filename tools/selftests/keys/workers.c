@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
-/* Workers lease jobs through the library, and are killed or stopped wherever they happen to be. */
+/*
+ * Tests of keys as leases. Each key stands for a job, and its workers are killed or stopped at
+ * random points.
+ */
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -17,7 +20,7 @@
 static struct tickwheel *tw;
 static uint64_t *runs;
 
-/* From a timer, so that it lands on any instruction however few CPUs there are. */
+/* A timer sends the signal, so that it can land on any instruction even with one CPU. */
 static void signal_self_after(int number, uint64_t ns)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = number };

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
 /*
- * The same random calls on two wheels must give the same results.
- *
- * One is local and the other is in the kernel. Under TW_HOME=local the other is
- * local too, with another geometry, which must make no difference either.
+ * Tests that the same random calls give the same results on two wheels. One is local and the
+ * other is in the kernel. Under TW_HOME=local the other is local too, with another geometry,
+ * which must make no difference either.
  */
 #include "fixture.h"
 
@@ -13,7 +12,7 @@
 #define TIMERS		120
 
 /**
- * struct player - one wheel, and its own copy of the dice
+ * struct player - one wheel, and its own copy of the random state
  * @tw: the wheel
  * @seed: gives both players the same numbers for as long as they agree
  * @tick: the wheel's tick
@@ -37,7 +36,7 @@ static uint64_t roll(struct player *p, uint64_t bound)
 	return random_below(&p->seed, bound);
 }
 
-/* Of every magnitude up to some thousands of ticks, and often on or beside a tick. */
+/* Returns a span of any magnitude up to some thousands of ticks, often on or beside a tick. */
 static uint64_t roll_span(struct player *p)
 {
 	uint64_t ticks = roll(p, 1 << roll(p, 13));
@@ -122,7 +121,7 @@ static void step_ids(struct player *p)
 					       absolute);
 		break;
 	case 6:
-		/* Unknown opcodes and flags too; but no add, whose id would be lost. */
+		/* Try unknown opcodes and flags too, but no add, whose id would be lost. */
 		tickwheel_prep_reset(&op, *id, when, interval, roll(p, 5));
 		op.opcode = TICKWHEEL_OP_RESET + roll(p, 4);
 		assert_int_equal(tickwheel_submit(p->tw, &op, 1), 1);
@@ -252,7 +251,7 @@ static void play_scenarios(unsigned int kind, uint64_t max_timers, void (*step)(
 	}
 }
 
-/* The caps are low enough to be met. */
+/* The caps are low enough for the random calls to reach them. */
 TEST(two_id_wheels_agree)
 {
 	play_scenarios(0, TIMERS / 2, step_ids);

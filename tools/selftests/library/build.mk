@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# Rules for the files that musl.sh builds with.
 
 .PHONY: musl-packages
 musl-packages:

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* How many system calls ids, keys and timeouts make, as a tracer counts them from outside. */
+/* Tests of how many system calls ids, keys and timeouts make, as counted by ptrace. */
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -8,7 +8,7 @@
 #include "fixture.h"
 
 #define KEYS	30000
-/* Long, so that a slow machine does not allow many more calls. */
+/* The tick is long, so that a slow machine does not allow many more calls. */
 #define TICK	SEC
 
 static struct tickwheel *tw;
@@ -44,7 +44,7 @@ static int await_stop(pid_t child)
 	return WSTOPSIG(status);
 }
 
-/* The system calls that @run makes, in a child that has opened a wheel and called @prepare. */
+/* Counts the system calls of @run, in a child that has opened a wheel and called @prepare. */
 static unsigned int calls_of(void (*prepare)(void), void (*run)(void))
 {
 	pid_t child = child_start(run_traced, &(struct job) { prepare, run });
@@ -107,12 +107,12 @@ static void postpone_get_claim_and_clear(void)
 	}
 }
 
-TEST(postponing_claiming_and_clearing_make_none)
+TEST(postponing_claiming_and_clearing_keys_make_no_system_call)
 {
 	assert_int_equal(calls_of(set_all_and_settle, postpone_get_claim_and_clear), 0);
 }
 
-TEST(setting_fresh_keys_makes_under_one_in_a_hundred)
+TEST(a_hundred_fresh_keys_cost_under_one_system_call)
 {
 	unsigned int calls = calls_of(nothing, set_all);
 
@@ -127,7 +127,7 @@ static void set_ever_earlier(void)
 }
 
 /* Each deadline is the earliest yet, so each could ask for the wheel to be woken sooner. */
-TEST(falling_deadlines_make_a_few_for_each_tick_that_passes)
+TEST(falling_deadlines_cost_a_few_system_calls_a_tick)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 	unsigned int calls = calls_of(nothing, set_ever_earlier);
@@ -151,7 +151,7 @@ static void postpone_ids(void)
 		assert_false(tickwheel_reset(tw, ids[i], now + 2 * HOUR, 0, TICKWHEEL_ABSOLUTE));
 }
 
-TEST(postponing_ids_makes_none)
+TEST(postponing_ids_makes_no_system_call)
 {
 	assert_int_equal(calls_of(add_all, postpone_ids), 0);
 }
@@ -196,7 +196,7 @@ static void use_all(void)
 	}
 }
 
-TEST(timeouts_make_under_one_in_a_hundred_to_start_and_none_after_that)
+TEST(a_hundred_timeouts_cost_under_one_system_call_to_start_and_none_later)
 {
 	assert_in_range(calls_of(init_all, start_all), 1, KEYS / 100);
 	assert_int_equal(calls_of(start_all_and_settle, use_all), 0);

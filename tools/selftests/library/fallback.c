@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Which backend a wheel gets when the device is there, missing or forbidden. */
+/* Tests of which backend a wheel gets when the device is there, missing or forbidden. */
 #include "fixture.h"
 
 static const unsigned int kinds[] = { 0, TICKWHEEL_KEYED };
@@ -48,7 +48,7 @@ TEST(a_missing_or_forbidden_device_is_an_error_unless_the_config_allows_a_fallba
 	assert_refused(NULL, ENOENT);
 }
 
-TEST(no_other_failure_falls_back)
+TEST(other_failures_of_the_device_do_not_fall_back)
 {
 	static const int errors[] = { EMFILE, ENFILE, ENOMEM };
 

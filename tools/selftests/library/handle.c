@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Opening, adopting and ending a handle, and the plain operations. */
+/* Tests of opening, adopting and closing a handle, and of the simple calls on it. */
 #include <sys/resource.h>
 
 #include "fixture.h"
 
-/* That of version 1.0.0. */
+/* This is the smallest config that tickwheel_open() accepts. */
 #define FIRST_CONFIG_SIZE	32
 
 TEST(no_config_gives_the_defaults_and_close_on_exec)
@@ -64,7 +64,7 @@ TEST(a_bad_config_is_refused_and_leaks_nothing)
 	assert_refused(&endless, ENAMETOOLONG);
 }
 
-TEST(the_first_config_is_read_no_further_than_its_size)
+TEST(a_short_config_is_read_no_further_than_its_size)
 {
 	void *config = guarded_alloc(FIRST_CONFIG_SIZE);
 	struct tickwheel_config whole = { FIRST_CONFIG_SIZE, backend_flag(), .levels = 2 };

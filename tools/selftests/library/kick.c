@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* A local wheel's kick takes no lock, so it can come in the middle of a read. */
+/* Tests a kick in the middle of a read. A local wheel's kick takes no lock, so that can happen. */
 #include <signal.h>
 
 #include "fixture.h"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
-# The library as a build system meets it: symbols, headers and linking.
+# Tests of the library's exported symbols and its header, and of linking programs with it.
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"

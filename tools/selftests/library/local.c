@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* What is particular to a wheel inside the process. These open one whatever TW_HOME says. */
+/* Tests of what is particular to a local wheel. They open one whatever TW_HOME says. */
 #include "fixture.h"
 
 static struct tickwheel *tw;
@@ -13,7 +13,7 @@ static void open_local(uint32_t flags)
 	tw = handle_open(.flags = TICKWHEEL_LOCAL | flags, .slots = 4);
 }
 
-/* Timers of either kind, by number. An id wheel's last one is timer_id. */
+/* Starts a timer of either kind by number. On an id wheel, its id is left in timer_id. */
 static void start_at(uint32_t number, uint64_t deadline)
 {
 	if (keyed)
@@ -62,7 +62,10 @@ static void poll_real_clock(uint32_t trigger, uint32_t flags)
 	open_local(flags);
 	epoll = epoll_on(tickwheel_fd(tw), trigger);
 	start_at(100, tickwheel_now(tw) + HOUR);
-	/* Past, near, and far enough to cascade; each before the one that is waiting. */
+	/*
+	 * The delays are past, near, and far enough to cascade. Each is before the waiting
+	 * timer.
+	 */
 	for (int64_t delay = -4 * (int64_t)MSEC; delay < 30 * (int64_t)MSEC; delay += 11 * MSEC) {
 		uint64_t deadline = tickwheel_now(tw) + delay;
 
@@ -88,7 +91,7 @@ TEST_EITHER(wake_level_and_edge_triggered_epoll_for_each_timer_on_every_real_clo
 	poll_real_clocks(&kind);
 }
 
-TEST_EITHER(do_so_in_a_time_namespace)
+TEST_EITHER(wake_epoll_for_each_timer_in_a_time_namespace)
 {
 	needs_guest("it makes a time namespace");
 	in_time_namespace(1000 * SEC, 5000 * SEC, poll_real_clocks, &kind);
@@ -138,7 +141,10 @@ TEST_EITHER(on_the_real_time_clock_follow_steps_both_ways)
 	step_wall_clock(2 * HOUR);
 	await_one(epoll, deadline);
 
-	/* These lie behind the time that the wheel has seen, and must wait all the same. */
+	/*
+	 * These deadlines lie before the latest time that the wheel has seen, and must still
+	 * wait.
+	 */
 	step_wall_clock(-2 * HOUR);
 	start_at(2, deadline);
 	deadline = tickwheel_now(tw) + 30 * MSEC;
@@ -147,7 +153,7 @@ TEST_EITHER(on_the_real_time_clock_follow_steps_both_ways)
 	assert_int_equal(take_all(), 0);
 }
 
-TEST_EITHER(cannot_be_detached_or_adopted_and_are_none_the_worse)
+TEST_EITHER(refuse_detach_and_adopt_and_keep_working)
 {
 	struct tickwheel *other;
 
@@ -230,7 +236,10 @@ TEST_EITHER(refuse_a_forked_child_which_cannot_disturb_its_parent)
 		assert_int_equal(tickwheel_now(tw), 0);
 		assert_int_equal(take_all(), 0);
 
-		/* The two share the descriptor, so a child could also take the wake-up away. */
+		/*
+		 * Parent and child share the descriptor, so the child could also take the
+		 * wake-up away.
+		 */
 		handle_advance(tw, SEC);
 		in_child(child_calls_everything, NULL);
 		await_one(epoll_on(tickwheel_fd(tw), 0), SEC);
@@ -250,7 +259,7 @@ static void child_uses_timeouts(void *arg UNUSED)
 	tickwheel_close(tw);
 }
 
-TEST(nor_can_it_through_timeouts)
+TEST(a_forked_child_cannot_disturb_its_parents_timeouts)
 {
 	open_local(TICKWHEEL_KEYED | TICKWHEEL_CLOCK_MANUAL);
 	assert_int_equal(tickwheel_timeouts_new(tw, &loop), 0);

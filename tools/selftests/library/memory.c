@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* What a burst of timers costs, and that the memory goes back. */
+/* Tests of the memory that a burst of timers takes through the library, and that it goes back. */
 #include <sys/resource.h>
 
 #include "probe.h"
@@ -19,7 +19,7 @@ static uint64_t resident_growth(void)
 	return now > resident_at_start ? now - resident_at_start : 0;
 }
 
-/* By the wheel's own account, and for a local wheel by the kernel's too. */
+/* Checks the wheel's own count of its memory, and for a local wheel the kernel's count too. */
 static void assert_holds(struct tickwheel *tw, uint64_t least, uint64_t most)
 {
 	uint64_t held = handle_info(tw).memory_bytes, growth = resident_growth();
@@ -28,7 +28,7 @@ static void assert_holds(struct tickwheel *tw, uint64_t least, uint64_t most)
 	     (unsigned long long)held / 1024, (unsigned long long)growth / 1024);
 	assert_in_range(held, least, most);
 #ifndef __GLIBC__
-	/* musl's malloc() takes a seventh more than a page for a page. */
+	/* musl's malloc() adds a seventh to each allocation of a page. */
 	most += most / 7;
 #endif
 	assert_in_range(growth, tickwheel_is_local(tw) ? least : 0, most);

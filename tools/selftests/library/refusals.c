@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local stock
-/* When the kernel refuses a call that the library makes, no timer is lost without a word. */
+/* Tests that no timer is silently lost when the kernel refuses a call that the library makes. */
 #include <pthread.h>
 #include <sys/resource.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Waiting, interrupting, and one handle in several threads and processes. */
+/* Tests of waiting and interrupting, and of one handle in several threads and processes. */
 #include <signal.h>
 
 #include "fixture.h"
@@ -90,7 +90,7 @@ static void wait_briefly(void *arg UNUSED)
 	assert_int_equal(wait_one(50 * MSEC), backend_flag() ? -ECHILD : 0);
 }
 
-TEST(a_child_does_not_silence_the_doorbell_of_its_parent)
+TEST(a_child_does_not_take_the_interrupt_of_its_parent)
 {
 	char path[32];
 

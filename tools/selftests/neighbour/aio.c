@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: icount
-/* An AIO poll has no thread to pay for a backlog, so the wheels under one take turns. */
+/*
+ * Tests of the CPU allowance for wheels that are polled by AIO. Such a poll has no thread to
+ * do a throttled wheel's work, so these wheels take turns on their hrtimers.
+ */
 #include <inttypes.h>
 
 #include "waiters.h"
@@ -13,7 +16,7 @@
 static struct either wheels[WHEELS];
 static struct waiter waiters[WHEELS];
 
-/* Each has a timer behind @slices of visits. Returns their deadline. */
+/* Opens wheels that each need @slices of visits to reach a timer. Returns its deadline. */
 static uint64_t open_many(uint32_t kind, uint32_t slices)
 {
 	uint64_t start;
@@ -74,7 +77,7 @@ TEST_EITHER(under_aio_poll_share_one_budget_however_many_they_are)
 	finish_many();
 }
 
-/* A call sends a wheel to the back of the queue. So calls in a row bring their turns together. */
+/* A call sends a wheel to the back of the queue, so calls in a row bring the turns together. */
 TEST_EITHER(under_aio_poll_keep_to_the_budget_when_their_turns_come_together)
 {
 	uint64_t round = WHEELS * (kind ? 3 : 1) * MSEC, visits, called;
@@ -93,7 +96,7 @@ TEST_EITHER(under_aio_poll_keep_to_the_budget_when_their_turns_come_together)
 	finish_many();
 }
 
-/* Returns at the deadline of a timer that lies behind the wheel's crowd. */
+/* Adds a timer behind the wheel's backlog, and sleeps until its deadline. */
 static struct backlog begin_backlog(struct either *wheel, struct waiter *waiter)
 {
 	struct backlog backlog = backlog_add(wheel);
@@ -103,7 +106,7 @@ static struct backlog begin_backlog(struct either *wheel, struct waiter *waiter)
 	return backlog;
 }
 
-/* A short backlog on a new wheel is soon done, whatever the others have been up to. */
+/* Checks that a new wheel's short backlog is soon done, whatever other wheels did before. */
 static void assert_turns_come_soon(uint32_t kind)
 {
 	struct either wheel = backlog_open(kind, 4 * SLICE);
@@ -150,7 +153,7 @@ TEST_EITHER(under_aio_poll_lose_no_turn_to_a_busy_neighbour)
 	waiter_finish(&waiter, &wheel);
 }
 
-/* In a child, whose exit ends all the requests at once. */
+/* This runs in a child, whose exit ends all the requests at once. */
 static void poll_many_times_over(void *kind)
 {
 	struct either wheel = backlog_open(*(uint32_t *)kind, SLICES * SLICE);

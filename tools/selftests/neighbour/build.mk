@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# Every test in this directory is linked with meter.c.
 
 SELFTEST_PARTS += tools/selftests/neighbour/meter.c
 

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: icount
-/* Loads that could take the CPU from others. TW_FULL_SIZE=1 runs them larger and for longer. */
+/*
+ * Tests that a user's wheels cannot take the CPU from other tasks. TW_FULL_SIZE=1 runs the
+ * loads larger and for longer.
+ */
 #include <inttypes.h>
 #include <sys/epoll.h>
 
@@ -62,7 +65,7 @@ static void load_add_reader(struct load *load, bool capped)
 		cap_cpu(load->reader);
 }
 
-/* Returns @lead before the first deadline. */
+/* Sleeps until @lead before the first deadline. */
 static void load_await(const struct load *load, uint64_t lead)
 {
 	uint64_t now = tickwheel_now(load->wheels->tw);
@@ -71,7 +74,7 @@ static void load_await(const struct load *load, uint64_t lead)
 	sleep_ns(load->start - lead - now);
 }
 
-/* By fdinfo, which sets no wheel going. */
+/* Sums a counter from fdinfo, because reading that does not restart a throttled wheel. */
 static uint64_t load_total(const struct load *load, const char *key)
 {
 	uint64_t total = 0;
@@ -106,14 +109,14 @@ static void assert_mostly_idle(struct load *load, uint64_t ns)
 	if (load->reader) {
 		assert_at_least(load_total(load, "events"), 1);
 	} else {
-		/* Each stops at its first event, or at the end of its first slice. */
+		/* Each wheel stops at its first event, or at the end of its first slice. */
 		assert_int_equal(expiries, load->count);
 		assert_at_most(visits, expiries * SLICE);
 	}
 	load_close(load);
 }
 
-/* Every tick has a timer, and each costs a visit to an eighth of all the others. */
+/* Opens a wheel with a timer in every tick, each of which costs a visit to an eighth of all. */
 static struct load open_crowded(uint32_t flags)
 {
 	struct tickwheel_config config = { .flags = flags, .slots = 8, .levels = 1 };
@@ -136,7 +139,10 @@ TEST_EITHER(crowded_and_read_cost_little_beyond_the_readers_cap)
 	assert_mostly_idle(&load, sized(3, 60) * SEC);
 }
 
-/* Real-time wheels with a timer in each of @ticks ticks. Nothing cascades ahead of those. */
+/*
+ * Opens wheels with a timer in each of @ticks ticks. They are on the real-time clock, where
+ * nothing is cascaded ahead of time.
+ */
 static struct load open_ticking(uint32_t kind, uint32_t count, uint32_t ticks)
 {
 	struct tickwheel_config config = {
@@ -206,7 +212,7 @@ static void share_one_tick(uint32_t kind, uint32_t timers, bool read)
 	note("%u wheels of %u, %s: the longest softirq took %.2f ms", load.count, timers,
 	     read ? "in an epoll" : "unread", (double)longest / MSEC);
 	assert_at_most(longest, load.count * USEC);
-	/* The budget covers a few of them, and the others are left for their owners. */
+	/* The budget covers a few wheels, and the others are left for their owners. */
 	if (!read)
 		assert_in_range(load_total(&load, "visits") - visits, 1, 64 * SLICE);
 	load_close(&load);
@@ -242,7 +248,7 @@ struct owner {
 	bool busy;
 };
 
-/* Each wheel has seconds of visits to make, and the owner keeps all of them at it. */
+/* Each wheel has seconds of visits to make, and the owner keeps all of them working. */
 static void own_busy_wheels(void *arg)
 {
 	struct owner *owner = arg;
@@ -282,7 +288,7 @@ TEST_EITHER(on_busy_wheels_die_with_their_owner_in_linear_time)
 
 	note("%.2f ms to kill the owner of 16 wheels, %.2f ms for 64", (double)few / MSEC,
 	     (double)many / MSEC);
-	/* Linear is 4 times, and runs vary by a third. Quadratic would be 16. */
+	/* Linear cost would be 4 times as much and quadratic 16. Runs vary by a third. */
 	assert_at_most(many, 8 * few);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: icount
-/* What a wheel's memory looks like from its cgroup. */
+/* Tests of a wheel's memory as its cgroup sees it. */
 #include <signal.h>
 
 #include "cgroup.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Measures the CPU time and the latency that a load costs the machine. See meter.h. */
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -18,15 +19,18 @@ void meter_prepare(void)
 	struct rlimit files = { 32768, 32768 };
 
 	assert_ok(setrlimit(RLIMIT_NOFILE, &files));
-	/* Or khugepaged's copying would be counted. */
+	/* Otherwise khugepaged's copying would be counted. */
 	assert_int_equal(file_write("/sys/kernel/mm/transparent_hugepage/enabled", "never"), 0);
 	while (clock_ns(CLOCK_MONOTONIC) < 6 * SEC)
 		sleep_ns(SEC);
-	/* And for the last case's memory to be freed. */
+	/* Wait for the last case's memory to be freed. */
 	sleep_ns(200 * MSEC);
 }
 
-/* /proc/stat has only hundredths of a second. This file is dear to read, so that is left out. */
+/*
+ * /proc/stat has only hundredths of a second, so this reads /proc/timer_list. That is slow, so
+ * the time spent on it is subtracted.
+ */
 uint64_t busy_ns(void)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), own = clock_ns(CLOCK_THREAD_CPUTIME_ID), busy;
@@ -112,7 +116,7 @@ uint64_t kill_child(pid_t pid)
 {
 	uint64_t before, took;
 
-	/* Or a busy child could get a time slice between the reading and the signal. */
+	/* Otherwise a busy child could get a time slice between the reading and the signal. */
 	set_urgent(true);
 	before = busy_ns();
 	child_kill(pid);

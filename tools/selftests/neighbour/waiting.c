@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: icount
-/* A wheel that nobody waits on stops. One that is waited on works on its waiter's time. */
+/*
+ * Tests that a throttled wheel stops if nobody waits for it, and otherwise does its work in
+ * the waiter's CPU time.
+ */
 #include <inttypes.h>
 
 #include "waiters.h"
@@ -54,7 +57,7 @@ TEST_EITHER(stay_on_time_for_a_waiter_however_long_it_waits)
 	assert_in_range(tickwheel_now(wheel.tw), last, last + MSEC / 2);
 }
 
-/* The request works on after the wait, so this holds only where the next look is quick. */
+/* The request keeps working after the wait, so this holds only if fdinfo is read at once. */
 TEST_EITHER(let_an_io_uring_poll_keep_to_its_timeout)
 {
 	struct either wheel = backlog_open(kind, CROWD);
@@ -80,7 +83,7 @@ TEST_EITHER(are_visited_at_the_waiters_cost)
 		uint64_t expiries, own, all;
 		struct waiter waiter;
 
-		/* It polls from a kernel thread, so aio.c is for it. */
+		/* AIO polls from a kernel thread, and aio.c tests it. */
 		if (way == BY_AIO_POLL)
 			continue;
 		waiter = waiter_start(way, wheel.fd);
@@ -93,7 +96,10 @@ TEST_EITHER(are_visited_at_the_waiters_cost)
 		expiries = wheel_fdinfo(wheel.fd, "expiries") - expiries;
 		note("%s: %" PRIu64 " expiries; the waiter paid for %.0f%% of %.1f ms", names[way],
 		     expiries, 100.0 * own / all, (double)all / MSEC);
-		/* A read is never away, so what the hrtimers do in between is on its time too. */
+		/*
+		 * A read stays in the kernel, so the hrtimers' work meanwhile is charged to it
+		 * too.
+		 */
 		if (way < BY_URING_READ)
 			assert_at_most(expiries * SLICE, CROWD / 4);
 		assert_at_least(own, all * 3 / 4);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# What a test gets by including a helper's header.
+# Rules that link a test with the helpers whose headers it includes.
 
 CC32 ?= i686-linux-gnu-gcc
 

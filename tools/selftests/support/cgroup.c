@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Makes, fills and removes the memory cgroup of a case. See cgroup.h. */
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -38,7 +39,7 @@ struct member {
 	int small_fd, fd, result;
 };
 
-/* It never runs to its exit, which would touch new pages too. */
+/* The child stops and is killed, because exiting would touch new pages too. */
 static void be_member(void *arg)
 {
 	struct member *member = arg;

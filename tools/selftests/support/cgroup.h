@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A memory cgroup for a case's children. */
+/* Helpers that put a case's children in a memory cgroup. */
 #ifndef SELFTEST_CGROUP_H
 #define SELFTEST_CGROUP_H
 
@@ -7,16 +7,17 @@
 
 #define CGROUP	"/sys/fs/cgroup/tickwheel-test"
 
-/* These two make the group if it is not there. */
+/* These two create the cgroup if it does not exist. */
 void cgroup_limit(uint64_t bytes);
 void cgroup_join(void);
 uint64_t cgroup_charged(void);
-/* Returns how many of its members the OOM killer took. */
+/* Removes the cgroup, and returns how many of its members the OOM killer took. */
 uint64_t cgroup_remove(void);
 
 /*
- * Returns @act(@fd), as a member calls it. At the limit, a page fault of its own would
- * get the member killed, so it first rehearses outside the group on @small_fd.
+ * Calls @act(@fd) in a child that is in the cgroup, and returns the result. At the limit, a
+ * page fault would get the child killed. So it first faults its pages in by calling
+ * @act(@small_fd) outside the cgroup.
  */
 int as_member(int (*act)(int fd), int small_fd, int fd);
 

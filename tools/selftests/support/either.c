@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Fills and drains an id wheel or a keyed wheel through the same calls. See either.h. */
 #include "either.h"
 
 #define CHUNK 256

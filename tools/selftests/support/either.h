@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A kernel wheel of either kind, through the library, for what must hold of both. */
+/* Helpers for tests that must hold for both an id wheel and a keyed wheel in the kernel. */
 #ifndef SELFTEST_EITHER_H
 #define SELFTEST_EITHER_H
 
@@ -19,12 +19,15 @@ struct either either_open_with(struct tickwheel_config config);
 
 /* Adds @count timers, with the absolute deadlines @first + i * @step. */
 void either_fill(struct either *wheel, uint32_t count, uint64_t first, uint64_t step);
-/* The same, but all are postponed to @later in the mapping: visits that yield no event. */
+/* Adds timers likewise, and postpones all to @later in the mapping. Their visits yield no event. */
 void either_fill_postponed(struct either *wheel, uint32_t count, uint64_t first, uint64_t step,
 			   uint64_t later);
 /* Ends timers until none is due, and returns how many. None may be early. */
 uint64_t either_drain(const struct either *wheel);
-/* Nothing is due. Files the marked lines, and sits out the look that two kicks in a tick earn. */
+/*
+ * Brings a wheel with nothing due to rest. It files the marked lines, and waits out the scan
+ * that follows two kicks in one tick.
+ */
 void either_settle(const struct either *wheel);
 /* Waits for @count timers, and ends them. */
 void either_await(const struct either *wheel, uint64_t count);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Mounts the file system, and uses wheel files of any kind. See files.h. */
 #include <sched.h>
 #include <sys/statfs.h>
 

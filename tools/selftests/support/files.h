@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Wheel files of any kind, through the library. A helper that cannot do its job fails the case. */
+/* Helpers for wheel files of any kind. One that cannot do its job fails the case. */
 #ifndef SELFTEST_FILES_H
 #define SELFTEST_FILES_H
 
@@ -8,7 +8,7 @@
 
 #include "fixture.h"
 
-/* As TEST_EITHER, and a third case with TICKWHEEL_JOBS. */
+/* Defines the two cases of TEST_EITHER, and a third that gets TICKWHEEL_JOBS. */
 #define TEST_KINDS(name)				\
 	static void name(uint32_t kind);		\
 	TEST(jobs_##name)				\
@@ -21,9 +21,9 @@
 
 /* Mounts in a namespace of the program's own, so that none outlives it. Returns 0 or -errno. */
 int files_try_mount(const char *directory, const char *options);
-/* A new mount at WHEELS, which becomes the working directory. */
+/* Makes a new mount at WHEELS, which becomes the working directory. */
 void files_mount(const char *options);
-/* How much of the working directory's size is taken. */
+/* Returns how many bytes of the working directory's mount are in use. */
 uint64_t files_used(void);
 
 /* The arguments initialise a struct tickwheel_config. */
@@ -33,22 +33,22 @@ uint64_t files_used(void);
 
 /* A new file gets the mode 0600. */
 struct tickwheel *file_open(const char *path, int oflag, const struct tickwheel_config *config);
-/* For when only the result matters. */
+/* Tries to open the file, and returns only the result. */
 int file_try(const char *path, int oflag, const struct tickwheel_config *config);
 
 /* Sets timer @number for the absolute @deadline. Returns 0 or -errno. */
 int any_set(struct tickwheel *tw, uint32_t number, uint64_t deadline);
 void any_fill(struct tickwheel *tw, uint32_t count, uint64_t deadline);
-/* How many timers a listing has. */
+/* Returns how many timers a listing has. */
 uint64_t any_count(struct tickwheel *tw);
 /* Ends a timer that is due, or comes due in time, and returns its deadline; else 0. */
 uint64_t any_take(struct tickwheel *tw, int64_t timeout_ns);
 /* Ends timers until none is due, and returns how many. */
 uint64_t any_drain(struct tickwheel *tw);
-/* The wheel at @path, on the manual clock, holds @count timers, which this ends. */
+/* Checks that the manual-clock wheel at @path holds @count timers, and ends them. */
 void assert_file_holds(const char *path, uint64_t count);
 
-/* The output of a shell command that must succeed, until the next call. */
+/* Runs a shell command that must succeed. Its output is valid until the next call. */
 const char *shell(const char *command);
 
 #endif /* SELFTEST_FILES_H */

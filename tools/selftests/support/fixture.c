@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens and checks library handles, and intercepts the library's calls. See fixture.h. */
 #include "fixture.h"
 
 #define CHUNK	256
@@ -89,7 +90,7 @@ struct tickwheel *handle_open_with(struct tickwheel_config config)
 	assert_int_equal(err, 0);
 	handle_close_at_end(tw);
 	assert_int_equal(tickwheel_is_local(tw), !!(config.flags & TICKWHEEL_LOCAL));
-	/* The raw helpers need this; the library must not. */
+	/* The helpers of wheel.h need a non-blocking descriptor. The library works with either. */
 	if (!tickwheel_is_local(tw))
 		assert_ok(fcntl(tickwheel_fd(tw), F_SETFL, O_NONBLOCK));
 	return tw;

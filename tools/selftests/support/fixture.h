@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The library's handle in tests, and a hand on the calls that it makes.
- *
- * A wheel is in the kernel, or with TW_HOME=local in the process. Where a helper
- * can ask the kernel directly it does, so that the library does not vouch for itself.
+ * Helpers for tests that use a library handle, and a way to count or fail the library's calls.
+ * A wheel is in the kernel, or with TW_HOME=local in the process. Where a helper can ask the
+ * kernel directly it does, so that the library does not vouch for itself.
  */
 #ifndef SELFTEST_FIXTURE_H
 #define SELFTEST_FIXTURE_H
@@ -14,7 +13,7 @@
 
 #include "wheel.h"
 
-/* The flag that opens a wheel in the backend under test: TICKWHEEL_LOCAL or 0. */
+/* Returns the flag that opens a wheel in the backend under test: TICKWHEEL_LOCAL or 0. */
 unsigned int backend_flag(void);
 
 /*
@@ -67,9 +66,9 @@ typeof(tickwheel_detach) __real_tickwheel_detach, __wrap_tickwheel_detach;
 	handle_open(.flags = TICKWHEEL_KEYED | TICKWHEEL_CLOCK_MANUAL, __VA_ARGS__)
 
 struct tickwheel *handle_open_with(struct tickwheel_config config);
-/* Unless the case closes or detaches it first. */
+/* Closes @tw when the case ends, unless the case closes or detaches it first. */
 void handle_close_at_end(struct tickwheel *tw);
-/* Opening fails with @error, and leaves no handle and no descriptor. */
+/* Checks that opening fails with @error, and leaves no handle and no descriptor. */
 void assert_refused(const struct tickwheel_config *config, int error);
 int lowest_free_fd(void);
 
@@ -97,10 +96,10 @@ uint64_t key_deadline(struct tickwheel *tw, uint32_t key);
 uint64_t keys_claim_all(struct tickwheel *tw);
 /* Waits for the next ticket whose claim wins. */
 struct tickwheel_ticket key_await(struct tickwheel *tw);
-/* On the manual clock: no claim wins until just before @time, and then only that of @key. */
+/* Checks that no claim wins before @time on the manual clock, and then only that of @key. */
 void key_expect_at(struct tickwheel *tw, uint32_t key, uint64_t time);
 
-/* The process's anonymous memory. */
+/* Returns the size of the process's resident anonymous memory. */
 uint64_t resident_bytes(void);
 
 #endif /* SELFTEST_FIXTURE_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens, fills and reads keyed wheels without the library. See keyed.h. */
 #include "keyed.h"
 
 #define CHUNK 256

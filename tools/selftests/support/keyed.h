@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Keyed wheels through protocol.h, without the library. A helper that returns
- * int gives the call's result or a negative errno; the others fail the case.
+ * Helpers that use keyed wheels through protocol.h, without the library. One that returns int
+ * gives the call's result or a negative errno. The others fail the case.
  */
 #ifndef SELFTEST_KEYED_H
 #define SELFTEST_KEYED_H
@@ -31,14 +31,14 @@ void keyed_trim(const struct keyed *wheel);
 int keyed_read(const struct keyed *wheel, struct tickwheel_ticket *tickets, size_t room);
 /* Ends the deadline of the next ticket that is not stale, which must be there already. */
 struct tickwheel_ticket keyed_take(const struct keyed *wheel);
-/* The same, waiting for it. */
+/* Does the same, but waits for the ticket. */
 struct tickwheel_ticket keyed_wait(const struct keyed *wheel);
 /* Reads until EAGAIN, claiming every ticket, and returns how many claims won. */
 uint64_t keyed_drain(const struct keyed *wheel);
 /* A read finds no ticket, and after it the descriptor does not poll readable. */
 #define assert_no_ticket(wheel)	assert_true(keyed_silent(wheel))
 bool keyed_silent(const struct keyed *wheel);
-/* On the manual clock: nothing until just before @time, then @key, which is taken. */
+/* Checks that nothing is due before @time on the manual clock, and then claims @key. */
 struct tickwheel_ticket keyed_expect_at(const struct keyed *wheel, uint32_t key, uint64_t time);
 
 /* The start of the first tick at or after @deadline. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sets up the loop of timeouts and the probes that run on it. See probe.h. */
 #include "probe.h"
 
 struct rig rig;
@@ -31,7 +32,7 @@ void rig_open_with(struct tickwheel_config config)
 		struct probe *probe = &rig.probes[i];
 
 		probe->letter = 'a' + i;
-		/* A caller need not clear it first. */
+		/* The library must not rely on the caller to clear a timeout first. */
 		memset(&probe->timeout, 0xa5, sizeof(probe->timeout));
 		assert_int_equal(tickwheel_timeout_init(rig.loop, &probe->timeout, probe_run), 0);
 	}

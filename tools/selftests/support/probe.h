@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One loop of timeouts at a time, and timeouts that write their letters down as they run. */
+/*
+ * Helpers for tests of timeouts. The rig is one loop of timeouts. A probe is a timeout that
+ * appends its letter to the rig's trail when it runs, so a string shows the order of runs.
+ */
 #ifndef SELFTEST_LIB_PROBE_H
 #define SELFTEST_LIB_PROBE_H
 
@@ -38,10 +41,10 @@ void rig_free_loop(void);
 void rig_close(void);
 
 void probe_start(char letter, int64_t delay_ns);
-/* An action. */
+/* This can be a probe's action. */
 void restart_at_once(struct probe *probe);
 
-/* The letters of the probes that have run since the last call. */
+/* Returns the letters of the probes that have run since the last call. */
 const char *rig_trail(void);
 /* Moves the manual clock, makes one call with no limit, and returns rig_trail(). */
 const char *rig_run_after(uint64_t ns);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts and stops the processes that race with a case. See rival.h. */
 #include <sched.h>
 
 #include "rival.h"

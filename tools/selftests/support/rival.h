@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Processes that race with a case, and how long a race lasts. */
+/* Helpers for races. A rival is a process that repeats one step while the case runs. */
 #ifndef SELFTEST_RIVAL_H
 #define SELFTEST_RIVAL_H
 
 #include "wheel.h"
 
-/* For memory that rivals share. */
+/* These access memory that is shared with a rival. */
 #define load(place)		__atomic_load_n(&(place), __ATOMIC_SEQ_CST)
 #define store(place, value)	__atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
 #define bump(place, by)		__atomic_fetch_add(&(place), by, __ATOMIC_SEQ_CST)
@@ -18,11 +18,11 @@ struct rival {
 	bool stop;
 };
 
-/* A process that calls @step over and over. Returns once it is running. */
+/* Starts a process that calls @step over and over. Returns once it is running. */
 struct rival *rival_start(void (*step)(void *arg), void *arg);
-/* The same, with the caller and the rival each on a CPU of its own until rival_stop(). */
+/* Does the same, and gives the caller and the rival a CPU each until rival_stop(). */
 struct rival *rival_start_opposite(void (*step)(void *arg), void *arg);
-/* Lets the step in hand finish. Fails the case if any step failed. */
+/* Stops the rival after its current step. Fails the case if any step failed. */
 void rival_stop(struct rival *rival);
 
 /*

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The runner, and what the environment tells it. */
+/* Runs a program's cases, cleans up after each, and reads the TW_* variables. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -46,7 +46,7 @@ void release_cancel(const void *object)
 	free(found);
 }
 
-/* What main() has opened is there for all the cases. */
+/* Descriptors that main() has opened stay open for all the cases. */
 static int begin_case(void **state UNUSED)
 {
 	leftovers = NULL;

@@ -21,7 +21,7 @@
 
 #include <cmocka.h>
 
-/* musl has none. */
+/* musl lacks this macro. */
 #ifndef TEMP_FAILURE_RETRY
 #define TEMP_FAILURE_RETRY(call)				\
 	({							\
@@ -42,7 +42,7 @@
 #define SEC	(1000 * MSEC)
 #define HOUR	(3600 * SEC)
 
-/* How long to wait for what must happen, on however slow a machine. */
+/* A case waits this long for what must happen, which is enough on the slowest machine. */
 #define PATIENCE_MS	30000
 #define PATIENCE_NS	(PATIENCE_MS * MSEC)
 
@@ -68,14 +68,14 @@
 void selftest_register(const char *name, CMUnitTestFunction run);
 int selftest_main(int argc, char **argv);
 
-/* Has @release called when the case ends, last come first, unless release_cancel() comes before. */
+/* Has @release called when the case ends, in reverse order, unless release_cancel() comes first. */
 void release_at_end(void (*release)(void *object, size_t size), void *object, size_t size);
 void release_cancel(const void *object);
 
 /* Prints a TAP comment. */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* A system call's result, with a failure as a negative errno. */
+/* Returns a system call's result, with a failure as a negative errno. */
 static inline long sys_result(long result)
 {
 	return result < 0 ? -errno : result;
@@ -100,49 +100,55 @@ void sleep_ns(uint64_t ns);
 void step_wall_clock(int64_t ns);
 void restore_wall_clock(void);
 
-/* TW_SEED, or a fixed default. It is printed on first use. */
+/* Returns TW_SEED, or a fixed default. The seed is printed on first use. */
 uint64_t random_seed(void);
 uint64_t random_next(uint64_t *state);
 uint64_t random_below(uint64_t *state, uint64_t bound);
-/* TW_SOAK_SECONDS in nanoseconds, or @otherwise if it is not set. */
+/* Returns TW_SOAK_SECONDS in nanoseconds, or @otherwise if it is not set. */
 uint64_t soak_ns(uint64_t otherwise);
 
-/* A failed assertion in the child aborts it, which fails child_join(). It dies with its parent. */
+/*
+ * Runs @run in a child that dies with its parent. A failed assertion aborts the child, which
+ * fails child_join().
+ */
 pid_t child_start(void (*run)(void *arg), void *arg);
 /* Returns the exit status, or 128 plus the signal that ended the child. */
 int child_wait(pid_t pid);
 void child_join(pid_t pid);
 void in_child(void (*run)(void *arg), void *arg);
-/* The same in @count children at once. */
+/* Runs @run in @count children at once, and joins them. */
 void in_children(size_t count, void (*run)(void *arg), void *arg);
 /* Runs @run in @count threads at once, passing each its number. */
 void in_threads(size_t count, void *(*run)(void *number));
 #define NOBODY	65534
-/* Takes these ids for good, with no other group and no capability. */
+/* Takes this user and group for good, with no other group and no capability. */
 void become_user(uid_t uid, gid_t gid);
-/* In a child that has done so. */
+/* Runs @run in a child that has become that user. */
 void as_user(uid_t uid, gid_t gid, void (*run)(void *arg), void *arg);
-/* In a child whose clocks are ahead of the host's by these many nanoseconds. */
+/* Runs @run in a child whose clocks are ahead of the host's by these many nanoseconds. */
 void in_time_namespace(int64_t monotonic, int64_t boottime, void (*run)(void *arg), void *arg);
 /* Returns once the process sleeps in the kernel. */
 void child_await_sleep(pid_t pid);
 void child_await_stop(pid_t pid);
 void child_kill(pid_t pid);
-/* Real-time priority, which keeps other tasks out of what is measured. Children do not get it. */
+/*
+ * Sets real-time priority, which keeps other tasks out of a measurement. Children do not
+ * inherit it.
+ */
 void set_urgent(bool urgent);
 /* Runs the client32 beside this program, with @fd as its standard input. */
 void run_client32(int fd);
 
-/* Zeroed pages, shared with children, that are followed by an inaccessible one. */
+/* Returns zeroed memory that is shared with children and ends at an inaccessible page. */
 void *guarded_alloc(size_t size);
 
-/* The whole file as a string, to be freed. */
+/* Returns the whole file as a string, which the caller frees. */
 char *file_read(const char *path);
 /* Returns 0 or a negative errno. */
 int file_write(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* The number after @key, which starts a line; with "", the file's first number. */
+/* Returns the number after @key, which starts a line. With "", it is the file's first number. */
 uint64_t file_number(const char *path, const char *key);
-/* The machine's unused memory. */
+/* Returns the machine's free memory. */
 uint64_t free_bytes(void);
 
 #endif /* SELFTEST_H */

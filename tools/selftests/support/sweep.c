@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Injects faults through /proc/self/fail-nth. See sweep.h. */
 #include <fcntl.h>
 
 #include "sweep.h"
@@ -25,7 +26,7 @@ void arm(void)
 	assert_ok(write(control, text, snprintf(text, sizeof(text), "%u", nth)));
 }
 
-/* The countdown is still running here if the call was too short, so these can fail too. */
+/* If the call ended before the nth site, the fault is still armed and can hit the calls here. */
 long disarm(long result)
 {
 	char left[16];

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Makes a call with its first allocation or user copy failing, then its second, and so on. */
+/*
+ * Helpers for fault injection. A sweep makes a call with its first allocation or user copy
+ * failing, then its second, and so on.
+ */
 #ifndef SELFTEST_SWEEP_H
 #define SELFTEST_SWEEP_H
 
 #include "wheel.h"
 
-/* What became of the faults that were injected into one call. */
+/* This counts the outcomes of the faults that were injected into one call. */
 struct tally {
 	unsigned int nomem, fault, survived;
 };

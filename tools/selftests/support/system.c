@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Clocks, child processes, memory and kernel files. */
+/* The helpers of selftest.h for clocks, child processes, memory and kernel files. */
 #include <fcntl.h>
 #include <grp.h>
 #include <libgen.h>
@@ -61,11 +61,11 @@ pid_t child_start(void (*run)(void *arg), void *arg)
 	if (pid)
 		return pid;
 
-	/* Or cmocka would catch the failure and run the remaining cases in the child too. */
+	/* Otherwise cmocka would catch a failure and run the remaining cases in the child too. */
 	setenv("CMOCKA_TEST_ABORT", "1", 1);
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
 		signal(caught[i], SIG_DFL);
-	/* A case that fails never stops its children. */
+	/* A case that fails does not stop its children, so they die with the program. */
 	assert_ok(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	run(arg);
 	_exit(EXIT_SUCCESS);
@@ -152,7 +152,7 @@ void in_time_namespace(int64_t monotonic, int64_t boottime, void (*run)(void *ar
 	int own = open("/proc/self/ns/time", O_RDONLY | O_CLOEXEC);
 	pid_t pid;
 
-	/* Only children enter the new namespace, and setns() spares the later ones. */
+	/* Only children enter the new namespace, and setns() keeps later children out of it. */
 	assert_ok(unshare(CLONE_NEWTIME));
 	set_clock_offset(CLOCK_MONOTONIC, monotonic);
 	set_clock_offset(CLOCK_BOOTTIME, boottime);

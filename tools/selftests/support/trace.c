@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Records one wheel's tracepoints through tracefs. See trace.h. */
 #include "trace.h"
 
 #define EVENTS TRACEFS "events/tickwheel/"

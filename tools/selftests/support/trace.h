@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One wheel's trace records, through tracefs. */
+/* Helpers that read one wheel's trace records through tracefs. */
 #ifndef SELFTEST_TRACE_H
 #define SELFTEST_TRACE_H
 
@@ -11,7 +11,7 @@ extern unsigned long long traced_serial;
 
 void trace_start(int fd);
 void trace_stop(void);
-/* After trace_stop(): each record from its event's name on, and then "". */
+/* After trace_stop(), returns each record in turn from its event's name on, and then "". */
 const char *next_record(void);
 
 #define assert_record(event, format, ...)						\

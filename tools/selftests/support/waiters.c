@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Waits for a wheel by poll, select, epoll, io_uring, AIO or read. See waiters.h. */
 #include <fcntl.h>
 #include <liburing.h>
 #include <linux/aio_abi.h>
@@ -125,7 +126,10 @@ void waiter_finish(struct waiter *waiter, const struct either *wheel)
 {
 	assert_ok(fcntl(wheel->fd, F_SETFL, O_NONBLOCK));
 	if (waiter->way < BY_URING_READ) {
-		/* It was there when the wait ended: a read would have gone and found it. */
+		/*
+		 * Check by fdinfo that the timer is due already, since a read would do the
+		 * work itself.
+		 */
 		assert_int_equal(wheel_fdinfo(wheel->fd, "due"), 1);
 		assert_int_equal(either_drain(wheel), 1);
 	} else if (wheel->keyed) {
@@ -170,7 +174,10 @@ struct backlog backlog_add(struct either *wheel)
 		either_fill(wheel, 1, backlog.deadline, 0);
 		if (tickwheel_now(wheel->tw) < backlog.deadline)
 			return backlog;
-		/* The machine was too slow, so it may have gone in ahead of the crowd. */
+		/*
+		 * The machine was too slow, so the timer may be ahead of the far ones. Try
+		 * again.
+		 */
 		either_await(wheel, 1);
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The ways to wait for a wheel, and a backlog for them to work through. */
+/* Helpers for every way to wait for a wheel, and a backlog for a waiter to work through. */
 #ifndef SELFTEST_WAITERS_H
 #define SELFTEST_WAITERS_H
 
@@ -34,7 +34,7 @@ struct waiter {
 
 /* Skips the case if the kernel is built without that way. */
 struct waiter waiter_start(enum way way, int fd);
-/* One wait, which fails the case unless it finds the wheel ready or lasts its time. */
+/* Waits once. Fails the case unless it finds the wheel ready or lasts its whole timeout. */
 bool waiter_wait(struct waiter *waiter, int timeout_ms);
 /* After a wait that succeeded: ends the one timer that is due, and stops waiting. */
 void waiter_finish(struct waiter *waiter, const struct either *wheel);
@@ -44,7 +44,7 @@ struct backlog {
 	uint64_t deadline, expiries, visits;
 };
 
-/* A hashed wheel with @crowd far timers, all in the slot of the even ticks. */
+/* Opens a hashed wheel with @crowd far timers, all in the slot of the even ticks. */
 struct either backlog_open(uint32_t flags, uint32_t crowd);
 /* Adds a timer that is soon due and is found only after a visit to each of the crowd. */
 struct backlog backlog_add(struct either *wheel);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens and uses id wheels by the device's ioctls. See wheel.h. */
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The device by its raw ioctls, without a library handle. A helper that returns int
- * gives the call's result or a negative errno; the others fail the case.
+ * Helpers that use the device by its ioctls, without a library handle. One that returns int
+ * gives the call's result or a negative errno. The others fail the case.
  */
 #ifndef SELFTEST_WHEEL_H
 #define SELFTEST_WHEEL_H
@@ -12,14 +12,14 @@
 
 #include "selftest.h"
 
-/* Visits in one hold of a wheel's lock. An expiry makes no more. */
+/* A slice is the most visits that a wheel makes in one hold of its lock, or in one expiry. */
 #define SLICE	256
 
-/* Where a guest has the module. */
+/* A guest has the module in this file. */
 #define MODULE_FILE	"/tickwheel.ko"
 
 uint64_t module_users(void);
-/* Leaves it out for long enough that a timer comes due meanwhile. */
+/* Unloads the module, waits long enough for a timer to come due, and loads it again. */
 void module_reload(void);
 
 /* Defines two cases, which get 0 and TICKWHEEL_KEYED as @kind. */
@@ -35,7 +35,7 @@ void module_reload(void);
 	}						\
 	static void name(uint32_t kind)
 
-/* Non-blocking and close-on-exec, but not set up. */
+/* Opens a wheel that is non-blocking and close-on-exec, but not set up. */
 int wheel_open_bare(void);
 int wheel_setup(int fd, struct tickwheel_setup setup);
 int wheel_open_with(struct tickwheel_setup setup);
@@ -54,12 +54,12 @@ void wheel_set_blocking(int fd);
 #define OP_QUERY(timer)		OP(TICKWHEEL_OP_QUERY, .id = (timer))
 
 int wheel_op(int fd, struct tickwheel_op *op);
-/* For when only the result matters. */
+/* Runs the operation, and returns only its result. */
 int wheel_try(int fd, struct tickwheel_op op);
 /* Returns the operation with its outputs. */
 struct tickwheel_op wheel_do(int fd, struct tickwheel_op op);
 int wheel_batch(int fd, struct tickwheel_op *ops, uint32_t count);
-/* A batch in which every operation must succeed. */
+/* Runs a batch in which every operation must succeed. */
 void wheel_do_all(int fd, struct tickwheel_op *ops, uint32_t count);
 
 uint64_t wheel_add(int fd, uint64_t delay, uint64_t user_data);
@@ -77,7 +77,7 @@ void wheel_advance_to(int fd, uint64_t time);
 struct tickwheel_info wheel_info(int fd);
 /* Returns the memory that the wheel reports afterwards. */
 uint64_t wheel_trim(int fd);
-/* The number on the fdinfo line "tickwheel-@key". */
+/* Returns the number on the fdinfo line "tickwheel-@key". */
 uint64_t wheel_fdinfo(int fd, const char *key);
 bool wheel_fdinfo_has(int fd, const char *text);
 uint64_t lateness_count(struct tickwheel_lateness lateness);
@@ -86,22 +86,22 @@ int wheel_list(int fd, uint64_t *cursor, struct tickwheel_timer *timers, uint32_
 /* Counts events, not bytes. */
 int wheel_read(int fd, struct tickwheel_event *events, size_t room);
 bool wheel_readable(int fd, int timeout_ms);
-/* A new epoll descriptor that waits for input on @fd, with further @flags. */
+/* Returns a new epoll descriptor that waits for input on @fd, with further @flags. */
 int epoll_on(int fd, uint32_t flags);
 bool epoll_ready(int epoll, int timeout_ms);
-/* The next event, which must be there already. */
+/* Reads the next event, which must be there already. */
 struct tickwheel_event wheel_take(int fd);
-/* The next event, waiting for it. */
+/* Waits for the next event, and reads it. */
 struct tickwheel_event wheel_wait(int fd);
 /* Reads until EAGAIN and returns the number of events. */
 uint64_t wheel_drain(int fd);
 /* Neither poll() nor read() finds an event. */
 #define assert_silent(fd)	assert_true(wheel_silent(fd))
 bool wheel_silent(int fd);
-/* On the manual clock: nothing until just before @time, then the event of @id. */
+/* Checks that nothing is due before @time on the manual clock, and then reads @id's event. */
 struct tickwheel_event wheel_expect_at(int fd, uint64_t id, uint64_t time);
 
-/* For a mapping of either kind, before the case ends. */
+/* Unmaps a wheel of either kind before the case ends. */
 void unmap(void *address, size_t size);
 
 struct wheel_map {
@@ -115,7 +115,10 @@ struct wheel_map {
 struct wheel_map wheel_map(int fd);
 int wheel_try_map(int fd, size_t size, int prot, int flags, off_t offset);
 void wheel_unmap(struct wheel_map map);
-/* The library's own swap, to a deadline in host time. False means: use the ioctl. */
+/*
+ * Postpones by the library's own swap, to a deadline in host time. If it returns false, the
+ * caller must use the ioctl.
+ */
 bool wheel_postpone(struct wheel_map map, uint64_t id, uint64_t deadline);
 
 #endif /* SELFTEST_WHEEL_H */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local stock
-/* However many timeouts there are, a call does little and coming due takes no memory. */
+/*
+ * Tests that each call on timeouts does little however many there are, and that coming due
+ * takes no memory.
+ */
 #include "probe.h"
 
 #define CROWD		100000
-/* Of lines. Visiting the crowd once takes 6,667. */
+/* This counts visits to lines. Visiting all the CROWD timeouts once takes 6,667. */
 #define FEW_VISITS	4096
 #define MB		(1024 * 1024ULL)
 
@@ -12,7 +15,7 @@ static struct tickwheel_timeout *crowd;
 static uint64_t *deadlines;
 static size_t runs, last;
 
-/* They were started by number. */
+/* Timeouts were started in the order of their numbers, which therefore breaks ties. */
 static void expect_in_order(struct tickwheel_timeouts *loop UNUSED,
 			    struct tickwheel_timeout *timeout)
 {
@@ -98,12 +101,12 @@ TEST(a_driven_loop_calls_back_before_it_has_seen_the_later_ticks)
 	assert_int_equal(runs, CROWD);
 }
 
-TEST(the_sort_is_spread_over_calls_too)
+TEST(sorting_the_timeouts_of_one_tick_is_spread_over_calls)
 {
 	rig_open_manual();
 	start_crowd(SEC + 1, MSEC);
 	handle_advance(rig.tw, HOUR);
-	/* It takes ten rounds of merging, and a call makes a few thousand steps. */
+	/* The sort takes ten rounds of merging, and a call makes a few thousand steps. */
 	assert_at_least(run_to_first(), CROWD * 10 / 4096);
 }
 
@@ -143,7 +146,7 @@ TEST(a_crowd_that_was_stopped_is_cleared_away_in_short_calls)
 	assert_string_equal(rig_trail(), "ab");
 }
 
-/* Or an edge-triggered loop would never hear from the descriptor again. */
+/* Otherwise an edge-triggered loop would never hear from the descriptor again. */
 TEST(a_run_reports_more_until_a_crowd_is_filed)
 {
 	rig_open_manual();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* A wheel has one loop of timeouts at a time. */
+/* Tests that a wheel has only one loop of timeouts at a time. */
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
@@ -45,7 +45,7 @@ TEST(a_second_loop_is_refused_until_the_first_is_freed)
 	assert_free(rig.tw);
 }
 
-TEST(so_is_one_on_another_handle_however_many_are_closed)
+TEST(a_second_loop_is_refused_on_another_handle_however_many_are_closed)
 {
 	struct tickwheel *second;
 
@@ -61,7 +61,7 @@ TEST(so_is_one_on_another_handle_however_many_are_closed)
 
 static void find_busy(void *arg UNUSED)
 {
-	/* With no timeout active this is harmless, and gives up nothing of the parent's. */
+	/* No timeout is active, so this is harmless and leaves the parent's loop in place. */
 	rig_free_loop();
 	assert_busy(rig.tw);
 	assert_busy(second_handle(rig.tw));
@@ -72,7 +72,7 @@ static void find_free(void *tw)
 	assert_free(tw);
 }
 
-TEST(so_is_one_in_another_process)
+TEST(a_second_loop_is_refused_in_another_process)
 {
 	needs_guest("a local wheel has one process");
 	rig_open_manual();
@@ -129,7 +129,7 @@ static void try_for_loop(void *arg UNUSED)
 	assert_eventually(race->tried == RACERS);
 }
 
-TEST(of_processes_that_race_one_wins)
+TEST(of_processes_that_race_to_make_a_loop_one_wins)
 {
 	needs_guest("a local wheel has one process");
 	race = guarded_alloc(sizeof(*race));

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Timeouts and keys in a loop that has its own sleep and its own clock. */
+/* Tests of timeouts and keys in a driven loop, which has its own sleep and its own clock. */
 #include "probe.h"
 
 #define NEVER		TICKWHEEL_NEVER
 #define DRIVEN_KEYS	(TICKWHEEL_KEYED | TICKWHEEL_DRIVEN)
 #define MANY		2000
 
-/* The calls work with the flag and without. */
+/* The calls must work both with TICKWHEEL_DRIVEN and without it. */
 #define for_each_form(driven) \
 	for (unsigned int driven = 0; driven <= TICKWHEEL_DRIVEN; driven += TICKWHEEL_DRIVEN)
 
@@ -101,12 +101,12 @@ static void drive_on_real_clocks(void *arg UNUSED)
 	}
 }
 
-TEST(a_loop_that_sleeps_until_next_misses_none_and_sets_no_timer)
+TEST(a_loop_that_sleeps_until_next_misses_no_timeout_and_sets_no_timer)
 {
 	drive_on_real_clocks(NULL);
 }
 
-TEST(so_does_one_in_a_time_namespace)
+TEST(a_driven_loop_in_a_time_namespace_misses_no_timeout)
 {
 	needs_guest("it makes a time namespace");
 	in_time_namespace(1000 * SEC, -100 * (int64_t)MSEC, drive_on_real_clocks, NULL);
@@ -142,7 +142,7 @@ TEST(keys_are_taken_at_their_ticks_and_next_is_seldom_early)
 	}
 }
 
-TEST(keys_on_a_real_clock_need_no_timer_either)
+TEST(driven_keys_on_a_real_clock_set_no_timer)
 {
 	struct tickwheel *tw = handle_open(.flags = DRIVEN_KEYS);
 	uint64_t deadline = tickwheel_now(tw) + 10 * MSEC, now;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For strace.sh: the whole life of a driven loop on a local wheel, between two marks. */
+/*
+ * The program that strace.sh traces. It runs a driven loop on a local wheel, between two calls
+ * of getppid() that mark the trace.
+ */
 #include <err.h>
 #include <stdio.h>
 #include <tickwheel.h>

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
 /*
- * Objects on the heap that start, stop and free one another at random, against
- * a plain array. One is due at its tick, or with a later one that started overdue.
+ * Tests timeouts against a model, which is a plain array. Objects on the heap start, stop and
+ * free one another at random. A timeout is due at its tick, or as soon as one with a later
+ * deadline is started overdue.
  */
 #include "probe.h"
 
@@ -26,7 +27,10 @@ static struct modelled *model_of(struct tickwheel_timeout *timeout)
 	return &model[TICKWHEEL_OWNER(timeout, struct object, timeout)->number];
 }
 
-/* The one that must run next, of those due @by then whose start is numbered @latest or less. */
+/*
+ * Returns the timeout that must run next, of those that are due @by then and whose start is
+ * numbered @latest or less.
+ */
 static struct modelled *model_next(uint64_t latest, uint64_t by)
 {
 	struct modelled *next = NULL;
@@ -71,7 +75,7 @@ static void meddle(struct modelled *one)
 		one->started = 0;
 		return;
 	}
-	/* Coarse, so that many are equal; a tenth are already past. */
+	/* Deadlines are coarse, so that many are equal. A tenth of them are already past. */
 	one->deadline = now - 4 * MSEC + random_below(&seed, 160) * MSEC / 4;
 	one->started = ++starts;
 	if (one->deadline <= tickwheel_timeouts_now(rig.loop) && one->deadline > due_by)
@@ -163,12 +167,12 @@ TEST(callbacks_that_start_stop_and_free_at_random_match_a_model)
 	match_model(TICKWHEEL_CLOCK_MANUAL);
 }
 
-TEST(so_they_do_in_a_driven_loop)
+TEST(random_callbacks_in_a_driven_loop_match_a_model)
 {
 	match_model(TICKWHEEL_CLOCK_MANUAL | TICKWHEEL_DRIVEN);
 }
 
-TEST(so_they_do_on_a_real_clock_whose_time_is_handed_in)
+TEST(random_callbacks_match_a_model_when_a_real_clocks_time_is_handed_in)
 {
 	match_model(TICKWHEEL_LOCAL | TICKWHEEL_DRIVEN);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* The manual's epoll loop, level-triggered and edge-triggered. A stall ends in SIGALRM. */
+/* Tests of the manual's epoll loop, level-triggered and edge-triggered. SIGALRM ends a stall. */
 #include "probe.h"
 #include "recipe-epoll.h"
 
@@ -77,7 +77,7 @@ static void one_edge_for_all(void)
 	}
 }
 
-TEST(a_thousand_and_one_that_are_due_together_all_run)
+TEST(a_thousand_and_one_timeouts_that_are_due_together_all_run)
 {
 	under_both_triggers(TICKWHEEL_CLOCK_MANUAL, one_edge_for_all);
 }
@@ -93,7 +93,7 @@ static void restless_timeout(void)
 		assert_int_equal(PROBE('a')->runs, turns);
 		assert_int_equal(reads, (turns + 1) / 2);
 	}
-	/* Nor does it starve those that wait in the wheel. */
+	/* The restarting timeout must not starve those that wait in the wheel either. */
 	handle_advance(rig.tw, SEC);
 	assert_int_equal(turn(epoll, rig.loop), 1);
 	assert_int_equal(PROBE('b')->runs, 1);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Running timeouts: their order, the limit, what callbacks may do, and shutting down. */
+/* Tests of running timeouts: their order, the limit, what callbacks may do, and shutting down. */
 #include "probe.h"
 
 static int run(size_t most)
@@ -39,7 +39,7 @@ TEST(deadlines_within_one_tick_run_in_order_and_the_queued_among_them)
 	assert_runs_after(0, "fbcead");
 }
 
-TEST(one_that_is_overdue_follows_an_earlier_one_whose_tick_has_not_come)
+TEST(an_overdue_timeout_follows_an_earlier_one_whose_tick_has_not_come)
 {
 	rig_open_manual();
 	probe_start('a', 10200 * USEC);
@@ -61,7 +61,7 @@ TEST(one_that_is_overdue_follows_an_earlier_one_whose_tick_has_not_come)
 	assert_runs_after(0, "d");
 }
 
-TEST(one_that_was_passed_over_for_an_overdue_one_still_wakes_the_loop)
+TEST(a_timeout_that_was_skipped_for_an_overdue_one_still_wakes_the_loop)
 {
 	rig_open(.tick_ns = 50 * MSEC);
 	for (int i = 0; i < 4; i++) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* One timeout's life: its key, starting, repeating, stopping, and the time left. */
+/* Tests of one timeout: its key, starting, repeating, stopping, and the time left. */
 #include "probe.h"
 
 #define NEVER	TICKWHEEL_NEVER
@@ -90,7 +90,7 @@ TEST(a_negative_delay_runs_in_the_next_call_and_counts_as_more)
 		assert_true(tickwheel_timeout_is_active(TIMEOUT('a')));
 		assert_int_equal(tickwheel_timeout_left(rig.loop, TIMEOUT('a')), 0);
 		assert_string_equal(rig_trail(), "");
-		/* First at time 0, where the deadline would be negative. */
+		/* The first tries are at time 0, where the deadline would be negative. */
 		assert_runs_after(i < ARRAY_SIZE(delays) - 1 ? 0 : SEC, "a");
 	}
 }
@@ -334,12 +334,12 @@ static void run_on_real_clocks(void *arg UNUSED)
 	}
 }
 
-TEST(on_every_real_clock_none_runs_early)
+TEST(no_timeout_runs_early_on_any_real_clock)
 {
 	run_on_real_clocks(NULL);
 }
 
-TEST(nor_in_a_time_namespace)
+TEST(no_timeout_runs_early_in_a_time_namespace)
 {
 	needs_guest("it makes a time namespace");
 	in_time_namespace(1000 * SEC, -100 * (int64_t)MSEC, run_on_real_clocks, NULL);
@@ -361,7 +361,7 @@ TEST(deadlines_from_before_the_host_booted_keep_their_order)
 	in_time_namespace(1000 * SEC, 0, start_before_the_host_did, NULL);
 }
 
-/* The manual warns of this. */
+/* This may surprise a user, so the manual warns of it. */
 TEST(a_repeat_on_the_real_time_clock_waits_out_a_step_back)
 {
 	needs_guest("it steps the clock");

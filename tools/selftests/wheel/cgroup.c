@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
-/* A memory cgroup pays for its members' wheels, and its limit stops only them. */
+/* Tests that a memory cgroup pays for its members' wheels, and that its limit stops only them. */
 #include "cgroup.h"
 #include "wheel.h"
 
@@ -19,7 +19,7 @@ static int add_until_refused(int fd)
 	return ops[BATCH - 1].result;
 }
 
-TEST(the_limit_stops_a_member_and_nobody_else)
+TEST(a_cgroups_limit_stops_its_members_adds_and_nobody_elses)
 {
 	int fd = wheel_open_manual(.max_timers = LIMIT / 16);
 	int small = wheel_open(.max_timers = 1);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* The four clocks, steps of real time, and time namespaces. */
+/* Tests of an id wheel on the four clocks, across steps of real time, and in time namespaces. */
 #include "wheel.h"
 
 #define MONOTONIC_OFFSET	(-(int64_t)(700 * MSEC))

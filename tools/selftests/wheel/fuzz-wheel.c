@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libFuzzer makes the choices of a model, which KUnit draws at random. */
+/*
+ * A libFuzzer target for the wheel's core. It runs the models of kunit/, with the fuzzer's
+ * input in place of their random choices.
+ */
 #include <stdio.h>
 
 #include "core/all.c"
@@ -15,7 +18,7 @@ struct input {
 	u32 noise;
 };
 
-/* A byte a choice, spread over the word so that wide choices are reached too. */
+/* Each choice takes one byte, which is spread over the word so that large values are reached. */
 static u32 draw(void *source)
 {
 	struct input *in = source;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: icount
-/* Interrupts that a wheel must not take. The guest skips idle time, so an hour is cheap. */
+/*
+ * Tests that a wheel with nothing to do takes few interrupts. The guest skips idle time, so
+ * waiting an hour is cheap.
+ */
 #include <inttypes.h>
 
 #include "wheel.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
 /*
- * A wheel, its CPU or the module goes away while the wheel is busy. A use after
+ * Tests in which a wheel, its CPU or the module goes away while the wheel is busy. A use after
  * free shows as a kernel report, which fails the guest.
  */
 #include <sys/syscall.h>
@@ -28,13 +28,13 @@ static int open_postponed(uint32_t count, uint64_t step)
 	return fd;
 }
 
-/* Its hrtimer keeps firing. */
+/* Opens a wheel whose hrtimer keeps firing. */
 static int open_ticking(void)
 {
 	return open_postponed(TIMERS / 4, 100 * USEC);
 }
 
-/* It is throttled, and each poll leaves work behind, for which it sets the retry timer. */
+/* Opens a throttled wheel. Each poll leaves some of its work, and sets the retry timer for it. */
 static int open_working(void)
 {
 	return open_postponed(TIMERS, 0);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* The mappings that a wheel of either kind refuses. */
+/* Tests of the mappings that an id wheel and a keyed wheel refuse. */
 #include <fcntl.h>
 #include <sys/mman.h>
 

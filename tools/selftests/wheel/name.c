@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A wheel's name. */
+/* Tests of naming a wheel, and of how its name is shown. */
 #include "wheel.h"
 
 static int try_name(int fd, const char *text)
@@ -43,7 +43,7 @@ TEST(the_last_name_counts_and_an_empty_one_is_none)
 	assert_named(wheel_open_bare(), 0, "", NULL);
 }
 
-/* So a name cannot forge a line of fdinfo, and is never taken for a format. */
+/* This is why a name cannot forge a line of fdinfo, and is never taken for a format. */
 TEST(every_byte_is_kept_and_shown_as_plain_text)
 {
 	for (int first = 1; first < 256; first += TICKWHEEL_NAME_SIZE - 1) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Waiting with poll and epoll. */
+/* Tests of waiting for an id wheel with poll and epoll. */
 #include <poll.h>
 
 #include "wheel.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: stock slow
 /*
- * The most work that a user can ask for. A soft lockup or an RCU stall fails the
- * guest; the cases check that work comes in slices and that a kill ends it.
+ * Tests of the most work that a user can ask for. A soft lockup or an RCU stall fails the
+ * guest. The cases check that work comes in slices and that a kill ends it.
  */
 #include <poll.h>
 #include <signal.h>
@@ -16,9 +16,9 @@
 #define YEAR	(8766 * HOUR)
 
 /*
- * With a watcher of real-time priority on the same CPU, a child gets on only
- * while the watcher sleeps, and the watcher only if the child's call gives way.
- * So what the watcher sees does not depend on the machine's speed.
+ * The watcher has real-time priority on the child's CPU. So the child runs only while the
+ * watcher sleeps, and the watcher runs only if the child's call reschedules. What the watcher
+ * sees then does not depend on the machine's speed.
  */
 static pid_t start_watched(void (*run)(void *arg), void *arg)
 {
@@ -213,7 +213,7 @@ TEST(a_million_far_timers_on_two_slots_delay_no_other_wheel)
 	assert_eventually(wheel_info(fd).visits > MILLION);
 	kill_watched(reader);
 
-	/* It is closed with most of its work undone. */
+	/* The wheel is closed with most of its work undone. */
 	info = wheel_info(fd);
 	step_wall_clock(-HOUR);
 	assert_at_least(info.lag_ns, 1);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* The device node, set-up, and the administrator's limits. */
+/* Tests of the device node, a wheel's set-up, and the module's parameters. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>

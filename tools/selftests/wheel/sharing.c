@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A wheel belongs to its open file: fork, exec and SCM_RIGHTS. */
+/* Tests that a wheel follows its open file through fork, exec and SCM_RIGHTS. */
 #include <fcntl.h>
 #include <sys/socket.h>
 
@@ -68,7 +68,7 @@ static void send_new_wheel(void *socket)
 	transfer(*(int *)socket, fd);
 }
 
-TEST(heir_takes_over_a_wheel_sent_by_scm_rights)
+TEST(receiver_takes_over_a_wheel_sent_by_scm_rights)
 {
 	struct tickwheel_timer timers[2];
 	uint64_t cursor = 0;

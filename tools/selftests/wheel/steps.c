@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
 /*
- * A real-time id wheel that is throttled or under backpressure does not watch the clock.
- * Until the clock is back, these cases make no call that would show the wheel the time.
+ * Tests of steps of the real-time clock that an id wheel misses, because it is throttled or
+ * has an unread event and so has no hrtimer running. Until the clock has stepped back, these
+ * cases make no call in which the wheel would read the time.
  */
 #include "either.h"
 
 #define DAY	(24 * HOUR)
 #define CROWD	(8 * SLICE)
 
-/* An event is waiting on it, and timers are due in 1, 3, 5, ... hours. */
+/* Opens a wheel with an unread event, and with timers that are due in 1, 3, 5, ... hours. */
 static struct either open_unread(uint32_t timers, uint64_t *ids)
 {
 	struct either wheel = either_open(.flags = TICKWHEEL_CLOCK_REALTIME);
@@ -27,7 +28,7 @@ static void step_there_and_back(int64_t ns)
 	step_wall_clock(-ns);
 }
 
-TEST(what_was_due_under_backpressure_stays_due)
+TEST(timers_due_behind_an_unread_event_stay_due_after_a_step_back)
 {
 	struct either wheel = open_unread(5, NULL);
 	uint64_t expiries = wheel_fdinfo(wheel.fd, "expiries");
@@ -72,7 +73,7 @@ TEST(a_long_run_of_steps_back_makes_nothing_early)
 	assert_int_equal(due + wheel_drain(wheel.fd), 1 + 30);
 }
 
-TEST(what_was_due_on_a_throttled_wheel_stays_due)
+TEST(timers_due_on_a_throttled_wheel_stay_due_after_a_step_back)
 {
 	struct either wheel = either_open(.flags = TICKWHEEL_CLOCK_REALTIME);
 	uint64_t now = clock_ns(CLOCK_REALTIME);
@@ -87,8 +88,8 @@ TEST(what_was_due_on_a_throttled_wheel_stays_due)
 	assert_int_equal(wheel_drain(wheel.fd), 0);
 }
 
-/* The new deadline lies before the clock's peak, of which the wheel has yet to hear. */
-TEST(a_timer_postponed_after_the_step_waits_for_the_clock)
+/* The clock has been past the new deadline, and the wheel has not yet learnt of that step. */
+TEST(a_timer_postponed_after_a_step_back_waits_for_the_clock)
 {
 	uint64_t ids[2], deadline = clock_ns(CLOCK_REALTIME) + 2 * HOUR;
 	struct either wheel = open_unread(ARRAY_SIZE(ids), ids);
@@ -102,7 +103,7 @@ TEST(a_timer_postponed_after_the_step_waits_for_the_clock)
 	assert_int_equal(wheel_wait(wheel.fd).id, ids[0]);
 }
 
-TEST(a_timer_added_after_the_step_waits_for_the_clock)
+TEST(a_timer_added_after_a_step_back_waits_for_the_clock)
 {
 	struct either wheel = open_unread(2, NULL);
 	uint64_t id;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: one-cpu
-/* Suspend to RAM, ended by the RTC's alarm. */
+/* Tests of timers across a suspend to RAM, which the RTC's alarm ends. */
 #include "wheel.h"
 
 #define ALARM		"/sys/class/rtc/rtc0/wakealarm"

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A wheel with more work than an expiry may do is throttled, and its waiter carries it on. */
+/*
+ * Tests of a throttled wheel, which has more work than its hrtimer may do. Whoever waits for
+ * it must do that work, in every way of waiting.
+ */
 #include <fcntl.h>
 
 #include "waiters.h"
 
-/* More than a millisecond of visits on any machine. */
+/* Visiting this many timers takes more than a millisecond on any machine. */
 #define CROWD	150000
 
 /* Filling takes longer than all else, so the cases share a wheel of each kind. */
@@ -22,8 +25,9 @@ static void carry_on(struct either *wheel, enum way way)
 	struct backlog backlog = backlog_add(wheel);
 
 	/*
-	 * A poll must keep to its timeout. A read does all that stands before its
-	 * event, and the work of io_uring and AIO goes on after the wait.
+	 * A poll must return by its timeout. This is not checked for a read, which does all
+	 * the work before its event, or for io_uring and AIO, whose work goes on after the
+	 * wait.
 	 */
 	if (way < BY_URING_POLL) {
 		await_throttling(wheel, backlog.expiries);
@@ -39,7 +43,7 @@ static void carry_on(struct either *wheel, enum way way)
 static void carry_both_on(enum way way)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(wheels); i++) {
-		/* What a failed case left would fail the others too. */
+		/* Drain what a failed case left, or the other cases would fail too. */
 		assert_ok(fcntl(wheels[i].fd, F_SETFL, O_NONBLOCK));
 		either_drain(&wheels[i]);
 		carry_on(&wheels[i], way);

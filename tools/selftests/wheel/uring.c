@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* io_uring's own ways to read. throttle.c has the plain one. */
+/* Tests of io_uring's registered buffers and cancelled reads. throttle.c has its plain read. */
 #include <liburing.h>
 
 #include "wheel.h"

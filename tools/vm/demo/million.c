@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Set a million keys, postpone a third, clear a third, claim the rest and check each. */
+/*
+ * The part of "make demo" that sets a million keys, postpones a third, clears a third, and
+ * claims and checks the rest.
+ */
 #include <err.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -14,10 +17,13 @@
 #define TICKETS		1024
 #define SEC		1000000000ULL
 
-/* The keys come due over this long, and start to after as long. An emulated CPU needs more. */
+/*
+ * The first key is due after this long, and the last after twice as long. An emulated CPU
+ * needs more time.
+ */
 static uint64_t spread;
 static struct tickwheel *wheel;
-/* Zero once the key is cleared or claimed. */
+/* A deadline here is zero once its key is cleared or claimed. */
 static uint64_t deadlines[KEYS];
 
 static int check(int result, const char *what)
