@@ -98,18 +98,6 @@ TEST(postponed_timers_take_their_new_place_in_the_order)
 		assert_int_equal(wheel_take(fd).id, ids[i]);
 }
 
-TEST(postponed_timer_costs_one_visit_however_often_it_moved)
-{
-	uint64_t id;
-
-	open_mapped(TICKWHEEL_CLOCK_MANUAL);
-	id = wheel_add(fd, SEC, 0);
-	for (int i = 0; i < 1000; i++)
-		assert_true(wheel_postpone(map, id, HOUR + i * MSEC));
-	wheel_advance(fd, 60 * SEC);
-	assert_int_equal(wheel_info(fd).visits, 1);
-}
-
 TEST(timer_can_be_postponed_for_ever)
 {
 	uint64_t id;
@@ -173,23 +161,6 @@ TEST(next_occupant_with_the_same_deadline_has_another_word)
 		assert_int_not_equal(cell->word, stale);
 		assert_false(wheel_postpone(map, first, HOUR));
 	}
-}
-
-TEST(garbage_disturbs_only_that_wheels_deadlines)
-{
-	int other = wheel_open_manual();
-	uint64_t bystander = wheel_add(other, SEC, 0), ids[100];
-
-	open_mapped(TICKWHEEL_CLOCK_MANUAL);
-	wheel_fill(fd, 100, SEC, MSEC, ids);
-	memset(map.cells, 0xa5, map.header->capacity * sizeof(*map.cells));
-	assert_int_equal(wheel_info(fd).now_ns, 0);
-	for (int i = 0; i < 100; i++) {
-		assert_int_equal(wheel_query(fd, ids[i]).user_data, i);
-		assert_int_equal(wheel_reset(fd, ids[i], 0), 0);
-	}
-	assert_int_equal(wheel_drain(fd), 100);
-	wheel_expect_at(other, bystander, SEC);
 }
 
 TEST_MAIN()

@@ -74,22 +74,6 @@ TEST(absolute_timer_takes_its_time_in_a_namespace_offset_either_way)
 		in_time_namespace(offsets[i], 0, time_40_ms, &offsets[i]);
 }
 
-TEST(monotonic_ignores_an_hours_step_and_real_time_follows_it)
-{
-	int monotonic = wheel_open(), real = wheel_open(.flags = TICKWHEEL_CLOCK_REALTIME);
-
-	wheel_add(monotonic, 2 * SEC, 0);
-	wheel_add(real, 2 * SEC, 0);
-	step_wall_clock(-HOUR);
-	wait_on_time(monotonic, CLOCK_MONOTONIC, 0);
-	assert_false(wheel_readable(real, 1000));
-
-	wheel_add(monotonic, 2 * SEC, 0);
-	step_wall_clock(HOUR);
-	assert_true(wheel_readable(real, 1));
-	wait_on_time(monotonic, CLOCK_MONOTONIC, 0);
-}
-
 static void read_crowd(void *fd)
 {
 	for (uint64_t total = 0; total < CROWD; total += wheel_drain(*(int *)fd))

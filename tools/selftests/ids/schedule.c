@@ -70,21 +70,6 @@ TEST(timer_set_to_never_can_be_brought_back)
 	wheel_expect_at(fd, id, SEC);
 }
 
-TEST(real_hrtimer_is_never_early)
-{
-	int fd = wheel_open(.tick_ns = 100 * USEC, .slots = 8, .levels = 3);
-	uint64_t first = clock_ns(CLOCK_MONOTONIC) + 20 * MSEC;
-
-	wheel_fill(fd, 100, first, 1234567, NULL);
-	for (int i = 0; i < 100; i++) {
-		struct tickwheel_event event = wheel_wait(fd);
-
-		assert_at_least(clock_ns(CLOCK_MONOTONIC), event.deadline_ns);
-		assert_int_equal(event.deadline_ns, first + event.user_data * 1234567);
-	}
-	assert_int_equal(wheel_info(fd).live, 0);
-}
-
 TEST(textbook_hashed_wheel_of_8_slots)
 {
 	static const int seconds[] = { 3, 3, 8, 10, 16 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: kernels soak
+// runs: local kernels soak
 /*
  * A stress test of keys. Threads and signal handlers, in several processes if the wheel is in
  * the kernel, race the library's set, clear and claim on a few lines. Each deadline that is
@@ -116,7 +116,8 @@ static void act(uint64_t *rng)
 
 	if (choice == 0) {
 		assert_int_equal(tickwheel_key_rescan(tw), 0);
-	} else if (choice < 4) {
+	} else if (choice < 4 && !tickwheel_is_local(tw)) {
+		/* On a local wheel, a trim must not overlap other calls. */
 		assert_int_equal(tickwheel_trim(tw), 0);
 	} else if (choice < 128) {
 		replace(built.key, rng);
@@ -142,19 +143,22 @@ static void *race(void *arg UNUSED)
 	return NULL;
 }
 
+/* The handler lands in the middle of other calls, so a lock would hang it. */
 static void set_in_handler(int number UNUSED)
 {
 	uint64_t rng = bump(ledger->rng, 1ULL << 40);
 	int saved = errno;
 
+	errno = EDOM;
 	replace(key_of(random_below(&rng, KEYS)), &rng);
+	assert_int_equal(errno, EDOM);
 	errno = saved;
 }
 
 static void run_threads(void *arg UNUSED)
 {
 	pthread_t threads[THREADS];
-	sigset_t alarm_only;
+	sigset_t alarm_only, before;
 
 	signal(SIGALRM, set_in_handler);
 	for (int i = 0; i < THREADS; i++)
@@ -162,9 +166,12 @@ static void run_threads(void *arg UNUSED)
 	/* Otherwise this thread would take every signal, and none would land inside a call. */
 	sigemptyset(&alarm_only);
 	sigaddset(&alarm_only, SIGALRM);
-	assert_int_equal(pthread_sigmask(SIG_BLOCK, &alarm_only, NULL), 0);
+	assert_int_equal(pthread_sigmask(SIG_BLOCK, &alarm_only, &before), 0);
 	for (int i = 0; i < THREADS; i++)
 		assert_int_equal(pthread_join(threads[i], NULL), 0);
+	ualarm(0, 0);
+	signal(SIGALRM, SIG_IGN);
+	assert_int_equal(pthread_sigmask(SIG_SETMASK, &before, NULL), 0);
 }
 
 static int64_t outstanding(void)
@@ -211,7 +218,10 @@ TEST(each_deadline_has_exactly_one_winner)
 		memset(ledger, 0, sizeof(*ledger));
 		ledger->rng = random_seed() + round;
 		open_wheel(round);
-		in_children(PROCESSES, run_threads, NULL);
+		if (tickwheel_is_local(tw))
+			run_threads(NULL);
+		else
+			in_children(PROCESSES, run_threads, NULL);
 		settle();
 		tickwheel_close(tw);
 		claims += ledger->claims_won;
@@ -237,6 +247,7 @@ TEST(a_set_that_races_a_visit_is_never_missed)
 	uint64_t rng = random_seed();
 	struct rival *rival;
 
+	needs_guest("another process kicks the wheel");
 	open_wheel(0);
 	rival = rival_start_opposite(kick_often, NULL);
 	for_rounds(round, 100, SEC) {

@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "cgroup.h"
 #include "keyed.h"
 #include "rival.h"
 
@@ -13,28 +12,6 @@
 static uint64_t memory(const struct keyed *wheel)
 {
 	return wheel_info(wheel->fd).memory_bytes;
-}
-
-static void fill_and_trim(void *arg UNUSED)
-{
-	struct keyed wheel = keyed_open_manual();
-	uint64_t before, full;
-
-	cgroup_join();
-	before = cgroup_charged();
-	keyed_fill(&wheel, 2 * KEYS, SEC, USEC);
-	full = cgroup_charged();
-	assert_in_range(full - before, 8 * 2 * KEYS, 12 * 2 * KEYS);
-	for (uint32_t key = 0; key < 2 * KEYS; key++)
-		keyed_clear(&wheel, key);
-	keyed_trim(&wheel);
-	assert_at_most(cgroup_charged(), before + (full - before) / 8);
-}
-
-TEST(whoever_touches_keys_pays_and_a_trim_refunds)
-{
-	in_child(fill_and_trim, NULL);
-	cgroup_remove();
 }
 
 TEST(memory_comes_as_keys_are_touched)

@@ -18,11 +18,11 @@ passes() {
 		TW_HOME=local TSAN_OPTIONS=halt_on_error=1 "$out/selftests/$2"
 }
 
-for test in library/{backends,fallback,handle,local,wait} ids/{loop,reset} keys/{library,sharing} \
+for test in library/{backends,fallback,handle,local,wait} ids/{loop,reset} keys/{ledger,library,sharing} \
 	jobs/{calls,model} timeouts/{recipe,run,timeout}; do
 	check "$test with ASan and UBSan" passes address,undefined "$test"
 done
-for test in keys/sharing library/wait; do
+for test in keys/{ledger,sharing} library/wait; do
 	check "$test with TSan" passes thread "$test"
 done
 finish

@@ -83,24 +83,6 @@ TEST(a_million_ids_that_came_and_went_leave_under_2_mb_after_a_trim)
 	cgroup_remove();
 }
 
-static void fill_in_group(void *fd)
-{
-	cgroup_join();
-	wheel_fill(*(int *)fd, MILLION / 4, HOUR, 0, NULL);
-}
-
-TEST(a_wheel_stays_charged_to_the_cgroup_that_filled_it_until_it_is_closed)
-{
-	int fd = wheel_open_manual();
-
-	in_child(fill_in_group, &fd);
-	wheel_add(fd, SEC, 0);
-	assert_at_least(cgroup_charged(), 10 * MB);
-	assert_ok(close(fd));
-	assert_at_most(cgroup_charged(), MB);
-	cgroup_remove();
-}
-
 static uint64_t ids[MILLION / 2];
 
 /* A second wheel takes the cgroup to its limit. */

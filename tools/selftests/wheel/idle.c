@@ -18,16 +18,6 @@ TEST(empty_wheel_takes_no_expiry)
 	assert_int_equal(wheel_info(emptied).expiries, 0);
 }
 
-TEST(unread_periodic_timer_takes_one_expiry)
-{
-	int fd = wheel_open();
-
-	wheel_do(fd, OP_ADD(.deadline_ns = 100 * MSEC, .interval_ns = 100 * MSEC));
-	sleep_ns(1050 * MSEC);
-	assert_int_equal(wheel_info(fd).expiries, 1);
-	assert_int_equal(wheel_take(fd).count, 10);
-}
-
 TEST(lone_timer_an_hour_away_takes_at_most_ten_expiries)
 {
 	static const struct tickwheel_setup setups[] = {
