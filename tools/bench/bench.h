@@ -32,12 +32,10 @@ struct options {
 	u32 batch;
 	u32 slots;
 	u32 levels;
-	u32 threads;
 	u32 rate;		/* a job's operations a second, or 0 for its own */
 	u64 tick;
 	u64 window;		/* how long to measure, or 0 for the workload's own */
 	u32 workloads;		/* a bit for each enum workload_id */
-	bool oldest_first;
 	bool prefetch;		/* before postpones and cancels */
 	bool process_only;	/* count this process and not the machine */
 	bool json;
@@ -88,7 +86,6 @@ struct impl {
 	u32 lazy;
 	u32 wheel_flags;	/* of a keyed wheel's config */
 	bool timeouts;		/* it is the library's timeouts */
-	bool linear;		/* finding a timer walks a list, oldest first */
 	bool maps;		/* the first postpone on each page takes a fault */
 	bool pools;		/* it keeps kernel objects if loop.pooled is set */
 	bool no_timers;
@@ -97,12 +94,11 @@ struct impl {
 extern const struct impl impl_tickwheel, impl_tickwheel_ioctl, impl_userwheel,
 	impl_tickwheel_keyed, impl_tickwheel_local, impl_timeouts, impl_timeouts_local,
 	impl_keyed_driven, impl_local_driven, impl_timeouts_driven, impl_timeouts_local_driven,
-	impl_timerfd, impl_posix, impl_io_uring, impl_libev, impl_libev_lazy, impl_libuv,
-	impl_libevent, impl_none;
+	impl_timerfd, impl_posix, impl_libev, impl_libev_lazy, impl_libuv, impl_libevent, impl_none;
 
 enum workload_id {
 	WORK_ADD, WORK_POSTPONE, WORK_CANCEL, WORK_EXPIRE, WORK_IDLE, WORK_PURGATORY, WORK_TTL,
-	WORK_RPC, WORK_LATENESS, WORK_WAKEUPS, WORK_THREADS, WORK_PAUSES,
+	WORK_RPC, WORK_LATENESS, WORK_WAKEUPS, WORK_PAUSES,
 };
 
 static inline bool wanted(enum workload_id id)
@@ -121,8 +117,6 @@ void run_lateness(void);
 void run_wakeups(void);
 void run_pauses_one_tick(void);
 void run_pauses_many_ticks(void);
-void run_threads_own(void);
-void run_threads_shared(void);
 
 /* record.c: one line of output. */
 void record_begin(const char *workload, const char *variant, u64 ns, u64 ops);

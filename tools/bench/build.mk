@@ -9,7 +9,7 @@ BENCH_JOBS_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(addprefix tools/b
 UV_ARCHIVES = $(foreach name,libuv_a.a libuv.a,$(shell $(CC) -print-file-name=$(name)))
 UV_LIB = $(firstword $(wildcard $(UV_ARCHIVES)) -luv)
 # libev has look-alikes of libevent's functions, so the real ones must come first.
-BENCH_LIBS ?= -l:libevent_core.a -l:libev.a $(UV_LIB) -l:liburing.a
+BENCH_LIBS ?= -l:libevent_core.a -l:libev.a $(UV_LIB)
 
 .PHONY: bench bench-build bench-packages
 
@@ -19,7 +19,7 @@ bench: bench-build ## measure tickwheel beside its peers (about 20 minutes)
 	@tools/bench/run $(O)/bench $(VIEWS)
 
 bench-packages:
-	@tools/vm/need libev-dev libevent-dev libuv1-dev liburing-dev
+	@tools/vm/need libev-dev libevent-dev libuv1-dev
 
 # Callbacks have the signatures that their libraries choose.
 $(sort $(BENCH_OBJECTS) $(BENCH_JOBS_OBJECTS)): TW_CFLAGS += -Itools/bench -Wno-unused-parameter

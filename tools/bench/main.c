@@ -21,7 +21,6 @@ struct options opt = {
 	.slots = TICKWHEEL_DEFAULT_SLOTS,
 	.levels = TICKWHEEL_DEFAULT_LEVELS,
 	.tick = TICKWHEEL_DEFAULT_TICK_NS,
-	.threads = 2,
 	.prefetch = true,
 	.workloads = OPERATIONS | BIT(WORK_EXPIRE),
 };
@@ -30,14 +29,14 @@ static const struct impl *const impls[] = {
 	&impl_tickwheel_keyed, &impl_tickwheel_local, &impl_timeouts, &impl_timeouts_local,
 	&impl_keyed_driven, &impl_local_driven, &impl_timeouts_driven, &impl_timeouts_local_driven,
 	&impl_tickwheel, &impl_tickwheel_ioctl, &impl_userwheel, &impl_timerfd, &impl_posix,
-	&impl_io_uring, &impl_libev, &impl_libev_lazy, &impl_libuv, &impl_libevent, &impl_none,
+	&impl_libev, &impl_libev_lazy, &impl_libuv, &impl_libevent, &impl_none,
 };
 
 static const char *const workload_names[] = {
 	[WORK_ADD] = "add", [WORK_POSTPONE] = "postpone", [WORK_CANCEL] = "cancel",
 	[WORK_EXPIRE] = "expire", [WORK_IDLE] = "idle", [WORK_PURGATORY] = "purgatory",
 	[WORK_TTL] = "ttl", [WORK_RPC] = "rpc", [WORK_LATENESS] = "lateness",
-	[WORK_WAKEUPS] = "wakeups", [WORK_THREADS] = "threads", [WORK_PAUSES] = "pauses",
+	[WORK_WAKEUPS] = "wakeups", [WORK_PAUSES] = "pauses",
 };
 
 static const struct measurement {
@@ -45,7 +44,6 @@ static const struct measurement {
 	u32 workloads;
 	bool needs_expiries;
 	bool needs_timeouts;
-	const struct impl *only;
 } measurements[] = {
 	{ .run = run_operations, .workloads = OPERATIONS },
 	{ .run = run_expire, .workloads = BIT(WORK_EXPIRE), .needs_expiries = true },
@@ -58,8 +56,6 @@ static const struct measurement {
 	{ .run = run_wakeups, .workloads = BIT(WORK_WAKEUPS) },
 	{ .run = run_pauses_one_tick, .workloads = BIT(WORK_PAUSES), .needs_timeouts = true },
 	{ .run = run_pauses_many_ticks, .workloads = BIT(WORK_PAUSES), .needs_timeouts = true },
-	{ .run = run_threads_own, .workloads = BIT(WORK_THREADS), .only = &impl_tickwheel },
-	{ .run = run_threads_shared, .workloads = BIT(WORK_THREADS), .only = &impl_tickwheel },
 };
 
 static u32 chosen_impls = BIT(ARRAY_SIZE(impls)) - 1;
@@ -73,24 +69,21 @@ static const char help[] =
 "                   timeouts: tickwheel-timeouts, tickwheel-timeouts-local\n"
 "                   each of those with -driven, in a loop with its own sleep\n"
 "                   ids: tickwheel, tickwheel-ioctl, userwheel\n"
-"                   peers: timerfd, posix, io_uring, libev, libev-lazy, libuv,\n"
-"                   libevent, none (all)\n"
+"                   peers: timerfd, posix, libev, libev-lazy, libuv, libevent,\n"
+"                   none (all)\n"
 "  --workload LIST  operations: add, postpone, cancel, expire (these four)\n"
 "                   whole jobs: idle, purgatory, ttl, rpc\n"
-"                   studies: lateness, wakeups, threads, pauses\n"
+"                   studies: lateness, wakeups, pauses\n"
 "  --timers N       1k to 10M; for purgatory, requests a second (100k)\n"
 "  --repeat N       rounds, in each of which everything runs once (1)\n"
 "  --seconds S      length of a job; limit on a postpone or cancel pass (1 or 2)\n"
 "  --rate N         a job's operations a second (a fifth of --timers;\n"
 "                   for rpc, 200k)\n"
-"  --order ORDER    postpone and cancel in random or oldest-first order:\n"
-"                   random, oldest (random)\n"
 "  --batch N        operations handed over at once, up to 4096 (256)\n"
 "  --no-prefetch    do not fetch a batch's timers ahead of postponing or\n"
 "                   cancelling them; an id wheel does so all the same\n"
 "  --tick-us N, --slots N, --levels N\n"
 "                   the wheels' geometry (1000, 256, 4)\n"
-"  --threads N      for the threads study, which only tickwheel runs (2)\n"
 "  --scope SCOPE    whose CPU time and memory count: machine, process (machine);\n"
 "                   process misses what the kernel does in the background\n"
 "  --json           print one object a line\n"
@@ -142,7 +135,6 @@ static u32 parse_list(const char *option, char *text, const char *const *names, 
 
 static void parse_option(int letter, const char *name, char *text)
 {
-	static const char *const orders[] = { "random", "oldest" };
 	static const char *const scopes[] = { "machine", "process" };
 	const char *impl_names[ARRAY_SIZE(impls)];
 
@@ -167,9 +159,6 @@ static void parse_option(int letter, const char *name, char *text)
 	case 'R':
 		opt.rate = parse_count(name, text, 1000, 10000000);
 		break;
-	case 'o':
-		opt.oldest_first = parse_name(name, text, orders, ARRAY_SIZE(orders));
-		break;
 	case 'b':
 		opt.batch = parse_count(name, text, 1, MAX_BATCH);
 		break;
@@ -184,9 +173,6 @@ static void parse_option(int letter, const char *name, char *text)
 		break;
 	case 'l':
 		opt.levels = parse_count(name, text, 1, TICKWHEEL_MAX_LEVELS);
-		break;
-	case 'T':
-		opt.threads = parse_count(name, text, 1, 1000);
 		break;
 	case 'c':
 		opt.process_only = parse_name(name, text, scopes, ARRAY_SIZE(scopes));
@@ -211,13 +197,11 @@ static void parse(int argc, char **argv)
 		{ "repeat", required_argument, NULL, 'r' },
 		{ "seconds", required_argument, NULL, 's' },
 		{ "rate", required_argument, NULL, 'R' },
-		{ "order", required_argument, NULL, 'o' },
 		{ "batch", required_argument, NULL, 'b' },
 		{ "no-prefetch", no_argument, NULL, 'P' },
 		{ "tick-us", required_argument, NULL, 't' },
 		{ "slots", required_argument, NULL, 'S' },
 		{ "levels", required_argument, NULL, 'l' },
-		{ "threads", required_argument, NULL, 'T' },
 		{ "scope", required_argument, NULL, 'c' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "help", no_argument, NULL, 'h' },
@@ -247,8 +231,7 @@ static bool applies(const struct measurement *measurement, const struct impl *im
 {
 	return (measurement->workloads & opt.workloads) &&
 	       !(measurement->needs_expiries && impl->no_timers) &&
-	       (!measurement->needs_timeouts || impl->timeouts) &&
-	       (!measurement->only || measurement->only == impl);
+	       (!measurement->needs_timeouts || impl->timeouts);
 }
 
 static bool measure(const struct measurement *measurement, const struct impl *impl)

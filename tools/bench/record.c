@@ -30,7 +30,6 @@ void record_begin(const char *workload, const char *variant, u64 ns, u64 ops)
 	record_count("ops", ops);
 	if (!opt.json)
 		return;
-	record_word("order", opt.oldest_first ? "oldest" : "random");
 	record_count("prefetch", opt.prefetch);
 	record_count("batch", opt.batch);
 	record_count("tick_ns", opt.tick);

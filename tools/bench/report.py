@@ -18,7 +18,6 @@ EVERY_JOB: Axis = {
     **JOBS, **{f"{name} at 1M/s": BUSY_JOBS[name] for name in JOBS if "purgatory" in name}}
 TIMERS: Axis = {name: {"impl": name} for name in [*OURS, *PEERS]}
 EVERYONE: Axis = {**TIMERS, "none": {"impl": "none"}}
-EVERY_ORDER: Axis = {**TIMERS, "io_uring, oldest first": {"impl": "io_uring", "order": "oldest"}}
 GEOMETRIES: Axis = {
     "4 levels of 256": {},
     "the same, 10 ms tick": {"tick_ns": 10_000_000},
@@ -48,7 +47,7 @@ def cell(lookup: Lookup, query: Record, base: str | None) -> str:
         if len(figure.samples) > 1 and "field" not in query:
             text += f" ±{figure.spread:.0%}"
         if base and query["impl"] != base:
-            theirs = lookup(**{**query, "impl": base, "order": "random"}).median
+            theirs = lookup(**{**query, "impl": base}).median
             text += f" ({times(figure.median / theirs)})"
     except NotMeasured:
         pass
@@ -69,7 +68,7 @@ def fields(**headings: str) -> Axis:
 
 def comparisons(run: Results) -> None:
     counts = run.instructions
-    grid("Operations: instructions each, 100,000 timers", counts.figure, EVERY_ORDER, OPERATIONS,
+    grid("Operations: instructions each, 100,000 timers", counts.figure, TIMERS, OPERATIONS,
          "libev")
     grid("Whole jobs: the machine's instructions a request", counts.figure, EVERYONE, EVERY_JOB,
          "libev")
@@ -81,10 +80,6 @@ def comparisons(run: Results) -> None:
          {"none": EVERYONE["none"]}, BUSY_JOBS)
     grid("Operations, native: ns each, 1M timers", run.native.figure, TIMERS, PASSES, "libev",
          timers=1_000_000)
-    grid("Operations, guest wall clock: ns each, 100,000 timers", run.wall.figure, EVERY_ORDER,
-         OPERATIONS, "libev")
-    grid("Whole jobs, guest wall clock: the machine's busy ns a request", run.wall.figure,
-         EVERYONE, JOBS, "libev")
 
 
 def studies(run: Results) -> None:
@@ -114,12 +109,6 @@ def studies(run: Results) -> None:
     grid("Geometry: instructions a request in ttl, net of the job with no timers",
          run.instructions.net, GEOMETRIES,
          {impl: TIMERS[impl] for impl in ("tickwheel-keyed", "tickwheel")}, **JOBS["ttl"])
-    grid("An id wheel's batch size: instructions each, 100,000 timers", counts,
-         {str(size): {"batch": size} for size in (1, 16, 256)}, PASSES, impl="tickwheel")
-    grid("Threads on id wheels, guest wall clock: elapsed ns an add or cancel", run.wall.figure,
-         {"a wheel each": {"variant": "own"}, "one shared wheel": {"variant": "shared"}},
-         {"1 thread": {"threads": 1}, "2 threads": {"threads": 2}},
-         workload="threads", impl="tickwheel")
 
 
 def job_queues(run: Results) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 Record = dict[str, Any]
 
 # What a query means by the settings that it does not name.
-DEFAULTS: Record = {"timers": 100_000, "variant": None, "order": "random", "batch": 256,
+DEFAULTS: Record = {"timers": 100_000, "variant": None, "batch": 256,
                     "prefetch": 1, "tick_ns": 1_000_000, "slots": 256, "levels": 4}
 
 # A row or a column of a table: its heading, and what it adds to the query.
@@ -18,7 +18,7 @@ Axis = dict[str, Record]
 
 KEYED = ["tickwheel-keyed", "tickwheel-local", "tickwheel-timeouts", "tickwheel-timeouts-local"]
 OURS = [*KEYED, *(f"{name}-driven" for name in KEYED), "tickwheel", "tickwheel-ioctl", "userwheel"]
-PEERS = ["libev", "libev-lazy", "libuv", "libevent", "timerfd", "posix", "io_uring"]
+PEERS = ["libev", "libev-lazy", "libuv", "libevent", "timerfd", "posix"]
 JOBS: Axis = {
     "rpc": {"workload": "rpc", "timers": ..., "rate": 200_000},
     "idle": {"workload": "idle", "timers": ..., "rate": 200_000},
@@ -79,7 +79,6 @@ class View:
 
 class Results:
     def __init__(self, directory: Path) -> None:
-        self.wall = View(directory / "wall.jsonl")
         self.instructions = View(*(directory / f"{name}.jsonl"
                                    for name in ("instructions", "studies", "lateness")))
         self.jobs = View(directory / "jobs.jsonl")

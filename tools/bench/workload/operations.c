@@ -10,8 +10,6 @@
 #define TIMEOUT		(600 * SEC)
 #define PASS_OPS	1000000
 #define PASS_WINDOW	SEC
-/* Operations between looks at the clock when each may take milliseconds. */
-#define LINEAR_OPS	16
 
 static struct memory_use empty;
 static u32 *keys, *postponed;
@@ -19,8 +17,7 @@ static u32 *keys, *postponed;
 /* Runs @count operations, or as many as fit in @window. Returns how many, and the time in @ns. */
 static u32 timed_pass(burst_fn *operation, const u32 *order, u32 count, u64 window, u64 *ns)
 {
-	bool slow = loop.impl->linear && !opt.oldest_first && operation != loop.impl->add;
-	u32 step = slow ? LINEAR_OPS : larger(TURN_OPS, opt.batch), done = 0;
+	u32 step = larger(TURN_OPS, opt.batch), done = 0;
 	u64 start;
 
 	loop_refresh();
@@ -58,34 +55,27 @@ static void add_pass(void)
 	record_end();
 }
 
-/* Returns how many operations it made. */
-static u32 postpone_pass(void)
+static void postpone_pass(void)
 {
 	u64 window = opt.window ?: PASS_WINDOW, ns, warm_ns;
 	u32 count = timed_pass(loop.impl->reset, postponed, PASS_OPS, window, &ns);
 
 	if (!wanted(WORK_POSTPONE))
-		return count;
+		return;
 	record_begin("postpone", NULL, ns, count);
 	if (loop.impl->maps) {
 		timed_pass(loop.impl->reset, postponed, count, ~0ULL, &warm_ns);
 		record_real("warm_ns_per_op", (double)warm_ns / count);
 	}
 	record_end();
-	return count;
 }
 
-static void cancel_pass(u32 moved)
+static void cancel_pass(void)
 {
 	u32 count = smaller(opt.timers, PASS_OPS);
 	u64 ns;
 
-	if (opt.oldest_first) {
-		for (u32 i = 0; i < count; i++)
-			keys[i] = (moved + i) % opt.timers;
-	} else {
-		shuffle_front(keys, opt.timers, count);
-	}
+	shuffle_front(keys, opt.timers, count);
 	count = timed_pass(loop.impl->cancel, keys, count, opt.window ?: PASS_WINDOW, &ns);
 	record_begin("cancel", NULL, ns, count);
 	record_end();
@@ -94,10 +84,10 @@ static void cancel_pass(u32 moved)
 static void passes(void)
 {
 	add_pass();
-	if (wanted(WORK_CANCEL))
-		cancel_pass(postpone_pass());
-	else if (wanted(WORK_POSTPONE))
+	if (wanted(WORK_POSTPONE) || wanted(WORK_CANCEL))
 		postpone_pass();
+	if (wanted(WORK_CANCEL))
+		cancel_pass();
 }
 
 void run_operations(void)
@@ -105,7 +95,7 @@ void run_operations(void)
 	keys = sequence(opt.timers);
 	postponed = resident_array(PASS_OPS, sizeof(*postponed));
 	for (u32 i = 0; i < PASS_OPS; i++)
-		postponed[i] = opt.oldest_first ? i % opt.timers : random_below(opt.timers);
+		postponed[i] = random_below(opt.timers);
 	empty = memory_now();
 	loop_open(opt.timers);
 	loop_call(passes);

@@ -1,14 +1,14 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # runs: stock slow
-# The benchmark does the work that it reports. Counts are checked, never speed.
+# Tests that the benchmark does the work that it reports. Counts are checked, never speed.
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
 
 KEYED=tickwheel-keyed,tickwheel-local,tickwheel-timeouts,tickwheel-timeouts-local
 DRIVEN=$(echo $KEYED | sed 's/,/-driven,/g')-driven
-PEERS=timerfd,posix,io_uring,libev,libev-lazy,libuv,libevent
+PEERS=timerfd,posix,libev,libev-lazy,libuv,libevent
 TIMERS=$KEYED,tickwheel,tickwheel-ioctl,userwheel,$PEERS
 out=$(mktemp)
 trap 'rm -f "$out"' EXIT
@@ -44,24 +44,24 @@ refused() {
 }
 
 measure --impl $TIMERS --seconds 0.02
-holds 'every implementation adds every timer' 14 '"add"' \
+holds 'every implementation adds every timer' 13 '"add"' \
 	'v("ops") == 1000 && v("timers") == 1000 && v("bytes_per_timer") > 0'
-holds 'every implementation postpones and cancels' 28 '"(postpone|cancel)"' 'v("ops") > 0'
-holds 'every timer expires once' 14 '"expire"' 'v("ops") == 1000 && !v("stale")'
+holds 'every implementation postpones and cancels' 26 '"(postpone|cancel)"' 'v("ops") > 0'
+holds 'every timer expires once' 13 '"expire"' 'v("ops") == 1000 && !v("stale")'
 holds 'a mapped postpone is no ioctl' 1 '"postpone".*"tickwheel"' 'v("ioctl_ops") == 1000'
-holds 'an unmapped postpone is one' 1 '"postpone".*"tickwheel-ioctl"' \
+holds 'an unmapped postpone is one ioctl' 1 '"postpone".*"tickwheel-ioctl"' \
 	'v("ioctl_ops") == 1000 + v("ops")'
 holds 'a cancel frees its timer' 7 '"cancel".*wheel' 'v("live") == 1000 - v("ops")'
 holds 'the module serves those that ask for it' 4 '"add".*"tickwheel(-keyed|-timeouts|-ioctl)?"' \
 	'!v("local")'
-holds 'the others are local' 3 '"add".*(-local|userwheel)"' 'v("local")'
+holds 'the local implementations use no module' 3 '"add".*(-local|userwheel)"' 'v("local")'
 
 measure --impl $KEYED,tickwheel,userwheel --workload idle,purgatory,ttl,rpc,wakeups --rate 10k \
 	--seconds 0.1
 holds "a job's ledger agrees with the wheel" 36 . \
 	'v("ops") > 0 && !v("stale") && v("live") == v("added") - v("cancelled") - v("fired")'
 holds 'no rpc times out' 6 '"rpc"' 'v("cancelled") > 0 && !v("fired") && v("rate") == 10000'
-holds "a job's rings are among the wheel's" 4 '"half".*rings_per' \
+holds "a job's kicks are among the wheel's" 4 '"half".*rings_per' \
 	'v("rings") > 0 && v("rings_per_1000") * v("ops") / 1000 < v("rings") + 1'
 
 measure --impl "$DRIVEN" --workload purgatory --rate 10k --seconds 0.05
@@ -74,20 +74,18 @@ holds 'the study of pauses runs every timeout' 4 . 'v("ops") == 1000 && v("run_u
 measure --impl tickwheel-keyed,tickwheel-timeouts,libev-lazy --workload cancel --no-prefetch
 holds 'prefetching can be left out' 3 . 'v("ops") == 1000 && !v("prefetch")'
 
-measure --impl timerfd,posix,io_uring,libev,libuv,libevent --workload purgatory --seconds 0.05
-holds 'requests time out under every peer' 6 '"half"' \
+measure --impl timerfd,posix,libev,libuv,libevent --workload purgatory --seconds 0.05
+holds 'requests time out under every peer' 5 '"half"' \
 	'v("fired") > 0 && v("fired") + v("cancelled") <= v("added")'
 
 measure --impl tickwheel,tickwheel-keyed --workload lateness --tick-us 10
 holds 'no timer is early' 4 . 'v("samples") > 0 && !v("early")'
 
-measure --workload threads --seconds 0.05
-holds 'threads make whole rounds' 2 . 'v("ops") >= 2000 && v("ops") % 1000 == 0'
-
 measure --impl tickwheel,tickwheel-keyed --workload add --timers 1M --scope machine
 holds "an id wheel's memory is seen from outside" 1 '"tickwheel"' \
 	'v("kernel_bytes_per_timer") > 30 && v("live") == 1000000'
-holds "so is a keyed wheel's" 1 keyed 'v("kernel_bytes_per_timer") > 6 && v("live") == 1000000'
+holds "a keyed wheel's memory is seen from outside" 1 keyed \
+	'v("kernel_bytes_per_timer") > 6 && v("live") == 1000000'
 
 # shellcheck disable=SC3045 # every shell in use has -n
 (ulimit -n 64 && measure --impl timerfd --workload add)
@@ -96,7 +94,7 @@ holds 'the descriptor limit is raised' 1 . 'v("ops") == 1000'
 bad_options_are_refused() {
 	refused --impl sundial && refused --workload add, && refused --timers 999 &&
 		refused --timers 11M && refused --timers 1,000 && refused --batch 1.5 &&
-		refused --seconds nan && refused extra && refused --impl libev --workload threads
+		refused --seconds nan && refused extra && refused --impl libev --workload pauses
 }
 
 cases bad_options_are_refused
