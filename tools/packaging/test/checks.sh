@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# For the scripts that run in a throwaway root.
+# Helpers for the test scripts that run inside a throwaway Debian root.
 
 if [ ! -d /srv/next-kernel ]; then
 	echo "error: this would change the machine; run 'make test-install'" >&2
@@ -10,13 +10,14 @@ fi
 set -u
 HERE=/srv/tree/tools/packaging/test
 VERSION=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' /srv/tree/dkms.conf)
+OLD_VERSION=1.2.0
 MAKEFLAGS=-j$(nproc)
 export HERE VERSION MAKEFLAGS
 
 # shellcheck source=tools/selftests/support/tap.sh
 . /srv/tree/tools/selftests/support/tap.sh
 
-# check DESCRIPTION COMMAND...: here it is traced, and the first command to fail in it fails it.
+# check DESCRIPTION COMMAND...: run a case, traced and with "set -e". This replaces tap.sh's.
 check() {
 	(
 		set -ex
@@ -26,12 +27,12 @@ check() {
 	cat <(echo "=== $1") /srv/output >>/srv/log
 }
 
-# check_old DESCRIPTION COMMAND...: a check that needs release 1.1.0.
+# check_old DESCRIPTION COMMAND...: run a case that needs the last release, or skip it.
 check_old() {
 	if [ -d /srv/old ]; then
 		check "$@"
 	else
-		skip "$1" "release 1.1.0 is not in this tree's history"
+		skip "$1" "release $OLD_VERSION is not in this tree's history"
 	fi
 }
 
@@ -40,7 +41,7 @@ not() {
 	! "$@"
 }
 
-# refused PATTERN COMMAND...: it fails, and says why.
+# refused PATTERN COMMAND...: the command must fail, with a message that matches.
 refused() {
 	local output
 
@@ -50,7 +51,7 @@ refused() {
 	grep -qE "$1" <<<"$output"
 }
 
-# clone DIR: a checkout of the tree under test.
+# clone DIR: make a git checkout of the tree under test.
 clone() {
 	git -C /srv/tree init -q
 	git -C /srv/tree add -A
@@ -62,7 +63,7 @@ newest_kernel() {
 	basename -a /lib/modules/* | sort -V | tail -n 1
 }
 
-# module_is KERNEL VERSION: the one module that modprobe would find was made for it.
+# module_is KERNEL VERSION: the kernel has exactly one tickwheel module, of that version.
 module_is() {
 	[[ $(modinfo -k "$1" -F vermagic tickwheel) == "$1 "* ]]
 	[ "$(modinfo -k "$1" -F version tickwheel)" = "$2" ]
@@ -71,7 +72,7 @@ module_is() {
 	[ "$(echo /usr/src/tickwheel*)" = "/usr/src/tickwheel-$2" ]
 }
 
-# Every path but scratch space and what DKMS, apt, dpkg, shadow and systemd keep for themselves.
+# List every path except scratch space and the own files of DKMS, apt, dpkg, shadow and systemd.
 # Whether /usr/local/libexec is the system's own depends on its release.
 all_paths() {
 	find / -xdev \( -path /srv -o -path /tmp -o -path /var/log -o -path /var/cache \) -prune -o \

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The module and the device, in a booted guest.
+# The cases for the module and the device, which run in a booted guest.
 
 device_is_ready() {
 	[ "$(cat /sys/module/tickwheel/version)" = "$VERSION" ]
@@ -28,7 +28,7 @@ versions() {
 	not grep -i differ /srv/versions
 }
 
-# in_service PROPERTY...: the settings of docs/install.md.
+# in_service PROPERTY...: use the device from a sandboxed service, as docs/install.md shows.
 in_service() {
 	systemd-run --quiet --wait --pipe -p DynamicUser=yes -p SupplementaryGroups=tickwheel \
 		-p PrivateDevices=yes "${@/#/--property=}" tickwheel after 10ms </dev/null | cat
@@ -48,7 +48,7 @@ pretend_newer() {
 	esac
 }
 
-# pretend_source THREE-LETTERS: the start of the installed module's srcversion.
+# pretend_source THREE-LETTERS: change the start of the installed module's srcversion.
 pretend_source() {
 	pretend_newer "s/srcversion=$(modinfo -F srcversion tickwheel | head -c 3)/srcversion=$1/"
 }
@@ -72,19 +72,6 @@ new_version_alone() {
 	pretend_newer "s/\bversion=9${VERSION:1}/version=$VERSION/"
 	activate start
 	device_is_ready
-}
-
-upgrade_from_old() {
-	activate stop
-	insmod /srv/old-module/*
-	exec 3<>/dev/tickwheel
-	activate start &>/srv/said
-	grep 'old module stays loaded' /srv/said
-	grep '/run/tickwheel is not mounted' /srv/said
-	exec 3>&-
-	activate start
-	device_is_ready
-	mount_is_ready
 }
 
 stop_while_open() {

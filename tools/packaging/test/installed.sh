@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What holds after an installation by either route, and its preparation for the boot.
+# Cases that must hold after an installation from packages or from source. They also leave
+# the files that the booted guest needs.
 
 # shellcheck source=tools/packaging/test/checks.sh
 . "$(dirname "$0")/checks.sh"
@@ -11,12 +12,12 @@ add_users() {
 	all_paths >/srv/paths
 }
 
-# install_old COMMAND...: the guest will load that module too.
+# install_old COMMAND...: install the last release, and keep its module and command for the guest.
 install_old() {
 	"$@"
-	module_is "$(newest_kernel)" 1.1.0
-	mkdir /srv/old-module
-	cp "$(modinfo -k "$(newest_kernel)" -n tickwheel)" /srv/old-module
+	module_is "$(newest_kernel)" "$OLD_VERSION"
+	mkdir /srv/old-files
+	cp "$(modinfo -k "$(newest_kernel)" -n tickwheel)" "$(command -v tickwheel)" /srv/old-files
 }
 
 build_programs() {
@@ -70,7 +71,7 @@ second_kernel() {
 	module_is "$first" "$VERSION"
 	module_is "$(newest_kernel)" "$VERSION"
 
-	# What the kernel brought or took is not the removal's business.
+	# The removal is not to blame for the files that the new kernel added or deleted.
 	all_paths >/srv/paths.after
 	comm -23 /srv/paths.before /srv/paths.after | comm -23 /srv/paths - >/srv/paths.kept
 	comm -13 /srv/paths.before /srv/paths.after | grep -v tickwheel |

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Throwaway copies of the Debian roots that base-root makes.
+# Helpers that mount throwaway copies of the Debian roots that base-root makes.
 
 # isolate ARGUMENT...: run the calling script again in namespaces of its own. However it ends,
 # they take its mounts and processes along. Its files go in $scratch.
