@@ -18,6 +18,8 @@ static char *encode(char *out, struct text text, bool is_name)
 
 		if (text_blank(text) && (is_name || end == out || len == text.len))
 			plain = false;
+		if (plain && is_name && text_looks_blank(code))
+			plain = false;
 		if (is_name && end == out && text.at[0] == '#')
 			plain = false;
 		len = len ?: 1;

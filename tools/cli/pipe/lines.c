@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
+/* Cuts a stream of bytes into lines. */
 #include "pipe/lines.h"
 
 static bool finish_line(struct lines *lines, struct text *line)
 {
 	*line = (struct text){ lines->partial, lines->len };
-	if (line->len)
-		lines->utf16 = memchr(line->at, '\0', line->len);
+	/* Any line may begin with a byte-order mark, since files can be concatenated. */
+	text_take(line, "\ufeff");
 	lines->len = 0;
 	lines->number++;
 	return true;
@@ -16,18 +15,14 @@ static bool finish_line(struct lines *lines, struct text *line)
 bool lines_next(struct lines *lines, struct text *input, struct text *line)
 {
 	while (input->len) {
-		bool after_end = lines->after_end, after_cr = lines->after_cr;
+		bool after_cr = lines->after_cr;
 		char byte = input->at[0];
 
 		text_skip(input, 1);
-		lines->after_end = byte == '\n' || byte == '\r';
-		/* UTF-16 is refused, but with true line numbers and no harm to the next line. */
-		if (!byte && after_end && lines->utf16)
-			continue;
 		lines->after_cr = byte == '\r';
 		if (byte == '\n' && after_cr)
 			continue;
-		if (lines->after_end)
+		if (byte == '\n' || byte == '\r')
 			return finish_line(lines, line);
 		if (lines->len < sizeof(lines->partial))
 			lines->partial[lines->len++] = byte;

@@ -9,14 +9,13 @@
 #define LINE_MAX_BYTES		4096
 #define JOB_LINE_MAX_BYTES	20480
 
-/* Starts zeroed. */
+/* A struct lines starts zeroed. */
 struct lines {
-	uint64_t number;	/* of the last line returned */
+	uint64_t number;	/* This is the number of the last line that was returned. */
 	size_t len;
-	bool after_cr;		/* an LF now belongs to the last line's end */
-	bool after_end;		/* so does a NUL, if that line was UTF-16 */
-	bool utf16;
-	char partial[JOB_LINE_MAX_BYTES + 1];
+	bool after_cr;		/* The last line ended in CR, so an LF now belongs to it. */
+	/* There is room for a byte-order mark, and for one byte to show that a line is too long. */
+	char partial[3 + JOB_LINE_MAX_BYTES + 1];
 };
 
 /*

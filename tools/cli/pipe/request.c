@@ -75,11 +75,9 @@ static int parser_check_text(struct parser *parser)
 {
 	struct text line = parser->rest, none = { 0 };
 
-	if (text_take(&line, "\xff\xfe") || text_take(&line, "\xfe\xff"))
-		return parser_refuse(parser, EILSEQ, none, "the input is UTF-16; save it as UTF-8");
 	if (memchr(line.at, '\0', line.len))
 		return parser_refuse(parser, EILSEQ, none,
-				     "the line has NUL bytes, as UTF-16 does; save it as UTF-8");
+				     "the line has a NUL byte; save the input as UTF-8 text");
 	if (parser->jobs && line.len > JOB_LINE_MAX_BYTES)
 		return parser_refuse(parser, E2BIG, none,
 				     "the line is too long; a job has 4096 bytes of data at most");
@@ -323,10 +321,6 @@ static int parse_verb(struct parser *parser, struct text word, struct request *r
 	}
 	if (parser->jobs)
 		why = "unknown command for a job wheel; see tickwheel pipe --help";
-	else if (word.len && (word.at[0] == '{' || word.at[0] == '['))
-		why = "the input is not JSON; write add NAME WHEN";
-	else if (word.len && word.at[0] == '\033')
-		why = "the line has a terminal's colour codes";
 	return parser_refuse(parser, EINVAL, word, why);
 }
 
@@ -351,14 +345,11 @@ static int parse_line(struct parser *parser, struct request *request)
 /* Whether @name opens a quotation, or ends in a backslash, that was meant to take in a blank. */
 static bool is_half_quoted(struct text name)
 {
-	static const char *const quotes[][2] = {
-		{ "\"", "\"" }, { "'", "'" }, { "\u201c", "\u201d" }, { "\u2018", "\u2019" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++)
-		if (text_take(&name, quotes[i][0]))
-			return !memmem(name.at, name.len, quotes[i][1], strlen(quotes[i][1]));
-	return name.len && name.at[name.len - 1] == '\\';
+	if (!name.len)
+		return false;
+	if (name.at[0] == '"' || name.at[0] == '\'')
+		return !memchr(name.at + 1, name.at[0], name.len - 1);
+	return name.at[name.len - 1] == '\\';
 }
 
 int request_parse(struct text line, enum dialect dialect, unsigned int clock,

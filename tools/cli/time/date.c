@@ -308,10 +308,13 @@ int date_parse(struct text text, uint64_t now_ns, struct date *date, const char 
 	if (text.len >= sizeof(string))
 		return -ENOMSG;
 	while (text.len) {
-		size_t blank = text_blank(text);
-
-		*end++ = blank ? ' ' : toupper((unsigned char)text.at[0]);
-		text_skip(&text, blank ?: 1);
+		/* Java and JavaScript print a narrow no-break space before AM and PM. */
+		if (text_take(&text, "\u202f")) {
+			*end++ = ' ';
+			continue;
+		}
+		*end++ = text_blank(text) ? ' ' : toupper((unsigned char)text.at[0]);
+		text_skip(&text, 1);
 	}
 	*end = '\0';
 

@@ -54,11 +54,6 @@ static int refuse(struct parser *parser, const char *why)
 	return -EINVAL;
 }
 
-static bool take_minus(struct text *text)
-{
-	return text_take(text, "-") || text_take(text, "\u2212");
-}
-
 static long take_exponent(struct text *text)
 {
 	struct text ahead = *text, digits;
@@ -67,7 +62,7 @@ static long take_exponent(struct text *text)
 
 	if (!text_take_keyword(&ahead, "e"))
 		return 0;
-	negative = !text_take(&ahead, "+") && take_minus(&ahead);
+	negative = !text_take(&ahead, "+") && text_take(&ahead, "-");
 	digits = text_take_digits(&ahead);
 	if (!digits.len)
 		return 0;
@@ -82,7 +77,7 @@ static int take_number(struct parser *parser, struct number *number, bool iso)
 {
 	struct text *rest = &parser->rest;
 
-	if (take_minus(rest))
+	if (text_take(rest, "-"))
 		return refuse(parser, "a duration cannot be negative; write 0 or now");
 	*number = (struct number){ .whole = text_take_digits(rest) };
 	if (text_take(rest, ".") || (iso && text_take(rest, ",")))

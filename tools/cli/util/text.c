@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Takes apart the text that users give, and escapes it for printing. */
 #include <ctype.h>
+#include <err.h>
+#include <iconv.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/text.h"
@@ -48,31 +52,23 @@ static bool is_continuation(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
+/* Unlike mbrtowc(), iconv() reads UTF-8 whatever locales are installed. */
 size_t text_decode(struct text text, uint32_t *code)
 {
-	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	size_t len;
+	static iconv_t decoder;
+	char *in = (char *)text.at, *out = (char *)code;
+	size_t in_left = text.len < 4 ? text.len : 4, out_left = sizeof(*code);
 
-	if (!text.len)
-		return 0;
-	*code = (unsigned char)text.at[0];
-	if (*code < 0x80)
+	if (text.len && isascii(text.at[0])) {
+		*code = text.at[0];
 		return 1;
-	if (*code < 0xc0 || *code > 0xf4)
-		return 0;
-
-	len = *code < 0xe0 ? 2 : *code < 0xf0 ? 3 : 4;
-	if (len > text.len)
-		return 0;
-	*code &= 0x7f >> len;
-	for (size_t i = 1; i < len; i++) {
-		if (!is_continuation(text.at[i]))
-			return 0;
-		*code = *code << 6 | (text.at[i] & 0x3f);
 	}
-	if (*code < least[len] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
-		return 0;
-	return len;
+	decoder = decoder ?: iconv_open("WCHAR_T", "UTF-8");
+	if (decoder == (iconv_t)-1)
+		err(EXIT_FAILURE, "cannot read UTF-8");
+	iconv(decoder, &in, &in_left, &out, &out_left);
+	/* glibc also accepts the codes that lie beyond Unicode. */
+	return out_left || *code > 0x10ffff ? 0 : in - text.at;
 }
 
 bool text_is_utf8(struct text text)
@@ -94,32 +90,22 @@ struct text text_clip(struct text text, size_t len)
 	return (struct text){ text.at, len };
 }
 
-/* Text pasted from a page has spaces that look like any other, or like nothing. */
-size_t text_wide_blank(struct text text)
-{
-	uint32_t code;
-	size_t len = text_decode(text, &code);
-
-	if (!len)
-		return 0;
-	if (code == 0xa0 || (code >= 0x2000 && code <= 0x200b) || code == 0x202f ||
-	    code == 0x3000 || code == 0xfeff)
-		return len;
-	return 0;
-}
-
 void text_skip_blanks(struct text *text)
 {
-	size_t len;
-
-	while ((len = text_blank(*text)))
-		text_skip(text, len);
+	while (text_blank(*text))
+		text_skip(text, 1);
 }
 
 bool text_is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code <= 0x9f) ||
 	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+bool text_looks_blank(uint32_t code)
+{
+	return code == 0xa0 || (code >= 0x2000 && code <= 0x200b) || code == 0x202f ||
+	       code == 0x3000 || code == 0xfeff;
 }
 
 char *text_escape(char *out, struct text text, bool json)
@@ -134,7 +120,7 @@ char *text_escape(char *out, struct text text, bool json)
 			end = stpcpy(end, "\\ufffd");
 		} else if (!len || (!json && len == 1 && text_is_control(code))) {
 			end += sprintf(end, "\\x%02x", (unsigned char)text.at[0]);
-		} else if (text_is_control(code)) {
+		} else if (text_is_control(code) || (!json && text_looks_blank(code))) {
 			end += sprintf(end, "\\u%04x", code);
 		} else {
 			if (json && (code == '"' || code == '\\'))

@@ -58,16 +58,10 @@ bool text_is_utf8(struct text text);
 /* The longest start of @text within @len bytes that splits no character. */
 struct text text_clip(struct text text, size_t len);
 
-/* Length of the blank that @text starts with, or 0. */
-size_t text_wide_blank(struct text text);
-
-static inline size_t text_blank(struct text text)
+/* Whether @text starts with a blank. Only ASCII's white space counts as one. */
+static inline bool text_blank(struct text text)
 {
-	if (!text.len)
-		return 0;
-	if (text.at[0] & 0x80)
-		return text_wide_blank(text);
-	return text.at[0] == ' ' || (text.at[0] >= '\t' && text.at[0] <= '\r');
+	return text.len && (text.at[0] == ' ' || (text.at[0] >= '\t' && text.at[0] <= '\r'));
 }
 
 void text_skip_blanks(struct text *text);
@@ -75,7 +69,13 @@ void text_skip_blanks(struct text *text);
 /* Whether the character drives a terminal, breaks a line or reorders what follows it. */
 bool text_is_control(uint32_t code);
 
-/* Write @text for a terminal, or for the inside of a JSON string. Returns @out. */
+/*
+ * Whether the character is not ASCII, and shows as a space or as nothing. It separates no
+ * words, so it is escaped in names and messages, where a reader would think that it did.
+ */
+bool text_looks_blank(uint32_t code);
+
+/* Writes @text for a terminal, or for the inside of a JSON string. Returns @out. */
 char *text_escape(char *out, struct text text, bool json);
 
 #endif

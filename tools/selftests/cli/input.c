@@ -14,7 +14,7 @@ TEST(untidy_input_gives_the_result_of_the_clean_form)
 	assert_success(run(MANUAL,
 			   "\ufeffADD\tth\u00e9\t1.5S # caf\xe9 in Latin-1\r\n\r\n"
 			   "  \t# a comment\r\n   Add  b#2 1m 30s EVERY 500\u00b5s#why\r"
-			   "\ufeffadd\u00a0\u65e5 90\t\nList\t\r\nadvance 2 Minutes"), clean);
+			   "\ufeffadd \u65e5 90\t\nList\t\r\nadvance 2 Minutes"), clean);
 }
 
 TEST(a_bad_line_gets_its_number_and_cause_and_the_rest_runs)
@@ -35,8 +35,13 @@ TEST(a_bad_line_gets_its_number_and_cause_and_the_rest_runs)
 		{ "add a @15:00", "a EOPNOTSUPP", "'@15:00': the manual clock has no calendar" },
 		{ "add \"my tea\" 3m", "\"my EINVAL", "'\"my': names have no quoting" },
 		{ "cancel 'my tea'", "'my EINVAL", "''my': names have no quoting" },
-		{ "{\"add\": \"a\"}", "- EINVAL", "'{\"add\":': the input is not JSON" },
-		{ "\033[32madd a 1", "- EINVAL", "'\\x1b[32madd': the line has a terminal's" },
+		{ "{\"add\": \"a\"}", "- EINVAL", "'{\"add\":': unknown command" },
+		{ "\033[32madd a 1", "- EINVAL", "'\\x1b[32madd': unknown command" },
+		{ "add\u00a0a 1", "- EINVAL", "'add\\u00a0a': unknown command" },
+		{ "add a 1\u00a0s", "a EINVAL", "'1\\u00a0s': unknown unit" },
+		{ "add \xed\xa0\x80 1", "- EILSEQ", "'\\xed\\xa0\\x80': the name is not valid" },
+		{ "add \xc0\xaf 1", "- EILSEQ", "'\\xc0\\xaf': the name is not valid" },
+		{ "add \xf4\x90\x80\x80 1", "- EILSEQ", "'\\xf4\\x90\\x80\\x80': the name is not" },
 		{ "dump file", "- EINVAL", "'file': expected dump, or dump quit" },
 		{ "escaped add a\\x20b 1", "- EINVAL", "'a\\x20b': a name cannot hold a blank" },
 		{ "escaped add a\\x00 1", "- EINVAL", "'a\\x00': expected \\x01 to \\xff" },
@@ -76,15 +81,14 @@ TEST(names_and_lines_have_exact_limits)
 		   "sync end\n");
 }
 
-TEST(utf16_is_named_and_spoils_no_other_line)
+TEST(a_line_of_utf16_is_refused_with_the_encoding_to_use)
 {
-	static const char input[] = "\xff\xfeq\0u\0i\0t\0\r\0\n\0\r\0\n\0l\0i\0s\0t\0\n\0sync ok\n";
+	static const char input[] = "\xff\xfeq\0u\0i\0t\0\nsync ok\n";
 	struct process pipe = process_start(NULL, MANUAL);
 
 	process_write(&pipe, input, sizeof(input) - 1);
 	assert_string_equal(process_finish(&pipe).out,
-			    "error - EILSEQ line 1: the input is UTF-16; save it as UTF-8\n"
-			    "error - EILSEQ line 3: the line has NUL bytes, as UTF-16 does; save it as UTF-8\n"
+			    "error - EILSEQ line 1: the line has a NUL byte; save the input as UTF-8 text\n"
 			    "sync ok\n");
 }
 

@@ -53,9 +53,9 @@ TEST(restored_timers_fire_before_a_fifo_has_a_writer)
 	struct process pipe;
 
 	/* As pasted from a page. */
-	file_put(saved, "\ufeff#\u00a0tickwheel  dump version 1, clock monotonic\r\n"
+	file_put(saved, "\ufeff#\ttickwheel  dump version 1, clock monotonic\r\n"
 		 "add b @2001-01-01T00:00Z\r\nadd a @2001-01-02T00:00Z\r\n"
-		 "# end\u00a0of tickwheel dump");
+		 "# end  of tickwheel dump");
 	pipe = process_start(NULL, "pipe --follow --state %s %s", saved, fifo_make());
 	assert_has(process_line(&pipe), "fired b ");
 	assert_has(process_line(&pipe), "fired a ");

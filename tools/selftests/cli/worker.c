@@ -57,7 +57,7 @@ TEST(a_lease_ends_unless_it_is_renewed)
 
 TEST(any_bytes_come_back_in_a_form_that_can_be_sent_again)
 {
-	const char *name = "\\x23a\\x20\\x5c\\x0a\\xff\u00e9",
+	const char *name = "\\x23a\\x20\\x5c\\x0a\\xff\\xc2\\xa0\u00e9",
 		*data = "\\x20a \\x00\\x1b\\x5c\\x20";
 	const char *lines = text_printf("put %s 0 data %s\ntake\ndone %s\n", name, data, name);
 	char *most = calloc(4096, 4 + 1);
