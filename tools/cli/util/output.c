@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Queues standard output in memory, and writes as much of it as the reader will take. */
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/fail.h"
+#include "util/memory.h"
 #include "util/output.h"
 #include "util/queue.h"
 #include "util/signals.h"
 
 #define FLUSH_STEP	65536
-#define COMPLAINT_SIZE	1024
 
 static struct {
 	int fd;
 	struct queue queue;
-	size_t fresh;		/* queued since the last flush */
+	size_t fresh;		/* This many bytes were queued since the last flush. */
 	uint64_t printed, written;
 	bool is_file, is_pipe;
 	bool never_block;
@@ -53,6 +54,11 @@ void output_init(void)
 void output_never_block(void)
 {
 	output.never_block = true;
+}
+
+int output_fd(void)
+{
+	return output.closed ? -1 : output.fd;
 }
 
 bool output_closed(void)
@@ -95,9 +101,9 @@ uint64_t output_received(void)
 }
 
 /*
- * O_NONBLOCK would reach every process that shares the descriptor. Instead,
- * write what POLLOUT promises room for, and in whole lines, so that a signal
- * leaves no half of one.
+ * O_NONBLOCK would reach every process that shares the descriptor. Instead, we
+ * write only the PIPE_BUF bytes that POLLOUT guarantees room for. We write whole
+ * lines, so that a stop signal never leaves half of one.
  */
 static bool write_some(void)
 {
@@ -135,36 +141,12 @@ void output_flush(void)
 	output.fresh = 0;
 }
 
-unsigned int output_wait(int first, int second, int timeout_ms)
-{
-	struct pollfd fds[] = {
-		{ .fd = first, .events = POLLIN },
-		{ .fd = second, .events = POLLIN },
-		{ .fd = signals_fd(), .events = POLLIN },
-		{ .fd = output.closed ? -1 : output.fd, .events = output_backlog() ? POLLOUT : 0 },
-	};
-
-	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0 && errno != EINTR)
-		die(EXIT_FAILURE, "cannot wait: %m");
-	if (fds[2].revents)
-		signals_read();
-	if (fds[3].revents & (POLLERR | POLLHUP))
-		output.closed = true;
-	return (fds[0].revents ? WAIT_FIRST : 0) | (fds[1].revents ? WAIT_SECOND : 0);
-}
-
-void output_drain(void)
-{
-	for (output_flush(); output_backlog() && !signals_count(); output_flush())
-		output_wait(-1, -1, -1);
-}
-
-static char *reserve(size_t len)
+char *output_reserve(size_t len)
 {
 	return must_have(queue_reserve(&output.queue, len));
 }
 
-static void commit(size_t len)
+void output_commit(size_t len)
 {
 	struct queue *queue = &output.queue;
 
@@ -177,83 +159,4 @@ static void commit(size_t len)
 		output_flush();
 	else
 		output_drain();
-}
-
-void print(const char *format, ...)
-{
-	size_t room = 128, len;
-	va_list args;
-
-	for (;; room = len + 1) {
-		va_start(args, format);
-		len = vsnprintf(reserve(room), room, format, args);
-		va_end(args);
-		if (len < room)
-			break;
-	}
-	commit(len);
-}
-
-void print_string(const char *string)
-{
-	size_t len = strlen(string);
-
-	memcpy(reserve(len + 1), string, len);
-	commit(len);
-}
-
-void print_text(struct text text, bool json)
-{
-	commit(strlen(text_escape(reserve(TEXT_ESCAPED_SIZE(text.len)), text, json)));
-}
-
-static void complain_with(const char *format, va_list args)
-{
-	char raw[COMPLAINT_SIZE], escaped[TEXT_ESCAPED_SIZE(COMPLAINT_SIZE)];
-
-	vsnprintf(raw, sizeof(raw), format, args);
-	fprintf(stderr, "tickwheel: %s\n", text_escape(escaped, text_of(raw), false));
-}
-
-void complain(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	complain_with(format, args);
-	va_end(args);
-}
-
-void die(int status, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	complain_with(format, args);
-	va_end(args);
-	/* A client that is still writing learns of the end, and can turn to reading. */
-	close(STDIN_FILENO);
-	output_drain();
-	exit(status);
-}
-
-int must(int result, const char *action)
-{
-	if (result < 0)
-		die(EXIT_FAILURE, "cannot %s: %s", action, strerror(-result));
-	return result;
-}
-
-void *must_have(void *memory)
-{
-	if (!memory)
-		die(EXIT_FAILURE, "out of memory");
-	return memory;
-}
-
-void *must_extend(void *array, size_t count, size_t size)
-{
-	if (count & (count - 1))
-		return array;
-	return must_have(reallocarray(array, count ? 2 * count : 1, size));
 }

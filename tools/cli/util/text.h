@@ -9,6 +9,8 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 
+#define PRINTF_LIKE(index)	__attribute__((format(printf, index, (index) + 1)))
+
 /* Room for @len bytes once escaped, with the terminator. */
 #define TEXT_ESCAPED_SIZE(len)	(6 * (len) + 1)
 

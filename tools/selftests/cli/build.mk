@@ -11,7 +11,8 @@ $(call selftests_with,process.h): $(CLI_PROCESS:%.c=$(O)/obj/%.o) | $(O)/bin/tic
 $(O)/selftests/cli/duration-parser $(O)/selftests/cli/date-parser: \
 	$(patsubst %,$(O)/obj/tools/cli/%.o,time/clock time/date time/duration time/when time/zone util/text)
 $(O)/selftests/cli/metrics-format: $(patsubst %,$(O)/obj/tools/cli/%.o,inspect/fdinfo \
-	inspect/prometheus time/duration util/output util/queue util/signals util/text)
+	inspect/prometheus time/duration util/fail util/memory util/output util/print util/queue \
+	util/signals util/text util/wait)
 $(O)/obj/tools/selftests/cli/%.o: TW_CFLAGS += -Itools/cli
 
 $(O)/selftests/cli/dump: | $(CLI_SAMPLES)

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Allocation that ends the command if it fails. */
+#include <stdlib.h>
+
+#include "util/fail.h"
+#include "util/memory.h"
+
+void *must_have(void *memory)
+{
+	if (!memory)
+		die(EXIT_FAILURE, "out of memory");
+	return memory;
+}
+
+void *must_extend(void *array, size_t count, size_t size)
+{
+	if (count & (count - 1))
+		return array;
+	return must_have(reallocarray(array, count ? 2 * count : 1, size));
+}
