@@ -48,9 +48,9 @@ static void load_line(struct service *service, const struct line *line, enum pla
 		refuse(service, line->number, why);
 	service_run(service, &request, line->number);
 	if (line->last)
-		service_flush(service);
-	if (service->errors)
-		refuse(service, service->first_error_line, service->first_error);
+		batch_flush(&service->batch);
+	if (service->report.errors)
+		refuse(service, service->report.first_line, service->report.first_message);
 }
 
 void load_state(struct service *service)
@@ -60,7 +60,7 @@ void load_state(struct service *service)
 	struct line line;
 
 	input_open(&input, service->state.path);
-	service->source = service->state.name;
+	service->report.source = service->state.name;
 	while (!input.ended) {
 		input_read(&input);
 		if (input.failed)

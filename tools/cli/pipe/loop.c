@@ -75,7 +75,7 @@ static void work(struct pipe *pipe)
 		else
 			break;
 	}
-	service_flush(service);
+	batch_flush(&service->batch);
 	if (!service->listing.stage)
 		timers_trim(&service->timers);
 }
@@ -93,13 +93,13 @@ static int linger(struct pipe *pipe)
 {
 	int64_t now;
 
-	if (!pipe->service.catching_up && !pipe->linger_from)
+	if (!pipe->service.batch.catching_up && !pipe->linger_from)
 		return 0;
 	now = clock_read(CLOCK_MONOTONIC);
 	pipe->linger_from = pipe->linger_from ?: now;
-	if (pipe->service.catching_up)
+	if (pipe->service.batch.catching_up)
 		pipe->linger_until = now + LINGER_NS;
-	pipe->service.catching_up = false;
+	pipe->service.batch.catching_up = false;
 	if (now < pipe->linger_until && now < pipe->linger_from + (int64_t)MAX_LINGER_NS)
 		return milliseconds(pipe->linger_until - now);
 	pipe->linger_from = 0;
@@ -128,7 +128,7 @@ static void stop_refusing(struct pipe *pipe)
 		 "lines %" PRIu64 " to %" PRIu64 " were refused: the backlog was at its limit of "
 		 "%zu MiB; read while you write, or raise --backlog",
 		 first, last, pipe->service.timers.budget.backlog >> 20);
-	service_error(&pipe->service, first, pipe->refused, text_of(""), ENOBUFS, message);
+	report_error(&pipe->service.report, first, pipe->refused, text_of(""), ENOBUFS, message);
 	pipe->refused = 0;
 }
 
@@ -229,34 +229,26 @@ void loop_run(const struct options *options)
 {
 	const char *path = options->operand_count ? options->operands[0] : "-";
 	struct pipe pipe = { .follow = GIVEN(options, FOLLOW) };
-	struct timers *timers = &pipe.service.timers;
 	bool finished, ok;
 
 	input_open(&pipe.input, strcmp(path, "-") ? path : NULL);
 	if (pipe.follow && !pipe.input.is_fifo)
 		usage_error(options->command, "--follow needs a named FIFO; %s is not one",
 			    pipe.input.name);
-	timers->wheel = open_wheel(options);
-	timers->clock = file_clock(timers->wheel);
-	timers->json = options->json;
-	pipe.service.worker = (struct worker){
-		.active = options->wheel, .wheel = timers->wheel, .clock = timers->clock,
-	};
-	budget_init(&timers->budget, options->backlog_bytes);
-	timers_init(timers);
+	service_init(&pipe.service, open_wheel(options), options);
 
 	output_never_block();
 	signals_catch();
 	if (options->state) {
-		state_open(&pipe.service.state, options->state, timers);
+		state_open(&pipe.service.state, options->state, &pipe.service.timers);
 		load_state(&pipe.service);
 	}
-	pipe.service.source = pipe.input.name;
+	pipe.service.report.source = pipe.input.name;
 	finished = serve(&pipe);
 	stop_refusing(&pipe);
 	ok = stop_pipe(&pipe, finished);
 	/* Left to the exit, unfinished jobs would be counted as those of a taker who died. */
-	tickwheel_close(timers->wheel);
+	tickwheel_close(pipe.service.timers.wheel);
 
 	/* With nowhere to save, a signal is no orderly end, and the parent should see that. */
 	if (!finished && signals_count() && !options->state) {

@@ -24,7 +24,7 @@ static void run_late_lines(struct pipe *pipe)
 	struct line line;
 
 	service->stopping = true;
-	service_flush(service);
+	batch_flush(&service->batch);
 	settle(service);
 	if (pipe->input.is_file || (service->quit && !past_quit))
 		return;
@@ -33,7 +33,7 @@ static void run_late_lines(struct pipe *pipe)
 		service_line(service, &line);
 		settle(service);
 	}
-	service_flush(service);
+	batch_flush(&service->batch);
 }
 
 static void finish_output(void)
@@ -139,22 +139,17 @@ bool stop_pipe(struct pipe *pipe, bool finished)
 
 	run_late_lines(pipe);
 	if (finished || service->state.path)
-		service_end_input(service);
+		guard_end_input(&service->guard);
 	finish_output();
 	ok &= keep_timers(pipe, finished);
 	/* What is still queued has been saved, and must not come twice. */
 	output_abandon();
 	ok &= close_input(pipe);
 
-	/* The error events went to standard output, where a person may not be looking. */
-	if (service->first_error[0])
-		complain("%s, line %" PRIu64 ": %s", pipe->input.name, service->first_error_line,
-			 service->first_error);
-	if (service->errors > 1)
-		complain("%" PRIu64 " lines failed in all", service->errors);
+	report_summary(&service->report);
 	runs = service->worker.runs.count;
 	if (runs)
 		complain("%zu job%s taken and not finished, and will be retried", runs,
 			 runs == 1 ? " was" : "s were");
-	return ok && !service->errors;
+	return ok && !service->report.errors;
 }

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Prints and counts the errors and warnings of pipe's lines. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "pipe/report.h"
+#include "util/fail.h"
+#include "wheel/events.h"
+
+void report_error(struct report *report, uint64_t line, uint64_t count, struct text name, int error,
+		  const char *message)
+{
+	if (!report->errors) {
+		report->first_line = line;
+		snprintf(report->first_message, sizeof(report->first_message), "%s", message);
+	}
+	report->errors += count;
+	events_error(report->json, line, name, error, message);
+}
+
+void report_urgent_error(struct report *report, uint64_t line, int error, const char *message)
+{
+	report_error(report, line, 1, text_of(""), error, message);
+	complain("%s, line %" PRIu64 ": %s", report->source, line, message);
+	if (report->errors == 1)
+		report->first_message[0] = '\0';
+}
+
+void report_summer_time(struct report *report, const struct request *request, uint64_t line)
+{
+	const char *warning;
+
+	if (report->warned)
+		return;
+	warning = when_summer_time_warning(&request->when, request->interval_ns);
+	if (warning)
+		complain("warning: %s, line %" PRIu64 ": %s", report->source, line, warning);
+	report->warned = warning;
+}
+
+void report_summary(const struct report *report)
+{
+	if (report->first_message[0])
+		complain("%s, line %" PRIu64 ": %s", report->source, report->first_line,
+			 report->first_message);
+	if (report->errors > 1)
+		complain("%" PRIu64 " lines failed in all", report->errors);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The errors and warnings that the lines of "tickwheel pipe" cause. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "pipe/request.h"
+
+struct report {
+	const char *source;	/* Messages call the input by this name. */
+	bool json;
+	bool warned;		/* The warning about summer time has been given. */
+	uint64_t errors;	/* This many lines have failed. */
+	uint64_t first_line;
+	char first_message[MESSAGE_SIZE];	/* It is empty if standard error has had it. */
+};
+
+/* Prints one error event for the @count lines that begin at @line. */
+void report_error(struct report *report, uint64_t line, uint64_t count, struct text name, int error,
+		  const char *message);
+
+/* Prints an error event and writes it to standard error at once. It is for lost timers. */
+void report_urgent_error(struct report *report, uint64_t line, int error, const char *message);
+
+/* Warns if summer time will move the request's period. It warns only once in a run. */
+void report_summer_time(struct report *report, const struct request *request, uint64_t line);
+
+/* Repeats the first error on standard error, since a person may not see the events. */
+void report_summary(const struct report *report);
+
+#endif
