@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A binary heap of timers, ordered by deadline and then by name. */
 #include <stdlib.h>
 #include <string.h>
 

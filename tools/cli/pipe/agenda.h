@@ -12,12 +12,12 @@ struct item {
 	int64_t deadline_ns;
 	struct name *name;
 	union {
-		uint64_t periods;	/* of a periodic timer's event; else 0 */
-		uint64_t interval_ns;	/* of a timer that is being saved */
+		uint64_t periods;	/* An event has this count, or 0 for a one-shot. */
+		uint64_t interval_ns;	/* A timer that is being saved has this period. */
 	};
 };
 
-/* Starts zeroed. */
+/* An agenda starts zeroed. */
 struct agenda {
 	struct item *entries;
 	size_t count, room;

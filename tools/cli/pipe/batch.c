@@ -39,7 +39,7 @@ void batch_flush(struct batch *batch)
 }
 
 /* While a name's add or cancel is queued, only a flush can tell whether it has a timer. */
-static struct name *find_settled(struct batch *batch, struct text text)
+static struct name *find_after_flush(struct batch *batch, struct text text)
 {
 	struct name *name = names_find(&batch->timers->names, text);
 
@@ -67,9 +67,10 @@ static void arm(struct batch *batch, struct name *name, const struct request *re
 
 	/* A delay ends at a time that the wheel can hold, so any such time stands for it. */
 	if (flags)
-		ns = timers_aim(timers, name, when_on_clock(&request->when, timers->clock));
+		ns = timers_set_deadline(timers, name,
+					 when_on_clock(&request->when, timers->clock));
 	else
-		timers_aim(timers, name, timers->floor_ns);
+		timers_set_deadline(timers, name, timers->earliest_ns);
 	if (name->id)
 		tickwheel_prep_reset(op, name->id, ns, request->interval_ns, flags);
 	else
@@ -86,7 +87,7 @@ static void arm(struct batch *batch, struct name *name, const struct request *re
 
 int batch_schedule(struct batch *batch, const struct request *request, uint64_t line)
 {
-	struct name *name = find_settled(batch, request->name);
+	struct name *name = find_after_flush(batch, request->name);
 	struct timers *timers = batch->timers;
 
 	if (name && request->verb == VERB_ADD)
@@ -104,7 +105,7 @@ int batch_schedule(struct batch *batch, const struct request *request, uint64_t 
 
 int batch_by_name(struct batch *batch, unsigned int opcode, struct text text, uint64_t line)
 {
-	struct name *name = find_settled(batch, text);
+	struct name *name = find_after_flush(batch, text);
 
 	if (!name)
 		return -ENOENT;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the memory cgroup's limit, and works out how many timers fit under it. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,15 +12,18 @@
 
 #define MIB		(INT64_C(1) << 20)
 
-/* Timers between two looks. So many are always allowed, however full others keep the cgroup. */
+/*
+ * We read the cgroup again after this many timers. The first so many are always allowed,
+ * however full other processes keep the cgroup.
+ */
 #define STEP		8192
 #define RETRY_NS	(100 * NS_PER_MS)
 
-/* The most that a timer holds, in the process and the wheel; and what sorting it borrows. */
+/* A timer takes at most this much in the process and the wheel, and more while it is sorted. */
 #define TIMER_BYTES	400
 #define SORTING_BYTES	48
 
-/* A limit from here on is how the first version of cgroups says that there is none. */
+/* Version 1 of cgroups shows "no limit" as a number at least this large. */
 #define NO_LIMIT	(INT64_C(1) << 62)
 
 static const struct hierarchy {
@@ -36,7 +40,7 @@ struct allowance {
 	int64_t unused;
 };
 
-/* 0 if there is no such file or line, or it says "max". */
+/* Returns 0 if there is no such file or line, or it says "max". */
 static int64_t read_number(const char *dir, const char *file, const char *format)
 {
 	char path[PATH_MAX + NAME_MAX + 1], field[64];
@@ -52,7 +56,7 @@ static void narrow(struct allowance *allowance, const struct hierarchy *hierarch
 
 	if (!limit || limit >= NO_LIMIT)
 		return;
-	/* The page cache makes way. */
+	/* The page cache can be reclaimed, so it counts as unused. */
 	unused = limit - read_number(dir, hierarchy->usage, "%63s") +
 		 read_number(dir, "memory.stat", hierarchy->cache[0]) +
 		 read_number(dir, "memory.stat", hierarchy->cache[1]);
@@ -62,7 +66,7 @@ static void narrow(struct allowance *allowance, const struct hierarchy *hierarch
 		allowance->unused = unused;
 }
 
-/* The least that our cgroup, or one above it, allows. */
+/* Returns the tightest limit of our cgroup and those above it. */
 static struct allowance find_allowance(void)
 {
 	struct allowance allowance = { NO_LIMIT, NO_LIMIT };
@@ -99,7 +103,7 @@ bool budget_allows(struct budget *budget, size_t timers)
 	if (now < budget->retry_ns)
 		return false;
 
-	/* A queue may touch twice the memory that it holds, and there is one each way. */
+	/* A queue may touch twice the memory that it holds, and both input and output have one. */
 	room = find_allowance().unused - 3 * (int64_t)budget->backlog - 2 * MIB -
 	       (int64_t)timers * SORTING_BYTES;
 	room /= TIMER_BYTES + SORTING_BYTES;

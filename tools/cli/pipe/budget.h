@@ -9,9 +9,9 @@
 #include "util/text.h"
 
 struct budget {
-	size_t backlog;		/* the most bytes that may wait for the client */
-	size_t timers;		/* this many are known to fit */
-	int64_t retry_ns;	/* after a refusal, when to look again */
+	size_t backlog;		/* At most this many bytes may wait for the client. */
+	size_t timers;		/* This many timers are known to fit. */
+	int64_t retry_ns;	/* After a refusal, we read the cgroup again at this time. */
 };
 
 /* A small cgroup lowers @backlog. */

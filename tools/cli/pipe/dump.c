@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes the lines of a dump. */
 #include <stdio.h>
 #include <string.h>
 

@@ -15,7 +15,7 @@
 #define DUMP_LAST_LINE	"# end of tickwheel dump"
 
 struct dump {
-	FILE *file;		/* NULL for standard output */
+	FILE *file;		/* It is NULL for standard output. */
 	bool json;
 	unsigned int clock;
 };

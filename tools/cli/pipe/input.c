@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads a file, a stream or a named FIFO, and remembers where each writer left. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

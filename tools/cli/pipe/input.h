@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where the lines of "tickwheel pipe" come from: a file, a stream or a named FIFO. */
+/* Input that is read a line at a time, from a file, a stream or a named FIFO. */
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
 
@@ -8,26 +8,26 @@
 
 struct input {
 	const char *name;
-	int fd;			/* -1 once nothing more can come */
-	bool is_file;		/* so nobody is kept waiting by not reading it */
-	bool is_fifo;		/* a named one, to which another writer may come */
+	int fd;			/* It is -1 once nothing more can come. */
+	bool is_file;		/* It is a regular file, so no writer waits for us. */
+	bool is_fifo;		/* It is a named FIFO, so another writer may come. */
 	bool reopened;
-	bool ended;		/* the last read found no writer */
-	bool failed;		/* a read did, and that has been reported */
-	bool fresh;		/* bytes have come since the last writer left */
+	bool ended;		/* The last read found no writer. */
+	bool failed;		/* A read failed, and that has been reported. */
+	bool fresh;		/* Bytes have come since the last writer left. */
 	struct queue unread;
-	uint64_t consumed;	/* bytes that came before those */
-	struct queue ends;	/* a uint64_t for each writer that left: the bytes until then */
+	uint64_t consumed;	/* This many bytes came before the unread ones. */
+	struct queue ends;	/* For each writer that left, it has the offset as a uint64_t. */
 	struct lines lines;
 };
 
 struct line {
 	struct text text;
 	uint64_t number;
-	bool last;		/* its writer left here; @text had no line end, and may be empty */
+	bool last;		/* Its writer left here. @text had no line end, and may be empty. */
 };
 
-/* Standard input if @path is NULL. Exits on failure. */
+/* Opens @path, or standard input if that is NULL. Exits on failure. */
 void input_open(struct input *input, const char *path);
 
 /* Returns how many bytes a FIFO took that were never read. */
@@ -37,10 +37,10 @@ size_t input_close(struct input *input);
 void input_read(struct input *input);
 void input_catch_up(struct input *input);
 
-/* The next line among those that were read, good until the next call. */
+/* Takes the next line of those that were read. It is valid until the next call. */
 bool input_line(struct input *input, struct line *line);
 
-/* 0 if input_line() has nothing to work on. */
+/* Returns 0 if input_line() has nothing to work on. */
 static inline size_t input_backlog(const struct input *input)
 {
 	return queue_text(&input->unread).len + queue_text(&input->ends).len;

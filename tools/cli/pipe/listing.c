@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints the reply to "list" or "dump", a batch of timers at a time. */
 #include "pipe/listing.h"
 #include "util/output.h"
 #include "wheel/events.h"

@@ -9,7 +9,7 @@
 #include "pipe/dump.h"
 #include "pipe/timers.h"
 
-/* Starts zeroed. */
+/* A listing starts zeroed. */
 struct listing {
 	enum { LISTING_NONE, LISTING_GATHER, LISTING_PRINT } stage;
 	bool is_dump;
@@ -20,7 +20,10 @@ struct listing {
 
 void listing_start(struct listing *listing, struct timers *timers, bool dump);
 
-/* No event may be waiting to be printed. Returns how many timers it handled, @mute or not. */
+/*
+ * Does one step, and returns how many timers it handled. With @mute it prints nothing.
+ * No event may be waiting to be printed.
+ */
 size_t listing_step(struct listing *listing, struct timers *timers, bool mute);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Restoring the file of --state: all of it, or pipe does not start. */
+/* Restores the file of --state. Unless all of it can be restored, pipe does not start. */
 #include <inttypes.h>
 #include <stdlib.h>
 

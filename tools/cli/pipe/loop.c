@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The main loop of "tickwheel pipe". It decides when to read, to work and to wait. */
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -11,19 +12,19 @@
 #include "wheel/device.h"
 #include "wheel/file.h"
 
-/* Lines and timers that are handled between two looks at the wheel. */
+/* We handle this many lines or timers, and then poll the wheel again. */
 #define TURN		2048
 
 /* With this much output queued, events wait in the wheel. They cost nothing there. */
 #define EVENTS_WINDOW	(1024 * 1024)
 
-/* The same for a listing or a file's lines, so that no event queues far behind them. */
+/* With this much queued, a listing or a file's lines wait, so that they delay no event much. */
 #define BULK_WINDOW	65536
 
 /* At the backlog's limit, a client that takes nothing for this long is stuck in a write. */
 #define PATIENCE_NS	(5 * NS_PER_S)
 
-/* How long events wait for the next overdue line, and for all of them. */
+/* Events wait this long for the next overdue line, and at most this long for all of them. */
 #define LINGER_NS	(5 * NS_PER_MS)
 #define MAX_LINGER_NS	(50 * NS_PER_MS)
 
@@ -86,8 +87,9 @@ static int milliseconds(int64_t ns)
 }
 
 /*
- * Overdue timers that a client adds in one go, though in several writes, print
- * by deadline. Returns how many milliseconds to leave the wheel alone, or 0.
+ * A client may add overdue timers in several writes. We wait a little for the rest, so
+ * that they all print by deadline. Returns how many milliseconds to leave the wheel
+ * alone, or 0.
  */
 static int linger(struct pipe *pipe)
 {
@@ -182,7 +184,7 @@ static bool serve(struct pipe *pipe)
 		int pause_ms, linger_ms;
 		struct line line;
 
-		/* Only a FIFO may have other writers, who do not know of the quit. */
+		/* Drop the lines after a quit, unless they may be from a FIFO's other writers. */
 		while (pipe->service.quit && !input->is_fifo && input_line(input, &line))
 			;
 		output_flush();

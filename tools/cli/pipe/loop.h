@@ -11,12 +11,13 @@ struct pipe {
 	struct service service;
 	bool follow;
 
-	int64_t linger_from;	/* when overdue lines began to come; else 0 */
+	int64_t linger_from;	/* Overdue lines began to come at this time, or it is 0. */
 	int64_t linger_until;
 
-	int64_t refuse_at;	/* at the limit: when patience ends; else 0 */
-	uint64_t written;	/* the output's total when it began */
-	uint64_t refused;	/* the last so many lines */
+	/* These are for a backlog that is at its limit. */
+	int64_t refuse_at;	/* We refuse lines from this time on, or it is 0. */
+	uint64_t written;	/* This much output had been written when the limit was reached. */
+	uint64_t refused;	/* This many of the latest lines were refused. */
 };
 
 void loop_run(const struct options *options);

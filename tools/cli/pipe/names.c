@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A hash table of names, with chained buckets. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -7,7 +8,7 @@
 
 #define FIRST_SIZE	64
 
-/* Keyed anew in each run, because names often come from a server's clients. */
+/* The hash has a random key, because names often come from a server's clients. */
 static uint32_t hash_of(const struct names *names, struct text text)
 {
 	uint64_t hash = names->key;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses one line about timers or jobs. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,9 +44,9 @@ struct parser {
 	struct text rest;
 	unsigned int clock;
 	bool jobs;
-	const char *usage;		/* what to say if a word is missing */
+	const char *usage;		/* This is the message if a word is missing. */
 	bool escaped;
-	struct text culprit;		/* what an error quotes */
+	struct text culprit;		/* An error quotes this text. */
 	const char *why;
 };
 
@@ -56,7 +57,7 @@ static int parser_refuse(struct parser *parser, int error, struct text culprit, 
 	return -error;
 }
 
-/* Empty at the end of the line or at a comment. Only a name may have a # inside. */
+/* Takes a word, which is empty at the line's end or at a comment. Only a name may contain a #. */
 static struct text parser_word(struct text *rest, bool is_name)
 {
 	struct text word;
@@ -95,7 +96,7 @@ static bool ends_phrase(const struct parser *parser, struct text word)
 				text_is_keyword(word, "if-new") || text_is_keyword(word, "data"));
 }
 
-/* The words up to a keyword as one, in the culprit, so that "1m 30s" is read, or quoted, whole. */
+/* Takes all words up to a keyword as the culprit, so that "1m 30s" is read and quoted whole. */
 static int take_phrase(struct parser *parser)
 {
 	struct text *phrase = &parser->culprit;
@@ -197,7 +198,7 @@ static int parse_name(struct parser *parser, struct request *request)
 	return 0;
 }
 
-/* The rest of the line, # and all, less the blanks around it. */
+/* The data is the rest of the line, with any #, but without the blanks around it. */
 static int parse_data(struct parser *parser, struct request *request)
 {
 	struct text data;
@@ -236,7 +237,7 @@ static int parse_put(struct parser *parser, struct request *request)
 	return err;
 }
 
-/* What follows the verb and any name. */
+/* Reads what follows the verb and any name. */
 static int parse_operands(struct parser *parser, struct request *request)
 {
 	struct when *when = &request->when;
@@ -267,7 +268,7 @@ static int parse_operands(struct parser *parser, struct request *request)
 	}
 }
 
-/* As text_take(), but any run of blanks stands for a space. */
+/* This is like text_take(), but any run of blanks matches a space in @words. */
 static bool take_words(struct text *text, const char *words)
 {
 	struct text rest = *text;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Locks and saves the file of "pipe --state". load.c reads it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -89,7 +90,10 @@ int state_save(struct state *state, struct timers *timers)
 	       commit(state, &replacement, timers);
 }
 
-/* A replacement shows early that we can save, and no other pipe makes or saves the file in it. */
+/*
+ * We begin a replacement even if the file exists. That shows early that we can save, and it
+ * keeps any other pipe from making or saving the file while we lock it.
+ */
 static int lock_or_create(struct state *state, struct timers *timers)
 {
 	struct replacement replacement;

@@ -9,8 +9,8 @@
 #include "pipe/timers.h"
 
 struct state {
-	const char *name;	/* as the user wrote it */
-	char *path;		/* with links followed; NULL without --state */
+	const char *name;	/* The user gave this name. */
+	char *path;		/* This has its links resolved. It is NULL without --state. */
 	int lock;
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The end of "tickwheel pipe": no timer and no line may go without a word. */
+/* Ends "tickwheel pipe". Each timer, job and line is either kept or reported as lost. */
 #include <inttypes.h>
 
 #include "pipe/loop.h"
@@ -7,16 +7,16 @@
 #include "util/replace.h"
 #include "util/signals.h"
 
-/* How long a reader has to take the last of the output. */
+/* A reader has this long to take the last of the output. */
 #define GRACE_NS	NS_PER_S
 
-static void settle(struct service *service)
+static void print_pending(struct service *service)
 {
 	while (service_busy(service))
 		service_step(service);
 }
 
-/* A client that wrote a line before we were stopped takes it as done. */
+/* A client that wrote a line before we were stopped expects it to take effect. */
 static void run_late_lines(struct pipe *pipe)
 {
 	struct service *service = &pipe->service;
@@ -25,13 +25,13 @@ static void run_late_lines(struct pipe *pipe)
 
 	service->stopping = true;
 	batch_flush(&service->batch);
-	settle(service);
+	print_pending(service);
 	if (pipe->input.is_file || (service->quit && !past_quit))
 		return;
 	input_catch_up(&pipe->input);
 	while ((past_quit || !service->quit) && input_line(&pipe->input, &line)) {
 		service_line(service, &line);
-		settle(service);
+		print_pending(service);
 	}
 	batch_flush(&service->batch);
 }
@@ -109,7 +109,7 @@ static bool report_line(const struct pipe *pipe, const struct line *line)
 	return true;
 }
 
-/* Returns false if lines were lost. A file keeps its own, and so does a stream's quit. */
+/* Returns false if lines were lost. Those in a file, or after a stream's quit, do not count. */
 static bool close_input(struct pipe *pipe)
 {
 	struct input *input = &pipe->input;

@@ -1,28 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the events of pipe's timers from the wheel, and prints them in order. */
 #include <malloc.h>
 
 #include "pipe/timers.h"
 #include "util/output.h"
 #include "wheel/events.h"
 
-/* Fewer timers than this hold too little to trim. */
+/* Fewer timers than this hold too little memory to be worth a trim. */
 #define BURST	4096
 
 void timers_init(struct timers *timers)
 {
 	struct tickwheel_info info;
 
-	/* A time namespace that is ahead of its host has times that the host never had. */
+	/* A time namespace that is ahead of its host can name times before the host's time 0. */
 	must(tickwheel_get_info(timers->wheel, &info), "read the clock");
-	timers->floor_ns = info.offset_ns > 0 ? info.offset_ns : 0;
+	timers->earliest_ns = info.offset_ns > 0 ? info.offset_ns : 0;
 }
 
-uint64_t timers_aim(struct timers *timers, struct name *name, int64_t deadline_ns)
+uint64_t timers_set_deadline(struct timers *timers, struct name *name, int64_t deadline_ns)
 {
 	timers->never -= name->never;
 	name->never = deadline_ns == TICKWHEEL_NEVER;
 	timers->never += name->never;
-	name->early_ns = deadline_ns < timers->floor_ns ? timers->floor_ns - deadline_ns : 0;
+	name->early_ns = deadline_ns < timers->earliest_ns ? timers->earliest_ns - deadline_ns : 0;
 	return deadline_ns + name->early_ns;
 }
 
@@ -43,8 +44,8 @@ static void collect_event(struct timers *timers, const struct tickwheel_event *e
 {
 	struct name *name = timers_name(event->user_data);
 
-	/* Until it is put in phase, only the first event of such a timer means anything. */
-	if (name->early_ns && (int64_t)event->deadline_ns != timers->floor_ns)
+	/* A timer that was armed at earliest_ns is out of phase, so only its first event counts. */
+	if (name->early_ns && (int64_t)event->deadline_ns != timers->earliest_ns)
 		return;
 	agenda_push(&timers->due, (struct item){
 		.deadline_ns = event->deadline_ns - name->early_ns,
@@ -68,7 +69,10 @@ void timers_collect(struct timers *timers)
 	} while (count && total < timers->names.count);
 }
 
-/* A period that began before the floor has been running from there. Returns the true count. */
+/*
+ * A periodic timer whose first deadline is before earliest_ns was armed at that time instead.
+ * This moves it to its true phase, and returns how many periods have really passed.
+ */
 static uint64_t put_in_phase(struct timers *timers, const struct item *entry, uint64_t now)
 {
 	struct tickwheel_timer timer;
@@ -77,7 +81,8 @@ static uint64_t put_in_phase(struct timers *timers, const struct item *entry, ui
 	must(tickwheel_query(timers->wheel, entry->name->id, &timer), "reach the wheel");
 	periods = (now - entry->deadline_ns) / timer.interval_ns + 1;
 	next = entry->deadline_ns + periods * timer.interval_ns;
-	next = timers_aim(timers, entry->name, next < TICKWHEEL_NEVER ? next : TICKWHEEL_NEVER);
+	next = timers_set_deadline(timers, entry->name,
+				   next < TICKWHEEL_NEVER ? next : TICKWHEEL_NEVER);
 	must(tickwheel_reset(timers->wheel, timer.id, next, timer.interval_ns, TICKWHEEL_ABSOLUTE),
 	     "reach the wheel");
 	return periods;
@@ -102,7 +107,7 @@ size_t timers_fire(struct timers *timers)
 	return count;
 }
 
-/* Each trim waits for a fall to a quarter, so that their cost is linear in the adds. */
+/* We trim when a quarter of the timers are left, so the total cost is linear in the adds. */
 void timers_trim(struct timers *timers)
 {
 	size_t count = timers->names.count;
@@ -113,7 +118,7 @@ void timers_trim(struct timers *timers)
 		return;
 
 	timers->trim_at = count ? count / 4 + 1 : 0;
-	/* An older module cannot, and then keeps its peak. */
+	/* On a kernel that cannot trim, the wheel keeps the memory of its peak. */
 	tickwheel_trim(timers->wheel);
 	names_shrink(&timers->names);
 	budget_reset(&timers->budget);

@@ -9,26 +9,26 @@
 #include "pipe/budget.h"
 #include "pipe/unsent.h"
 
-/* Timers in one call of the library, and lines in one step of a long reply. */
+/* One call of the library handles this many timers, and so does one step of a long reply. */
 #define TIMERS_BATCH	256
 
 /*
  * A name is in @names from its add until its cancel or its last "fired". No line
- * runs while @due has events, so one that misses a timer comes after its "fired".
+ * runs while @due has events, so a line finds a timer gone only after its "fired".
  */
 struct timers {
 	struct tickwheel *wheel;
 	unsigned int clock;
-	int64_t floor_ns;	/* the earliest time that the wheel can hold */
+	int64_t earliest_ns;	/* The wheel can hold no earlier time than this. */
 	bool json;
 
 	struct names names;
-	size_t never;		/* names that have no deadline */
-	struct agenda due;	/* read from the wheel, and yet to be printed */
+	size_t never;		/* This many names have no deadline. */
+	struct agenda due;	/* These were read from the wheel, and are yet to be printed. */
 	struct unsent unsent;
 
 	struct budget budget;
-	size_t trim_at;		/* after a burst, the number of names at which to trim; plus 1 */
+	size_t trim_at;		/* We trim when there are fewer names than this. */
 };
 
 /* @timers has its wheel, clock and budget, and is otherwise zeroed. */
@@ -40,8 +40,8 @@ static inline struct name *timers_name(uint64_t user_data)
 	return (struct name *)(uintptr_t)user_data;
 }
 
-/* Records @name's next deadline, which may be before the floor, and returns the wheel's. */
-uint64_t timers_aim(struct timers *timers, struct name *name, int64_t deadline_ns);
+/* Records @name's next deadline, which may be before earliest_ns. Returns the one to arm. */
+uint64_t timers_set_deadline(struct timers *timers, struct name *name, int64_t deadline_ns);
 void timers_forget(struct timers *timers, struct name *name);
 
 void timers_submit(struct timers *timers, struct tickwheel_op *ops, size_t count);

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Remembers each "fired" event until the reader has it. */
 #include <string.h>
 
 #include "pipe/unsent.h"
 #include "util/output.h"
 
-/* Asking what the reader has is a system call, so records pile up by this much first. */
+/* To ask what the reader has costs a system call, so we ask only after this many new bytes. */
 #define PRUNE_STEP	16384
 
-/* The name follows it, with its NUL. */
+/* In the queue, a record is followed by its name and a NUL. */
 struct record {
-	uint64_t end;		/* of its line, among all the bytes printed */
+	uint64_t end;		/* The event ends at this offset in the output. */
 	int64_t deadline_ns;
 };
 

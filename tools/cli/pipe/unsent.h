@@ -9,7 +9,7 @@
 #include "pipe/names.h"
 #include "util/queue.h"
 
-/* Starts zeroed. */
+/* A struct unsent starts zeroed. */
 struct unsent {
 	struct queue records;
 	size_t prune_at;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names the clocks, and finds the date at which each of them showed zero. */
 #include <linux/tickwheel.h>
 
 #include "time/clock.h"
@@ -47,8 +48,8 @@ static int64_t monotonic_epoch(void)
 }
 
 /*
- * The boot-time clock has no coarse form. Its lead is estimated from above, so
- * that no date comes early, and the estimate stands until a suspend overtakes it.
+ * The boot-time clock has no coarse form. We overestimate its lead on the monotonic
+ * clock, so that no date comes early. The estimate is kept until a suspend adds to the lead.
  */
 static int64_t boottime_lead(void)
 {

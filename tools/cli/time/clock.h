@@ -16,7 +16,7 @@ bool clock_parse(struct text name, unsigned int *clock);
 int64_t clock_read(clockid_t id);
 
 /*
- * The date at which a real @clock showed zero. It is the same to the nanosecond
+ * Returns the date at which a real @clock showed zero. It is the same to the nanosecond
  * from call to call, until the date is set or the machine suspends.
  */
 int64_t clock_epoch(unsigned int clock);

@@ -4,7 +4,7 @@
  * parts make a reading of a wall clock, which the zone then places in time.
  */
 
-/* Or a 32-bit program's dates would end in 2038. No time_t leaves this file. */
+/* Without these, a 32-bit program's dates would end in 2038. No time_t leaves this file. */
 #undef _FILE_OFFSET_BITS
 #undef _TIME_BITS
 #define _FILE_OFFSET_BITS	64
@@ -51,7 +51,7 @@ static int out_of_range(struct parser *parser)
 	return -ERANGE;
 }
 
-/* Changes nothing unless all of @format matches, with any year in four digits. */
+/* Consumes @format if all of it matches, and any year has four digits. */
 static bool take(struct parser *parser, const char *format)
 {
 	struct tm tm = parser->tm;
@@ -138,7 +138,7 @@ static bool take_time(struct parser *parser)
 	return take_clock_reading(parser, compact) || take_end_of_day(parser, compact);
 }
 
-/* Z, +02, +0200 or +02:00, into tm_gmtoff. musl's strptime() has no %z. */
+/* Reads Z, +02, +0200 or +02:00 into tm_gmtoff. musl's strptime() has no %z. */
 static bool take_offset(struct parser *parser)
 {
 	const char *at = parser->rest + strspn(parser->rest, " ");
@@ -185,13 +185,13 @@ static void take_zone(struct parser *parser)
 	}
 	parser->rest += len;
 
-	/* Go ends with its monotonic clock. */
+	/* Go appends a reading of its monotonic clock, which we skip. */
 	len = 0;
 	sscanf(parser->rest, " M=%*[-+0-9.]%n", &len);
 	parser->rest += len;
 }
 
-/* The wall clock's reading at the start of the day, in seconds since it showed 1970. */
+/* Finds the wall clock's reading at the start of the day, in seconds since it showed 1970. */
 static int find_midnight(struct parser *parser, uint64_t now_ns, long time_of_day, int64_t *wall)
 {
 	struct tm *tm = &parser->tm;
@@ -241,7 +241,7 @@ static int find_local_offset(struct parser *parser, int64_t wall)
 	return 0;
 }
 
-static int place(struct parser *parser, uint64_t now_ns, uint64_t *ns)
+static int to_unix_time(struct parser *parser, uint64_t now_ns, uint64_t *ns)
 {
 	long time_of_day = (parser->tm.tm_hour * 60 + parser->tm.tm_min) * 60 + parser->tm.tm_sec;
 	int64_t wall;
@@ -261,7 +261,7 @@ static int place(struct parser *parser, uint64_t now_ns, uint64_t *ns)
 	return 0;
 }
 
-/* What matched no form, but was meant as a date. */
+/* Explains text that matched no form. Returns -ENOMSG if it was not meant as a date. */
 static int explain(struct parser *parser, const char *string)
 {
 	char first[5], mark[2], next[2];
@@ -295,7 +295,7 @@ static int parse(struct parser *parser, uint64_t now_ns, uint64_t *ns)
 	if (parser->rest[0] || parser->tm.tm_sec > 60 || labs(parser->offset) >= DAY ||
 	    parser->offset != parser->tm.tm_gmtoff || (parser->weekday >= 0 && !parser->has_day))
 		return refuse(parser, "expected a time such as @15:00 or " EXAMPLE);
-	return place(parser, now_ns, ns);
+	return to_unix_time(parser, now_ns, ns);
 }
 
 int date_parse(struct text text, uint64_t now_ns, struct date *date, const char **why)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads and prints durations, exactly and with integers alone. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -10,12 +11,12 @@
 
 #define NS_PER_MINUTE	(60 * NS_PER_S)
 
-/* Any digit that is moved this far is out of range, or under a nanosecond. */
+/* An exponent this large puts any digit out of range, or under a nanosecond. */
 #define MAX_EXPONENT	9999
 
 enum { YEARS, MONTHS, WEEKS, DAYS, HOURS, MINUTES, SECONDS };
 
-/* Largest first. The first spelling is the one printed. Years and months have no one length. */
+/* The largest comes first. We print the first spelling. Years and months have no fixed length. */
 static const struct unit {
 	uint64_t ns;
 	const char *spellings[11];
@@ -88,7 +89,7 @@ static int take_number(struct parser *parser, struct number *number, bool iso)
 	return 0;
 }
 
-/* Counting from the first digit that is written; there are zeros on both sides. */
+/* @place counts from the first digit that is written. Beyond either end, the digits are 0. */
 static unsigned int digit_at(const struct number *number, long place)
 {
 	if (place < 0 || (size_t)place >= number->whole.len + number->fraction.len)
@@ -98,7 +99,7 @@ static unsigned int digit_at(const struct number *number, long place)
 	return number->fraction.at[place - number->whole.len] - '0';
 }
 
-/* Integers only: a double cannot hold a time of day to the nanosecond. */
+/* This uses only integers, since a double cannot hold a Unix time to the nanosecond. */
 static bool add_product(uint64_t *sum, const struct number *number, uint64_t unit)
 {
 	long point = (long)number->whole.len + number->exponent;
@@ -136,7 +137,7 @@ static int add_term(struct parser *parser, const struct number *number, int unit
 	return -ERANGE;
 }
 
-/* PT1H30M, P2W */
+/* Reads what follows the P of an ISO 8601 duration, such as PT1H30M or P2W. */
 static int parse_iso(struct parser *parser)
 {
 	static const char *const letters[] = { "y", "m", "w", "d", "h", "m", "s" };
@@ -168,7 +169,7 @@ static bool take_sixtieths(struct parser *parser, struct number *number)
 	       number->whole.at[0] < '6' && !number->exponent;
 }
 
-/* What follows the first colon of 1:30:00. With two fields, nobody knows which they are. */
+/* Reads what follows the first colon of 1:30:00. We refuse 1:30, which may be hours or minutes. */
 static int parse_colons(struct parser *parser, const struct number *hours)
 {
 	struct number minutes, seconds;
@@ -209,7 +210,7 @@ static bool may_be_time_of_day(const struct number *number)
 	       (number->whole.len > 2 || number->fraction.len == 2);
 }
 
-/* One number and its unit, such as the 30m of 1h30m. */
+/* Reads one number and its unit, such as the 30m of 1h30m. */
 static int parse_term(struct parser *parser)
 {
 	struct text *rest = &parser->rest, name;
@@ -238,7 +239,7 @@ static int parse_term(struct parser *parser)
 	return add_term(parser, &number, unit);
 }
 
-/* 1h30m, 1 hour and 30 minutes, "2 days, 1:30:00" */
+/* Reads a sum, such as "1h30m", "1 hour and 30 minutes" or "2 days, 1:30:00". */
 static int parse_terms(struct parser *parser)
 {
 	for (;;) {

@@ -10,7 +10,7 @@
 #define NS_PER_S	(1000 * NS_PER_MS)
 #define NS_PER_DAY	(86400 * NS_PER_S)
 
-/* Returned by value, so that a call can stand among printf()'s arguments. */
+/* A label is returned by value, so that a call can stand among printf()'s arguments. */
 struct label {
 	char text[40];
 };
@@ -25,7 +25,7 @@ int duration_parse(struct text text, uint64_t *ns, const char **why);
 struct label duration_exact(uint64_t ns);
 struct label duration_seconds(uint64_t ns);
 
-/* Three digits, for tables. */
+/* This rounds to three digits, for tables. */
 struct label duration_rough(uint64_t ns);
 
 #endif

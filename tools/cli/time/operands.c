@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Groups the words of a command line into times, each as long as it can be. */
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "time/clock.h"
 #include "time/operands.h"
 
-/* JavaScript's dates have the most. */
+/* No time has more words than this. JavaScript's dates are the longest. */
 #define MAX_WORDS	12
 
 struct parser {
@@ -45,7 +46,7 @@ static bool is_whole(const struct parser *parser, const char *word)
 	       !isdigit((unsigned char)word[strlen(word) - 1]);
 }
 
-/* A word that begins no timer, such as an unknown unit, spoils the time before it. */
+/* A word that cannot begin a time, such as an unknown unit, is an error in the time before it. */
 static bool is_stray(const struct parser *parser, const char *word)
 {
 	struct when when;
@@ -67,8 +68,8 @@ static _Noreturn void refuse(const struct parser *parser, char **words, int coun
 	usage_error(parser->options->command, "'%s': %s", text, why);
 }
 
-/* How many of the words could belong to the first. A word such as "never" stands alone. */
-static int reach(const struct parser *parser, char **words, int left)
+/* Returns how many words could be part of the first time. A word such as "never" stands alone. */
+static int most_words(const struct parser *parser, char **words, int left)
 {
 	int count = 1;
 
@@ -84,7 +85,7 @@ static int reach(const struct parser *parser, char **words, int left)
 static int take_operand(const struct parser *parser, char **words, int left,
 			struct operand *operand)
 {
-	int most = reach(parser, words, left);
+	int most = most_words(parser, words, left);
 	const char *why;
 
 	for (int count = most; count; count--) {

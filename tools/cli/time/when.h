@@ -7,7 +7,7 @@
 
 enum when_kind {
 	WHEN_DELAY,
-	WHEN_CLOCK,	/* "never" is TICKWHEEL_NEVER on it */
+	WHEN_CLOCK,	/* This includes "never", as TICKWHEEL_NEVER. */
 	WHEN_DATE,
 };
 
@@ -34,13 +34,13 @@ int when_parse(struct text text, unsigned int clock, struct when *when, const ch
  */
 const char *when_summer_time_warning(const struct when *when, uint64_t interval_ns);
 
-/* The time on @clock, for all but a delay. A date before the clock's start is negative. */
+/* Converts any time but a delay to @clock. A date before the clock's start is negative. */
 int64_t when_on_clock(const struct when *when, unsigned int clock);
 
-/* A deadline as the wheel takes it, which is never negative. Returns its flags. */
+/* Stores the deadline as the wheel takes it, which is never negative, and returns its flags. */
 unsigned int when_for_wheel(const struct when *when, unsigned int clock, uint64_t *ns);
 
-/* A time on @clock as a file keeps it: when_parse() gives it back, after a reboot too. */
+/* Writes a time on @clock for a file. when_parse() gives it back, even after a reboot. */
 struct label when_exact(int64_t ns, unsigned int clock);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Checks that the local time zone exists, and asks the C library about it. */
 
-/* Or a 32-bit program's dates would end in 2038. No time_t leaves this file. */
+/* Without these, a 32-bit program's dates would end in 2038. No time_t leaves this file. */
 #undef _FILE_OFFSET_BITS
 #undef _TIME_BITS
 #define _FILE_OFFSET_BITS	64

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A queue of bytes that grows as needed, and frees a large buffer once it is empty. */
 #include <stdlib.h>
 #include <string.h>
 

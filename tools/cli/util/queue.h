@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Bytes in order, in memory that follows their number. */
+/* A first-in, first-out queue of bytes. */
 #ifndef CLI_QUEUE_H
 #define CLI_QUEUE_H
 
 #include "util/text.h"
 
-/* Starts zeroed. Bytes from @head up to @tail are queued. */
+/* A queue starts zeroed. The bytes from @head up to @tail are queued. */
 struct queue {
 	char *bytes;
 	size_t head, tail, size;
@@ -17,10 +17,10 @@ static inline struct text queue_text(const struct queue *queue)
 			      queue->tail - queue->head };
 }
 
-/* Room for @len bytes at the tail, or NULL. The caller moves the tail. */
+/* Returns room for @len bytes at the tail, or NULL. The caller moves the tail. */
 char *queue_reserve(struct queue *queue, size_t len);
 
-/* The same, and moves the tail. */
+/* Does the same, and also moves the tail. */
 char *queue_push(struct queue *queue, size_t len);
 void queue_consume(struct queue *queue, size_t len);
 

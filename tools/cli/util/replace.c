@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Replaces a file atomically, by way of a locked temporary file beside it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -11,7 +12,7 @@
 #include "util/output.h"
 #include "util/replace.h"
 
-/* One name for all writers, so that those who are killed leave one file at most. */
+/* All writers use the same temporary name, so those that are killed leave one file at most. */
 #define SUFFIX		".tickwheel-new"
 #define RETRY_US	10000
 
@@ -30,7 +31,7 @@ static int try_lock(int fd, const char *path)
 	return replace_is_named(fd, path);
 }
 
-/* Removes what a dead writer left, or gives a live one some time. */
+/* Removes the file that a dead writer left, or waits a little for a live one. */
 static int make_way(const char *temporary)
 {
 	int fd = open(temporary, O_RDWR | O_NOFOLLOW | O_CLOEXEC), result;
@@ -117,7 +118,7 @@ int replace_commit(struct replacement *replacement)
 	FILE *file = replacement->file;
 	int err;
 
-	/* An earlier write's errno may be gone. One more byte in a spoilt file brings it back. */
+	/* The errno of an earlier failed write may be gone. Writing one more byte sets it again. */
 	if (ferror(file))
 		fputc('\n', file);
 	errno = EIO;

@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 struct replacement {
-	FILE *file;		/* the new text goes here */
+	FILE *file;		/* The caller writes the new text here. */
 	const char *path;
 	char *temporary;
 };

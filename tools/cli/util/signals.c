@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Catches the stop signals with a signalfd, and counts them. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>

@@ -7,16 +7,16 @@
 void signals_ignore_writes(void);
 
 /*
- * From now on they end output_wait(), and not the process. One that we inherited
- * as ignored, as from nohup, stays so.
+ * After this call, a stop signal ends output_wait() and not the process. A signal
+ * that we inherited as ignored, as from nohup, stays ignored.
  */
 void signals_catch(void);
 
-/* For output_wait(). The descriptor is -1 unless they are caught. */
+/* output_wait() uses these. The descriptor is -1 unless the signals are caught. */
 int signals_fd(void);
 void signals_read(void);
 
-/* How many have come, and the last of them or 0. */
+/* These return how many stop signals have come, and the last of them or 0. */
 unsigned int signals_count(void);
 int signals_last(void);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads one field from a text file of the kernel. */
 #include <limits.h>
 #include <stdio.h>
 

@@ -11,10 +11,10 @@
 
 #define PRINTF_LIKE(index)	__attribute__((format(printf, index, (index) + 1)))
 
-/* Room for @len bytes once escaped, with the terminator. */
+/* This is room enough for @len bytes once they are escaped, and for a NUL. */
 #define TEXT_ESCAPED_SIZE(len)	(6 * (len) + 1)
 
-/* Bytes owned by someone else, with no terminator. */
+/* A text is a view of bytes that it does not own. They need not end in a NUL. */
 struct text {
 	const char *at;
 	size_t len;
@@ -53,11 +53,11 @@ static inline bool text_is_keyword(struct text text, const char *keyword)
 	return text_take_keyword(&text, keyword) && !text.len;
 }
 
-/* Length of the first character, or 0 if it is not well-formed UTF-8. */
+/* Returns the length of the first character, or 0 if it is not well-formed UTF-8. */
 size_t text_decode(struct text text, uint32_t *code);
 bool text_is_utf8(struct text text);
 
-/* The longest start of @text within @len bytes that splits no character. */
+/* Returns the longest start of @text within @len bytes that splits no character. */
 struct text text_clip(struct text text, size_t len);
 
 /* Whether @text starts with a blank. Only ASCII's white space counts as one. */

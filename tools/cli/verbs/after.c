@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* tickwheel after: waits for one-shot timers. */
 #include <limits.h>
 
 #include "wheel/countdown.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* tickwheel every: prints the expiries of a periodic timer. */
 #include <limits.h>
 
 #include "wheel/countdown.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* tickwheel pipe: its help and its options. The work is done in pipe/. */
 #include "pipe/loop.h"
 
 const struct command pipe_command = {

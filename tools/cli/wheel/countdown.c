@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Arms the timers of "after" and "every", and prints their expiries. */
 #include <stdlib.h>
 
 #include "time/clock.h"
@@ -12,7 +13,7 @@ struct run {
 	unsigned int clock;
 	struct tickwheel *wheel;
 	struct operand *operands;
-	struct tickwheel_op *ops;	/* one an operand; user_data is its index */
+	struct tickwheel_op *ops;	/* Each operand has one, with its index as user_data. */
 	struct tickwheel_event *events;
 	size_t timers;
 };

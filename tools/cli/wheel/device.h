@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A private wheel of timers, on /dev/tickwheel or on the local backend. */
 #ifndef CLI_DEVICE_H
 #define CLI_DEVICE_H
 
@@ -7,7 +8,7 @@
 /* Makes the wheel that @options describe, or exits with the cause and the cure. */
 struct tickwheel *device_open(const struct options *options);
 
-/* Why an operation on a timer failed. */
+/* Says why an operation on a timer failed. */
 const char *device_strerror(int error);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints the events of after, every and pipe, as plain text or as JSON. */
 #include <errno.h>
 #include <inttypes.h>
 

@@ -10,12 +10,12 @@
 /* A @deadline_ns from before the clock's start is shown as 0, with its true lateness. */
 void events_fired(bool json, const char *name, int64_t deadline_ns, uint64_t count, uint64_t now);
 
-/* What a query found. With @now, the time left too. */
+/* Prints what a query found. With @now, it also prints the time that is left. */
 void events_timer(bool json, const char *name, const struct tickwheel_op *query,
 		  const uint64_t *now);
 void events_sync(bool json, struct text token);
 
-/* One line of a dump, which has no control character. */
+/* Prints one line of a dump, which must have no control character. */
 void events_dump(bool json, const char *line);
 
 /* @name is empty if the line has none. */

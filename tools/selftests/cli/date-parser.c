@@ -41,7 +41,7 @@ static void assert_refused(const char *string, const char *cause)
 		fail_msg("%s gave '%s'", string, why);
 }
 
-TEST(one_instant_as_standards_and_languages_write_it)
+TEST(a_date_is_read_as_standards_and_languages_write_it)
 {
 	static const char *const cases[] = {
 		"2031-05-04T09:00:00+02:00", "2031-05-04t07:00:00z", "2031-05-04 07:00:00-00:00",

@@ -76,12 +76,12 @@ static void assert_refusal(struct scene setting, const char *cause, const char *
 	assert_has(err, "add --local");
 }
 
-TEST(module_not_installed)
+TEST(a_module_that_is_not_installed_is_named_as_the_cause)
 {
 	assert_refusal((struct scene){ .unloaded = true }, "not loaded", "make install");
 }
 
-TEST(module_not_loaded)
+TEST(a_module_that_is_not_loaded_is_named_as_the_cause)
 {
 	assert_refusal((struct scene){ .unloaded = true, .modinfo = "echo version: 1" },
 		       "not loaded", ": load it: sudo modprobe tickwheel");
@@ -97,29 +97,29 @@ TEST(local_needs_no_right_to_the_device)
 	assert_int_equal(outcome.status, 0);
 }
 
-TEST(device_hidden)
+TEST(a_device_that_a_container_hides_is_named_as_the_cause)
 {
 	assert_refusal((struct scene){ 0 }, "hides the device", "PrivateDevices=");
 }
 
-TEST(udev_rule_missing)
+TEST(a_missing_udev_rule_is_named_as_the_cause)
 {
 	assert_refusal((struct scene){ .mode = 0600 }, "its mode is 0600", "install the rule");
 }
 
-TEST(not_in_the_group)
+TEST(a_user_outside_the_group_is_told_to_join_it)
 {
 	assert_refusal((struct scene){ .mode = 0660 }, "not in the group tickwheel",
 		       "usermod -aG tickwheel nobody");
 }
 
-TEST(group_joined_since_login)
+TEST(a_group_that_was_joined_since_login_is_named_as_the_cause)
 {
 	assert_refusal((struct scene){ .mode = 0660, .members = "root,nobody" },
 		       "after this login", "newgrp tickwheel");
 }
 
-TEST(mounted_nodev)
+TEST(a_nodev_mount_is_named_as_the_cause)
 {
 	assert_refusal((struct scene){ .mode = 0666, .dev_flags = MS_NODEV }, "nodev", "mount it");
 }

@@ -79,7 +79,7 @@ TEST(json_wraps_each_line_of_a_dump)
 		       "{\"event\":\"dump\",\"text\":\"# end of tickwheel dump\"}\n");
 }
 
-/* More than one read takes, with names that run against the deadlines, from before any boot. */
+/* The input needs several reads. Its dates are from before boot, and its names sort backwards. */
 TEST(what_came_due_meanwhile_fires_at_once_and_in_order)
 {
 	enum { TIMERS = 3000 };
@@ -120,7 +120,7 @@ TEST(a_period_from_before_boot_counts_what_it_missed_and_keeps_its_phase)
 	restore_a_daily_timer(NULL);
 }
 
-MODULE_TEST(a_period_from_before_boot_does_so_in_a_time_namespace_too)
+MODULE_TEST(a_period_from_before_boot_keeps_its_phase_in_a_time_namespace)
 {
 	in_time_namespace(100 * DAY, 100 * DAY, restore_a_daily_timer, NULL);
 }
@@ -184,7 +184,7 @@ TEST(a_torn_dump_is_named_at_once_under_follow)
 			    FIRST_LINE "monotonic\nadd kept never\n" LAST_LINE);
 }
 
-/* The state file shows what was obeyed. */
+/* The state file shows which lines were run. */
 TEST(a_dump_that_is_cut_at_any_byte_keeps_its_whole_lines_and_is_an_error)
 {
 	const char *dump = FIRST_LINE "manual\nadvance 25s\nadd p @90s every 1d2h\n" LAST_LINE;

@@ -102,7 +102,7 @@ TEST(months_and_years_are_refused_by_name)
 	}
 }
 
-TEST(nothing_wraps)
+TEST(a_duration_of_over_292_years_is_out_of_range)
 {
 	static const char *const cases[] = {
 		"9223372036854775807ns", "18446744073709551616ns", "18446744074s", "106752d",
@@ -115,7 +115,7 @@ TEST(nothing_wraps)
 		assert_int_equal(parse(cases[i], &ns), -ERANGE);
 }
 
-TEST(printed_forms)
+TEST(a_duration_is_printed_in_its_largest_units)
 {
 	assert_string_equal(duration_exact(HOUR + 500 * MSEC).text, "1h0.5s");
 	assert_string_equal(duration_exact(15 * 24 * HOUR).text, "15d");

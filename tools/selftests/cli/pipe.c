@@ -83,7 +83,7 @@ TEST(timers_that_never_fire_do_not_outlive_the_input)
 	assert_int_equal(occurrences(out, "\n"), 1);
 }
 
-/* Random lines, with @filler after each. */
+/* Returns random lines, with @filler after each. */
 static char *run_random(const char *options, const char *filler)
 {
 	static const char *const forms[] = {
@@ -162,7 +162,7 @@ TEST(real_clock_runs_on_until_no_timer_is_left)
 	assert_int_equal(outcome.status, 1);
 }
 
-TEST(quit_ends_it_with_timers_left_and_the_input_open)
+TEST(quit_ends_pipe_with_timers_left_and_the_input_open)
 {
 	struct process pipe = process_start(NULL, "pipe");
 	int input = dup(pipe.in);

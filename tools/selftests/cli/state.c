@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local x86-kernels
-/* tickwheel pipe --state. */
+/* tickwheel pipe --state keeps its timers in a file from one run to the next. */
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -52,7 +52,7 @@ TEST(restored_timers_fire_before_a_fifo_has_a_writer)
 	const char *saved = scratch_path();
 	struct process pipe;
 
-	/* As pasted from a page. */
+	/* An editor has changed the file's blanks and line ends. */
 	file_put(saved, "\ufeff#\ttickwheel  dump version 1, clock monotonic\r\n"
 		 "add b @2001-01-01T00:00Z\r\nadd a @2001-01-02T00:00Z\r\n"
 		 "# end  of tickwheel dump");
@@ -91,7 +91,7 @@ TEST(a_kill_during_saves_leaves_a_whole_file)
 	for (int i = 0; i < 8; i++) {
 		struct process pipe = start(NULL, saved, "");
 
-		/* The last one's remains are gone. */
+		/* The temporary file of the killed pipe is gone. */
 		assert_errno(access(temporary, F_OK), ENOENT);
 		process_send(&pipe, saves);
 		sleep_ns(random_below(&random, 20 * MSEC));
@@ -116,7 +116,7 @@ TEST(a_full_disk_leaves_the_old_file_and_is_loud)
 	assert_errno(access(text_printf("%s.tickwheel-new", saved), F_OK), ENOENT);
 }
 
-TEST(it_saves_when_its_output_cannot_be_written)
+TEST(pipe_saves_when_its_output_cannot_be_written)
 {
 	const char *saved = scratch_path();
 	struct outcome outcome = run_prepared(output_to_full_disk,
@@ -127,7 +127,7 @@ TEST(it_saves_when_its_output_cannot_be_written)
 	assert_string_equal(file_read(saved), DUMP("add a never\n"));
 }
 
-/* More events than a pipe holds, and a period that has passed twice. */
+/* This makes more events than a pipe holds, and a period that has passed twice. */
 static struct process start_with_unread_events(const char *saved, int count)
 {
 	struct process pipe = process_start(NULL, "pipe --clock manual --state %s", saved);

@@ -6,7 +6,7 @@
 
 #include "process.h"
 
-TEST(a_signal_ends_it_with_the_number_of_timers_dropped)
+TEST(a_signal_ends_pipe_with_the_number_of_timers_dropped)
 {
 	static const int signals[] = { SIGTERM, SIGINT, SIGHUP };
 
@@ -36,7 +36,7 @@ TEST(under_nohup_a_hang_up_is_ignored)
 	assert_success(process_finish(&pipe), "");
 }
 
-TEST(it_says_how_many_timers_were_dropped_when_its_reader_goes)
+TEST(pipe_says_how_many_timers_were_dropped_when_its_reader_goes)
 {
 	struct process pipe = pipe_start(NULL, "", "add a 1h\n");
 	struct outcome outcome;
@@ -48,7 +48,7 @@ TEST(it_says_how_many_timers_were_dropped_when_its_reader_goes)
 	assert_int_equal(outcome.status, 0);
 }
 
-TEST(it_ends_quietly_when_its_reader_goes_and_nothing_is_lost)
+TEST(pipe_ends_quietly_when_its_reader_goes_and_nothing_is_lost)
 {
 	struct process pipe = pipe_start(NULL, "", "add a 1h\n");
 
