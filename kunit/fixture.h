@@ -29,7 +29,7 @@ struct fixture {
 		struct tw_keys keys;
 		struct tw_jobs jobs;
 	};
-	struct tw_taker taker;
+	struct tw_worker worker;
 	struct tw_quota quota;
 	bool in_use;
 };

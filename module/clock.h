@@ -10,12 +10,24 @@
 const char *tw_clock_name(u32 flags);
 s64 tw_clock_offset(u32 flags);
 
-static inline u64 tw_clock_now(const struct tw_wheel *wheel)
+/* Read the real-time clock, and note the epoch that goes with that reading. */
+static inline u64 tw_clock_real_with_epoch(struct tw_wheel *wheel)
+{
+	ktime_t monotonic = ktime_get(), real = ktime_mono_to_real(monotonic);
+
+	wheel->epoch = real - monotonic;
+	return real;
+}
+
+/* The caller has the wheel's lock. */
+static inline u64 tw_clock_now(struct tw_wheel *wheel)
 {
 	switch (wheel->flags & TW_CLOCK_FLAGS) {
 	case TICKWHEEL_CLOCK_BOOTTIME:
 		return ktime_get_boottime_ns();
 	case TICKWHEEL_CLOCK_REALTIME:
+		if (wheel->kind->needs_epoch)
+			return tw_clock_real_with_epoch(wheel);
 		return ktime_get_real_ns();
 	case TICKWHEEL_CLOCK_MANUAL:
 		return wheel->now;

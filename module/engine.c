@@ -287,6 +287,20 @@ void tw_engine_drop(struct tw_engine *engine)
 	spin_unlock_bh(&engine->lock);
 }
 
+/* The wheel's file has lost its name. */
+void tw_engine_unlink(struct tw_engine *engine)
+{
+	const __poll_t events = EPOLLIN | EPOLLRDNORM | EPOLLHUP;
+
+	spin_lock_bh(&engine->lock);
+	WRITE_ONCE(engine->nameless, true);
+	spin_unlock_bh(&engine->lock);
+	if (!tw_engine_kind(engine) || !tw_engine_removed(engine))
+		return;
+	__wake_up(&engine->wait, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
+	__wake_up(&engine->onlookers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
+}
+
 /* The name is escaped once, for fdinfo and for traces. Each form keeps what fits. */
 void tw_engine_rename(struct tw_engine *engine, const char *name)
 {

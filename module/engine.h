@@ -44,6 +44,7 @@ struct tw_engine {
 	wait_queue_head_t onlookers;
 	atomic_t wakes;		/* calls of TICKWHEEL_IOC_WAKE */
 	bool alerted;
+	bool nameless;		/* its file was removed; set under @lock */
 	struct address_space *mapping;
 	struct tw_quota *quota;	/* that of its file system; NULL if it is not a file */
 
@@ -74,6 +75,7 @@ int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind
 			const struct tickwheel_setup *setup) __must_hold(&engine->alloc_mutex);
 void tw_engine_destroy(struct tw_engine *engine);
 void tw_engine_rename(struct tw_engine *engine, const char *name);
+void tw_engine_unlink(struct tw_engine *engine);
 void tw_engine_hold(struct tw_engine *engine);
 void tw_engine_drop(struct tw_engine *engine);
 
@@ -96,6 +98,12 @@ static inline const struct tw_kind_ops *tw_engine_kind(const struct tw_engine *e
 {
 	/* Pairs with the release in tw_engine_configure(). */
 	return smp_load_acquire(&engine->kind);
+}
+
+/* Whether a wheel that is set up has lost its file, and is of a kind that says so. */
+static inline bool tw_engine_removed(const struct tw_engine *engine)
+{
+	return unlikely(READ_ONCE(engine->nameless)) && engine->kind->ends_with_name;
 }
 
 /* Whether there is work that is left to a waiter. */

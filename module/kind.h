@@ -30,6 +30,7 @@ struct tw_command {
  * @commands: those that other kinds do not have
  * @needs_map: it cannot work without the mapping
  * @counts_live: the wheel knows how many timers it has
+ * @ends_with_name: once its file is removed, it tells its users so
  * @info: add the features and the memory that the core does not know of; optional
  * @destroy: free that memory; optional
  * @show: add lines to fdinfo; optional
@@ -52,6 +53,7 @@ struct tw_kind_ops {
 	const struct tw_command *commands;
 	bool needs_map;
 	bool counts_live;
+	bool ends_with_name;
 	void (*info)(const struct tw_wheel *wheel, struct tickwheel_info *info);
 	void (*destroy)(struct tw_wheel *wheel);
 	void (*show)(struct seq_file *m, struct tw_engine *engine);

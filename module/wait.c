@@ -9,7 +9,8 @@
 
 static bool tw_wait_wanted(const struct tw_engine *engine)
 {
-	return READ_ONCE(engine->wheel->readable) || tw_engine_needs_help(engine);
+	return READ_ONCE(engine->wheel->readable) || tw_engine_needs_help(engine) ||
+	       tw_engine_removed(engine);
 }
 
 /* Until there is reason to try again. Returns false at @end, which may be NULL. */
@@ -117,6 +118,8 @@ __poll_t tw_wait_poll(struct tw_file *file, struct file *filp, poll_table *table
 	poll_wait(filp, file->rights == TW_MAY_ALL ? &engine->wait : &engine->onlookers, table);
 	if (!tw_engine_kind(engine))
 		return 0;
+	if (tw_engine_removed(engine))
+		return EPOLLIN | EPOLLRDNORM | EPOLLHUP;
 	if (unlikely(tw_engine_needs_help(engine)))
 		tw_engine_serve(engine);
 	return READ_ONCE(engine->wheel->readable) ? EPOLLIN | EPOLLRDNORM : 0;

@@ -18,6 +18,21 @@
 #include "label.h"
 #include "port.h"
 
+/* Whether @size bytes, a multiple of four, are all zeros. */
+static __always_inline bool tw_words_are_zero(const void *words, size_t size)
+{
+	u32 any = 0, word;
+
+	for (; size; any |= word) {
+		size -= sizeof(word);
+		memcpy(&word, words + size, sizeof(word));
+	}
+	return !any;
+}
+
+/* Whether an array of reserved integers is all zeros. */
+#define tw_all_zero(array)	tw_words_are_zero(array, sizeof(array))
+
 /* The high half of @a * @b. */
 static inline u64 tw_multiply_high(u64 a, u64 b)
 {

@@ -5,14 +5,12 @@
 int tw_setup_resolve(struct tickwheel_setup *setup, const struct tw_kind *kind, u64 least_tick,
 		     u64 most_timers)
 {
-	static const struct tickwheel_setup blank;
 	u32 clock = setup->flags & TW_CLOCK_FLAGS;
 	struct tw_geometry geo;
 	int err;
 
 	if (!tw_kind_matches(kind, setup->flags) || (clock & (clock - 1)) ||
-	    setup->max_timers > TICKWHEEL_MAX_TIMERS ||
-	    memcmp(setup->reserved, blank.reserved, sizeof(blank.reserved)))
+	    setup->max_timers > TICKWHEEL_MAX_TIMERS || !tw_all_zero(setup->reserved))
 		return -EINVAL;
 
 	setup->tick_ns = setup->tick_ns ?: max(least_tick, TICKWHEEL_DEFAULT_TICK_NS);

@@ -31,6 +31,7 @@ struct tw_seed {
  * @options: other set-up flags that it takes, besides a clock
  * @features: the TICKWHEEL_FEATURE_* that tell a program that it can be set up
  * @visit_cost: what a visit costs, in units of about 60 instructions
+ * @needs_epoch: on the real-time clock, the backend must keep wheel->epoch up to date
  * @init: set up the rest of a zeroed wheel; may sleep
  * @destroy: undo that
  * @set_tick: the clock has moved to another tick; returns as tw_wheel_set_time()
@@ -55,6 +56,7 @@ struct tw_kind {
 	u32 options;
 	u32 features;
 	u32 visit_cost;
+	bool needs_epoch;
 	int (*init)(struct tw_wheel *wheel, const struct tw_seed *seed);
 	void (*destroy)(struct tw_wheel *wheel);
 	bool (*set_tick)(struct tw_wheel *wheel, u64 tick);
@@ -93,6 +95,7 @@ struct tw_wheel {
 	struct tw_buckets buckets;
 	u64 now;
 	u64 tick;		/* the one that @now is in */
+	s64 epoch;		/* real time minus monotonic time, if the kind needs it; else 0 */
 	u32 flags;		/* of the set-up */
 	u32 max_timers;
 	u32 live;

@@ -69,6 +69,26 @@ static int tw_dir_create(TW_IDMAP_PARAM struct inode *dir, struct dentry *dentry
 	return 0;
 }
 
+/*
+ * Tell the wheel that it has lost its name. Those whom that wakes look the path up again at
+ * once, before the VFS has unhashed @dentry. So we unhash it first, and their lookup then
+ * waits for the directory's lock.
+ */
+static void tw_dir_disown(struct dentry *dentry)
+{
+	d_drop(dentry);
+	tw_engine_unlink(d_inode(dentry)->i_private);
+}
+
+static int tw_dir_unlink(struct inode *dir, struct dentry *dentry)
+{
+	int err = simple_unlink(dir, dentry);
+
+	if (!err)
+		tw_dir_disown(dentry);
+	return err;
+}
+
 static int tw_dir_rename(TW_IDMAP_PARAM struct inode *old_dir, struct dentry *old,
 			 struct inode *new_dir, struct dentry *new, unsigned int flags)
 {
@@ -80,6 +100,8 @@ static int tw_dir_rename(TW_IDMAP_PARAM struct inode *old_dir, struct dentry *ol
 	tw_dir_label(d_inode(old), new);
 	if (flags & RENAME_EXCHANGE)
 		tw_dir_label(d_inode(new), old);
+	else if (d_really_is_positive(new))
+		tw_dir_disown(new);
 	return 0;
 }
 
@@ -87,5 +109,5 @@ const struct inode_operations tw_dir_iops = {
 	.lookup		= simple_lookup,
 	.create		= tw_dir_create,
 	.rename		= tw_dir_rename,
-	.unlink		= simple_unlink,
+	.unlink		= tw_dir_unlink,
 };

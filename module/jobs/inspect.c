@@ -1,46 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Jobs on their way to userspace: get, list and the counts. */
+/* Jobs on their way to userspace: get, list, the last failure and the counts. */
 #include <linux/uaccess.h>
 
 #include "jobs.h"
 
+/* The unit of memory tagging. */
 #define TW_GRANULE	16
 
-int tw_job_key_from_user(struct tw_job_key *key, const struct tw_jobs *jobs,
-			 const struct tickwheel_job_name __user *user)
-{
-	struct tickwheel_job_name arg;
-	int err;
-
-	if (copy_from_user(&arg, user, sizeof(arg)))
-		return -EFAULT;
-	if (memchr_inv(arg.reserved, 0, sizeof(arg.reserved)))
-		return -EINVAL;
-	err = tw_jobs_check_name(NULL, arg.name_size);
-	if (err)
-		return err;
-	key->size = min_t(u32, arg.name_size, sizeof(key->name));
-	if (copy_from_user(key->name, u64_to_user_ptr(arg.name), key->size))
-		return -EFAULT;
-	key->job = u64_to_user_ptr(arg.job);
-	key->hash = tw_names_hash(&jobs->names, key->name, key->size);
-	return tw_jobs_check_name(key->name, key->size);
-}
-
 /*
- * Copy jobs->out with the engine's lock held, so that nothing is ever in flight. If
- * that fails, fault in the *@missed bytes without the lock, and begin the call again.
+ * Copy jobs->out with the engine's lock held, so that nothing is ever in flight. If that
+ * fails, the caller faults in the *@missed bytes without the lock, and begins again.
+ *
+ * The token goes last. A take that fails must leave none behind, because the next take
+ * will give the same token to another worker.
  */
 bool tw_jobs_store(struct tw_jobs *jobs, struct tickwheel_job __user *to,
-		   const struct tw_taker *taker, size_t *missed)
+		   const struct tw_worker *worker, size_t *missed)
 {
 	struct tickwheel_job *out = &jobs->out;
+	size_t skipped = sizeof(out->token);
 	bool failed;
 
-	out->pid = tw_takers_pid(taker);
+	BUILD_BUG_ON(offsetof(struct tickwheel_job, token));
+	out->pid = tw_workers_pid(worker);
 	pagefault_disable();
-	failed = copy_to_user(to, out, tw_job_head_size(out)) ||
-		 copy_to_user(to->data, out->data, out->data_size);
+	failed = copy_to_user(to->data, out->data, out->data_size) ||
+		 copy_to_user((void __user *)to + skipped, (void *)out + skipped,
+			      tw_job_head_size(out) - skipped) ||
+		 put_user(out->token, &to->token);
 	pagefault_enable();
 	*missed = failed ? offsetof(struct tickwheel_job, data) + out->data_size : 0;
 	return !failed;
@@ -68,34 +55,76 @@ long tw_jobs_get_ioctl(struct tw_file *file, void __user *arg)
 	struct tw_engine *engine = file->engine;
 	struct tw_jobs *jobs = tw_jobs_of(engine->wheel);
 	s64 offset = tw_clock_offset(jobs->wheel.flags);
+	struct tickwheel_job __user *to;
+	struct tickwheel_job_name name;
 	struct tw_job_key key;
-	int err = tw_job_key_from_user(&key, jobs, arg);
+	int err;
 
+	if (copy_from_user(&name, arg, sizeof(name)))
+		return -EFAULT;
+	to = u64_to_user_ptr(name.job);
+	err = tw_jobs_fetch_name(jobs, &name, &key, tw_jobs_fetch);
 	while (!err) {
-		struct tw_taker *taker;
+		struct tw_worker *worker;
 		size_t missed = 0;
 
 		tw_engine_enter(engine);
-		err = tw_jobs_get(jobs, key.name, key.size, key.hash, offset, &taker);
+		err = tw_jobs_get(jobs, &key, offset, &worker);
 		if (!err)
-			tw_jobs_store(jobs, key.job, taker, &missed);
+			tw_jobs_store(jobs, to, worker, &missed);
 		tw_engine_leave(engine);
 		if (!missed)
 			break;
-		err = tw_jobs_fault_in(key.job, missed);
+		err = tw_jobs_fault_in(to, missed);
 	}
 	return err;
+}
+
+long tw_jobs_failure_ioctl(struct tw_file *file, void __user *arg)
+{
+	struct tw_engine *engine = file->engine;
+	struct tw_jobs *jobs = tw_jobs_of(engine->wheel);
+	s64 offset = tw_clock_offset(jobs->wheel.flags);
+	struct tickwheel_job_failure failure;
+	struct tickwheel_job_name name;
+	struct tw_job_key key;
+	int ret;
+
+	if (copy_from_user(&name, arg, sizeof(name)))
+		return -EFAULT;
+	ret = tw_jobs_fetch_name(jobs, &name, &key, tw_jobs_fetch);
+	if (ret)
+		return ret;
+	tw_engine_enter(engine);
+	ret = tw_jobs_get_failure(jobs, &key, offset, &failure);
+	tw_engine_leave(engine);
+	if (ret > 0 && copy_to_user(u64_to_user_ptr(name.job), &failure, sizeof(failure)))
+		return -EFAULT;
+	return ret;
+}
+
+/* Store the jobs of the next name, as far as there is @room. Returns how many. */
+static u32 tw_jobs_list_name(struct tw_jobs *jobs, u64 *cursor, struct tickwheel_job __user *to,
+			     u32 room, size_t *missed)
+{
+	s64 offset = tw_clock_offset(jobs->wheel.flags);
+	struct tw_worker *worker;
+	u32 count = 0;
+
+	while (tw_jobs_list(jobs, cursor, offset, &worker) &&
+	       tw_jobs_store(jobs, to + count, worker, missed)) {
+		if (++count == room || !(*cursor & TW_CURSOR_OLDER))
+			break;
+	}
+	return count;
 }
 
 long tw_jobs_list_ioctl(struct tw_file *file, void __user *arg)
 {
 	struct tickwheel_list __user *user = arg;
 	struct tw_engine *engine = file->engine;
-	struct tw_jobs *jobs = tw_jobs_of(engine->wheel);
-	s64 offset = tw_clock_offset(jobs->wheel.flags);
 	struct tickwheel_job __user *to;
 	struct tickwheel_list list;
-	bool end = false;
 	u32 done = 0;
 
 	if (copy_from_user(&list, user, sizeof(list)))
@@ -104,23 +133,25 @@ long tw_jobs_list_ioctl(struct tw_file *file, void __user *arg)
 		return -EINVAL;
 
 	to = u64_to_user_ptr(list.timers);
-	while (!end && done < list.count) {
+	while (!tw_jobs_list_done(list.cursor) && done < list.count) {
 		u64 cursor = list.cursor;
-		struct tw_taker *taker;
 		size_t missed = 0;
+		u32 count;
 		int err;
 
 		tw_engine_enter(engine);
-		if (tw_jobs_list(jobs, &cursor, offset, &taker))
-			done += tw_jobs_store(jobs, to + done, taker, &missed);
-		if (!missed)
-			list.cursor = cursor;
-		end = tw_jobs_list_done(jobs, list.cursor);
+		count = tw_jobs_list_name(tw_jobs_of(engine->wheel), &cursor, to + done,
+					  list.count - done, &missed);
 		tw_engine_leave(engine);
 
-		err = missed ? tw_jobs_fault_in(to + done, missed) : tw_yield_killable();
+		/* After a fault the name is listed again from its start. */
+		err = missed ? tw_jobs_fault_in(to + done + count, missed) : tw_yield_killable();
 		if (err)
 			return err;
+		if (!missed) {
+			list.cursor = cursor;
+			done += count;
+		}
 	}
 	return put_user(list.cursor, &user->cursor) ?: (long)done;
 }
@@ -174,4 +205,9 @@ void tw_jobs_show(struct seq_file *m, struct tw_engine *engine)
 	tw_inspect_print(m, "jobs-retries-death", info.retries_death);
 	tw_inspect_print(m, "jobs-retries-close", info.retries_close);
 	tw_inspect_print(m, "jobs-retries-lease", info.retries_lease);
+	tw_inspect_print(m, "jobs-snoozes", info.snoozes);
+	tw_inspect_print(m, "jobs-superseded", info.superseded);
+	tw_inspect_print(m, "jobs-skipped", info.skipped);
+	tw_inspect_print(m, "jobs-failing", info.failing);
+	tw_inspect_print(m, "jobs-oldest-run-ns", info.oldest_run_ns);
 }

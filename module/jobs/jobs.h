@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Job wheels in the kernel, as the files of this folder see each other. */
 #ifndef TW_KERNEL_JOBS_H
 #define TW_KERNEL_JOBS_H
 
@@ -10,7 +11,7 @@
 
 struct tw_shared_jobs {
 	struct tw_jobs jobs;
-	struct rb_root takers;		/* by file and process; under the engine's lock */
+	struct rb_root workers;		/* by file and process; under the engine's lock */
 	struct llist_head departed;	/* those of them that are gone; lockless */
 };
 
@@ -19,31 +20,41 @@ static inline struct tw_shared_jobs *tw_shared_jobs_of(const struct tw_wheel *wh
 	return container_of(tw_jobs_of(wheel), struct tw_shared_jobs, jobs);
 }
 
-/* takers.c */
-struct tw_taker *tw_takers_find(struct tw_file *file) __must_hold(&file->engine->lock);
-int tw_takers_add(struct tw_file *file);
-pid_t tw_takers_pid(const struct tw_taker *taker);
-void tw_takers_reap(struct tw_wheel *wheel);
-void tw_takers_release(struct tw_file *file);
+/* jobs.c */
+tw_fetch_fn tw_jobs_fetch;
+int tw_jobs_grow(struct tw_engine *engine);
+void tw_jobs_leave(struct tw_engine *engine) __releases(&engine->lock);
+
+/* producer.c */
+long tw_jobs_put_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_restore_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_cancel_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_move_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_rerun_ioctl(struct tw_file *file, void __user *arg);
+
+/* runs.c */
+long tw_jobs_take_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_done_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_retry_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_renew_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_end_ioctl(struct tw_file *file, void __user *arg);
+
+/* workers.c */
+struct tw_worker *tw_workers_find(struct tw_file *file) __must_hold(&file->engine->lock);
+int tw_workers_add(struct tw_file *file);
+void tw_workers_keep_until_close(struct tw_worker *worker);
+pid_t tw_workers_pid(const struct tw_worker *worker);
+void tw_workers_reap(struct tw_wheel *wheel);
+void tw_workers_release(struct tw_file *file);
 
 /* inspect.c */
 bool tw_jobs_store(struct tw_jobs *jobs, struct tickwheel_job __user *to,
-		   const struct tw_taker *taker, size_t *missed);
+		   const struct tw_worker *worker, size_t *missed);
 int tw_jobs_fault_in(struct tickwheel_job __user *to, size_t missed);
 long tw_jobs_get_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_failure_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_list_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_info_ioctl(struct tw_file *file, void __user *arg);
 void tw_jobs_show(struct seq_file *m, struct tw_engine *engine);
-
-/* A name from userspace. */
-struct tw_job_key {
-	struct tickwheel_job __user *job;
-	u32 size;
-	u32 hash;
-	char name[TICKWHEEL_JOB_NAME_MAX];
-};
-
-int tw_job_key_from_user(struct tw_job_key *key, const struct tw_jobs *jobs,
-			 const struct tickwheel_job_name __user *arg);
 
 #endif /* TW_KERNEL_JOBS_H */

@@ -49,9 +49,11 @@ static uint64_t manual_now(struct tickwheel *tw)
 
 uint64_t tickwheel_now(struct tickwheel *tw)
 {
-	if (tw->clock == TICKWHEEL_CLOCK_MANUAL)
+	unsigned int clock = __atomic_load_n(&tw->clock, __ATOMIC_RELAXED);
+
+	if (clock == TICKWHEEL_CLOCK_MANUAL)
 		return manual_now(tw);
-	return twl_clock_read(tw_clock_id(tw->clock));
+	return twl_clock_read(tw_clock_id(clock));
 }
 
 int tickwheel_advance(struct tickwheel *tw, uint64_t ns, unsigned int flags)

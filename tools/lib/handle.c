@@ -9,9 +9,9 @@
 /* Every later struct tickwheel_config starts with the first one. */
 #define FIRST_CONFIG_SIZE	32
 
-/* The other flags of a config are for the set-up. */
-#define BACKEND_FLAGS	(TICKWHEEL_LOCAL | TICKWHEEL_FALLBACK)
-#define HANDLE_FLAGS	(TICKWHEEL_NO_MAP | BACKEND_FLAGS)
+/* These flags of a config are the library's. The others are for the set-up. */
+#define LIBRARY_FLAGS \
+	(TICKWHEEL_LOCAL | TICKWHEEL_FALLBACK | TICKWHEEL_ANY_CLOCK | TWL_KIND_FLAGS)
 
 const char *tickwheel_version(void)
 {
@@ -21,12 +21,15 @@ const char *tickwheel_version(void)
 /* Leaves the wheel's descriptor open. */
 void twl_handle_free(struct tickwheel *tw)
 {
+	if (tw->kind->release)
+		tw->kind->release(tw);
 	if (tw->backend)
 		tw->backend->release(tw);
 	if (tw->doorbell >= 0)
 		close(tw->doorbell);
 	if (tw->process != MAP_FAILED)
 		munmap(tw->process, sizeof(*tw->process));
+	free(tw->origin);
 	free(tw);
 }
 
@@ -76,7 +79,9 @@ int twl_handle_new(uint32_t flags, uint64_t tick_ns, struct tickwheel **out)
 int tickwheel_adopt(int fd, unsigned int flags, struct tickwheel **tw)
 {
 	*tw = NULL;
-	return flags & ~TICKWHEEL_NO_MAP ? -EINVAL : twl_device_attach(fd, flags, true, tw);
+	if (flags & ~(TICKWHEEL_NO_MAP | TICKWHEEL_UNTIL_CLOSE))
+		return -EINVAL;
+	return twl_device_attach(fd, flags, true, tw);
 }
 
 /* Take the config of an older or a newer caller, so long as it asks for nothing unknown. */
@@ -91,8 +96,8 @@ int twl_config_copy(struct tickwheel_config *to, const struct tickwheel_config *
 			return -E2BIG;
 
 	memcpy(to, from, from->size < sizeof(*to) ? from->size : sizeof(*to));
-	kind = twl_kind_find(to->flags & ~HANDLE_FLAGS);
-	if (!kind || (to->flags & HANDLE_FLAGS & ~(BACKEND_FLAGS | kind->handle_flags)))
+	kind = twl_kind_find(to->flags & ~LIBRARY_FLAGS);
+	if (!kind || (to->flags & TWL_KIND_FLAGS & ~kind->handle_flags))
 		return -EINVAL;
 	return memchr(to->name, '\0', sizeof(to->name)) ? 0 : -ENAMETOOLONG;
 }
@@ -104,7 +109,7 @@ struct tickwheel_setup twl_config_setup(const struct tickwheel_config *config)
 		.max_timers = config->max_timers,
 		.slots = config->slots,
 		.levels = config->levels,
-		.flags = config->flags & ~HANDLE_FLAGS,
+		.flags = config->flags & ~LIBRARY_FLAGS,
 	};
 }
 
@@ -124,13 +129,11 @@ int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw)
 		return twl_local_open(setup, known.name, tw);
 
 	fd = twl_device_open(&setup, known.name, &unavailable);
-	if (fd < 0 && unavailable && (known.flags & TICKWHEEL_FALLBACK))
-		return twl_local_open(setup, known.name, tw);
-	if (fd < 0)
-		return fd;
-	err = twl_device_attach(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
-	if (err)
+	err = fd < 0 ? fd : twl_device_attach(fd, known.flags & TWL_KIND_FLAGS, false, tw);
+	if (err && fd >= 0)
 		close(fd);
+	if (err && (unavailable || err == -EOPNOTSUPP) && (known.flags & TICKWHEEL_FALLBACK))
+		return twl_local_open(setup, known.name, tw);
 	return err;
 }
 
@@ -177,9 +180,7 @@ int tickwheel_get_info(struct tickwheel *tw, struct tickwheel_info *info)
 
 int tickwheel_trim(struct tickwheel *tw)
 {
-	int err = twl_call(tw, TICKWHEEL_IOC_TRIM, NULL);
-
-	return err == -ENOTTY ? -EOPNOTSUPP : err;
+	return twl_call(tw, TICKWHEEL_IOC_TRIM, NULL);
 }
 
 int twl_list(struct tickwheel *tw, unsigned long request, uint64_t *cursor, void *array,

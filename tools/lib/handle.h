@@ -48,6 +48,7 @@ struct twl_backend {
  * @interrupted: tickwheel_interrupt() was called and no wait has ended for it
  * @own_doorbell: no other process waits on the handle's eventfd
  * @doorbell_lock: serializes replacing the eventfd
+ * @follow_lock: serializes moving on from a wheel that was removed
  *
  * It fills a page that fork() wipes, so a child in another time namespace is
  * noticed at no cost to the fast path. All zeros is a valid state.
@@ -61,6 +62,15 @@ struct twl_process {
 	bool interrupted;
 	bool own_doorbell;
 	pthread_mutex_t doorbell_lock;
+	pthread_mutex_t follow_lock;
+};
+
+/* How a wheel file was opened, so that it can be opened again. The path is absolute. */
+struct twl_origin {
+	struct tickwheel_config config;
+	int oflag;
+	mode_t mode;
+	char path[];
 };
 
 /**
@@ -68,7 +78,8 @@ struct twl_process {
  * @process: the state that changes
  * @range: for the wheel's kind, how many timers it has if their number is fixed. For
  *	the other kinds 0, so that one comparison refuses their calls too.
- * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock
+ * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock. Only TICKWHEEL_FOLLOW changes it.
+ * @flags: those of the config that are for the handle of its kind
  * @driven: it was set up with TICKWHEEL_DRIVEN
  * @limited: it is a file that is not open for both reading and writing
  * @features: TICKWHEEL_FEATURE_* of a wheel in the kernel
@@ -79,6 +90,7 @@ struct twl_process {
  * @kind: the wheel's
  * @backend: the way to the wheel
  * @local: a local wheel, or NULL
+ * @origin: with TICKWHEEL_FOLLOW, how its file was opened; else NULL
  * @pid: the creator, only where a sandbox refuses to wipe @process
  * @fd: the wheel, or a local one's timerfd; negative if that is driven
  * @doorbell: an eventfd that wakes a wait to look at the flag; negative if it is driven
@@ -87,6 +99,7 @@ struct tickwheel {
 	struct twl_process *process;
 	uint32_t range[TWL_KINDS];
 	unsigned int clock;
+	unsigned int flags;
 	bool driven;
 	bool limited;
 	uint32_t features;
@@ -97,10 +110,14 @@ struct tickwheel {
 	const struct twl_kind *kind;
 	const struct twl_backend *backend;
 	struct twl_local *local;
+	struct twl_origin *origin;
 	pid_t pid;
 	int fd;
 	int doorbell;
 };
+
+/* The flags of a config that only some kinds of handle take. */
+#define TWL_KIND_FLAGS	(TICKWHEEL_NO_MAP | TICKWHEEL_UNTIL_CLOSE | TICKWHEEL_FOLLOW)
 
 /* handle.c */
 int twl_config_copy(struct tickwheel_config *to, const struct tickwheel_config *from);
@@ -129,6 +146,7 @@ int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *cont
 		 int64_t timeout_ns);
 int twl_wait_in_kernel(struct tickwheel *tw, unsigned long request, struct tickwheel_wait *wait,
 		       int64_t timeout_ns);
+int twl_nap(struct tickwheel *tw, uint64_t ns);
 int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int64_t timeout_ns);
 
 static inline int twl_call(struct tickwheel *tw, unsigned long request, void *arg)

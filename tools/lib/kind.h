@@ -16,6 +16,7 @@
  * @device_attach: connect a handle to a wheel in the kernel, which others have
  *	used if it is @inherited; optional
  * @local_attach: the same for a new local wheel; optional
+ * @release: give up what the kind holds for a handle; optional
  * @set_offset: this process has learnt its time minus host time; optional
  * @local_call: serve an ioctl of <linux/tickwheel.h>, under the local wheel's lock
  */
@@ -27,6 +28,7 @@ struct twl_kind {
 	int (*device_attach)(struct tickwheel *tw, const struct tickwheel_info *info,
 			     unsigned int flags, bool inherited);
 	void (*local_attach)(struct tickwheel *tw);
+	void (*release)(struct tickwheel *tw);
 	void (*set_offset)(struct tickwheel *tw, int64_t offset_ns);
 	int (*local_call)(struct tickwheel *tw, unsigned long request, void *arg);
 };

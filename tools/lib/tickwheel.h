@@ -53,11 +53,36 @@ struct tickwheel_timeouts;
 #define TICKWHEEL_LOCAL		0x400
 #define TICKWHEEL_FALLBACK	0x800
 
+/*
+ * Flags for a job wheel's handle. TICKWHEEL_UNTIL_CLOSE is one too, and applies to
+ * each of its takes.
+ *
+ * With TICKWHEEL_ANY_CLOCK, the config's clock is only for a file that has to be
+ * made. A wheel that exists is accepted on any clock.
+ *
+ * With TICKWHEEL_FOLLOW, the handle follows its path when the file is removed or
+ * replaced. Under O_CREAT a put makes the wheel again. Until the path is back, a take
+ * that may wait does so, one that may not gives -ENOENT, and the other calls find no
+ * job. Runs from the removed wheel can still be ended. The descriptor keeps its number,
+ * but a copy of it or an epoll set stays with the removed wheel, and polls as POLLHUP.
+ * A call gives -EIDRM only if the path still leads to the removed wheel.
+ */
+#define TICKWHEEL_ANY_CLOCK	0x1000
+#define TICKWHEEL_FOLLOW	0x2000
+
+/* The flags that suit most job wheel files. On the real-time clock a date stays a date. */
+#define TICKWHEEL_JOB_FILE \
+	(TICKWHEEL_JOBS | TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_ANY_CLOCK | TICKWHEEL_FOLLOW)
+
+/* How often to try a take that gave -ENOENT, in place of polling the descriptor. */
+#define TICKWHEEL_FOLLOW_NS	100000000
+
 /**
  * struct tickwheel_config - what kind of wheel to open; zero means the default
  * @size: sizeof(struct tickwheel_config), which lets the struct grow
- * @flags: at most one TICKWHEEL_CLOCK_*; TICKWHEEL_KEYED or TICKWHEEL_NO_MAP;
- *	TICKWHEEL_LOCAL or TICKWHEEL_FALLBACK; with TICKWHEEL_KEYED, TICKWHEEL_DRIVEN
+ * @flags: at most one TICKWHEEL_CLOCK_*; TICKWHEEL_KEYED, TICKWHEEL_JOBS or
+ *	TICKWHEEL_NO_MAP; TICKWHEEL_LOCAL or TICKWHEEL_FALLBACK; with TICKWHEEL_KEYED,
+ *	TICKWHEEL_DRIVEN; with TICKWHEEL_JOBS, the flags above
  * @tick_ns: resolution
  * @max_timers: cap on live timers, or the number of keys
  * @slots: slots a level
@@ -80,7 +105,7 @@ const char *tickwheel_version(void);
 /*
  * Make a wheel, with a close-on-exec descriptor. @config may be NULL. Fails as
  * open() and TICKWHEEL_IOC_SETUP do, or with:
- *	-EOPNOTSUPP	the module has no keyed wheels
+ *	-EOPNOTSUPP	the module is too old, or this machine has no keyed wheels
  *	-ENAMETOOLONG	the name does not end within its array
  *	-E2BIG		@config sets a field that is newer than the library
  */
@@ -103,9 +128,15 @@ int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 			const struct tickwheel_config *config, struct tickwheel **tw);
 
 /*
+ * The mode for a job wheel that is made on first use: 0660 if the umask lets the
+ * group write, and otherwise 0600. So nobody can read jobs who cannot work on them.
+ */
+mode_t tickwheel_default_mode(void);
+
+/*
  * Wrap the descriptor of a wheel that is set up, leaving its file flags alone.
- * @flags is 0 or TICKWHEEL_NO_MAP. The handle owns @fd only on success. A keyed
- * wheel is rescanned, so what its last holder left unclaimed is offered again.
+ * @flags is 0, TICKWHEEL_NO_MAP or TICKWHEEL_UNTIL_CLOSE. The handle owns @fd only on
+ * success. A keyed wheel is rescanned, so what its last holder left unclaimed is offered again.
  */
 int tickwheel_adopt(int fd, unsigned int flags, struct tickwheel **tw);
 
@@ -414,11 +445,11 @@ uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
 /*
  * Jobs
  *
- * A wheel opened with TICKWHEEL_JOBS has timers with a name and data. A name has
- * at most one waiting job and one run, so it never has two takers. A run that is
- * not ended is retried at once if its process dies, the last copy of its descriptor
- * is closed, or its lease ends. <linux/tickwheel.h> has the states, struct
- * tickwheel_job and the errors. Each call is atomic.
+ * A wheel opened with TICKWHEEL_JOBS has timers with a name and data. A name has at
+ * most one run, so it never has two workers. A run that is not ended fails, and its
+ * job is due again at once, if its process dies, the last copy of its descriptor is
+ * closed, or its lease ends. <linux/tickwheel.h> has the rules, the structs and the
+ * errors. Each call is atomic.
  */
 
 /**
@@ -429,7 +460,7 @@ uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
  * @when_ns: a delay, or a time with TICKWHEEL_ABSOLUTE; TICKWHEEL_NEVER parks the job
  * @interval_ns: the period, or 0 for a one-shot
  * @max_delay_ns: a job that this replaces is due no later than so long after it began to wait
- * @flags: TICKWHEEL_ABSOLUTE and TICKWHEEL_IF_NEW
+ * @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_IF_NEW and TICKWHEEL_ANY_DAY
  * @attempts: to restore a saved job, its field of that name
  * @count: likewise, for a periodic one
  * @next_ns: likewise
@@ -449,8 +480,15 @@ struct tickwheel_put {
 	uint64_t reserved[6];
 };
 
-/* Make the name's waiting job, or replace it. Returns 1 if a job was waiting, else 0. */
+/* Make a job, in the place of any that wait under its name. Returns 1 if one did, else 0. */
 int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put);
+
+/* The size of a name that tickwheel_job_add() makes, with its NUL. */
+#define TICKWHEEL_ADDED_NAME_SIZE	33
+
+/* Put a job under a new, random name, which is stored in @name. The put's own must be NULL. */
+int tickwheel_job_add(struct tickwheel *tw, const struct tickwheel_put *put,
+		      char name[TICKWHEEL_ADDED_NAME_SIZE]);
 
 /*
  * Turn a due job of the earliest tick into a run, with a lease unless @lease_ns is
@@ -459,31 +497,107 @@ int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put);
 int tickwheel_job_take(struct tickwheel *tw, struct tickwheel_job *job, uint64_t lease_ns,
 		       int64_t timeout_ns);
 
-/* These three read only the job's token. They give -ESTALE once its run has ended. */
+/*
+ * The calls on a run read only the token and the attempts of @job. They give -ESTALE
+ * once the run has ended. This one ends it as a success.
+ */
 int tickwheel_job_done(struct tickwheel *tw, const struct tickwheel_job *job);
 
+#define TICKWHEEL_DEFAULT_BACKOFF_NS	1000000000ULL
+#define TICKWHEEL_DEFAULT_ATTEMPTS	10
+
+/**
+ * struct tickwheel_policy - how failed jobs are retried; zero or NULL means the default
+ * @backoff_ns: the wait after a first failure. It doubles with each attempt, up to an
+ *	hour, and up to half as much again is added at random.
+ * @max_attempts: park a job when it has failed this often; UINT32_MAX for never
+ * @reserved: zero
+ */
+struct tickwheel_policy {
+	uint64_t backoff_ns;
+	uint32_t max_attempts;
+	uint32_t reserved[5];
+};
+
 /*
- * End the run and have the job wait again; TICKWHEEL_NEVER parks it. @flags:
- * TICKWHEEL_ABSOLUTE. A parked job from a get or a listing waits with no attempts.
+ * End the run as a failure: back off, or park the job if that was its last attempt.
+ * @reason may be NULL, and is cut to TICKWHEEL_JOB_REASON_MAX bytes. Returns a
+ * TICKWHEEL_END_*. Unless @wait_ns is NULL, it gets the back-off, or TICKWHEEL_NEVER.
+ */
+int tickwheel_job_fail(struct tickwheel *tw, const struct tickwheel_job *job, const char *reason,
+		       const struct tickwheel_policy *policy, uint64_t *wait_ns);
+
+/*
+ * A worker that dies cannot park its job, so the next one must: call this after each
+ * take. Returns 0 if the job may run. If its attempts were already used up, this ends
+ * the run, parks the job with its last failure, and returns a TICKWHEEL_END_*.
+ */
+int tickwheel_job_park_if_spent(struct tickwheel *tw, const struct tickwheel_job *job,
+				const struct tickwheel_policy *policy);
+
+/*
+ * End the run with no failure: the job gets its attempt back, and waits until @when_ns.
+ * @flags: TICKWHEEL_ABSOLUTE. Returns a TICKWHEEL_END_*. With the job's own deadline,
+ * it keeps its place among the due jobs.
+ */
+int tickwheel_job_snooze(struct tickwheel *tw, const struct tickwheel_job *job, uint64_t when_ns,
+			 unsigned int flags);
+
+/*
+ * End the run as a failure, with a wait of the caller's own; TICKWHEEL_NEVER parks the
+ * job. @flags: TICKWHEEL_ABSOLUTE. A parked job from a get or a listing waits with no
+ * attempts. The second form takes only a run, adds a reason, and returns a TICKWHEEL_END_*.
  */
 int tickwheel_job_retry(struct tickwheel *tw, const struct tickwheel_job *job, uint64_t when_ns,
 			unsigned int flags);
+int tickwheel_job_retry_for(struct tickwheel *tw, const struct tickwheel_job *job,
+			    const char *reason, uint64_t when_ns, unsigned int flags);
 
 /* Replace the run's lease by one from now, or by none if @lease_ns is 0. */
 int tickwheel_job_renew(struct tickwheel *tw, const struct tickwheel_job *job, uint64_t lease_ns);
 
 /*
- * Remove the waiting job, and keep a run from being retried. Returns 0, or 1 if a
+ * Remove the name's jobs, and keep a run from being retried. Returns 0, or 1 if a
  * run is still going on, or -ENOENT.
  */
 int tickwheel_job_cancel(struct tickwheel *tw, const char *name);
 
-/* Store the name's waiting job, or else its run. Returns 0, or -ENOENT. */
+/*
+ * Change only the next time of the name's newest job. @flags: TICKWHEEL_ABSOLUTE.
+ * Returns 0, -ENOENT, or -EBUSY if the name has only a run.
+ */
+int tickwheel_job_move(struct tickwheel *tw, const char *name, uint64_t when_ns,
+		       unsigned int flags);
+
+/*
+ * Have a parked or backing-off job run by @when_ns, with no attempts, and return 0; or
+ * give a periodic job an extra run, and return 1. @flags: TICKWHEEL_ABSOLUTE and
+ * TICKWHEEL_IF_PARKED. Fails with -ENOENT, with -EBUSY if the job is running, or with
+ * -EALREADY if it has yet to run.
+ */
+int tickwheel_job_rerun(struct tickwheel *tw, const char *name, uint64_t when_ns,
+			unsigned int flags);
+
+/* Store the name's newest job, or else its run. Returns 0, or -ENOENT. */
 int tickwheel_job_get(struct tickwheel *tw, const char *name, struct tickwheel_job *job);
 
-/* As tickwheel_list(). A name's waiting job comes just before its run. */
+/*
+ * Store the name's last failure and return 1. Returns 0 if it has none, or -ENOENT. A
+ * job has the flag TICKWHEEL_JOB_FAILED if its name had one.
+ */
+int tickwheel_job_get_failure(struct tickwheel *tw, const char *name,
+			      struct tickwheel_job_failure *failure);
+
+/* As tickwheel_list(). A name's newest job comes just before its run or its older job. */
 int tickwheel_job_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_job *jobs,
 		       size_t count);
+
+/*
+ * Bring back a saved name: its one or two @jobs in the order of a listing, and its last
+ * @failure or NULL. Returns 0, or 1 if the name is in use and was left alone.
+ */
+int tickwheel_job_restore(struct tickwheel *tw, const struct tickwheel_job *jobs, size_t count,
+			  const struct tickwheel_job_failure *failure);
 
 /* The numbers of jobs in each state, and counters. */
 int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info);

@@ -71,12 +71,13 @@ static int doorbell_own(struct tickwheel *tw)
 	return err;
 }
 
-static int sleep_for(struct tickwheel *tw, uint64_t ns)
+/* Sleep for @ns, or until the doorbell rings or @fd, which may be -1, is readable. */
+static int sleep_for(struct tickwheel *tw, int fd, uint64_t ns)
 {
 	/* With no descriptor to spare for a doorbell, a child looks at the flag now and then. */
 	bool deaf = doorbell_own(tw);
 	struct pollfd fds[] = {
-		{ .fd = tw->fd, .events = POLLIN },
+		{ .fd = fd, .events = POLLIN },
 		{ .fd = tw->doorbell, .events = POLLIN },
 	};
 	struct timespec timeout;
@@ -95,6 +96,12 @@ static int sleep_for(struct tickwheel *tw, uint64_t ns)
 	if (fds[1].revents && eventfd_read(tw->doorbell, &rings) && errno != EAGAIN)
 		return -errno;
 	return 0;
+}
+
+/* Sleep for up to @ns, whatever the wheel does. Returns 0, or fails as a wait does. */
+int twl_nap(struct tickwheel *tw, uint64_t ns)
+{
+	return sleep_for(tw, -1, ns) ?: take_interrupt(tw->process) ? -ECANCELED : 0;
 }
 
 /* Repeat @attempt, whenever the descriptor is readable, until it returns other than 0. */
@@ -122,7 +129,7 @@ int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *cont
 				return 0;
 			left = end - now;
 		}
-		ret = sleep_for(tw, left);
+		ret = sleep_for(tw, tw->fd, left);
 		if (ret)
 			return ret;
 	}

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Job wheels, to include after ../all.c. */
-#include "calls.c"
+/* The sources of job wheels, for a build that includes them after ../all.c. */
+#include "deadline.c"
+#include "displaced.c"
 #include "due.c"
+#include "edit.c"
+#include "entries.c"
+#include "failure.c"
 #include "jobs.c"
-#include "names.c"
+#include "put.c"
+#include "requests.c"
+#include "runs.c"
 #include "states.c"
+#include "table.c"
 #include "view.c"

@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* What a job wheel does by itself: it finds due jobs, ended leases and runs with no taker. */
+/* What a job wheel does by itself: it finds due jobs, ended leases and runs with no worker. */
 #include "jobs.h"
 
 static int tw_jobs_init(struct tw_wheel *wheel, const struct tw_seed *seed)
 {
 	struct tw_jobs *jobs = tw_jobs_of(wheel);
 
-	/* So that another wheel's token is stale here. The hash keeps the seed secret. */
+	/* A random start makes another wheel's tokens stale here. Hashing keeps the seed secret. */
 	jobs->order = (u32)tw_hash(seed->bits, "", 0);
-	return tw_names_init(&jobs->names, wheel->max_timers, seed->bits);
+	return tw_job_table_init(&jobs->table, wheel->max_timers, seed->bits);
 }
 
-static void tw_jobs_forget_taker(struct tw_jobs *jobs)
+static void tw_jobs_forget_worker(struct tw_jobs *jobs)
 {
-	struct tw_taker *taker = jobs->gone;
+	struct tw_worker *worker = jobs->gone;
 
-	jobs->gone = taker->next;
+	jobs->gone = worker->next;
 	if (!jobs->gone)
 		jobs->wheel.pending = 0;
-	tw_free_small(taker);
+	tw_free_small(worker);
 }
 
 static void tw_jobs_destroy(struct tw_wheel *wheel)
@@ -26,18 +26,18 @@ static void tw_jobs_destroy(struct tw_wheel *wheel)
 	struct tw_jobs *jobs = tw_jobs_of(wheel);
 	u32 index;
 
-	for (index = 1; index < jobs->names.used; index++) {
-		struct tw_name *name = tw_job_at(jobs, index);
+	for (index = 1; index < jobs->table.used; index++) {
+		struct tw_job_entry *entry = tw_job_at(jobs, index);
 
-		if (name->run.body != name->waiting.body)
-			tw_free_small(name->run.body);
-		tw_free_small(name->waiting.body);
+		tw_job_drop(jobs, entry, &entry->older);
+		tw_job_drop(jobs, entry, &entry->newest);
+		tw_job_forget_failure(jobs, entry);
 		tw_yield();
 	}
 	while (jobs->gone)
-		tw_jobs_forget_taker(jobs);
-	tw_quota_give(wheel->quota, jobs->allocated + (u64)(jobs->names.pages - 1) * TW_PAGE_SIZE);
-	tw_area_destroy(&jobs->names.area);
+		tw_jobs_forget_worker(jobs);
+	tw_quota_give(wheel->quota, (u64)(jobs->table.pages - 1) * TW_PAGE_SIZE);
+	tw_area_destroy(&jobs->table.area);
 }
 
 /* After a step back, jobs that were not found due wait for the clock again. */
@@ -47,37 +47,18 @@ static bool tw_jobs_set_tick(struct tw_wheel *wheel, u64 tick)
 	return true;
 }
 
-/* @taker is gone, and is the wheel's to free. Its runs are retried in slices. */
-void tw_jobs_abandon(struct tw_jobs *jobs, struct tw_taker *taker, enum tw_cause cause)
+/* @worker is gone for a TICKWHEEL_CAUSE_*. The wheel ends its runs in slices, and frees it. */
+void tw_jobs_abandon(struct tw_jobs *jobs, struct tw_worker *worker, u32 cause)
 {
-	if (!taker->runs) {
-		tw_free_small(taker);
+	if (!worker->runs) {
+		tw_free_small(worker);
 		return;
 	}
-	taker->gone = cause;
-	taker->next = jobs->gone;
-	jobs->gone = taker;
+	worker->gone = cause;
+	worker->had_several = tw_job_at(jobs, worker->runs)->of_worker.next;
+	worker->next = jobs->gone;
+	jobs->gone = worker;
 	jobs->wheel.pending = TW_JOBS_ORPHANS;
-}
-
-/* Returns true if a waiting job has become due. */
-static bool tw_jobs_visit(struct tw_jobs *jobs, u32 index)
-{
-	struct tw_name *name = tw_job_at(jobs, index);
-	struct tw_wheel *wheel = &jobs->wheel;
-	u64 due = tw_tick_due(&wheel->geo, name->run.body ? name->lease : name->waiting.deadline);
-
-	if (due <= wheel->buckets.cursor && name->run.body) {
-		tw_job_retry_run(jobs, index, name->lease, TW_LEASE);
-		return false;
-	}
-	tw_job_unfile(jobs, name);
-	if (due <= wheel->buckets.cursor) {
-		tw_due_add(jobs, index);
-		return true;
-	}
-	tw_buckets_file(&wheel->buckets, tw_names_links(&jobs->names), &name->link, index, due);
-	return false;
 }
 
 static struct tw_slice tw_jobs_run(struct tw_wheel *wheel, bool ahead)
@@ -85,20 +66,20 @@ static struct tw_slice tw_jobs_run(struct tw_wheel *wheel, bool ahead)
 	struct tw_jobs *jobs = tw_jobs_of(wheel);
 	struct tw_slice slice = {};
 
-	wheel->buckets.entries = jobs->names.used;
+	wheel->buckets.entries = jobs->table.used;
 	for (; slice.visits < TW_SLICE; slice.visits++) {
-		u32 index = tw_buckets_next_visit(&wheel->buckets, tw_names_links(&jobs->names),
+		u32 index = tw_buckets_next_visit(&wheel->buckets, tw_job_table_links(&jobs->table),
 						  wheel->tick, ahead && !jobs->gone);
 
 		if (index) {
-			if (tw_jobs_visit(jobs, index) && !slice.found++)
+			if (tw_job_visit(jobs, index) && !slice.found++)
 				slice.tick = wheel->buckets.cursor;
 		} else if (!jobs->gone) {
 			break;
 		} else if (jobs->gone->runs) {
 			tw_job_refresh(jobs, jobs->gone->runs);
 		} else {
-			tw_jobs_forget_taker(jobs);
+			tw_jobs_forget_worker(jobs);
 		}
 	}
 	return slice;
@@ -108,14 +89,16 @@ static void tw_jobs_info(const struct tw_wheel *wheel, struct tickwheel_info *in
 {
 	const struct tw_jobs *jobs = tw_jobs_of(wheel);
 
-	info->memory_bytes += jobs->allocated + (u64)jobs->names.capacity * sizeof(struct tw_name);
+	info->memory_bytes += jobs->allocated +
+			      (u64)(jobs->table.capacity / TW_JOBS_PER_PAGE) * TW_PAGE_SIZE;
 }
 
 TW_API const struct tw_kind tw_jobs_kind = {
 	.name		= "jobs",
 	.flag		= TICKWHEEL_JOBS,
-	.features	= TICKWHEEL_FEATURE_JOBS,
+	.features	= TICKWHEEL_FEATURE_JOBS | TICKWHEEL_FEATURE_JOB_END,
 	.visit_cost	= 4,
+	.needs_epoch	= true,
 	.init		= tw_jobs_init,
 	.destroy	= tw_jobs_destroy,
 	.set_tick	= tw_jobs_set_tick,

@@ -1,160 +1,307 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The moves between a job's states. A name is unfiled before one, and filed after it. */
+/* The moves between a job's states, and where an entry is filed in each. */
 #include "jobs.h"
 
-static inline bool tw_job_parked(const struct tw_job *job)
+/* Add the entry's jobs to the wheel's counts, or with a @sign of -1 take them out. */
+static inline void tw_job_tally(struct tw_jobs *jobs, const struct tw_job_entry *entry, int sign)
 {
-	return job->body && job->deadline == TICKWHEEL_NEVER;
+	jobs->waiting += sign * !!entry->newest.body;
+	jobs->parked += sign * tw_job_parked(&entry->newest);
+	if (unlikely(tw_job_older_waits(entry))) {
+		jobs->waiting += sign;
+		jobs->parked += sign * tw_job_parked(&entry->older);
+	}
 }
 
-static void tw_job_free_body(struct tw_jobs *jobs, struct tw_body *body)
+/* Remove one of the entry's two jobs, if it is there. Its body goes unless the other has it. */
+void tw_job_drop(struct tw_jobs *jobs, struct tw_job_entry *entry, struct tw_job *job)
 {
-	jobs->allocated -= body->allocated;
-	jobs->bytes -= body->name_size + body->data_size;
-	tw_quota_give(jobs->wheel.quota, body->allocated);
-	tw_free_small(body);
+	struct tw_body *body = job->body;
+
+	if (body && entry->newest.body != entry->older.body) {
+		jobs->allocated -= body->allocated;
+		jobs->bytes -= body->name_size + body->data_size;
+		tw_quota_give(jobs->wheel.quota, body->allocated);
+		tw_free_small(body);
+	}
+	job->body = NULL;
 }
 
-/* Replace the waiting job by @job, which may be none. */
-void tw_job_set_waiting(struct tw_jobs *jobs, struct tw_name *name, struct tw_job job)
+static void tw_job_start_timer(struct tw_jobs *jobs, struct tw_job_entry *entry, u32 index,
+			       u64 when)
 {
-	struct tw_body *old = name->waiting.body;
+	struct tw_wheel *wheel = &jobs->wheel;
 
-	jobs->waiting += !!job.body - !!old;
-	jobs->parked += tw_job_parked(&job) - tw_job_parked(&name->waiting);
-	name->waiting = job;
-	if (old && old != job.body && old != name->run.body)
-		tw_job_free_body(jobs, old);
+	entry->timed = true;
+	tw_buckets_file(&wheel->buckets, tw_job_table_links(&jobs->table), &entry->link, index,
+			tw_tick_due(&wheel->geo, when));
 }
 
-static void tw_job_reorder(struct tw_jobs *jobs, struct tw_name *name)
+static void tw_job_stop_timer(struct tw_jobs *jobs, struct tw_job_entry *entry)
+{
+	if (entry->timed)
+		tw_buckets_remove(&jobs->wheel.buckets, tw_job_table_links(&jobs->table),
+				  &entry->link);
+	entry->timed = false;
+}
+
+/*
+ * Set the timer of an entry that has no run and no timer. First act on each deadline up to
+ * the time @reached. Returns true if a job has become due.
+ */
+static bool tw_job_schedule(struct tw_jobs *jobs, struct tw_job_entry *entry, u32 index,
+			    u64 reached)
+{
+	u64 first;
+	bool found;
+
+	if (unlikely(entry->older.body) && entry->newest.deadline <= reached) {
+		if (entry->place)
+			tw_due_remove(jobs, entry);
+		tw_job_tally(jobs, entry, -1);
+		tw_job_drop(jobs, entry, &entry->older);
+		tw_job_tally(jobs, entry, 1);
+		jobs->superseded++;
+	}
+	first = tw_job_first(entry)->deadline;
+	found = !entry->place && first <= reached;
+	if (found)
+		tw_due_add(jobs, index);
+	if (!entry->place)
+		tw_job_start_timer(jobs, entry, index, min(first, entry->newest.deadline));
+	else if (entry->older.body)
+		tw_job_start_timer(jobs, entry, index, entry->newest.deadline);
+	return found;
+}
+
+static void tw_job_reorder(struct tw_jobs *jobs, struct tw_job_entry *entry)
 {
 	jobs->order = tw_jobs_next_order(jobs);
-	name->order = jobs->order;
+	entry->order = jobs->order;
 }
 
-/* Put the name where it now belongs. One with no job is freed. */
+/* Put the entry where it now belongs. One that has no job is freed. */
 void tw_job_file(struct tw_jobs *jobs, u32 index)
 {
-	struct tw_name *name = tw_job_at(jobs, index);
-	struct tw_wheel *wheel = &jobs->wheel;
-	u64 when = name->run.body ? name->lease : name->waiting.deadline;
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
 
-	if (!tw_name_body(name)) {
-		tw_names_remove(&jobs->names, index);
-		wheel->live--;
+	tw_job_tally(jobs, entry, 1);
+	if (entry->worker) {
+		tw_job_start_timer(jobs, entry, index, tw_lease_to_wheel(jobs, entry->lease));
+	} else if (entry->newest.body) {
+		tw_job_reorder(jobs, entry);
+		tw_job_schedule(jobs, entry, index, jobs->wheel.now);
+	} else {
+		tw_job_free_entry(jobs, index);
+	}
+}
+
+void tw_job_unfile(struct tw_jobs *jobs, struct tw_job_entry *entry)
+{
+	tw_job_tally(jobs, entry, -1);
+	if (entry->place)
+		tw_due_remove(jobs, entry);
+	tw_job_stop_timer(jobs, entry);
+}
+
+/* Returns how many periods of the newest job, from its next one on, have begun. */
+u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_job_entry *entry)
+{
+	u64 interval = entry->newest.body->interval, now = jobs->wheel.now;
+
+	return interval && now >= entry->next ? 1 + div64_u64(now - entry->next, interval) : 0;
+}
+
+/* The newest job is about to run. If it is periodic, its next period takes its place. */
+static void tw_job_promote(struct tw_jobs *jobs, struct tw_job_entry *entry)
+{
+	struct tw_body *body = entry->newest.body;
+	u64 periods = tw_job_periods(jobs, entry);
+
+	entry->older = entry->newest;
+	entry->newest.body = NULL;
+	entry->generation++;
+	if (!body->interval)
 		return;
-	}
-	if (!name->run.body)
-		tw_job_reorder(jobs, name);
-	if (!name->run.body && when <= wheel->now)
-		tw_due_add(jobs, index);
-	else
-		tw_buckets_file(&wheel->buckets, tw_names_links(&jobs->names), &name->link, index,
-				tw_tick_due(&wheel->geo, when));
+	entry->older.count = min_t(u64, entry->older.count + periods, U32_MAX) ?: 1;
+	/* The sum is at most an interval past the present, so it is below 2^64. */
+	entry->next = tw_saturate(entry->next + periods * body->interval);
+	entry->since = jobs->wheel.now;
+	entry->newest = (struct tw_job) { .body = body, .deadline = entry->next };
+	entry->joins = true;
 }
 
-void tw_job_unfile(struct tw_jobs *jobs, struct tw_name *name)
+static void tw_job_attach_worker(struct tw_jobs *jobs, struct tw_job_entry *entry, u32 index,
+				 struct tw_worker *worker)
 {
-	if (name->place)
-		tw_due_remove(jobs, name);
-	else
-		tw_buckets_remove(&jobs->wheel.buckets, tw_names_links(&jobs->names), &name->link);
-}
+	struct tw_link *all = &tw_job_at(jobs, 0)->by_age;
 
-/* How many periods of the waiting job, from its next on, have begun. */
-u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_name *name)
-{
-	u64 interval = name->waiting.body->interval, now = jobs->wheel.now;
+	entry->worker = worker;
+	entry->of_worker = (struct tw_link) { .next = worker->runs };
+	if (worker->runs)
+		tw_job_at(jobs, worker->runs)->of_worker.prev = index;
+	worker->runs = index;
 
-	return interval && now >= name->next ? 1 + div64_u64(now - name->next, interval) : 0;
-}
-
-/* The name's waiting job is due. */
-void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_taker *taker, u64 lease)
-{
-	struct tw_name *name = tw_job_at(jobs, index);
-	struct tw_body *body = name->waiting.body;
-	u64 periods = tw_job_periods(jobs, name);
-	struct tw_job next = {};
-
-	tw_job_unfile(jobs, name);
-	name->run = name->waiting;
-	name->run.attempts += name->run.attempts < U32_MAX;
-	name->run.count = min_t(u64, name->run.count + periods, U32_MAX) ?: 1;
-	if (body->interval) {
-		/* At most an interval past the present: below 2^64. */
-		name->next = tw_saturate(name->next + periods * body->interval);
-		name->since = jobs->wheel.now;
-		next = (struct tw_job) { .body = body, .deadline = name->next };
-	}
-	tw_job_set_waiting(jobs, name, next);
-	tw_job_reorder(jobs, name);
-
-	name->lease = lease;
-	name->cancelled = false;
-	name->taker = taker;
-	name->taken = (struct tw_link) { .next = taker->runs };
-	if (taker->runs)
-		tw_job_at(jobs, taker->runs)->taken.prev = index;
-	taker->runs = index;
+	entry->by_age = (struct tw_link) { .prev = all->prev };
+	tw_job_at(jobs, all->prev)->by_age.next = index;
+	all->prev = index;
 	jobs->running++;
-	tw_job_file(jobs, index);
 }
 
-void tw_job_end_run(struct tw_jobs *jobs, u32 index)
+static void tw_job_detach_worker(struct tw_jobs *jobs, struct tw_job_entry *entry)
 {
-	struct tw_name *name = tw_job_at(jobs, index);
-	struct tw_link taken = name->taken;
+	struct tw_link of_worker = entry->of_worker, by_age = entry->by_age;
 
-	if (taken.prev)
-		tw_job_at(jobs, taken.prev)->taken.next = taken.next;
+	if (of_worker.prev)
+		tw_job_at(jobs, of_worker.prev)->of_worker.next = of_worker.next;
 	else
-		name->taker->runs = taken.next;
-	if (taken.next)
-		tw_job_at(jobs, taken.next)->taken.prev = taken.prev;
-	jobs->running--;
+		entry->worker->runs = of_worker.next;
+	if (of_worker.next)
+		tw_job_at(jobs, of_worker.next)->of_worker.prev = of_worker.prev;
+	entry->worker = NULL;
 
-	tw_job_unfile(jobs, name);
-	if (name->run.body != name->waiting.body)
-		tw_job_free_body(jobs, name->run.body);
-	name->run.body = NULL;
+	tw_job_at(jobs, by_age.prev)->by_age.next = by_age.next;
+	tw_job_at(jobs, by_age.next)->by_age.prev = by_age.prev;
+	jobs->running--;
+}
+
+/* The entry has a job that is due. @lease is on the lease clock. */
+void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker, u64 lease)
+{
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
+
+	tw_job_unfile(jobs, entry);
+	entry->joins = false;
+	entry->cancelled = false;
+	if (!entry->older.body)
+		tw_job_promote(jobs, entry);
+	entry->older.attempts += entry->older.attempts < U32_MAX;
+	entry->started = tw_lease_now(jobs);
+	entry->lease = lease;
+	tw_job_reorder(jobs, entry);
+	tw_job_attach_worker(jobs, entry, index, worker);
 	tw_job_file(jobs, index);
 }
 
-/* End the run, and have its job wait until @when, as one with any that is waiting. */
-void tw_job_retry_run(struct tw_jobs *jobs, u32 index, u64 when, enum tw_cause cause)
+void tw_job_finish_run(struct tw_jobs *jobs, u32 index)
 {
-	struct tw_name *name = tw_job_at(jobs, index);
-	const struct tw_job *run = &name->run;
-	struct tw_job job = name->waiting;
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
 
-	if (!name->cancelled && !(job.body && when == TICKWHEEL_NEVER)) {
-		if (!job.body || tw_job_parked(&job))
-			name->since = cause == TW_LEASE ? when : jobs->wheel.now;
-		if (!job.body)
-			job = (struct tw_job) { .body = run->body, .deadline = when };
-		if (job.body->interval && run->body->interval)
-			job.count = min_t(u64, (u64)job.count + run->count, U32_MAX);
-		if (name->next == TICKWHEEL_NEVER)
-			name->next = when;
-		job.deadline = min(job.deadline, when);
-		job.attempts = run->attempts;
-		tw_job_set_waiting(jobs, name, job);
-	}
-	jobs->retries[cause]++;
-	tw_job_end_run(jobs, index);
+	tw_job_unfile(jobs, entry);
+	tw_job_detach_worker(jobs, entry);
+	tw_job_drop(jobs, entry, &entry->older);
+	tw_job_forget_failure(jobs, entry);
+	tw_job_file(jobs, index);
+	jobs->done++;
 }
 
-/* End the name's run if it has lapsed. Returns @index, or 0 if the entry has no job. */
+/* Merge the job of a periodic run into its own next period. */
+static int tw_job_join(struct tw_jobs *jobs, struct tw_job_entry *entry, u64 when)
+{
+	struct tw_job *job = &entry->newest, run = entry->older;
+
+	tw_job_drop(jobs, entry, &entry->older);
+	if (when == TICKWHEEL_NEVER) {
+		jobs->skipped++;
+		return TICKWHEEL_END_SKIPPED;
+	}
+	job->count = min_t(u64, (u64)job->count + run.count, U32_MAX);
+	job->deadline = min(job->deadline, when);
+	job->attempts = run.attempts;
+	return TICKWHEEL_END_WAITS;
+}
+
+/* End a run at the time @ended, and have its job wait until @when. Returns a TICKWHEEL_END_*. */
+static int tw_job_return_run(struct tw_jobs *jobs, u32 index, u64 ended, u64 when)
+{
+	int outcome = when == TICKWHEEL_NEVER ? TICKWHEEL_END_PARKED : TICKWHEEL_END_WAITS;
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
+
+	tw_job_unfile(jobs, entry);
+	tw_job_detach_worker(jobs, entry);
+	entry->older.deadline = when;
+	if (entry->cancelled) {
+		tw_job_drop(jobs, entry, &entry->older);
+		outcome = TICKWHEEL_END_CANCELLED;
+	} else if (entry->joins) {
+		outcome = tw_job_join(jobs, entry, when);
+	} else if (entry->newest.body) {
+		/* It is a one-shot from now on. Filing the entry drops it if it is superseded. */
+		entry->older.count = 0;
+		if (entry->newest.deadline <= jobs->wheel.now)
+			outcome = TICKWHEEL_END_SUPERSEDED;
+	} else {
+		entry->newest = entry->older;
+		entry->older.body = NULL;
+		entry->since = ended;
+	}
+	tw_job_file(jobs, index);
+	return outcome;
+}
+
+/* @reason is as for tw_job_note_failure(). Returns a TICKWHEEL_END_*. */
+int tw_job_fail_run(struct tw_jobs *jobs, u32 index, u64 when, u32 cause, struct tw_reason **reason)
+{
+	u64 ended = cause == TICKWHEEL_CAUSE_LEASE ? when : jobs->wheel.now;
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
+
+	if (!entry->cancelled) {
+		tw_job_note_failure(jobs, entry, cause, ended, reason);
+		entry->lost_together = cause == entry->worker->gone && entry->worker->had_several;
+	}
+	jobs->failures[cause]++;
+	return tw_job_return_run(jobs, index, ended, when);
+}
+
+int tw_job_snooze_run(struct tw_jobs *jobs, u32 index, u64 when)
+{
+	tw_job_at(jobs, index)->older.attempts--;
+	jobs->snoozes++;
+	return tw_job_return_run(jobs, index, jobs->wheel.now, when);
+}
+
+/* End the entry's run if its lease has ended by @tick. Returns true if it has. */
+static bool tw_job_expire_lease(struct tw_jobs *jobs, u32 index, u64 tick)
+{
+	u64 end = tw_lease_to_wheel(jobs, tw_job_at(jobs, index)->lease);
+
+	if (tw_tick_due(&jobs->wheel.geo, end) > tick)
+		return false;
+	tw_job_fail_run(jobs, index, end, TICKWHEEL_CAUSE_LEASE, NULL);
+	return true;
+}
+
+/*
+ * The buckets have come to the entry's timer. Returns true if a waiting job has become due.
+ * Times are compared with the cursor and not the clock, or a late wheel would lose its order.
+ */
+bool tw_job_visit(struct tw_jobs *jobs, u32 index)
+{
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
+	u64 cursor = jobs->wheel.buckets.cursor;
+
+	if (entry->worker && tw_job_expire_lease(jobs, index, cursor))
+		return false;
+	tw_job_stop_timer(jobs, entry);
+	if (!entry->worker)
+		return tw_job_schedule(jobs, entry, index, tw_tick_start(&jobs->wheel.geo, cursor));
+	tw_job_start_timer(jobs, entry, index, tw_lease_to_wheel(jobs, entry->lease));
+	return false;
+}
+
+/* Bring the entry up to date, as its visit would. Returns @index, or 0 if it has no job. */
 u32 tw_job_refresh(struct tw_jobs *jobs, u32 index)
 {
-	struct tw_name *name = tw_job_at(jobs, index);
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
 	const struct tw_wheel *wheel = &jobs->wheel;
 
-	if (name->run.body && tw_tick_due(&wheel->geo, name->lease) <= wheel->tick)
-		tw_job_retry_run(jobs, index, name->lease, TW_LEASE);
-	else if (name->run.body && name->taker->gone)
-		tw_job_retry_run(jobs, index, wheel->now, name->taker->gone);
-	return tw_name_body(name) ? index : 0;
+	if (entry->worker) {
+		if (!tw_job_expire_lease(jobs, index, wheel->tick) && entry->worker->gone)
+			tw_job_fail_run(jobs, index, wheel->now, entry->worker->gone, NULL);
+	} else if (entry->older.body &&
+		   tw_tick_due(&wheel->geo, entry->newest.deadline) <= wheel->tick) {
+		tw_job_stop_timer(jobs, entry);
+		tw_job_schedule(jobs, entry, index, wheel->now);
+	}
+	return entry->id ? index : 0;
 }

@@ -1,107 +1,136 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Looking at jobs: one by name, all in turn, or their numbers. */
+/* Describing jobs to a caller: one by name, all in turn, or their numbers. */
 #include "jobs.h"
 
-static void tw_jobs_describe_waiting(struct tw_jobs *jobs, u32 index, s64 offset)
+static u32 tw_job_flags(const struct tw_job_entry *entry, const struct tw_job *job)
 {
-	const struct tw_name *name = tw_job_at(jobs, index);
-	const struct tw_wheel *wheel = &jobs->wheel;
-	u64 due = tw_tick_due(&wheel->geo, name->waiting.deadline);
-	struct tickwheel_job *out = &jobs->out;
+	bool newest = job == &entry->newest;
+	u32 flags = 0;
 
-	if (out->interval_ns) {
-		u64 periods = tw_job_periods(jobs, name);
+	if (entry->worker && newest)
+		flags |= TICKWHEEL_JOB_BLOCKED;
+	else if (entry->worker && entry->cancelled)
+		flags |= TICKWHEEL_JOB_CANCELLED;
+	if (entry->newest.body && entry->older.body && !(entry->worker && entry->joins))
+		flags |= newest ? TICKWHEEL_JOB_NEWER : TICKWHEEL_JOB_OLDER;
+	if (likely(!entry->cause))
+		return flags;
 
-		out->count += periods;
-		out->next_ns = tw_time_shift(name->next + periods * out->interval_ns, offset);
+	/* The failure is this job's own if the job was the last to run, and has failed at all. */
+	if (entry->cause != TICKWHEEL_CAUSE_ASKED && job == tw_job_first(entry) &&
+	    job->attempts > !!entry->worker) {
+		flags |= TICKWHEEL_JOB_LOST;
+		flags |= entry->lost_together ? TICKWHEEL_JOB_LOST_TOGETHER : 0;
 	}
-	out->state = due == TW_NO_TICK ? TICKWHEEL_JOB_PARKED : TICKWHEEL_JOB_WAITING;
-	if (name->run.body)
-		out->flags = TICKWHEEL_JOB_BLOCKED;
-	else if (due == TW_NO_TICK)
-		out->token = tw_job_token(name, index);
-	/* It is due from its tick on, whether or not the cursor has got there. */
-	else if (name->place || due <= wheel->tick)
-		out->state = TICKWHEEL_JOB_DUE;
+	return flags | TICKWHEEL_JOB_FAILED;
 }
 
-/* Put the name's @run, or its waiting job, in jobs->out. */
-void tw_jobs_describe(struct tw_jobs *jobs, u32 index, bool run, s64 offset)
+static u32 tw_job_state(const struct tw_jobs *jobs, const struct tw_job_entry *entry,
+			const struct tw_job *job)
 {
-	const struct tw_name *name = tw_job_at(jobs, index);
-	const struct tw_job *job = run ? &name->run : &name->waiting;
+	const struct tw_wheel *wheel = &jobs->wheel;
+
+	if (entry->worker && job == &entry->older)
+		return TICKWHEEL_JOB_RUNNING;
+	if (tw_job_parked(job))
+		return TICKWHEEL_JOB_PARKED;
+	/* A job is due from its tick on, whether or not the cursor has got there. */
+	if (job == tw_job_first(entry) &&
+	    (entry->place || tw_tick_due(&wheel->geo, job->deadline) <= wheel->tick))
+		return TICKWHEEL_JOB_DUE;
+	return TICKWHEEL_JOB_WAITING;
+}
+
+/* Put one of the entry's jobs in jobs->out. */
+void tw_jobs_describe(struct tw_jobs *jobs, const struct tw_job_entry *entry,
+		      const struct tw_job *job, s64 offset)
+{
 	const struct tw_body *body = job->body;
 	struct tickwheel_job *out = &jobs->out;
+	bool newest = job == &entry->newest;
 
 	memset(out, 0, offsetof(struct tickwheel_job, name));
 	out->deadline_ns = tw_time_shift(job->deadline, offset);
-	out->interval_ns = body->interval;
-	out->count = body->interval ? job->count : 1;
-	out->lease_ns = run ? tw_time_shift(name->lease, offset) : TICKWHEEL_NEVER;
+	out->interval_ns = newest || job->count ? body->interval : 0;
+	out->count = out->interval_ns ? job->count : 1;
+	out->lease_ns = TICKWHEEL_NEVER;
 	out->attempts = job->attempts;
+	out->state = tw_job_state(jobs, entry, job);
+	out->flags = tw_job_flags(entry, job);
 	out->name_size = body->name_size;
 	out->data_size = body->data_size;
 	memcpy(out->name, body->bytes, body->name_size);
 	out->name[body->name_size] = '\0';
 	memcpy(out->data, body->bytes + body->name_size, body->data_size);
 
-	if (run) {
-		out->state = TICKWHEEL_JOB_RUNNING;
-		out->flags = name->cancelled ? TICKWHEEL_JOB_CANCELLED : 0;
-	} else {
-		tw_jobs_describe_waiting(jobs, index, offset);
+	if (out->state == TICKWHEEL_JOB_RUNNING) {
+		out->lease_ns = tw_time_shift(tw_lease_to_wheel(jobs, entry->lease), offset);
+		out->since_ns = tw_time_shift(tw_lease_to_wheel(jobs, entry->started), offset);
+	} else if (out->state == TICKWHEEL_JOB_PARKED && !entry->worker) {
+		out->token = tw_job_token(entry->order, entry->id) | (newest ? TW_TOKEN_NEWEST : 0);
+	}
+	if (newest)
+		out->since_ns = tw_time_shift(entry->since, offset);
+	if (newest && body->interval) {
+		u64 periods = tw_job_periods(jobs, entry);
+
+		out->count += periods;
+		out->next_ns = tw_time_shift(entry->next + periods * body->interval, offset);
 	}
 }
 
-/* The waiting job, unless there is none or the @run is wanted. */
-static void tw_jobs_show(struct tw_jobs *jobs, u32 index, bool run, s64 offset,
-			 struct tw_taker **taker)
+/* Describe the newest job, unless there is none or the @older one is wanted. */
+static void tw_jobs_show(struct tw_jobs *jobs, const struct tw_job_entry *entry, bool older,
+			 s64 offset, struct tw_worker **worker)
 {
-	const struct tw_name *name = tw_job_at(jobs, index);
-
-	run = run || !name->waiting.body;
-	tw_jobs_describe(jobs, index, run, offset);
-	*taker = run ? name->taker : NULL;
+	older = older || !entry->newest.body;
+	tw_jobs_describe(jobs, entry, older ? &entry->older : &entry->newest, offset);
+	*worker = older ? entry->worker : NULL;
 }
 
-int tw_jobs_get(struct tw_jobs *jobs, const char *name, u32 size, u32 hash, s64 offset,
-		struct tw_taker **taker)
+int tw_jobs_get(struct tw_jobs *jobs, const struct tw_job_key *key, s64 offset,
+		struct tw_worker **worker)
 {
-	u32 index = tw_jobs_find(jobs, name, size, hash);
+	u32 index = tw_jobs_find_key(jobs, key);
 
 	if (!index)
 		return -ENOENT;
-	tw_jobs_show(jobs, index, false, offset, taker);
+	tw_jobs_show(jobs, tw_job_at(jobs, index), false, offset, worker);
 	return 0;
 }
 
-bool tw_jobs_list_done(const struct tw_jobs *jobs, u64 cursor)
-{
-	return TW_TOKEN_INDEX(cursor) >= jobs->names.used;
-}
-
 /*
- * Show the next job, if there is one within a slice of entries. Between a name's
- * waiting job and its run the cursor is the run's token. If that run has ended
- * since, whatever became of it was listed already.
+ * Show the next job, if there is one within a slice of entries. The listing goes by id, so
+ * it sees each name once, wherever the entry moves meanwhile.
  */
-bool tw_jobs_list(struct tw_jobs *jobs, u64 *cursor, s64 offset, struct tw_taker **taker)
+bool tw_jobs_list(struct tw_jobs *jobs, u64 *cursor, s64 offset, struct tw_worker **worker)
 {
+	struct tw_job_table *table = &jobs->table;
 	u32 left;
 
-	for (left = TW_SLICE; left && !tw_jobs_list_done(jobs, *cursor); left--) {
-		u32 index = tw_index_nospec(TW_TOKEN_INDEX(*cursor), jobs->names.used);
-		const struct tw_name *name = tw_job_at(jobs, index);
-		bool second = *cursor != index, found = tw_job_refresh(jobs, index);
-		u64 token = tw_job_token(name, index);
+	for (left = TW_SLICE; left && !tw_jobs_list_done(*cursor); left--) {
+		u32 id = *cursor & TW_JOB_NO_ID, generation = *cursor >> 32, index;
+		bool older = *cursor & TW_CURSOR_OLDER;
+		const struct tw_job_entry *entry;
 
-		if (second)
-			found = found && name->run.body && token == *cursor;
-		*cursor = !second && name->waiting.body && name->run.body ? token : index + 1;
-		if (found) {
-			tw_jobs_show(jobs, index, second, offset, taker);
-			return true;
+		if (id < table->used || older) {
+			index = tw_job_table_by_id(table, id);
+		} else {
+			index = tw_displaced_from(table, id);
+			id = index ? tw_job_at(jobs, index)->id : TW_JOB_NO_ID - 1;
 		}
+		*cursor = id + 1;
+		if (!tw_job_refresh(jobs, index))
+			continue;
+
+		/* If the generation has changed, the older job is the one that was just listed. */
+		entry = tw_job_at(jobs, index);
+		if (older && (!entry->older.body || entry->generation != generation))
+			continue;
+		if (!older && entry->newest.body && entry->older.body)
+			*cursor = (u64)entry->generation << 32 | TW_CURSOR_OLDER | id;
+		tw_jobs_show(jobs, entry, older, offset, worker);
+		return true;
 	}
 	return false;
 }
@@ -110,7 +139,8 @@ bool tw_jobs_list(struct tw_jobs *jobs, u64 *cursor, s64 offset, struct tw_taker
 void tw_jobs_count(const struct tw_jobs *jobs, struct tickwheel_job_info *info)
 {
 	const struct tw_wheel *wheel = &jobs->wheel;
-	u64 oldest = wheel->due ? tw_due_deadline(jobs) : wheel->now;
+	u64 oldest_due = wheel->due ? tw_due_deadline(jobs) : wheel->now;
+	u32 oldest_run = tw_job_at(jobs, 0)->by_age.next;
 
 	*info = (struct tickwheel_job_info) {
 		.waiting = jobs->waiting - jobs->parked - wheel->due,
@@ -118,13 +148,19 @@ void tw_jobs_count(const struct tw_jobs *jobs, struct tickwheel_job_info *info)
 		.running = jobs->running,
 		.parked = jobs->parked,
 		.bytes = jobs->bytes,
-		.oldest_due_ns = wheel->now - min(oldest, wheel->now),
+		.oldest_due_ns = wheel->now - min(oldest_due, wheel->now),
 		.puts = jobs->puts,
 		.takes = wheel->stats.events,
 		.done = jobs->done,
-		.retries_asked = jobs->retries[TW_ASKED],
-		.retries_death = jobs->retries[TW_DEATH],
-		.retries_close = jobs->retries[TW_CLOSE],
-		.retries_lease = jobs->retries[TW_LEASE],
+		.retries_asked = jobs->failures[TICKWHEEL_CAUSE_ASKED],
+		.retries_death = jobs->failures[TICKWHEEL_CAUSE_DEATH],
+		.retries_close = jobs->failures[TICKWHEEL_CAUSE_CLOSE],
+		.retries_lease = jobs->failures[TICKWHEEL_CAUSE_LEASE],
+		.snoozes = jobs->snoozes,
+		.superseded = jobs->superseded,
+		.skipped = jobs->skipped,
+		.failing = jobs->failing,
 	};
+	if (oldest_run)
+		info->oldest_run_ns = tw_lease_now(jobs) - tw_job_at(jobs, oldest_run)->started;
 }

@@ -294,6 +294,7 @@ struct tickwheel_advance {
 #define TICKWHEEL_FEATURE_JOBS		0x10	/* job wheels can be set up here */
 #define TICKWHEEL_FEATURE_FILE		0x20	/* this wheel is a file */
 #define TICKWHEEL_FEATURE_WAIT		0x40	/* TICKWHEEL_IOC_READ and TICKWHEEL_IOC_WAKE */
+#define TICKWHEEL_FEATURE_JOB_END	0x80	/* TICKWHEEL_IOC_JOB_END to _JOB_RESTORE */
 #define TICKWHEEL_FEATURE_DRIVEN	0x100	/* TICKWHEEL_DRIVEN, IOC_TAKE and IOC_TRIM_KEYS */
 
 #define TICKWHEEL_LATENESS_BINS		24
@@ -353,8 +354,9 @@ struct tickwheel_lateness {
  * reader-late-sum-ns, kernel-late-bins and reader-late-bins. The last two hold
  * a number for each bin, separated by spaces. A job wheel adds jobs-waiting,
  * jobs-due, jobs-running, jobs-parked, jobs-bytes, jobs-oldest-due-ns, jobs-puts,
- * jobs-takes, jobs-done, and jobs-retries-asked, -death, -close and -lease. A
- * wheel file adds file, which is 1. Ignore unknown keys.
+ * jobs-takes, jobs-done, jobs-retries-asked, -death, -close and -lease,
+ * jobs-snoozes, jobs-superseded, jobs-skipped, jobs-failing and jobs-oldest-run-ns.
+ * A wheel file adds file, which is 1. Ignore unknown keys.
  */
 struct tickwheel_info {
 	__aligned_u64 tick_ns;
@@ -685,31 +687,52 @@ struct tickwheel_read {
 /*
  * Job wheels (TICKWHEEL_JOBS)
  *
- * A name has at most one waiting job and at most one run.
- *
  *          put             its tick          take              done
  *   (none) ---> WAITING ------------> DUE ---------> RUNNING --------> (none)
  *                ^   ^                                |  |
- *                |   +-- retry, death, close, lease --+  | retry until never
- *                +-- put, retry -- PARKED <--------------+
+ *                |   +------ a failure or a snooze ---+  | either, until never
+ *                +-- put, move, rerun -- PARKED <--------+
  *
- * A job is not due while its name has a run. A run that is not ended is retried
- * at once when the process that took it dies, when the last copy of the descriptor
- * that it was taken on is closed, or at the first tick at or after its lease's end.
+ * A name has at most one run at a time. A run that is not ended is lost when the
+ * process that took it dies, when the last copy of the descriptor that it was taken
+ * on is closed, or at the first tick at or after its lease's end. That is a failure,
+ * and its job is due again at once.
  *
- * A run that is retried joins a newer waiting job, if there is one. The result has
- * the newer data and period, the earlier deadline, and the run's attempts. Parking
- * then only ends the run. A periodic job has its next period waiting from the
- * moment that it is taken, and keeps its phase through retries.
+ * A job that is put during its name's run keeps its own deadline, data and attempts,
+ * and is not due before the run ends. Unless the run is done, its job then waits or
+ * parks beside the newer one, as a one-shot. This older job is superseded, and so
+ * dropped, when the newer one is due.
+ *
+ * A periodic job has its next period waiting from the moment that it is taken. A run
+ * that fails or snoozes joins that period: the result has the earlier deadline, the
+ * run's attempts and the same phase. Parking the run only gives its period up.
  *
  * poll() reports EPOLLIN | EPOLLRDNORM while a job is due. There is no read() or
  * mapping. When the real-time clock steps back, a job that was found due stays so.
+ * A lease is measured on the monotonic clock, so no step ends it early.
+ *
+ * Errors of every command that gives a job a time, but for RESTORE:
+ *	ERANGE	the time is plainly meant for another clock. On the real-time clock,
+ *		that is a time before the year 2000 other than 0, once the clock has
+ *		passed 2000. On the monotonic and boot-time clocks, it is a time over
+ *		30 years ahead. On all three, it is a delay of over 30 years.
+ *		TICKWHEEL_NEVER is always accepted.
+ *
+ * Errors of PUT, TAKE, CANCEL, MOVE, RERUN and RESTORE:
+ *	EIDRM	the wheel's file was removed, or another was renamed over it. Such a
+ *		wheel polls as EPOLLIN | EPOLLHUP. It can still be listed, and its runs
+ *		can be ended.
  */
 #define TICKWHEEL_JOB_NAME_MAX		255
 #define TICKWHEEL_JOB_DATA_MAX		4096
+#define TICKWHEEL_JOB_REASON_MAX	255
 
-/* A flag of a put, beside TICKWHEEL_ABSOLUTE: leave a waiting or parked job alone. */
-#define TICKWHEEL_IF_NEW		0x4
+/* Flags of the commands on jobs, beside TICKWHEEL_ABSOLUTE. */
+#define TICKWHEEL_IF_NEW		0x4	/* of a put */
+#define TICKWHEEL_ANY_DAY		0x8	/* of a put */
+#define TICKWHEEL_IF_PARKED		0x10	/* of a rerun */
+#define TICKWHEEL_SNOOZE		0x20	/* of an end */
+#define TICKWHEEL_UNTIL_CLOSE		0x200	/* of a take */
 
 /**
  * struct tickwheel_job_put - argument of TICKWHEEL_IOC_JOB_PUT
@@ -721,14 +744,21 @@ struct tickwheel_read {
  * @interval_ns: the period, or 0 for a one-shot
  * @max_delay_ns: unless 0, a job that is replaced is due no later than this long
  *	after it began to wait. A parked job was not waiting.
- * @flags: TICKWHEEL_ABSOLUTE and TICKWHEEL_IF_NEW
+ * @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_IF_NEW and TICKWHEEL_ANY_DAY
  * @attempts: 0, or for a saved job its own
  * @count: 0, or for a saved periodic job the periods that it has missed
  * @next_ns: 0 for the deadline, or for a saved periodic job the time of the first
  *	period that is not in @count
  * @reserved: zero
  *
- * Makes the name's waiting job, or replaces it. Returns 1 if there was one, else 0.
+ * Makes a job, in the place of all that wait or are parked under its name. Returns
+ * 1 if there was one, else 0. A saved job is never refused with ERANGE.
+ *
+ * With TICKWHEEL_IF_NEW, a one-shot leaves a waiting job alone, and replaces a parked
+ * one. A periodic put changes only the data of a waiting job that has the same
+ * period and, if the put gives an absolute time, the same phase. It replaces any
+ * other. TICKWHEEL_ANY_DAY says that the time stands for a time of day, so that
+ * phases which differ by whole days count as the same.
  *
  * Errors, which change nothing:
  *	EINVAL	the name is empty or has a NUL
@@ -760,6 +790,11 @@ struct tickwheel_job_put {
 /* Flags of a job. Ignore unknown bits. */
 #define TICKWHEEL_JOB_CANCELLED		0x1	/* a run that will not be retried */
 #define TICKWHEEL_JOB_BLOCKED		0x2	/* a job whose name has a run */
+#define TICKWHEEL_JOB_OLDER		0x4	/* its name has a newer job too */
+#define TICKWHEEL_JOB_NEWER		0x8	/* its name has an older job too */
+#define TICKWHEEL_JOB_FAILED		0x10	/* its name has a last failure */
+#define TICKWHEEL_JOB_LOST		0x20	/* that failure was the loss of this job's run */
+#define TICKWHEEL_JOB_LOST_TOGETHER	0x40	/* and the worker lost other runs with it */
 
 /**
  * struct tickwheel_job - a waiting job, or a run
@@ -771,12 +806,14 @@ struct tickwheel_job_put {
  * @next_ns: for a periodic job that waits or has just been taken, the time of
  *	the first period that is not in @count; else 0
  * @lease_ns: the time at which a run's lease ends, or else TICKWHEEL_NEVER
- * @attempts: how often it was taken since its put; a run counts itself
+ * @attempts: how often it has failed since its put; a run counts itself too
  * @state: TICKWHEEL_JOB_WAITING, _DUE, _RUNNING or _PARKED
- * @flags: TICKWHEEL_JOB_CANCELLED and TICKWHEEL_JOB_BLOCKED
+ * @flags: the flags of a job, above
  * @pid: the process that has the run, as the caller sees it; else 0
  * @name_size: the length of @name
  * @data_size: the length of @data
+ * @since_ns: the time at which the run began, or the job began to wait; 0 for an
+ *	older job that waits
  * @reserved: zero
  * @name: ended by a NUL; what follows that is left alone
  * @data: what follows its @data_size bytes is left alone
@@ -794,7 +831,8 @@ struct tickwheel_job {
 	__s32 pid;
 	__u32 name_size;
 	__u32 data_size;
-	__aligned_u64 reserved[3];
+	__aligned_u64 since_ns;
+	__aligned_u64 reserved[2];
 	char name[TICKWHEEL_JOB_NAME_MAX + 1];
 	__u8 data[TICKWHEEL_JOB_DATA_MAX];
 };
@@ -804,9 +842,15 @@ struct tickwheel_job {
  * @wait: how long to wait for a job
  * @job: the address of a struct tickwheel_job to fill
  * @lease_ns: how long the run may last, or 0 for no limit
+ * @flags: 0 or TICKWHEEL_UNTIL_CLOSE
  * @reserved: zero
  *
- * Turns a due job of the earliest tick into a run, and returns 1.
+ * Turns a due job of the earliest tick into a run, and returns 1. The job's token
+ * is written only if the take succeeds.
+ *
+ * After a take with TICKWHEEL_UNTIL_CLOSE, the process's runs on this descriptor
+ * outlast its death, until the last copy of the descriptor is closed. So a child
+ * that has a copy can clear up before the jobs are offered again.
  *
  * Errors, which take nothing:
  *	EFAULT	the job cannot be stored
@@ -816,7 +860,8 @@ struct tickwheel_job_take {
 	struct tickwheel_wait wait;
 	__aligned_u64 job;
 	__aligned_u64 lease_ns;
-	__aligned_u64 reserved[2];
+	__u32 flags;
+	__u32 reserved[3];
 };
 
 /**
@@ -827,7 +872,8 @@ struct tickwheel_job_take {
  * @flags: 0, or for RETRY TICKWHEEL_ABSOLUTE
  * @reserved: zero
  *
- * RETRY also takes the token of a parked job, which then waits with no attempts.
+ * RETRY ends the run as a failure with no reason. It also takes the token of a parked
+ * job, which then waits with no attempts.
  *
  * Errors, which change nothing:
  *	ESTALE	the run has ended, or the parked job has changed
@@ -839,19 +885,54 @@ struct tickwheel_job_run {
 	__u32 reserved[3];
 };
 
+/* What became of the job of a run that failed or snoozed. */
+#define TICKWHEEL_END_WAITS		1	/* it will run again */
+#define TICKWHEEL_END_PARKED		2
+#define TICKWHEEL_END_SKIPPED		3	/* its period was given up; the next one waits */
+#define TICKWHEEL_END_CANCELLED		4	/* it was cancelled during the run */
+#define TICKWHEEL_END_SUPERSEDED	5	/* it was dropped, since a newer job is due */
+
 /**
- * struct tickwheel_job_name - argument of TICKWHEEL_IOC_JOB_CANCEL and _GET
+ * struct tickwheel_job_end - argument of TICKWHEEL_IOC_JOB_END
+ * @token: from the take
+ * @when_ns: when to run the job again: a delay or a time, or TICKWHEEL_NEVER to park it
+ * @reason: the address of text that says why the run failed, with no NUL
+ * @reason_size: 0 to TICKWHEEL_JOB_REASON_MAX; 0 for a snooze
+ * @flags: TICKWHEEL_ABSOLUTE and TICKWHEEL_SNOOZE
+ * @reserved: zero
+ *
+ * Ends a run as a failure, or with TICKWHEEL_SNOOZE gives its attempt back. Returns a
+ * TICKWHEEL_END_*. If there is no room for the reason, the failure is kept without it.
+ *
+ * Errors, which change nothing:
+ *	ESTALE	the run has ended
+ *	EMSGSIZE	the reason is too long
+ */
+struct tickwheel_job_end {
+	__aligned_u64 token;
+	__aligned_u64 when_ns;
+	__aligned_u64 reason;
+	__u32 reason_size;
+	__u32 flags;
+	__aligned_u64 reserved[4];
+};
+
+/**
+ * struct tickwheel_job_name - argument of TICKWHEEL_IOC_JOB_CANCEL, _GET and _FAILURE
  * @name: the address of the name
- * @job: 0 for CANCEL; for GET, the address of a struct tickwheel_job to fill
+ * @job: 0 for CANCEL. For GET, the address of a struct tickwheel_job to fill, and
+ *	for FAILURE that of a struct tickwheel_job_failure.
  * @name_size: as in a put
  * @reserved: zero
  *
- * CANCEL removes the waiting job and keeps a run from being retried. It returns 1
- * if a run is still going on, else 0. GET gives the waiting job, or else the run.
+ * CANCEL removes the name's jobs and keeps a run from being retried. It returns 1
+ * if a run is still going on, else 0. GET gives the newest job that waits or is
+ * parked, or else the run. FAILURE returns 1 with the name's last failure, or 0 if
+ * it has none.
  *
  * Errors:
  *	EINVAL, ENAMETOOLONG	as in a put
- *	ENOENT	the name has neither
+ *	ENOENT	the name has no job and no run
  */
 struct tickwheel_job_name {
 	__aligned_u64 name;
@@ -860,10 +941,87 @@ struct tickwheel_job_name {
 	__u32 reserved[3];
 };
 
+/* Causes of a failure. */
+#define TICKWHEEL_CAUSE_DEATH		1	/* the worker died */
+#define TICKWHEEL_CAUSE_CLOSE		2	/* its descriptor was closed */
+#define TICKWHEEL_CAUSE_LEASE		3	/* its lease ended */
+#define TICKWHEEL_CAUSE_ASKED		4	/* it reported the failure */
+
+/**
+ * struct tickwheel_job_failure - a name's last failure, kept until a run succeeds
+ * @time_ns: when it happened
+ * @cause: TICKWHEEL_CAUSE_*
+ * @flags: 0 or TICKWHEEL_JOB_LOST_TOGETHER
+ * @reserved: zero
+ * @reason: the worker's text, or else the cause in words; padded with NULs
+ */
+struct tickwheel_job_failure {
+	__aligned_u64 time_ns;
+	__u32 cause;
+	__u32 flags;
+	__aligned_u64 reserved[2];
+	char reason[TICKWHEEL_JOB_REASON_MAX + 1];
+};
+
+/**
+ * struct tickwheel_job_move - argument of TICKWHEEL_IOC_JOB_MOVE and _RERUN
+ * @name: the address of the name
+ * @when_ns: a delay, or a time with TICKWHEEL_ABSOLUTE; TICKWHEEL_NEVER parks the job
+ * @name_size: as in a put
+ * @flags: TICKWHEEL_ABSOLUTE, and for RERUN TICKWHEEL_IF_PARKED
+ * @reserved: zero
+ *
+ * MOVE changes the next time of the name's newest job, and returns 0. A periodic job
+ * goes back to its phase after that run. A job that was parked loses its attempts.
+ *
+ * RERUN gives the name's oldest job another go, with no attempts, if it is parked or
+ * waits after a failure, and returns 0. Otherwise it gives a periodic job an extra
+ * run, and returns 1. It never makes a job later. With TICKWHEEL_IF_PARKED it acts
+ * only on the oldest job that is parked.
+ *
+ * Errors, which change nothing:
+ *	ENOENT	the name has no job and no run
+ *	EBUSY	the job that is meant is running
+ *	EALREADY	for RERUN, the job is none of those kinds
+ */
+struct tickwheel_job_move {
+	__aligned_u64 name;
+	__aligned_u64 when_ns;
+	__u32 name_size;
+	__u32 flags;
+	__aligned_u64 reserved[3];
+};
+
 /*
  * TICKWHEEL_IOC_JOB_LIST takes a struct tickwheel_list whose array is of struct
- * tickwheel_job. A name's waiting job comes just before its run.
+ * tickwheel_job. A name's newest job comes just before its run or its older job. If
+ * both fit in the array, they are seen at the same instant.
  */
+
+/**
+ * struct tickwheel_job_restore - argument of TICKWHEEL_IOC_JOB_RESTORE
+ * @jobs: the address of an array of struct tickwheel_job_put, with the newest job first.
+ *	They have one name, no max_delay_ns, and no flag but TICKWHEEL_ABSOLUTE.
+ * @failure: 0, or the address of the name's struct tickwheel_job_failure
+ * @since_ns: the time at which the newest job began to wait, or 0 for now
+ * @count: the length of the array: 1, or 2 if an older job follows, which is a one-shot
+ * @flags: zero
+ * @reserved: zero
+ *
+ * Brings back all that one name held, in one step, and returns 0. If the name is in
+ * use it changes nothing, and returns 1.
+ *
+ * Errors, which change nothing: those of a put, and
+ *	EINVAL	the two names differ, the cause is unknown, or the reason has no NUL
+ */
+struct tickwheel_job_restore {
+	__aligned_u64 jobs;
+	__aligned_u64 failure;
+	__aligned_u64 since_ns;
+	__u32 count;
+	__u32 flags;
+	__aligned_u64 reserved[4];
+};
 
 /**
  * struct tickwheel_job_info - result of TICKWHEEL_IOC_JOB_INFO
@@ -871,15 +1029,20 @@ struct tickwheel_job_name {
  * @due: jobs that can be taken
  * @running: runs
  * @parked: jobs that wait for ever
- * @bytes: of names and data
+ * @bytes: of names, data and reasons
  * @oldest_due_ns: how long ago the earliest deadline of a due job was, or 0
  * @puts: puts that made or replaced a job
  * @takes: runs begun
  * @done: runs ended by DONE
- * @retries_asked: runs ended by RETRY
+ * @retries_asked: runs ended as failures by RETRY or END
  * @retries_death: by their process's death
  * @retries_close: by the close of their descriptor
  * @retries_lease: by the end of their lease
+ * @snoozes: runs ended by a snooze
+ * @superseded: older jobs that were dropped because a newer one was due
+ * @skipped: runs of periodic jobs whose period was given up
+ * @failing: names that have a last failure
+ * @oldest_run_ns: how long the oldest run has lasted, or 0
  * @reserved: zero
  *
  * The call first finds all that is due, on the caller's time.
@@ -898,7 +1061,12 @@ struct tickwheel_job_info {
 	__aligned_u64 retries_death;
 	__aligned_u64 retries_close;
 	__aligned_u64 retries_lease;
-	__aligned_u64 reserved[11];
+	__aligned_u64 snoozes;
+	__aligned_u64 superseded;
+	__aligned_u64 skipped;
+	__aligned_u64 failing;
+	__aligned_u64 oldest_run_ns;
+	__aligned_u64 reserved[6];
 };
 
 /*
@@ -911,8 +1079,8 @@ struct tickwheel_job_info {
  *
  *	open for	may
  *	anything	poll, INFO, JOB_INFO
- *	reading		LIST, OP_QUERY, JOB_GET, JOB_LIST
- *	writing		SETUP, JOB_PUT, JOB_CANCEL
+ *	reading		LIST, OP_QUERY, JOB_GET, JOB_LIST, JOB_FAILURE
+ *	writing		SETUP, JOB_PUT, JOB_CANCEL, JOB_MOVE, JOB_RESTORE
  *	both		all else: mmap(), and read() as on the device
  *
  * io_uring holds a short read of a regular file back until its buffer is full. So
@@ -950,6 +1118,11 @@ struct tickwheel_job_info {
 #define TICKWHEEL_IOC_JOB_GET	_IOW(TICKWHEEL_IOC_MAGIC, 0x16, struct tickwheel_job_name)
 #define TICKWHEEL_IOC_JOB_LIST	_IOWR(TICKWHEEL_IOC_MAGIC, 0x17, struct tickwheel_list)
 #define TICKWHEEL_IOC_JOB_INFO	_IOR(TICKWHEEL_IOC_MAGIC, 0x18, struct tickwheel_job_info)
+#define TICKWHEEL_IOC_JOB_END	_IOW(TICKWHEEL_IOC_MAGIC, 0x19, struct tickwheel_job_end)
+#define TICKWHEEL_IOC_JOB_MOVE	_IOW(TICKWHEEL_IOC_MAGIC, 0x1a, struct tickwheel_job_move)
+#define TICKWHEEL_IOC_JOB_RERUN	_IOW(TICKWHEEL_IOC_MAGIC, 0x1b, struct tickwheel_job_move)
+#define TICKWHEEL_IOC_JOB_FAILURE _IOW(TICKWHEEL_IOC_MAGIC, 0x1c, struct tickwheel_job_name)
+#define TICKWHEEL_IOC_JOB_RESTORE _IOW(TICKWHEEL_IOC_MAGIC, 0x1d, struct tickwheel_job_restore)
 
 /*
  * These take no argument: pass 0, or get EINVAL. They return 0 and allocate

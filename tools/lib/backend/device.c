@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include "handle.h"
+#include "backend/local.h"
 
 /* musl has this and preadv2() only from 1.2.5. */
 #ifndef RWF_NOWAIT
@@ -56,29 +56,18 @@ static const struct twl_backend device_backend = {
 
 static int set_up(int fd, const struct tickwheel_setup *setup, const char *name)
 {
-	int err;
+	int err = name[0] ? request(fd, TICKWHEEL_IOC_NAME, (void *)name) : 0;
 
-	/* A name is only for operators, so a module that has none is no reason to fail. */
-	if (name[0])
-		request(fd, TICKWHEEL_IOC_NAME, (void *)name);
-	err = request(fd, TICKWHEEL_IOC_SETUP, (void *)setup);
-	/* An older module keeps its timer, which a driven loop does not mind. */
-	if (err == -EINVAL && (setup->flags & TICKWHEEL_DRIVEN)) {
-		struct tickwheel_setup plain = *setup;
-
-		plain.flags &= ~TICKWHEEL_DRIVEN;
-		err = request(fd, TICKWHEEL_IOC_SETUP, &plain);
-	}
-
-	/* An older module refuses a newer kind as it would any other mistake. */
-	if (err == -EINVAL && (setup->flags & ~TW_CLOCK_FLAGS) && !twl_setup_check(*setup))
+	err = err ?: request(fd, TICKWHEEL_IOC_SETUP, (void *)setup);
+	/* A module that refuses a valid set-up is too old to get as far as check_module(). */
+	if ((err == -EINVAL || err == -ENOTTY) && !twl_setup_check(*setup))
 		return -EOPNOTSUPP;
 	return err;
 }
 
 /*
  * Returns the descriptor of a new wheel. @name is a whole array. @unavailable
- * tells whether a failure means that the device is missing, forbidden or lacks the kind.
+ * tells whether a failure means that the device is missing or forbidden.
  */
 int twl_device_open(const struct tickwheel_setup *setup, const char *name, bool *unavailable)
 {
@@ -90,10 +79,21 @@ int twl_device_open(const struct tickwheel_setup *setup, const char *name, bool 
 		return -errno;
 	}
 	err = set_up(fd, setup, name);
-	*unavailable = err == -EOPNOTSUPP || err == -ENOTTY || err == -EACCES;
+	*unavailable = err == -EACCES;
 	if (err)
 		close(fd);
 	return err ?: fd;
+}
+
+/*
+ * Refuse a module that lacks anything that the library may ask of this kind of wheel. A
+ * file may still be read, because an upgrade must save the jobs that the old module holds.
+ */
+static int check_module(const struct tickwheel *tw, uint32_t features, int access)
+{
+	uint32_t needed = TICKWHEEL_FEATURE_WAIT | tw->kind->core->features;
+
+	return (needed & ~features) && access != O_RDONLY ? -EOPNOTSUPP : 0;
 }
 
 int twl_device_map(struct tickwheel *tw, uint64_t size)
@@ -115,6 +115,7 @@ int twl_device_attach(int fd, unsigned int flags, bool inherited, struct tickwhe
 {
 	struct tickwheel_info info;
 	struct tickwheel *tw;
+	int access;
 	int err = request(fd, TICKWHEEL_IOC_INFO, &info) ?:
 		  twl_handle_new(info.flags, info.tick_ns, &tw);
 
@@ -123,12 +124,12 @@ int twl_device_attach(int fd, unsigned int flags, bool inherited, struct tickwhe
 	tw->fd = fd;
 	tw->backend = &device_backend;
 	tw->features = info.features;
-	tw->limited = (info.features & TICKWHEEL_FEATURE_FILE) &&
-		      (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDWR;
-	if (flags & ~tw->kind->handle_flags)
-		err = -EINVAL;
-	/* All that it adds is the mapping, which such a file does not have. */
-	else if (tw->kind->device_attach && !tw->limited)
+	tw->flags = flags;
+	access = info.features & TICKWHEEL_FEATURE_FILE ? fcntl(fd, F_GETFL) & O_ACCMODE : O_RDWR;
+	tw->limited = access != O_RDWR;
+	err = flags & ~tw->kind->handle_flags ? -EINVAL : check_module(tw, info.features, access);
+	/* All that a kind adds is the mapping, which a limited file does not have. */
+	if (!err && tw->kind->device_attach && !tw->limited)
 		err = tw->kind->device_attach(tw, &info, flags, inherited);
 	if (err) {
 		twl_handle_free(tw);

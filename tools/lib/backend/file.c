@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -38,7 +39,7 @@ static int create(const char *path, int oflag, mode_t mode)
  * Look before opening, since opening a FIFO or a device has effects. And open before
  * creating: fs.protected_regular refuses O_CREAT on another user's file.
  */
-static int open_file(const char *path, int oflag, mode_t mode)
+static int open_file(const char *path, int oflag, mode_t mode, bool *created)
 {
 	int ret;
 
@@ -49,8 +50,10 @@ static int open_file(const char *path, int oflag, mode_t mode)
 			ret = open(path, oflag & ~(O_CREAT | O_EXCL));
 			ret = ret < 0 ? -errno : ret;
 		}
-		if (ret == -ENOENT)
+		if (ret == -ENOENT) {
 			ret = create(path, oflag, mode);
+			*created = ret >= 0;
+		}
 		if (ret != -EEXIST)
 			break;
 	}
@@ -62,13 +65,15 @@ static bool contradicts(uint64_t wanted, uint64_t found)
 	return wanted && wanted != found;
 }
 
-static int check_setup(const struct tickwheel_setup *setup, const struct tickwheel_info *info)
+static int check_setup(const struct tickwheel_setup *setup, bool any_clock,
+		       const struct tickwheel_info *info)
 {
+	uint32_t clock = any_clock ? 0 : setup->flags & TW_CLOCK_FLAGS;
 	uint32_t slots = setup->slots ? 2 : 0;
 
 	while (slots < setup->slots)
 		slots *= 2;
-	if (contradicts(setup->flags & TW_CLOCK_FLAGS, info->flags & TW_CLOCK_FLAGS) ||
+	if (contradicts(clock, info->flags & TW_CLOCK_FLAGS) ||
 	    contradicts(setup->flags & ~TW_CLOCK_FLAGS, info->flags & ~TW_CLOCK_FLAGS) ||
 	    contradicts(setup->tick_ns, info->tick_ns) ||
 	    contradicts(setup->max_timers, info->max_timers) ||
@@ -106,8 +111,9 @@ static bool is_as_if_new(int fd, mode_t mode)
 }
 
 static int attach(int fd, const char *path, int oflag, mode_t mode,
-		  const struct tickwheel_setup *setup)
+		  const struct tickwheel_config *config)
 {
+	struct tickwheel_setup setup = twl_config_setup(config);
 	struct tickwheel_info info;
 	int ret = 0;
 
@@ -118,22 +124,65 @@ static int attach(int fd, const char *path, int oflag, mode_t mode,
 			return -ENOENT;
 		if ((oflag & O_EXCL) && !is_as_if_new(fd, mode))
 			return -EEXIST;
-		ret = (oflag & O_ACCMODE) == O_RDONLY ? set_up_through(path, oflag, setup) :
-							set_up(fd, setup);
+		ret = (oflag & O_ACCMODE) == O_RDONLY ? set_up_through(path, oflag, &setup) :
+							set_up(fd, &setup);
 		if (ret)
 			return ret < 0 ? ret : 0;
 		if (ioctl(fd, TICKWHEEL_IOC_INFO, &info))
 			return -errno;
 	}
-	return (oflag & O_CREAT) && (oflag & O_EXCL) ? -EEXIST : check_setup(setup, &info);
+	if ((oflag & O_CREAT) && (oflag & O_EXCL))
+		return -EEXIST;
+	return check_setup(&setup, config->flags & TICKWHEEL_ANY_CLOCK, &info);
+}
+
+/* A failed set-up leaves no file behind, if we made it and nobody else has set it up. */
+static void remove_if_unset(int fd, const char *path)
+{
+	struct tickwheel_info info;
+
+	if (ioctl(fd, TICKWHEEL_IOC_INFO, &info) && errno == EBADFD)
+		unlink(path);
+}
+
+/* The path is kept as an absolute one, since the program may change its directory. */
+static int remember_origin(struct tickwheel *tw, const char *path, int oflag, mode_t mode,
+			   const struct tickwheel_config *config)
+{
+	char directory[PATH_MAX] = "";
+
+	if (path[0] != '/' && !getcwd(directory, sizeof(directory)))
+		return -errno;
+	tw->origin = malloc(sizeof(*tw->origin) + strlen(directory) + strlen(path) + 2);
+	if (!tw->origin)
+		return -ENOMEM;
+	*tw->origin = (struct twl_origin) { .config = *config, .oflag = oflag, .mode = mode };
+	tw->origin->config.size = sizeof(*config);
+	sprintf(tw->origin->path, "%s%s%s", directory, directory[0] ? "/" : "", path);
+	return 0;
+}
+
+/* Calling umask() would change it for a moment, for every thread. */
+mode_t tickwheel_default_mode(void)
+{
+	FILE *status = fopen("/proc/thread-self/status", "re");
+	unsigned int mask = 0777;
+	char line[256];
+
+	if (!status)
+		return 0600;
+	while (fgets(line, sizeof(line), status) && sscanf(line, "Umask: %o", &mask) != 1)
+		;
+	fclose(status);
+	return mask & S_IWGRP ? 0600 : 0660;
 }
 
 int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 			const struct tickwheel_config *config, struct tickwheel **tw)
 {
 	struct tickwheel_config known = { 0 };
-	struct tickwheel_setup setup;
 	char whole[PATH_MAX];
+	bool created = false;
 	int err, fd;
 
 	*tw = NULL;
@@ -143,8 +192,7 @@ int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 	if ((oflag & (O_TRUNC | O_PATH | O_DIRECTORY)) ||
 	    (known.flags & (TICKWHEEL_LOCAL | TICKWHEEL_DRIVEN)))
 		return -EINVAL;
-	setup = twl_config_setup(&known);
-	err = twl_setup_check(setup);
+	err = twl_setup_check(twl_config_setup(&known));
 	if (err)
 		return err;
 	if (!*path)
@@ -154,11 +202,19 @@ int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 		return -ENAMETOOLONG;
 
 	oflag |= O_CLOEXEC;
-	fd = open_file(whole, oflag, mode);
+	fd = open_file(whole, oflag, mode, &created);
 	if (fd < 0)
 		return fd;
-	err = attach(fd, whole, oflag, mode, &setup) ?:
-	      twl_device_attach(fd, known.flags & TICKWHEEL_NO_MAP, false, tw);
+	err = attach(fd, whole, oflag, mode, &known) ?:
+	      twl_device_attach(fd, known.flags & TWL_KIND_FLAGS, false, tw);
+	if (!err && (known.flags & TICKWHEEL_FOLLOW))
+		err = remember_origin(*tw, whole, oflag, mode, &known);
+	if (err && *tw) {
+		twl_handle_free(*tw);
+		*tw = NULL;
+	}
+	if (err && created)
+		remove_if_unset(fd, whole);
 	if (err)
 		close(fd);
 	return err;

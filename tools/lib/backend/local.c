@@ -41,11 +41,26 @@ static void await_timerfd(int fd)
 	pthread_setcancelstate(state, NULL);
 }
 
+/* The monotonic clock is read first, so that the time between the two ends no lease early. */
+static uint64_t read_real_time_and_epoch(struct tw_wheel *wheel)
+{
+	uint64_t monotonic = twl_clock_read(CLOCK_MONOTONIC), real = twl_clock_read(CLOCK_REALTIME);
+
+	wheel->epoch = real - monotonic;
+	return real;
+}
+
+static uint64_t read_clock(struct tickwheel *tw, struct tw_wheel *wheel)
+{
+	if (tw->clock == TICKWHEEL_CLOCK_REALTIME && wheel->kind->needs_epoch)
+		return read_real_time_and_epoch(wheel);
+	return tw->clock == TICKWHEEL_CLOCK_MANUAL ? wheel->now : tickwheel_now(tw);
+}
+
 bool twl_local_read_clock(struct tickwheel *tw)
 {
 	struct tw_wheel *wheel = tw->local->wheel;
-	bool on_time = tw_wheel_set_time(wheel, tw->clock == TICKWHEEL_CLOCK_MANUAL ?
-						wheel->now : tickwheel_now(tw));
+	bool on_time = tw_wheel_set_time(wheel, read_clock(tw, wheel));
 
 	tw_wheel_excuse_backpressure(wheel);
 	return on_time;

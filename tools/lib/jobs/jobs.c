@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* The calls on jobs, in either backend. */
-#include "handle.h"
+/* Putting, changing and looking at jobs, in either backend. */
+#include <stdio.h>
+#include <sys/random.h>
 
-/* Too long is all that the wheel needs to know of a longer one. */
+#include "jobs/jobs.h"
+
+/* Of a name that is too long, the wheel needs to know only that. */
 static uint32_t name_size(const char *name)
 {
 	return name ? strnlen(name, TICKWHEEL_JOB_NAME_MAX + 1) : 0;
-}
-
-static int job_call(struct tickwheel *tw, unsigned long request, void *arg)
-{
-	return tw->kind == &twl_jobs_kind ? twl_call(tw, request, arg) : -EOPNOTSUPP;
 }
 
 int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put)
@@ -33,112 +31,142 @@ int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put)
 		arg.reserved |= put->reserved[i];
 	if (put->data_size && !put->data)
 		return -EFAULT;
-	return job_call(tw, TICKWHEEL_IOC_JOB_PUT, &arg);
+	return twl_job_call_following(tw, TICKWHEEL_IOC_JOB_PUT, &arg, TWL_TO_PUT);
 }
 
-struct take_call {
-	struct tickwheel *tw;
-	struct tickwheel_job_take arg;
-	uint64_t old_token;
-};
-
-static int try_take(void *context)
+/* With 128 random bits, no two names are ever the same, on any machine or after any restore. */
+int tickwheel_job_add(struct tickwheel *tw, const struct tickwheel_put *put,
+		      char name[TICKWHEEL_ADDED_NAME_SIZE])
 {
-	struct take_call *call = context;
+	struct tickwheel_put named = *put;
+	unsigned long long bits[2];
 
-	return twl_call(call->tw, TICKWHEEL_IOC_JOB_TAKE, &call->arg);
+	if (put->name)
+		return -EINVAL;
+	if (getentropy(bits, sizeof(bits)))
+		return -errno;
+	snprintf(name, TICKWHEEL_ADDED_NAME_SIZE, "%016llx%016llx", bits[0], bits[1]);
+	named.name = name;
+	return tickwheel_job_put(tw, &named);
 }
 
-/* The thread was cancelled. If that came just after the take, nobody would end the run. */
-static void give_back(void *context)
+static struct tickwheel_job_put put_of_saved(const struct tickwheel_job *job)
 {
-	struct take_call *call = context;
-	const struct tickwheel_job *job = (void *)(uintptr_t)call->arg.job;
-
-	if (job->token != call->old_token)
-		tickwheel_job_retry(call->tw, job, 0, 0);
+	return (struct tickwheel_job_put) {
+		.name = (uintptr_t)job->name,
+		.data = (uintptr_t)job->data,
+		.name_size = name_size(job->name),
+		.data_size = job->data_size,
+		.when_ns = job->deadline_ns,
+		.interval_ns = job->interval_ns,
+		.flags = TICKWHEEL_ABSOLUTE,
+		/* A run counts itself, but this one has not failed. */
+		.attempts = job->attempts - (job->state == TICKWHEEL_JOB_RUNNING && job->attempts),
+		.count = job->count,
+		.next_ns = job->next_ns,
+	};
 }
 
-static int take_in_kernel(struct take_call *call, int64_t timeout_ns)
+int tickwheel_job_restore(struct tickwheel *tw, const struct tickwheel_job *jobs, size_t count,
+			  const struct tickwheel_job_failure *failure)
 {
-	int ret;
-
-	pthread_cleanup_push(give_back, call);
-	ret = twl_wait_in_kernel(call->tw, TICKWHEEL_IOC_JOB_TAKE, &call->arg.wait, timeout_ns);
-	pthread_cleanup_pop(false);
-	return ret;
-}
-
-int tickwheel_job_take(struct tickwheel *tw, struct tickwheel_job *job, uint64_t lease_ns,
-		       int64_t timeout_ns)
-{
-	struct take_call call = { tw, { .job = (uintptr_t)job, .lease_ns = lease_ns }, 0 };
-
-	if (tw->kind != &twl_jobs_kind)
-		return -EOPNOTSUPP;
-	if (!job)
-		return -EFAULT;
-	if (!timeout_ns || tw->local)
-		return twl_wait_for(tw, try_take, &call, timeout_ns);
-	call.old_token = job->token;
-	return take_in_kernel(&call, timeout_ns);
-}
-
-static int run_call(struct tickwheel *tw, unsigned long request, const struct tickwheel_job *job,
-		    uint64_t ns, unsigned int flags)
-{
-	struct tickwheel_job_run run = { .token = job->token, .ns = ns, .flags = flags };
-
-	return job_call(tw, request, &run);
-}
-
-int tickwheel_job_done(struct tickwheel *tw, const struct tickwheel_job *job)
-{
-	return run_call(tw, TICKWHEEL_IOC_JOB_DONE, job, 0, 0);
-}
-
-int tickwheel_job_retry(struct tickwheel *tw, const struct tickwheel_job *job, uint64_t when_ns,
-			unsigned int flags)
-{
-	return run_call(tw, TICKWHEEL_IOC_JOB_RETRY, job, when_ns, flags);
-}
-
-int tickwheel_job_renew(struct tickwheel *tw, const struct tickwheel_job *job, uint64_t lease_ns)
-{
-	return run_call(tw, TICKWHEEL_IOC_JOB_RENEW, job, lease_ns, 0);
-}
-
-static int name_call(struct tickwheel *tw, unsigned long request, const char *name,
-		     struct tickwheel_job *job)
-{
-	struct tickwheel_job_name arg = {
-		.name = (uintptr_t)name,
-		.job = (uintptr_t)job,
-		.name_size = name_size(name),
+	struct tickwheel_job_put puts[2];
+	struct tickwheel_job_restore arg = {
+		.jobs = (uintptr_t)puts,
+		.failure = (uintptr_t)failure,
+		.count = count,
 	};
 
-	return job_call(tw, request, &arg);
+	if (!count || count > 2)
+		return -EINVAL;
+	for (size_t i = 0; i < count; i++)
+		puts[i] = put_of_saved(&jobs[i]);
+	arg.since_ns = jobs[0].since_ns;
+	return twl_job_call_following(tw, TICKWHEEL_IOC_JOB_RESTORE, &arg, TWL_TO_PUT);
+}
+
+static struct tickwheel_job_name name_argument(const char *name, void *result)
+{
+	return (struct tickwheel_job_name) {
+		.name = (uintptr_t)name,
+		.job = (uintptr_t)result,
+		.name_size = name_size(name),
+	};
 }
 
 int tickwheel_job_cancel(struct tickwheel *tw, const char *name)
 {
-	return name_call(tw, TICKWHEEL_IOC_JOB_CANCEL, name, NULL);
+	struct tickwheel_job_name arg = name_argument(name, NULL);
+
+	return twl_job_call_following(tw, TICKWHEEL_IOC_JOB_CANCEL, &arg, TWL_TO_FIND);
+}
+
+static int edit(struct tickwheel *tw, unsigned long request, const char *name, uint64_t when_ns,
+		unsigned int flags)
+{
+	struct tickwheel_job_move arg = {
+		.name = (uintptr_t)name,
+		.when_ns = when_ns,
+		.name_size = name_size(name),
+		.flags = flags,
+	};
+
+	return twl_job_call_following(tw, request, &arg, TWL_TO_FIND);
+}
+
+int tickwheel_job_move(struct tickwheel *tw, const char *name, uint64_t when_ns,
+		       unsigned int flags)
+{
+	return edit(tw, TICKWHEEL_IOC_JOB_MOVE, name, when_ns, flags);
+}
+
+int tickwheel_job_rerun(struct tickwheel *tw, const char *name, uint64_t when_ns,
+			unsigned int flags)
+{
+	return edit(tw, TICKWHEEL_IOC_JOB_RERUN, name, when_ns, flags);
+}
+
+/* A removed wheel still shows its jobs, so a handle that follows its path must check first. */
+static int prepare_to_show(struct tickwheel *tw, const void *result)
+{
+	if (tw->kind != &twl_jobs_kind)
+		return -EOPNOTSUPP;
+	if (!result)
+		return -EFAULT;
+	return tw->origin ? twl_follow(tw, TWL_TO_FIND) : 0;
 }
 
 int tickwheel_job_get(struct tickwheel *tw, const char *name, struct tickwheel_job *job)
 {
-	return job ? name_call(tw, TICKWHEEL_IOC_JOB_GET, name, job) : -EFAULT;
+	struct tickwheel_job_name arg = name_argument(name, job);
+
+	return prepare_to_show(tw, job) ?: twl_call(tw, TICKWHEEL_IOC_JOB_GET, &arg);
+}
+
+int tickwheel_job_get_failure(struct tickwheel *tw, const char *name,
+			      struct tickwheel_job_failure *failure)
+{
+	struct tickwheel_job_name arg = name_argument(name, failure);
+
+	return prepare_to_show(tw, failure) ?: twl_call(tw, TICKWHEEL_IOC_JOB_FAILURE, &arg);
 }
 
 int tickwheel_job_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_job *jobs,
 		       size_t count)
 {
-	if (tw->kind != &twl_jobs_kind)
-		return -EOPNOTSUPP;
-	return jobs ? twl_list(tw, TICKWHEEL_IOC_JOB_LIST, cursor, jobs, count) : -EFAULT;
+	int err = prepare_to_show(tw, jobs);
+
+	if (err)
+		return err == -ENOENT ? 0 : err;
+	return twl_list(tw, TICKWHEEL_IOC_JOB_LIST, cursor, jobs, count);
 }
 
 int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info)
 {
-	return info ? job_call(tw, TICKWHEEL_IOC_JOB_INFO, info) : -EFAULT;
+	int err = prepare_to_show(tw, info);
+
+	if (err != -ENOENT)
+		return err ?: twl_call(tw, TICKWHEEL_IOC_JOB_INFO, info);
+	memset(info, 0, sizeof(*info));
+	return 0;
 }

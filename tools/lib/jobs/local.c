@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Job wheels in the local backend. The process is the one taker, and cannot outlive itself. */
+/* Job wheels in the local backend. The process is the only worker, and cannot outlive itself. */
 #include "backend/local.h"
 #include "../../../module/core/jobs/all.c"
+#include "jobs/jobs.h"
 
 struct local_jobs {
 	struct tw_jobs jobs;
-	struct tw_taker taker;
+	struct tw_worker worker;
 	pid_t pid;
 };
 
@@ -14,28 +15,44 @@ static void *pointer(uint64_t address)
 	return (void *)(uintptr_t)address;
 }
 
+static int fetch(void *to, u64 from, size_t size)
+{
+	memcpy(to, pointer(from), size);
+	return 0;
+}
+
+/* Make room for one more name, if the table has none. */
+static int grow(struct tw_jobs *jobs)
+{
+	int err = tw_job_table_add_page(&jobs->table, NULL);
+
+	if (!err)
+		jobs->table.capacity += TW_JOBS_PER_PAGE;
+	return err;
+}
+
 static int put(struct tw_jobs *jobs, const struct tickwheel_job_put *arg)
 {
-	struct tw_body *body;
-	u32 hash;
-	int ret = tw_jobs_new_body(arg, &body);
+	struct tw_put request = { .arg = *arg };
+	int ret = tw_jobs_fetch_put(jobs, &request, fetch) ?: tw_jobs_put(jobs, &request, 0);
 
-	if (ret)
-		return ret;
-	memcpy(body->bytes, pointer(arg->name), arg->name_size);
-	if (arg->data_size)
-		memcpy(body->bytes + arg->name_size, pointer(arg->data), arg->data_size);
-	hash = tw_names_hash(&jobs->names, body->bytes, body->name_size);
-
-	while ((ret = tw_jobs_put(jobs, arg, &body, hash, 0)) == -ENOBUFS) {
-		ret = tw_names_add_page(&jobs->names, NULL);
-		if (ret)
-			break;
-		jobs->names.capacity += TW_NAMES_PER_PAGE;
-	}
-	tw_free_small(body);
+	if (ret == -ENOBUFS)
+		ret = grow(jobs) ?: tw_jobs_put(jobs, &request, 0);
+	tw_free_small(request.body);
 	if (tw_wheel_lagging(&jobs->wheel))
 		twl_local_run(&jobs->wheel, false);
+	return ret;
+}
+
+static int restore(struct tw_jobs *jobs, const struct tickwheel_job_restore *arg)
+{
+	struct tw_restore request = { .arg = *arg };
+	int ret = tw_jobs_fetch_restore(jobs, &request, fetch) ?:
+		  tw_jobs_restore(jobs, &request, 0);
+
+	if (ret == -ENOBUFS)
+		ret = grow(jobs) ?: tw_jobs_restore(jobs, &request, 0);
+	tw_jobs_free_restore(&request);
 	return ret;
 }
 
@@ -59,50 +76,69 @@ static int take(struct local_jobs *local, const struct tickwheel_job_take *arg)
 		return 0;
 	tw_jobs_offer(jobs, arg->lease_ns, 0);
 	store(local, pointer(arg->job), true);
-	tw_jobs_take(jobs, &local->taker, arg->lease_ns);
+	tw_jobs_take(jobs, &local->worker, arg->lease_ns);
 	return 1;
 }
 
-static int by_name(struct local_jobs *local, const struct tickwheel_job_name *arg, bool cancel)
+static int end(struct tw_jobs *jobs, const struct tickwheel_job_end *arg)
 {
-	const char *name = pointer(arg->name);
+	struct tw_reason *reason;
+	int ret = tw_jobs_fetch_end(arg, &reason, fetch) ?: tw_jobs_end(jobs, arg, &reason, 0);
+
+	tw_free_small(reason);
+	return ret;
+}
+
+static int by_name(struct local_jobs *local, unsigned long request,
+		   const struct tickwheel_job_name *arg)
+{
 	struct tw_jobs *jobs = &local->jobs;
-	int err = tw_jobs_check_name(name, arg->name_size);
-	struct tw_taker *taker;
-	u32 hash;
+	struct tw_worker *worker;
+	struct tw_job_key key;
+	int err = tw_jobs_fetch_name(jobs, arg, &key, fetch);
 
 	if (err)
 		return err;
-	hash = tw_names_hash(&jobs->names, name, arg->name_size);
-	if (cancel)
-		return tw_jobs_cancel(jobs, name, arg->name_size, hash);
-	err = tw_jobs_get(jobs, name, arg->name_size, hash, 0, &taker);
+	if (request == TICKWHEEL_IOC_JOB_CANCEL)
+		return tw_jobs_cancel(jobs, &key);
+	if (request == TICKWHEEL_IOC_JOB_FAILURE)
+		return tw_jobs_get_failure(jobs, &key, 0, pointer(arg->job));
+	err = tw_jobs_get(jobs, &key, 0, &worker);
 	if (!err)
-		store(local, pointer(arg->job), taker);
+		store(local, pointer(arg->job), worker);
 	return err;
+}
+
+static int edit(struct tw_jobs *jobs, const struct tickwheel_job_move *arg,
+		typeof(tw_jobs_move) *call)
+{
+	struct tw_job_key key;
+
+	return tw_jobs_fetch_move(jobs, arg, &key, fetch) ?: call(jobs, &key, arg, 0);
 }
 
 static int list(struct local_jobs *local, struct tickwheel_list *arg)
 {
 	struct tickwheel_job *to = pointer(arg->timers);
-	struct tw_taker *taker;
+	struct tw_worker *worker;
 	u32 done = 0;
 
 	if (!tw_list_valid(arg))
 		return -EINVAL;
-	while (done < arg->count && !tw_jobs_list_done(&local->jobs, arg->cursor)) {
-		if (tw_jobs_list(&local->jobs, &arg->cursor, 0, &taker))
-			store(local, &to[done++], taker);
+	while (done < arg->count && !tw_jobs_list_done(arg->cursor)) {
+		if (tw_jobs_list(&local->jobs, &arg->cursor, 0, &worker))
+			store(local, &to[done++], worker);
 	}
 	return done;
 }
 
-static int shrink(struct tw_names *names)
+/* Shorten the table by one slice. Returns true if it could be shorter still. */
+static bool shrink(struct tw_jobs *jobs)
 {
-	while (tw_names_shrink(names))
-		;
-	tw_names_free_pages(names, NULL);
-	return 0;
+	bool more = tw_jobs_shrink(jobs);
+
+	tw_job_table_free_pages(&jobs->table, NULL);
+	return more;
 }
 
 static int dispatch(struct tickwheel *tw, struct local_jobs *local, unsigned long request,
@@ -113,17 +149,26 @@ static int dispatch(struct tickwheel *tw, struct local_jobs *local, unsigned lon
 	switch (request) {
 	case TICKWHEEL_IOC_JOB_PUT:
 		return put(jobs, arg);
+	case TICKWHEEL_IOC_JOB_RESTORE:
+		return restore(jobs, arg);
 	case TICKWHEEL_IOC_JOB_TAKE:
 		return take(local, arg);
 	case TICKWHEEL_IOC_JOB_DONE:
 		return tw_jobs_done(jobs, arg, 0);
+	case TICKWHEEL_IOC_JOB_END:
+		return end(jobs, arg);
 	case TICKWHEEL_IOC_JOB_RETRY:
 		return tw_jobs_retry(jobs, arg, 0);
 	case TICKWHEEL_IOC_JOB_RENEW:
 		return tw_jobs_renew(jobs, arg, 0);
 	case TICKWHEEL_IOC_JOB_CANCEL:
 	case TICKWHEEL_IOC_JOB_GET:
-		return by_name(local, arg, request == TICKWHEEL_IOC_JOB_CANCEL);
+	case TICKWHEEL_IOC_JOB_FAILURE:
+		return by_name(local, request, arg);
+	case TICKWHEEL_IOC_JOB_MOVE:
+		return edit(jobs, arg, tw_jobs_move);
+	case TICKWHEEL_IOC_JOB_RERUN:
+		return edit(jobs, arg, tw_jobs_rerun);
 	case TICKWHEEL_IOC_JOB_LIST:
 		return list(local, arg);
 	case TICKWHEEL_IOC_JOB_INFO:
@@ -132,7 +177,9 @@ static int dispatch(struct tickwheel *tw, struct local_jobs *local, unsigned lon
 		tw_jobs_count(jobs, arg);
 		return 0;
 	case TICKWHEEL_IOC_TRIM:
-		return shrink(&jobs->names);
+		while (shrink(jobs))
+			;
+		return 0;
 	default:
 		return twl_local_shared_call(tw, request, arg);
 	}
@@ -147,7 +194,7 @@ static int call(struct tickwheel *tw, unsigned long request, void *arg)
 	twl_local_read_clock(tw);
 	ret = dispatch(tw, local, request, arg);
 	if (tw_jobs_oversized(&local->jobs))
-		shrink(&local->jobs.names);
+		shrink(&local->jobs);
 	twl_local_settle(tw, takes && !local->jobs.wheel.due);
 	return takes && !ret ? __atomic_load_n(&tw->local->error, __ATOMIC_RELAXED) : ret;
 }
@@ -160,7 +207,9 @@ static void attach(struct tickwheel *tw)
 const struct twl_kind twl_jobs_kind = {
 	.core = &tw_jobs_kind,
 	.size = sizeof(struct local_jobs),
-	.handle_size = sizeof(struct tickwheel),
+	.handle_size = sizeof(struct twl_jobs),
+	.handle_flags = TICKWHEEL_UNTIL_CLOSE | TICKWHEEL_FOLLOW,
+	.release = twl_follow_release,
 	.local_attach = attach,
 	.local_call = call,
 };

@@ -281,7 +281,8 @@ FIELD(tickwheel_job, flags, 56, 4);
 FIELD(tickwheel_job, pid, 60, 4);
 FIELD(tickwheel_job, name_size, 64, 4);
 FIELD(tickwheel_job, data_size, 68, 4);
-FIELD(tickwheel_job, reserved, 72, 24);
+FIELD(tickwheel_job, since_ns, 72, 8);
+FIELD(tickwheel_job, reserved, 80, 16);
 FIELD(tickwheel_job, name, 96, 256);
 FIELD(tickwheel_job, data, 352, 4096);
 
@@ -289,7 +290,8 @@ STRUCT(tickwheel_job_take, 48);
 FIELD(tickwheel_job_take, wait, 0, 16);
 FIELD(tickwheel_job_take, job, 16, 8);
 FIELD(tickwheel_job_take, lease_ns, 24, 8);
-FIELD(tickwheel_job_take, reserved, 32, 16);
+FIELD(tickwheel_job_take, flags, 32, 4);
+FIELD(tickwheel_job_take, reserved, 36, 12);
 
 STRUCT(tickwheel_job_run, 32);
 FIELD(tickwheel_job_run, token, 0, 8);
@@ -317,7 +319,72 @@ FIELD(tickwheel_job_info, retries_asked, 72, 8);
 FIELD(tickwheel_job_info, retries_death, 80, 8);
 FIELD(tickwheel_job_info, retries_close, 88, 8);
 FIELD(tickwheel_job_info, retries_lease, 96, 8);
-FIELD(tickwheel_job_info, reserved, 104, 88);
+FIELD(tickwheel_job_info, snoozes, 104, 8);
+FIELD(tickwheel_job_info, superseded, 112, 8);
+FIELD(tickwheel_job_info, skipped, 120, 8);
+FIELD(tickwheel_job_info, failing, 128, 8);
+FIELD(tickwheel_job_info, oldest_run_ns, 136, 8);
+FIELD(tickwheel_job_info, reserved, 144, 48);
+
+STRUCT(tickwheel_job_end, 64);
+FIELD(tickwheel_job_end, token, 0, 8);
+FIELD(tickwheel_job_end, when_ns, 8, 8);
+FIELD(tickwheel_job_end, reason, 16, 8);
+FIELD(tickwheel_job_end, reason_size, 24, 4);
+FIELD(tickwheel_job_end, flags, 28, 4);
+FIELD(tickwheel_job_end, reserved, 32, 32);
+
+STRUCT(tickwheel_job_failure, 288);
+FIELD(tickwheel_job_failure, time_ns, 0, 8);
+FIELD(tickwheel_job_failure, cause, 8, 4);
+FIELD(tickwheel_job_failure, flags, 12, 4);
+FIELD(tickwheel_job_failure, reserved, 16, 16);
+FIELD(tickwheel_job_failure, reason, 32, 256);
+
+STRUCT(tickwheel_job_move, 48);
+FIELD(tickwheel_job_move, name, 0, 8);
+FIELD(tickwheel_job_move, when_ns, 8, 8);
+FIELD(tickwheel_job_move, name_size, 16, 4);
+FIELD(tickwheel_job_move, flags, 20, 4);
+FIELD(tickwheel_job_move, reserved, 24, 24);
+
+STRUCT(tickwheel_job_restore, 64);
+FIELD(tickwheel_job_restore, jobs, 0, 8);
+FIELD(tickwheel_job_restore, failure, 8, 8);
+FIELD(tickwheel_job_restore, since_ns, 16, 8);
+FIELD(tickwheel_job_restore, count, 24, 4);
+FIELD(tickwheel_job_restore, flags, 28, 4);
+FIELD(tickwheel_job_restore, reserved, 32, 32);
+
+VALUE(TICKWHEEL_IOC_JOB_END, 0x4040d719);
+VALUE(TICKWHEEL_IOC_JOB_MOVE, 0x4030d71a);
+VALUE(TICKWHEEL_IOC_JOB_RERUN, 0x4030d71b);
+VALUE(TICKWHEEL_IOC_JOB_FAILURE, 0x4020d71c);
+VALUE(TICKWHEEL_IOC_JOB_RESTORE, 0x4040d71d);
+VALUE(TICKWHEEL_FEATURE_JOB_END, 0x80);
+VALUE(TICKWHEEL_JOB_REASON_MAX, 255);
+VALUE(TICKWHEEL_ANY_DAY, 0x8);
+VALUE(TICKWHEEL_IF_PARKED, 0x10);
+VALUE(TICKWHEEL_SNOOZE, 0x20);
+VALUE(TICKWHEEL_UNTIL_CLOSE, 0x200);
+VALUE(TICKWHEEL_JOB_OLDER, 0x4);
+VALUE(TICKWHEEL_JOB_NEWER, 0x8);
+VALUE(TICKWHEEL_JOB_FAILED, 0x10);
+VALUE(TICKWHEEL_JOB_LOST, 0x20);
+VALUE(TICKWHEEL_JOB_LOST_TOGETHER, 0x40);
+VALUE(TICKWHEEL_END_WAITS, 1);
+VALUE(TICKWHEEL_END_PARKED, 2);
+VALUE(TICKWHEEL_END_SKIPPED, 3);
+VALUE(TICKWHEEL_END_CANCELLED, 4);
+VALUE(TICKWHEEL_END_SUPERSEDED, 5);
+VALUE(TICKWHEEL_CAUSE_DEATH, 1);
+VALUE(TICKWHEEL_CAUSE_CLOSE, 2);
+VALUE(TICKWHEEL_CAUSE_LEASE, 3);
+VALUE(TICKWHEEL_CAUSE_ASKED, 4);
+VALUE(TICKWHEEL_ANY_CLOCK, 0x1000);
+VALUE(TICKWHEEL_FOLLOW, 0x2000);
+VALUE(TICKWHEEL_ADDED_NAME_SIZE, 33);
+static_assert(sizeof(struct tickwheel_policy) == 32, "tickwheel_policy");
 
 /* The library's. Its config may grow at the end. */
 VALUE(TICKWHEEL_NO_MAP, 0x100);

@@ -160,7 +160,7 @@ TEST_KINDS(stay_and_come_due_with_no_descriptor_open)
 	assert_int_equal(any_count(tw), 1);
 }
 
-TEST_KINDS(live_after_unlink_until_the_last_close)
+TEST_EITHER(live_after_unlink_until_the_last_close)
 {
 	struct tickwheel *first, *second;
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels soak
 /*
- * Putters and takers are killed at random, while another process renames and
- * unlinks the wheel and unmounts its file system. All of them write to a ledger.
+ * Putters and workers are killed at random, while another process renames the wheel and
+ * unmounts its file system. Workers also fail and snooze. All of them write to a ledger.
  *
- * Each name has one putter at a time, whose puts carry rising versions. So a put
- * was run or replaced if a version as high as its own is run in the end.
+ * Each name has one putter at a time, whose puts carry rising versions. So a put was run
+ * or replaced if a version as high as its own is run to success in the end.
  */
 #include <signal.h>
 #include <stdatomic.h>
@@ -14,34 +14,44 @@
 #include "jobs.h"
 
 #define PUTTERS		2
-#define TAKERS		4
+#define WORKERS		4
 #define NAMES		32
 #define KILLS		60
-#define UNLINK_ROUND	10
+#define UNMOUNT_ROUND	20
 #define SOAK_KILLS	1000
-#define MOST_TAKERS	(1 << 20)
+#define MOST_WORKERS	(1 << 20)
 
 struct note {
 	uint64_t version;
 	uint64_t not_before;
 };
 
+/* What the next take of a version must show, after a run that its worker has ended. */
+union ending {
+	struct {
+		uint32_t version;
+		uint32_t failures;
+	};
+	uint64_t word;
+};
+
 static struct ledger {
 	struct page {
 		_Atomic uint64_t begun, acknowledged;	/* versions */
-		_Atomic uint64_t run;			/* the highest that was run */
+		_Atomic uint64_t run;			/* the highest whose work was finished */
 		_Atomic uint64_t done;			/* the highest whose done succeeded */
-		_Atomic uint64_t holder;		/* the taker of a run that is going on */
+		_Atomic uint64_t holder;		/* the worker of a run that is going on */
+		_Atomic uint64_t ended;			/* a union ending, or 0 */
 	} page[NAMES];
-	_Atomic bool doomed[MOST_TAKERS];
-	_Atomic uint64_t rounds, reruns, early, shared, repeated, errors;
+	_Atomic bool doomed[MOST_WORKERS];
+	_Atomic uint64_t rounds, reruns, early, shared, repeated, miscounted, errors;
 } *ledger;
 
 static struct tickwheel *tw;
 static uint64_t seed;
 static char held[32];
 
-/* Half of the workers share the descriptor that they inherit. The path outlives the name. */
+/* Half of the workers share the descriptor that they inherit. The path outlives the mount. */
 static struct tickwheel *join(uint64_t number, int access)
 {
 	seed += number;
@@ -57,7 +67,7 @@ static void putter(void *number)
 			      (uintptr_t)number % PUTTERS;
 		struct page *page = &ledger->page[at];
 		struct note note = {
-			++page->begun, tickwheel_now(wheel) + random_below(&seed, 5 * MSEC)
+			++page->begun, tickwheel_now(wheel) + random_below(&seed, 20 * MSEC)
 		};
 		char name[8];
 
@@ -76,7 +86,36 @@ static void raise_to(_Atomic uint64_t *word, uint64_t value)
 		;
 }
 
-/* Only a run with no lease signs the page, since one with a lease may rightly be overtaken. */
+/*
+ * A first attempt has no failure behind it. A later one follows from how the run before it
+ * ended, or is one more if that run's worker was killed before it could say so.
+ */
+static bool attempts_are_right(struct page *page, const struct tickwheel_job *job, uint32_t version)
+{
+	union ending last = { .word = page->ended };
+
+	if (job->flags & TICKWHEEL_JOB_LOST)
+		return job->attempts > 1;
+	return job->attempts == (last.version == version ? last.failures : 0) + 1;
+}
+
+/* The ledger is written first, since the next run may begin before the call returns. */
+static int give_back(struct tickwheel *wheel, const struct tickwheel_job *job, uint32_t version)
+{
+	bool snooze = random_below(&seed, 2);
+	union ending ending = { { version, job->attempts - snooze } };
+	uint64_t wait = random_below(&seed, 3 * MSEC);
+
+	ledger->page[atoi(job->name)].ended = ending.word;
+	if (snooze)
+		return tickwheel_job_snooze(wheel, job, wait, 0);
+	return tickwheel_job_retry_for(wheel, job, "it was its turn to fail", wait, 0);
+}
+
+/*
+ * A run with a lease may rightly be overtaken, so it neither signs the page nor gives its
+ * job back.
+ */
 static void run(struct tickwheel *wheel, const struct tickwheel_job *job, uint64_t me)
 {
 	struct page *page = &ledger->page[atoi(job->name)];
@@ -85,21 +124,24 @@ static void run(struct tickwheel *wheel, const struct tickwheel_job *job, uint64
 	int err;
 
 	memcpy(&note, job->data, sizeof(note));
-	ledger->reruns += job->attempts > 1;
-	/* A retry brings a newer job forward to its own time. */
-	ledger->early += tickwheel_now(wheel) < (job->attempts > 1 ? job->deadline_ns :
-								     note.not_before);
+	ledger->reruns += !!(job->flags & TICKWHEEL_JOB_LOST);
+	ledger->early += tickwheel_now(wheel) < note.not_before;
 	if (!leased) {
 		uint64_t other = atomic_exchange(&page->holder, me);
 
 		ledger->shared += other && !ledger->doomed[other];
 		ledger->repeated += note.version <= page->done;
+		ledger->miscounted += !attempts_are_right(page, job, note.version);
 	}
-	raise_to(&page->run, note.version);
 	sleep_ns(random_below(&seed, 2 * MSEC));
 
 	if (!leased)
 		page->holder = 0;
+	if (!leased && !random_below(&seed, 3)) {
+		ledger->errors += give_back(wheel, job, note.version) <= 0;
+		return;
+	}
+	raise_to(&page->run, note.version);
 	err = tickwheel_job_done(wheel, job);
 	if (!err)
 		raise_to(&page->done, note.version);
@@ -107,7 +149,7 @@ static void run(struct tickwheel *wheel, const struct tickwheel_job *job, uint64
 		ledger->errors++;
 }
 
-static void taker(void *number)
+static void worker(void *number)
 {
 	struct tickwheel *wheel = join((uintptr_t)number, O_RDWR);
 	struct tickwheel_job job;
@@ -125,9 +167,7 @@ static void churn(void *arg UNUSED)
 		struct tickwheel_job job;
 
 		rename(round % 2 ? "b" : "a", round % 2 ? "a" : "b");
-		if (round == UNLINK_ROUND)
-			assert_ok(unlink("b"));
-		if (round == 2 * UNLINK_ROUND)
+		if (round == UNMOUNT_ROUND)
 			assert_ok(umount2(WHEELS, MNT_DETACH));
 
 		/* A second mount goes away with a run, a lease and a waiting job in it. */
@@ -149,16 +189,16 @@ static void drain(void)
 
 	while (handle_info(tw).live) {
 		assert_int_equal(tickwheel_job_take(tw, &job, 0, PATIENCE_NS), 1);
-		run(tw, &job, MOST_TAKERS - 1);
+		run(tw, &job, MOST_WORKERS - 1);
 	}
 }
 
 TEST(every_acknowledged_put_is_run_or_replaced_whoever_is_killed)
 {
 	uint64_t end = clock_ns(CLOCK_MONOTONIC) + soak_ns(0) / 4, kills, next = 2 * PUTTERS;
-	uint64_t least = soak_ns(0) ? SOAK_KILLS : KILLS, numbers[PUTTERS + TAKERS];
+	uint64_t least = soak_ns(0) ? SOAK_KILLS : KILLS, numbers[PUTTERS + WORKERS];
 	struct tickwheel_job_info info;
-	pid_t pids[PUTTERS + TAKERS], churner;
+	pid_t pids[PUTTERS + WORKERS], churner;
 
 	seed = random_seed();
 	ledger = guarded_alloc(sizeof(*ledger));
@@ -166,24 +206,24 @@ TEST(every_acknowledged_put_is_run_or_replaced_whoever_is_killed)
 	tw = file_create("./a", .flags = TICKWHEEL_JOBS);
 	snprintf(held, sizeof(held), "/proc/self/fd/%d", tickwheel_fd(tw));
 	churner = child_start(churn, NULL);
-	for (int i = 0; i < PUTTERS + TAKERS; i++) {
+	for (int i = 0; i < PUTTERS + WORKERS; i++) {
 		numbers[i] = i < PUTTERS ? (uint64_t)i : next++;
-		pids[i] = child_start(i < PUTTERS ? putter : taker, (void *)(uintptr_t)numbers[i]);
+		pids[i] = child_start(i < PUTTERS ? putter : worker, (void *)(uintptr_t)numbers[i]);
 	}
 
 	for (kills = 0; kills < least || clock_ns(CLOCK_MONOTONIC) < end || !ledger->reruns ||
-	     ledger->rounds <= 2 * UNLINK_ROUND + 1; kills++) {
-		int i = random_below(&seed, PUTTERS + TAKERS);
+	     ledger->rounds <= UNMOUNT_ROUND + 1 || !job_info(tw).superseded; kills++) {
+		int i = random_below(&seed, PUTTERS + WORKERS);
 
 		sleep_ns(random_below(&seed, 20 * MSEC));
 		if (i >= PUTTERS)
 			ledger->doomed[numbers[i]] = true;
 		child_kill(pids[i]);
 		numbers[i] = i < PUTTERS ? numbers[i] + PUTTERS : next++;
-		assert_at_most(next, MOST_TAKERS - 2);
-		pids[i] = child_start(i < PUTTERS ? putter : taker, (void *)(uintptr_t)numbers[i]);
+		assert_at_most(next, MOST_WORKERS - 2);
+		pids[i] = child_start(i < PUTTERS ? putter : worker, (void *)(uintptr_t)numbers[i]);
 	}
-	for (int i = 0; i < PUTTERS + TAKERS; i++) {
+	for (int i = 0; i < PUTTERS + WORKERS; i++) {
 		if (i >= PUTTERS)
 			ledger->doomed[numbers[i]] = true;
 		child_kill(pids[i]);
@@ -200,11 +240,10 @@ TEST(every_acknowledged_put_is_run_or_replaced_whoever_is_killed)
 	assert_int_equal(ledger->early, 0);
 	assert_int_equal(ledger->shared, 0);
 	assert_int_equal(ledger->repeated, 0);
-	assert_at_most(ledger->reruns,
-		       info.retries_death + info.retries_close + info.retries_lease);
-	assert_at_most(info.retries_death + info.retries_close, kills + TAKERS);
-	assert_int_equal(info.takes,
-			 info.done + info.retries_death + info.retries_close + info.retries_lease);
+	assert_int_equal(ledger->miscounted, 0);
+	assert_at_most(info.retries_death + info.retries_close, kills + WORKERS);
+	assert_int_equal(info.takes, info.done + info.snoozes + info.retries_asked +
+			 info.retries_death + info.retries_close + info.retries_lease);
 }
 
 TEST_MAIN()

@@ -10,7 +10,8 @@ static const unsigned long plain_calls[] = {
 TEST(both_kinds_show_the_feature_bits)
 {
 	uint32_t all = TICKWHEEL_FEATURE_KEYED | TICKWHEEL_FEATURE_TRIM | TICKWHEEL_FEATURE_NAME |
-		       TICKWHEEL_FEATURE_JOBS | TICKWHEEL_FEATURE_WAIT | TICKWHEEL_FEATURE_DRIVEN;
+		       TICKWHEEL_FEATURE_JOBS | TICKWHEEL_FEATURE_JOB_END | TICKWHEEL_FEATURE_WAIT |
+		       TICKWHEEL_FEATURE_DRIVEN;
 
 	assert_int_equal(wheel_info(wheel_open()).features, all | TICKWHEEL_FEATURE_MAP);
 	/* A program that predates keys must not take the lines for cells. */

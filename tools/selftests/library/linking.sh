@@ -11,7 +11,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 declared() {
-	sed -nE 's/^(int|void|size_t|uint64_t|const char|struct [a-z_]+) \*?(tickwheel_[a-z_]+)\(.*/\2/p' \
+	sed -nE 's/^(int|void|size_t|mode_t|uint64_t|const char|struct [a-z_]+) \*?(tickwheel_[a-z_]+)\(.*/\2/p' \
 		tools/lib/tickwheel.h | sort
 }
 
