@@ -3,15 +3,15 @@
 
 tickwheel-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 
-subdir-ccflags-y := -std=gnu11 -I$(src)/module -I$(src)/module/uapi -I$(obj)
+subdir-ccflags-y := -std=gnu11 -I$(src)/module -I$(src)/module/port -I$(src)/module/uapi -I$(obj)
 subdir-ccflags-y += -DTICKWHEEL_VERSION='"$(tickwheel-version)"'
 
 obj-m := module/
 obj-$(if $(filter y,$(TICKWHEEL_KUNIT)),m) += kunit/
 
-# probes.h has TW_HAVE_NAME for each module/probes/NAME.c that compiles for this kernel.
+# probes.h has TW_HAVE_NAME for each module/port/probes/NAME.c that compiles for this kernel.
 # probes.log has the compiler's reasons for the others.
-tickwheel-probes := $(sort $(wildcard $(src)/module/probes/*.c))
+tickwheel-probes := $(sort $(wildcard $(src)/module/port/probes/*.c))
 
 quiet_cmd_probe = PROBE   $@
       cmd_probe = { echo '/* Linux $(KERNELRELEASE) */'; for probe in $(tickwheel-probes); do \

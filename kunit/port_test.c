@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tests of the rules in compat.h and port.h for kernel versions that no guest boots. */
-#include "compat.h"
+#include "port/compat.h"
 #include "fixture.h"
 
 /*

@@ -4,4 +4,4 @@
 #include "../module/core/ids/all.c"
 #include "../module/core/jobs/all.c"
 #include "../module/core/keys/all.c"
-#include "../module/area.c"
+#include "../module/port/area.c"

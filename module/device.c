@@ -4,7 +4,7 @@
 #include <linux/module.h>
 
 #include "device.h"
-#include "file.h"
+#include "file/file.h"
 
 struct tw_device_file {
 	struct tw_file file;

@@ -5,7 +5,7 @@
 #include "fs/fs.h"
 
 #define CREATE_TRACE_POINTS
-#include "trace.h"
+#include "port/trace.h"
 
 static int __init tw_init(void)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making, renaming and removing wheels. libfs keeps the directory in the dentry cache. */
-#include "compat.h"
-#include "engine.h"
+#include "port/compat.h"
+#include "engine/engine.h"
 #include "fs.h"
 
 struct inode *tw_dir_new_inode(struct super_block *sb)

@@ -6,7 +6,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "file.h"
+#include "file/file.h"
 #include "fs.h"
 
 static struct tw_file tw_limited_file(struct file *filp)

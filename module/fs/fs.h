@@ -5,7 +5,7 @@
 
 #include <linux/fs.h>
 
-#include "quota.h"
+#include "port/quota.h"
 
 /* One for each mount. */
 struct tw_fs {

@@ -6,7 +6,7 @@
 #include <linux/seq_file.h>
 #include <linux/statfs.h>
 
-#include "compat.h"
+#include "port/compat.h"
 #include "core/base.h"
 #include "fs.h"
 

@@ -3,7 +3,7 @@
 #define TW_KERNEL_IDS_H
 
 #include "core/ids/ids.h"
-#include "file.h"
+#include "file/file.h"
 
 int tw_ids_grow(struct tw_engine *engine);
 

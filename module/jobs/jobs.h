@@ -7,7 +7,7 @@
 #include <linux/rbtree.h>
 
 #include "core/jobs/jobs.h"
-#include "file.h"
+#include "file/file.h"
 
 struct tw_shared_jobs {
 	struct tw_jobs jobs;

@@ -2,9 +2,9 @@
 /* Keyed wheels in the kernel: kicks, takes, rescans and the pages of lines. */
 #include <linux/uaccess.h>
 
-#include "compat.h"
+#include "port/compat.h"
 #include "core/keys/keys.h"
-#include "file.h"
+#include "file/file.h"
 
 /* A setter helps, but a long backlog is for the reader. */
 static long tw_keys_kick_ioctl(struct tw_file *file, void __user *arg)

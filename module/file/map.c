@@ -6,7 +6,7 @@
  */
 #include <linux/mm.h>
 
-#include "compat.h"
+#include "port/compat.h"
 #include "file.h"
 
 /* Pages mapped for one fault, if they are there. A power of two. */

@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "compat.h"
+#include "port/compat.h"
 #include "file.h"
 
 /* Timers described in one hold of the lock. */

@@ -3,7 +3,7 @@
 #include <linux/fdtable.h>
 #include <linux/uaccess.h>
 
-#include "compat.h"
+#include "port/compat.h"
 #include "file.h"
 
 static long tw_file_advance_ioctl(struct tw_file *file, void __user *arg)

@@ -8,7 +8,7 @@
 #include <linux/seq_file.h>
 #include <linux/shm.h>
 
-#include "engine.h"
+#include "engine/engine.h"
 
 /* The private data of an open file. */
 struct tw_file {

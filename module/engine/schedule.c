@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 
 #include "budget.h"
-#include "compat.h"
+#include "port/compat.h"
 #include "engine.h"
 
 #define TW_RETRY_NS	(20 * NSEC_PER_USEC)
