@@ -4,7 +4,7 @@
 #include <linux/module.h>
 
 #include "device.h"
-#include "file/file.h"
+#include "file/ops.h"
 
 struct tw_device_file {
 	struct tw_file file;
@@ -18,7 +18,7 @@ static int tw_device_open(struct inode *inode, struct file *file)
 
 	if (!own)
 		return -ENOMEM;
-	own->file.engine = tw_engine_create(&own->mapping, NULL);
+	own->file.engine = tw_engine_create(&own->mapping);
 	if (!own->file.engine) {
 		kfree(own);
 		return -ENOMEM;

@@ -44,9 +44,10 @@ struct tw_engine {
 	wait_queue_head_t onlookers;
 	atomic_t wakes;		/* calls of TICKWHEEL_IOC_WAKE */
 	bool alerted;
+	bool is_file;		/* the wheel belongs to an inode, not to an open of the device */
 	bool nameless;		/* its file was removed; set under @lock */
 	struct address_space *mapping;
-	struct tw_quota *quota;	/* that of its file system; NULL if it is not a file */
+	struct tw_quota *quota;	/* the mount's limit on memory, or NULL for no limit */
 
 	/* Serialises naming, set-up, growth, faults and trims. No user memory is touched in it. */
 	struct mutex alloc_mutex;
@@ -70,12 +71,20 @@ struct tw_engine {
 	struct hrtimer retry;	/* for work that is there, on a clock that cannot step */
 };
 
-struct tw_engine *tw_engine_create(struct address_space *mapping, struct tw_quota *quota);
+/* lifetime.c */
+struct tw_engine *tw_engine_create(struct address_space *mapping);
+struct tw_engine *tw_engine_create_file(struct address_space *mapping, struct tw_quota *quota);
 int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind,
 			const struct tickwheel_setup *setup) __must_hold(&engine->alloc_mutex);
-void tw_engine_destroy(struct tw_engine *engine);
-void tw_engine_rename(struct tw_engine *engine, const char *name);
 void tw_engine_unlink(struct tw_engine *engine);
+void tw_engine_destroy(struct tw_engine *engine);
+
+/* label.c */
+void tw_engine_rename(struct tw_engine *engine, const char *name);
+
+/* schedule.c has the rest. */
+void tw_engine_init_timers(struct tw_engine *engine, u32 flags);
+void tw_engine_stop_timers(struct tw_engine *engine);
 void tw_engine_hold(struct tw_engine *engine);
 void tw_engine_drop(struct tw_engine *engine);
 
@@ -91,7 +100,7 @@ void tw_engine_account(struct tw_engine *engine, const struct tw_slice *slice)
 struct tw_slice tw_engine_run(struct tw_engine *engine, bool ahead) __must_hold(&engine->lock);
 void tw_engine_serve(struct tw_engine *engine);
 void tw_engine_alert(struct tw_engine *engine);
-void tw_engine_desert(struct tw_engine *engine);
+void tw_engine_defer_work(struct tw_engine *engine) __must_hold(&engine->lock);
 
 /* The wheel's kind, or NULL if it is not set up. */
 static inline const struct tw_kind_ops *tw_engine_kind(const struct tw_engine *engine)

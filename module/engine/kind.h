@@ -7,21 +7,11 @@
 
 #include "core/wheel.h"
 
+struct file;
+struct seq_file;
+struct tw_command;
 struct tw_engine;
 struct tw_file;
-struct seq_file;
-
-/* What an open file may do. The device's may do all, whatever its mode. */
-#define TW_MAY_READ	0x1
-#define TW_MAY_WRITE	0x2
-#define TW_MAY_ALL	(TW_MAY_READ | TW_MAY_WRITE)
-
-/* An ioctl on a wheel that is set up. A list of them ends with a zeroed one. */
-struct tw_command {
-	unsigned int number;
-	unsigned int needs;
-	long (*handle)(struct tw_file *file, void __user *arg);
-};
 
 /**
  * struct tw_kind_ops - a kind of wheel, in the kernel
@@ -36,7 +26,7 @@ struct tw_command {
  * @show: add lines to fdinfo; optional
  * @most_bytes: all that its cap can need, if it does not draw on the quota as it goes
  * @alerted: see tw_engine_alert(); optional
- * @deserted: a sharer has gone, and may have left work undone; optional
+ * @flush: a process is closing one descriptor of a file that has all rights; optional
  * @release: the last copy of a file that may do all is closed; optional
  * @set_floor: as in struct tw_watch, if its timers stay due after a step back
  * @map_size: the most that can be mapped; NULL if there is no mapping
@@ -44,8 +34,8 @@ struct tw_command {
  * @fill_page: provide a page that is not there; NULL if that is the program's fault
  * @trim: give back the pages that hold no timer
  *
- * Pages are found and filled under the engine's alloc_mutex. @alerted and @deserted
- * are called with its lock.
+ * Pages are found and filled under the engine's alloc_mutex. @alerted is
+ * called with its lock.
  */
 struct tw_kind_ops {
 	const struct tw_kind *core;
@@ -59,7 +49,7 @@ struct tw_kind_ops {
 	void (*show)(struct seq_file *m, struct tw_engine *engine);
 	u64 (*most_bytes)(const struct tw_wheel *wheel);
 	void (*alerted)(struct tw_wheel *wheel);
-	void (*deserted)(struct tw_wheel *wheel);
+	void (*flush)(struct tw_file *file, struct file *filp);
 	void (*release)(struct tw_file *file);
 	void (*set_floor)(struct tw_wheel *wheel, u64 ns);
 	u64 (*map_size)(const struct tw_wheel *wheel);

@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/poll.h>
-#include <linux/random.h>
-#include <linux/slab.h>
 
 #include "budget.h"
-#include "port/compat.h"
 #include "engine.h"
+#include "port/compat.h"
 
 #define TW_RETRY_NS	(20 * NSEC_PER_USEC)
 
 /* Slices that a helper makes before it returns. */
 #define TW_HELP_SLICES	8
-
-static atomic64_t tw_last_serial;
 
 /* Returns false if no timer may be armed yet; see tw_wheel_set_time(). */
 __always_inline bool tw_engine_read_clock(struct tw_engine *engine)
@@ -60,7 +56,7 @@ static void tw_engine_retry(struct tw_engine *engine, u64 delay_ns)
 static inline void tw_engine_wake(struct tw_engine *engine, __poll_t events)
 {
 	__wake_up(&engine->wait, TASK_INTERRUPTIBLE, 1, poll_to_key(events));
-	if (engine->quota)
+	if (engine->is_file)
 		__wake_up(&engine->onlookers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
 }
 
@@ -257,16 +253,17 @@ void tw_engine_serve(struct tw_engine *engine)
 	spin_unlock_bh(&engine->lock);
 }
 
-/* A sharer has gone. What that leaves to do is for the next reader. */
-void tw_engine_desert(struct tw_engine *engine)
+/*
+ * Leave new work to the next thread that waits for the wheel. This is for a caller that
+ * should not do the work itself, such as a process that is exiting.
+ */
+void tw_engine_defer_work(struct tw_engine *engine)
+	__must_hold(&engine->lock)
 {
-	spin_lock_bh(&engine->lock);
-	engine->kind->deserted(engine->wheel);
 	if (tw_wheel_publish(engine->wheel))
 		tw_engine_wake(engine, EPOLLIN | EPOLLRDNORM);
 	if (!engine->wheel->due && !(engine->wheel->flags & TICKWHEEL_DRIVEN))
 		tw_engine_throttle(engine);
-	spin_unlock_bh(&engine->lock);
 }
 
 void tw_engine_hold(struct tw_engine *engine)
@@ -284,40 +281,6 @@ void tw_engine_drop(struct tw_engine *engine)
 		tw_engine_throttle(engine);
 		tw_engine_arm(engine, TW_NO_TICK);
 	}
-	spin_unlock_bh(&engine->lock);
-}
-
-/* The wheel's file has lost its name. */
-void tw_engine_unlink(struct tw_engine *engine)
-{
-	const __poll_t events = EPOLLIN | EPOLLRDNORM | EPOLLHUP;
-
-	spin_lock_bh(&engine->lock);
-	WRITE_ONCE(engine->nameless, true);
-	spin_unlock_bh(&engine->lock);
-	if (!tw_engine_kind(engine) || !tw_engine_removed(engine))
-		return;
-	__wake_up(&engine->wait, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
-	__wake_up(&engine->onlookers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
-}
-
-/* The name is escaped once, for fdinfo and for traces. Each form keeps what fits. */
-void tw_engine_rename(struct tw_engine *engine, const char *name)
-{
-	struct tw_label *label = &engine->label;
-	char *text = label->text, *end = text + sizeof(label->text);
-
-	spin_lock_bh(&engine->lock);
-	strscpy_pad(label->name, name, sizeof(label->name));
-	for (; *name && end - text > 4; name++) {
-		u8 byte = *name;
-
-		if (byte > ' ' && byte <= '~' && byte != '\\')
-			*text++ = byte;
-		else
-			text += sprintf(text, "\\%03o", byte);
-	}
-	*text = '\0';
 	spin_unlock_bh(&engine->lock);
 }
 
@@ -389,85 +352,23 @@ static enum hrtimer_restart tw_engine_on_retry(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-/* @mapping is the wheel's alone, so that a trim unmaps no other wheel's pages. */
-struct tw_engine *tw_engine_create(struct address_space *mapping, struct tw_quota *quota)
+/* @flags are the set-up flags, which name the clock. */
+void tw_engine_init_timers(struct tw_engine *engine, u32 flags)
 {
-	struct tw_engine *engine = kzalloc(sizeof(*engine), GFP_KERNEL_ACCOUNT);
-
-	if (!engine)
-		return NULL;
-	engine->mapping = mapping;
-	engine->quota = quota;
-	engine->label.serial = atomic64_inc_return(&tw_last_serial);
-	engine->armed = TW_NO_TICK;
-	init_waitqueue_head(&engine->wait);
-	init_waitqueue_head(&engine->onlookers);
-	mutex_init(&engine->alloc_mutex);
-	spin_lock_init(&engine->lock);
-	return engine;
-}
-
-/* The engine has no wheel yet, and @setup is resolved. */
-int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind,
-			const struct tickwheel_setup *setup)
-	__must_hold(&engine->alloc_mutex)
-{
-	struct tw_wheel *wheel = kzalloc(kind->size, TW_GFP);
-	struct tw_seed seed;
-	int err;
-
-	if (!wheel)
-		return -ENOMEM;
-	get_random_bytes(&seed, sizeof(seed));
-	err = tw_wheel_init(wheel, kind->core, setup, &engine->label, &seed);
-	if (err)
-		goto free;
-	engine->reserved = ksize(wheel) + tw_buckets_bytes(&wheel->buckets) +
-			   (kind->most_bytes ? kind->most_bytes(wheel) : 0);
-	err = tw_quota_take(engine->quota, engine->reserved) ? 0 : -ENOSPC;
-	if (err)
-		goto destroy;
-	wheel->quota = engine->quota;
-	if (kind->set_floor && (setup->flags & TICKWHEEL_CLOCK_REALTIME))
-		err = tw_watch_start(&engine->watch, kind->set_floor);
-	if (err)
-		goto give;
-
-	tw_hrtimer_setup(&engine->timer, tw_engine_on_timer, tw_clock_id(setup->flags),
+	tw_hrtimer_setup(&engine->timer, tw_engine_on_timer, tw_clock_id(flags),
 			 HRTIMER_MODE_ABS_SOFT);
 	tw_hrtimer_setup(&engine->retry, tw_engine_on_retry, CLOCK_MONOTONIC,
 			 HRTIMER_MODE_REL_SOFT);
-	engine->wheel = wheel;
-	/* Pairs with the acquire in tw_engine_kind(). */
-	smp_store_release(&engine->kind, kind);
-	return 0;
-
-give:
-	tw_quota_give(engine->quota, engine->reserved);
-destroy:
-	tw_wheel_destroy(wheel);
-free:
-	kfree(wheel);
-	return err;
 }
 
-void tw_engine_destroy(struct tw_engine *engine)
+/* Stop both hrtimers for good, and wait for any callback that is running. */
+void tw_engine_stop_timers(struct tw_engine *engine)
 {
-	if (engine->kind) {
-		/* The hrtimers start each other; from here on, neither does. */
-		spin_lock_bh(&engine->lock);
-		tw_engine_set_state(engine, TW_DEAD, 0);
-		spin_unlock_bh(&engine->lock);
+	/* The hrtimers start each other; from here on, neither does. */
+	spin_lock_bh(&engine->lock);
+	tw_engine_set_state(engine, TW_DEAD, 0);
+	spin_unlock_bh(&engine->lock);
 
-		hrtimer_cancel(&engine->timer);
-		hrtimer_cancel(&engine->retry);
-		tw_watch_stop(&engine->watch);
-		if (engine->kind->destroy)
-			engine->kind->destroy(engine->wheel);
-		tw_wheel_destroy(engine->wheel);
-		kfree(engine->wheel);
-		tw_quota_give(engine->quota, engine->reserved);
-	}
-	mutex_destroy(&engine->alloc_mutex);
-	kfree(engine);
+	hrtimer_cancel(&engine->timer);
+	hrtimer_cancel(&engine->retry);
 }

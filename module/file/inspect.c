@@ -3,8 +3,9 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "inspect.h"
+#include "map.h"
 #include "port/compat.h"
-#include "file.h"
 
 /* Timers described in one hold of the lock. */
 #define TW_LIST_CHUNK 64U
@@ -22,7 +23,7 @@ static void tw_inspect_snapshot(struct tw_engine *engine, struct tickwheel_info 
 	info->features = TICKWHEEL_FEATURE_NAME | TICKWHEEL_FEATURE_WAIT;
 	if (TW_CAN_TRIM)
 		info->features |= TICKWHEEL_FEATURE_TRIM;
-	if (engine->quota)
+	if (engine->is_file)
 		info->features |= TICKWHEEL_FEATURE_FILE;
 	for (kind = tw_kinds; *kind; kind++) {
 		if (!(*kind)->needs_map || tw_map_possible())
@@ -134,7 +135,7 @@ void tw_inspect_all(struct seq_file *m, struct tw_engine *engine)
 	tw_inspect_print(m, "reader-late-sum-ns", info.reader_late_sum_ns);
 	tw_inspect_print_bins(m, "kernel-late-bins", &info.kernel_lateness);
 	tw_inspect_print_bins(m, "reader-late-bins", &info.reader_lateness);
-	if (engine->quota)
+	if (engine->is_file)
 		tw_inspect_print(m, "file", 1);
 	if (engine->kind->show)
 		engine->kind->show(m, engine);

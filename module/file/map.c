@@ -6,8 +6,8 @@
  */
 #include <linux/mm.h>
 
+#include "map.h"
 #include "port/compat.h"
-#include "file.h"
 
 /* Pages mapped for one fault, if they are there. A power of two. */
 #define TW_MAP_AROUND 16UL

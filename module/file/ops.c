@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The way from an operation on an open wheel to its handler. */
-#include <linux/fdtable.h>
 #include <linux/uaccess.h>
 
+#include "inspect.h"
+#include "ops.h"
 #include "port/compat.h"
-#include "file.h"
+#include "setup.h"
 
 static long tw_file_advance_ioctl(struct tw_file *file, void __user *arg)
 {
@@ -116,12 +117,7 @@ void tw_file_open(struct tw_file *file, struct inode *inode, struct file *filp)
 	stream_open(inode, filp);
 }
 
-static int tw_file_is(const void *wanted, struct file *filp, unsigned int fd)
-{
-	return filp == wanted;
-}
-
-/* A process is closing one of its copies. It deserts if it exits, or read and keeps no other. */
+/* A process is closing one of its copies. */
 int tw_file_flush(struct file *filp, fl_owner_t owner)
 {
 	struct tw_file *file = filp->private_data;
@@ -131,24 +127,16 @@ int tw_file_flush(struct file *filp, fl_owner_t owner)
 		return 0;
 	if (READ_ONCE(file->exclusive))
 		tw_wait_pass_on(file->engine);
-	if (!kind->deserted)
-		return 0;
-	if ((current->flags & PF_EXITING) ||
-	    (test_bit(current->tgid % BITS_PER_LONG, &file->readers) &&
-	     !iterate_fd(current->files, 0, tw_file_is, filp)))
-		tw_engine_desert(file->engine);
+	if (kind->flush)
+		kind->flush(file, filp);
 	return 0;
 }
 
+/* The last reference to the open file is gone. */
 void tw_file_release(struct tw_file *file)
 {
 	const struct tw_kind_ops *kind = tw_engine_kind(file->engine);
 
-	if (!kind)
-		return;
-	if (kind->release)
+	if (kind && kind->release)
 		kind->release(file);
-	/* A mapping, io_uring or a blocked read may have used it since the last flush. */
-	if (kind->deserted && (file->readers || (current->flags & PF_EXITING)))
-		tw_engine_desert(file->engine);
 }

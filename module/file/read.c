@@ -5,7 +5,8 @@
 #include <linux/uio.h>
 
 #include "core/read.h"
-#include "file.h"
+#include "read.h"
+#include "wait.h"
 
 struct tw_read_call {
 	struct tw_engine *engine;

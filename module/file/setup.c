@@ -4,13 +4,8 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
-#include "file.h"
-
-const struct tw_kind_ops *const tw_kinds[] = {
-#define TW_KIND(name) (&tw_##name##_ops),
-#include "core/kinds.h"
-	NULL
-};
+#include "map.h"
+#include "setup.h"
 
 static unsigned long long min_tick_ns = TICKWHEEL_MIN_TICK_NS;
 static unsigned long long max_timers = 4 * TICKWHEEL_DEFAULT_TIMERS;
@@ -57,7 +52,7 @@ long tw_setup_name_ioctl(struct tw_file *file, void __user *arg)
 	err = mutex_lock_killable(&engine->alloc_mutex);
 	if (err)
 		return err;
-	if (engine->kind || engine->quota)
+	if (engine->kind || engine->is_file)
 		err = -EBUSY;
 	else
 		tw_engine_rename(engine, name.name);
@@ -85,7 +80,7 @@ long tw_setup_ioctl(struct tw_file *file, void __user *arg)
 	if (copy_from_user(&setup, arg, sizeof(setup)))
 		return -EFAULT;
 	kind = tw_setup_kind(setup.flags);
-	if (!kind || (engine->quota && (setup.flags & TICKWHEEL_DRIVEN)))
+	if (!kind || (engine->is_file && (setup.flags & TICKWHEEL_DRIVEN)))
 		return -EINVAL;
 
 	kernel_param_lock(THIS_MODULE);
@@ -93,7 +88,7 @@ long tw_setup_ioctl(struct tw_file *file, void __user *arg)
 	most_timers = max_timers;
 	kernel_param_unlock(THIS_MODULE);
 
-	if (engine->quota && kind->most_bytes && !setup.max_timers)
+	if (engine->is_file && kind->most_bytes && !setup.max_timers)
 		setup.max_timers = min_t(u64, most_timers, TICKWHEEL_DEFAULT_FILE_TIMERS);
 	err = tw_setup_resolve(&setup, kind->core, least_tick, most_timers);
 	if (err)

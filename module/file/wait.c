@@ -2,7 +2,7 @@
 /* Waiting for a wheel: a poll, or a sleep in which one waiter at a time is woken. */
 #include <linux/uaccess.h>
 
-#include "file.h"
+#include "wait.h"
 
 /* No poll asks for this, so a wake-up with it reaches only those who sleep here. */
 #define TW_WAKE_KEY	EPOLLMSG

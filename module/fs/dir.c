@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making, renaming and removing wheels. libfs keeps the directory in the dentry cache. */
-#include "port/compat.h"
 #include "engine/engine.h"
 #include "fs.h"
+#include "port/compat.h"
 
 struct inode *tw_dir_new_inode(struct super_block *sb)
 {
@@ -53,7 +53,7 @@ static int tw_dir_create(TW_IDMAP_PARAM struct inode *dir, struct dentry *dentry
 		return -ENOSPC;
 	inode = tw_dir_new_inode(dir->i_sb);
 	if (inode)
-		inode->i_private = tw_engine_create(inode->i_mapping, &fs->bytes);
+		inode->i_private = tw_engine_create_file(inode->i_mapping, &fs->bytes);
 	if (!inode || !inode->i_private) {
 		iput(inode);
 		tw_quota_give(&fs->files, 1);

@@ -6,7 +6,8 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "file/file.h"
+#include "file/inspect.h"
+#include "file/ops.h"
 #include "fs.h"
 
 static struct tw_file tw_limited_file(struct file *filp)

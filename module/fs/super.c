@@ -6,9 +6,9 @@
 #include <linux/seq_file.h>
 #include <linux/statfs.h>
 
-#include "port/compat.h"
 #include "core/base.h"
 #include "fs.h"
+#include "port/compat.h"
 
 #define TW_DEFAULT_MODE		0755
 #define TW_DEFAULT_PERCENT	25

@@ -2,6 +2,7 @@
 /* Id wheels in the kernel: their pages coming and going, while calls and timers go on. */
 #include <linux/mm.h>
 
+#include "file/map.h"
 #include "ids.h"
 
 struct tw_mapped_ids {

@@ -7,7 +7,8 @@
 #include <linux/rbtree.h>
 
 #include "core/jobs/jobs.h"
-#include "file/file.h"
+#include "file/inspect.h"
+#include "file/wait.h"
 
 struct tw_shared_jobs {
 	struct tw_jobs jobs;

@@ -2,9 +2,9 @@
 /* Keyed wheels in the kernel: kicks, takes, rescans and the pages of lines. */
 #include <linux/uaccess.h>
 
+#include "file/map.h"
+#include "keys.h"
 #include "port/compat.h"
-#include "core/keys/keys.h"
-#include "file/file.h"
 
 /* A setter helps, but a long backlog is for the reader. */
 static long tw_keys_kick_ioctl(struct tw_file *file, void __user *arg)
@@ -165,7 +165,8 @@ const struct tw_kind_ops tw_keys_ops = {
 	.commands	= tw_keys_commands,
 	.needs_map	= true,
 	.most_bytes	= tw_keys_most_bytes,
-	.deserted	= tw_keys_rescan,
+	.flush		= tw_keys_flush,
+	.release	= tw_keys_release,
 	.map_size	= tw_keys_map_size,
 	.find_page	= tw_keys_find_page,
 	.fill_page	= tw_keys_fill_page,
