@@ -63,13 +63,18 @@ struct command {
 };
 
 extern const struct command after_command, every_command, pipe_command;
-extern const struct command put_command, create_command, run_command, take_command;
-extern const struct command cancel_command, retry_command, save_command, restore_command;
+extern const struct command put_command, add_command, run_command, take_command;
+extern const struct command cancel_command, move_command, retry_command;
+extern const struct command create_command, save_command, restore_command;
 extern const struct command list_command, show_command, metrics_command;
 
 /* Exits on --help and on a mistake. */
 void options_parse(const struct command *command, int argc, char **argv, struct options *options);
 void options_help(const struct command *command);
+
+/* Returns the retry policy that --backoff and --max-attempts ask for. */
+struct tickwheel_policy options_policy(const struct options *options);
+
 PRINTF_LIKE(2) _Noreturn void usage_error(const struct command *command, const char *format, ...);
 
 #endif

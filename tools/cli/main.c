@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The table of verbs, and the way from the command line to one of them. */
 #include <stdlib.h>
 
 #include "command.h"
@@ -6,7 +7,8 @@
 
 static const struct command *const commands[] = {
 	&after_command, &every_command, &pipe_command,
-	&put_command, &run_command, &take_command, &cancel_command, &retry_command,
+	&put_command, &add_command, &run_command, &take_command,
+	&cancel_command, &move_command, &retry_command,
 	&save_command, &restore_command, &create_command,
 	&list_command, &show_command, &metrics_command,
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading the options of every verb, and printing its help. */
 #include <getopt.h>
 #include <grp.h>
 #include <inttypes.h>
@@ -14,7 +15,6 @@
 
 /* Each takes two descriptors, of the usual 1024. */
 #define MAX_JOBS		256
-#define DEFAULT_ATTEMPTS	10
 #define DEFAULT_BACKLOG_MIB	16
 #define MAX_BACKLOG_MIB		(SIZE_MAX >> 20 < 65536 ? 1024 : 65536)
 
@@ -27,14 +27,14 @@ static const struct spec {
 	[OPT_SLOTS] = { "slots", " N", "slots a level, up to 65536 (default 256)" },
 	[OPT_LEVELS] = { "levels", " N", "1 for a hashed wheel, up to 8 (default 4)" },
 	[OPT_MAX_TIMERS] = { "max-timers", " N", "cap on live timers (default 16777216)" },
-	[OPT_CLOCK] = { "clock", " CLOCK", "monotonic (default), boottime, realtime or manual" },
+	[OPT_CLOCK] = { "clock", " CLOCK", "monotonic, boottime, realtime or manual" },
 	[OPT_NAME] = { "name", " NAME", "what list, show and metrics call the wheel" },
 	[OPT_LOCAL] = { "local", "", "run the wheel in this process, without the module" },
-	[OPT_MODE] = { "mode", " MODE", "permissions, in octal (default 660 less the umask)" },
+	[OPT_MODE] = { "mode", " MODE", "permissions, in octal (default 660 or 600)" },
 	[OPT_GROUP] = { "group", " GROUP", "the wheel's group, by name or number" },
 	[OPT_EVERY] = { "every", " DURATION", "repeat with this period" },
 	[OPT_MAX_DELAY] = { "max-delay", " DURATION", "replacing may not delay it past this" },
-	[OPT_IF_NEW] = { "if-new", "", "leave a waiting job of this name alone" },
+	[OPT_IF_NEW] = { "if-new", "", "keep a waiting job; with --every, if it is the same" },
 	[OPT_JOBS] = { "jobs", " N", "run up to N commands at once (default 1)" },
 	[OPT_TIMEOUT] = { "timeout", " DURATION", "end a command after this long" },
 	[OPT_BACKOFF] = { "backoff", " DURATION", "the first wait after a failure (default 1s)" },
@@ -73,6 +73,15 @@ void options_help(const struct command *command)
 			print("  --%s%-*s %s\n", spec->name, 19 - (int)strlen(spec->name),
 			      spec->operand, spec->help);
 	print("\nExample:\n  %s\n", command->example);
+}
+
+/* To the library zero means the default, and to the user it means none. */
+struct tickwheel_policy options_policy(const struct options *options)
+{
+	return (struct tickwheel_policy){
+		.backoff_ns = options->backoff_ns ?: 1,
+		.max_attempts = options->max_attempts ?: UINT32_MAX,
+	};
 }
 
 void usage_error(const struct command *command, const char *format, ...)
@@ -275,8 +284,8 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 		.command = command,
 		.config.size = sizeof(options->config),
 		.jobs = 1,
-		.max_attempts = DEFAULT_ATTEMPTS,
-		.backoff_ns = NS_PER_S,
+		.max_attempts = TICKWHEEL_DEFAULT_ATTEMPTS,
+		.backoff_ns = TICKWHEEL_DEFAULT_BACKOFF_NS,
 		.backlog_bytes = DEFAULT_BACKLOG_MIB << 20,
 	};
 	for (int i = argc - 1; i > 0; i--)

@@ -47,6 +47,11 @@ static const struct field {
 	FIELD("jobs-retries-death", job_info.retries_death),
 	FIELD("jobs-retries-close", job_info.retries_close),
 	FIELD("jobs-retries-lease", job_info.retries_lease),
+	FIELD("jobs-snoozes", job_info.snoozes),
+	FIELD("jobs-superseded", job_info.superseded),
+	FIELD("jobs-skipped", job_info.skipped),
+	FIELD("jobs-failing", job_info.failing),
+	FIELD("jobs-oldest-run-ns", job_info.oldest_run_ns),
 };
 
 static void field_set(struct wheel *wheel, const struct field *field, uint64_t value)
@@ -87,11 +92,10 @@ static void read_name(char name[TICKWHEEL_NAME_SIZE], const char *value)
 	}
 }
 
-static void read_bins(struct wheel *wheel, struct tickwheel_lateness *lateness, char *value)
+static void read_bins(struct tickwheel_lateness *lateness, char *value)
 {
 	for (int bin = 0; bin < TICKWHEEL_LATENESS_BINS; bin++)
 		lateness->bins[bin] = strtoull(value, &value, 10);
-	wheel->has_lateness = true;
 }
 
 static void read_value(struct wheel *wheel, const char *key, char *value)
@@ -111,9 +115,9 @@ static void read_value(struct wheel *wheel, const char *key, char *value)
 	else if (!strcmp(key, "name"))
 		read_name(info->name, value);
 	else if (!strcmp(key, "kernel-late-bins"))
-		read_bins(wheel, &info->kernel_lateness, value);
+		read_bins(&info->kernel_lateness, value);
 	else if (!strcmp(key, "reader-late-bins"))
-		read_bins(wheel, &info->reader_lateness, value);
+		read_bins(&info->reader_lateness, value);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (!strcmp(key, fields[i].key))
 			field_set(wheel, &fields[i], strtoull(value, NULL, 10));

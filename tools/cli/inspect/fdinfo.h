@@ -20,7 +20,6 @@ struct wheel {
 	bool keyed, jobs;		/* or else it has ids */
 	bool is_file;
 	char *path;			/* of a file, if we know it */
-	bool has_lateness;		/* the histograms; an old module's fdinfo lacks them */
 	bool scanned;			/* a keyed wheel's info.live has been counted */
 	struct tickwheel_info info;	/* as much as fdinfo shows */
 	struct tickwheel_job_info job_info;

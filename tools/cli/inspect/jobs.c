@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Listing the jobs of a wheel: as a table, as JSON, or counted by the time that is left. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -33,15 +34,15 @@ static const struct state {
 /* A job, without the room for a name and data of the largest size. */
 struct row {
 	const struct state *state;
-	int64_t deadline_ns;
-	int64_t left_ns;	/* negative once it is past */
+	int64_t deadline_ns, since_ns;
 	uint64_t interval_ns;
-	uint32_t attempts, data_size;
+	uint32_t attempts, data_size, flags;
 	pid_t pid;
-	char *name;		/* the data follows its NUL */
+	char *name;		/* The data follows its NUL. */
 };
 
-static int scan(int fd, void (*visit)(const struct tickwheel_job *job, int64_t left_ns, void *arg),
+/* Calls @visit for each job, with the time at which the listing began. */
+static int scan(int fd, void (*visit)(const struct tickwheel_job *job, int64_t now_ns, void *arg),
 		void *arg)
 {
 	static struct tickwheel_job jobs[CHUNK];
@@ -50,19 +51,20 @@ static int scan(int fd, void (*visit)(const struct tickwheel_job *job, int64_t l
 	struct tickwheel_info info;
 	int count;
 
-	/* The first has the wheel find what is due. */
+	/* The first call has the wheel find what is due. */
 	if (ioctl(fd, TICKWHEEL_IOC_JOB_INFO, &counts) || ioctl(fd, TICKWHEEL_IOC_INFO, &info))
 		return -errno;
 	do {
 		count = ioctl(fd, TICKWHEEL_IOC_JOB_LIST, &list);
 		for (int i = 0; i < count; i++)
-			visit(&jobs[i], jobs[i].deadline_ns - info.now_ns, arg);
+			visit(&jobs[i], info.now_ns, arg);
 	} while (count > 0);
 	return count < 0 ? -errno : 0;
 }
 
-static void tally(const struct tickwheel_job *job, int64_t left_ns, void *arg)
+static void tally(const struct tickwheel_job *job, int64_t now_ns, void *arg)
 {
+	int64_t left_ns = job->deadline_ns - now_ns;
 	struct job_spans *spans = arg;
 	size_t span = 0;
 
@@ -77,17 +79,26 @@ int jobs_measure(int fd, struct job_spans *spans)
 	return scan(fd, tally, spans);
 }
 
-static void keep(const struct tickwheel_job *job, int64_t left_ns, void *rows)
-{
-	struct row *row = must_have(queue_push(rows, sizeof(*row)));
+struct table {
+	struct tickwheel *wheel;
+	struct queue rows;
+	int64_t now_ns;
+};
 
+static void keep(const struct tickwheel_job *job, int64_t now_ns, void *arg)
+{
+	struct table *table = arg;
+	struct row *row = must_have(queue_push(&table->rows, sizeof(*row)));
+
+	table->now_ns = now_ns;
 	*row = (struct row){
 		.state = &states[job->state],
 		.deadline_ns = job->deadline_ns,
-		.left_ns = left_ns,
+		.since_ns = job->since_ns,
 		.interval_ns = job->interval_ns,
 		.attempts = job->attempts,
 		.data_size = job->data_size,
+		.flags = job->flags,
 		.pid = job->pid,
 		.name = must_have(malloc(job->name_size + 1 + job->data_size)),
 	};
@@ -105,29 +116,66 @@ static int by_urgency(const void *one, const void *other)
 	return strcmp(a->name, b->name);
 }
 
-static void print_json(const struct row *row)
+static bool is_running(const struct row *row)
 {
+	return row->state == &states[TICKWHEEL_JOB_RUNNING];
+}
+
+/* Returns how long ago @time_ns was. It may have come after the listing began. */
+static uint64_t age(const struct table *table, int64_t time_ns)
+{
+	return table->now_ns > time_ns ? table->now_ns - time_ns : 0;
+}
+
+/* A name's failure is shown once, with the job that was the last to run. */
+static bool find_failure(const struct table *table, const struct row *row,
+			 struct tickwheel_job_failure *failure)
+{
+	return (row->flags & TICKWHEEL_JOB_FAILED) &&
+	       !(row->flags & (TICKWHEEL_JOB_NEWER | TICKWHEEL_JOB_BLOCKED)) &&
+	       tickwheel_job_get_failure(table->wheel, row->name, failure) > 0;
+}
+
+static void print_json(const struct table *table, const struct row *row)
+{
+	struct tickwheel_job_failure failure;
+	int64_t left_ns = row->deadline_ns;
+
+	if (left_ns != TICKWHEEL_NEVER)
+		left_ns -= table->now_ns;
 	print("{");
 	job_print_json_name(row->name);
 	print(",\"state\":\"%s\",\"deadline_ns\":%" PRId64 ",\"left_ns\":%" PRId64
 	      ",\"attempts\":%u,\"interval_ns\":%" PRIu64, row->state->name, row->deadline_ns,
-	      row->deadline_ns == TICKWHEEL_NEVER ? row->deadline_ns : row->left_ns, row->attempts,
-	      row->interval_ns);
+	      left_ns, row->attempts, row->interval_ns);
 	if (row->pid)
 		print(",\"pid\":%d", row->pid);
+	if (is_running(row))
+		print(",\"running_ns\":%" PRIu64, age(table, row->since_ns));
+	if (row->flags & TICKWHEEL_JOB_OLDER)
+		print(",\"older\":true");
+	if (find_failure(table, row, &failure)) {
+		print(",\"failed_ns\":%" PRIu64 ",\"cause\":\"%s\",\"reason\":\"",
+		      (uint64_t)failure.time_ns, job_cause_name(failure.cause));
+		print_text(text_of(failure.reason), true);
+		print("\"");
+	}
 	job_print_json_data((struct text){ strchr(row->name, '\0') + 1, row->data_size });
 	print("}\n");
 }
 
-static void print_row(const struct row *row)
+static void print_row(const struct table *table, const struct row *row)
 {
+	int64_t left_ns = is_running(row) ? -(int64_t)age(table, row->since_ns) :
+					    row->deadline_ns - table->now_ns;
 	char left[48] = "-", attempts[16], runner[96] = "-";
 	char name[WORD_SIZE(TICKWHEEL_JOB_NAME_MAX)], command[WORD_SIZE(16)];
 	struct holder holder = { .pid = row->pid };
+	struct tickwheel_job_failure failure;
 
-	if (row->state != &states[TICKWHEEL_JOB_RUNNING] && row->deadline_ns != TICKWHEEL_NEVER)
-		snprintf(left, sizeof(left), "%s%s", row->left_ns < 0 ? "-" : "",
-			 duration_rough(llabs(row->left_ns)).text);
+	if (row->deadline_ns != TICKWHEEL_NEVER)
+		snprintf(left, sizeof(left), "%s%s", left_ns < 0 ? "-" : "",
+			 duration_rough(llabs(left_ns)).text);
 	snprintf(attempts, sizeof(attempts), "%u", row->attempts);
 	if (row->pid) {
 		procfs_read_command(&holder);
@@ -137,25 +185,32 @@ static void print_row(const struct row *row)
 	print(ROW "%s\n", row->state->name, left, attempts,
 	      row->interval_ns ? duration_rough(row->interval_ns).text : "-", runner,
 	      word_of_name(name, text_of(row->name)));
+	if (find_failure(table, row, &failure)) {
+		print("        failed %s ago: ", duration_rough(age(table, failure.time_ns)).text);
+		print_text(text_of(failure.reason), false);
+		print("\n");
+	}
 }
 
-int jobs_print_table(int fd, const struct view *view)
+int jobs_print_table(struct tickwheel *wheel, const struct view *view)
 {
-	struct queue queue = { 0 };
-	int err = scan(fd, keep, &queue);
-	size_t count = queue.tail / sizeof(struct row);
-	struct row *rows = (void *)queue.bytes;
+	struct table table = { .wheel = wheel };
+	struct tickwheel_job_info info;
+	/* The library's call fails if the wheel has been removed. */
+	int err = tickwheel_job_get_info(wheel, &info) ?: scan(tickwheel_fd(wheel), keep, &table);
+	size_t count = table.rows.tail / sizeof(struct row);
+	struct row *rows = (void *)table.rows.bytes;
 
 	if (count)
 		qsort(rows, count, sizeof(*rows), by_urgency);
-	if (!view->options->json)
+	if (!view->options->json && !err)
 		print("%s" ROW "NAME%s\n", view->style.bold, "STATE", "LEFT", "ATTEMPTS", "EVERY",
 		      "RUNNER", view->style.plain);
 	for (size_t i = 0; i < count; i++) {
 		if (view->options->json)
-			print_json(&rows[i]);
+			print_json(&table, &rows[i]);
 		else
-			print_row(&rows[i]);
+			print_row(&table, &rows[i]);
 		free(rows[i].name);
 	}
 	free(rows);

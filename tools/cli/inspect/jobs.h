@@ -17,6 +17,6 @@ extern const uint64_t job_span_ns[JOB_SPANS - 1];
 
 /* Both take a descriptor of the wheel, and return 0 or a negative errno. */
 int jobs_measure(int fd, struct job_spans *spans);
-int jobs_print_table(int fd, const struct view *view);
+int jobs_print_table(struct tickwheel *wheel, const struct view *view);
 
 #endif

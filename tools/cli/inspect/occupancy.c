@@ -107,7 +107,6 @@ int occupancy_measure(struct occupancy *occupancy, struct wheel *wheel, int own)
 		close(fd);
 	if (err)
 		return err;
-	wheel->has_lateness = true;
 	wheel->scanned = wheel->keyed;
 	if (wheel->keyed)
 		wheel->info.live = occupancy->total;

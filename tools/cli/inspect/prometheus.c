@@ -82,8 +82,6 @@ static void print_histogram(const struct family *family, const struct wheel *whe
 	uint64_t sum = of_kernel ? wheel->info.kernel_late_sum_ns : wheel->info.reader_late_sum_ns;
 	uint64_t count = 0;
 
-	if (!wheel->has_lateness)
-		return;
 	for (int bin = 0; bin < TICKWHEEL_LATENESS_BINS; bin++) {
 		count += lateness->bins[bin];
 		begin_sample(family, "_bucket", wheel);
@@ -139,12 +137,17 @@ static const struct family families[] = {
 	{ "jobs_due", &gauge, "The backlog: jobs that can be taken.", JOBS(due) },
 	{ "jobs_running", &gauge, "Jobs that are taken and not yet ended.", JOBS(running) },
 	{ "jobs_parked", &gauge, "Jobs that wait for a person.", JOBS(parked) },
-	{ "jobs_bytes", &gauge, "The size of the jobs' names and data.", JOBS(bytes) },
+	{ "jobs_failing", &gauge, "Names that have failed since a success.", JOBS(failing) },
+	{ "jobs_bytes", &gauge, "The size of names, data and reasons.", JOBS(bytes) },
 	{ "jobs_oldest_due_seconds", &gauge, "Age of the oldest due job.", JOBS(oldest_due_ns) },
+	{ "jobs_oldest_run_seconds", &gauge, "Age of the oldest run.", JOBS(oldest_run_ns) },
 	{ "jobs_put_total", &counter, "Jobs made or replaced.", JOBS(puts) },
 	{ "jobs_taken_total", &counter, "Runs begun.", JOBS(takes) },
 	{ "jobs_done_total", &counter, "Runs that succeeded.", JOBS(done) },
-	{ "jobs_retried_total", &retries, "Runs that ended with no success, by cause.", 0 },
+	{ "jobs_retried_total", &retries, "Runs that failed, by cause.", 0 },
+	{ "jobs_snoozed_total", &counter, "Runs that were put off.", JOBS(snoozes) },
+	{ "jobs_superseded_total", &counter, "Jobs dropped for a newer one.", JOBS(superseded) },
+	{ "jobs_skipped_total", &counter, "Periods that were given up.", JOBS(skipped) },
 };
 
 static void begin_family(const char *name, const char *type, const char *help)

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading a job's name, time and data from the command line. */
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "jobs/job.h"
+#include "jobs/word.h"
+#include "wheel/file.h"
 
 const char *job_name_operand(const struct options *options)
 {
@@ -11,15 +17,87 @@ const char *job_name_operand(const struct options *options)
 	return name;
 }
 
+struct when job_when_operand(const struct options *options, int at, unsigned int clock)
+{
+	const char *text = options->operands[at], *why;
+	struct when when;
+
+	if (when_parse(text_of(text), clock, &when, &why))
+		usage_error(options->command, "'%s': %s", text, why);
+	return when;
+}
+
+/*
+ * Without quotes, "2 hours" would be two seconds with the data "hours". A -- between the
+ * time and the data says that they are meant as two.
+ */
+static void refuse_split_time(const struct options *options, int at, const struct when *first)
+{
+	const char *data = options->operands[at + 1], *why;
+	struct when when;
+	char both[128];
+
+	if (!data[0] || options->after_dashes == 1 ||
+	    (size_t)snprintf(both, sizeof(both), "%s %s", options->operands[at], data) >=
+	    sizeof(both) ||
+	    when_parse(text_of(both), CLOCK_UNKNOWN, &when, &why) || when.ns == first->ns)
+		return;
+	usage_error(options->command,
+		    "'%s' reads as one time; quote it, or write -- before the data", both);
+}
+
+static void read_data(const char *operand, struct tickwheel_put *put)
+{
+	static char input[TICKWHEEL_JOB_DATA_MAX + 1];
+
+	put->data = operand;
+	put->data_size = strlen(operand);
+	if (!strcmp(operand, "-")) {
+		put->data = input;
+		put->data_size = fread(input, 1, sizeof(input), stdin);
+		if (ferror(stdin))
+			die(EXIT_FAILURE, "cannot read standard input: %m");
+	}
+	if (put->data_size > TICKWHEEL_JOB_DATA_MAX)
+		die(EXIT_FAILURE, TOO_MUCH_DATA);
+}
+
+struct tickwheel *job_prepare_put(const struct options *options, int at, struct tickwheel_put *put)
+{
+	/* A mistake should make no wheel, so the time is read before the wheel is opened too. */
+	struct when when = job_when_operand(options, at, file_peek_clock(options->operands[0]));
+	struct tickwheel *wheel;
+	const char *warning;
+	unsigned int clock;
+
+	if (options->operand_count > at + 1) {
+		refuse_split_time(options, at, &when);
+		read_data(options->operands[at + 1], put);
+	}
+	put->interval_ns = options->every_ns;
+	put->max_delay_ns = options->max_delay_ns;
+	put->flags = GIVEN(options, IF_NEW) ? TICKWHEEL_IF_NEW : 0;
+
+	wheel = file_open(options->operands[0], O_WRONLY | O_CREAT, 0);
+	clock = file_clock(wheel);
+	when = job_when_operand(options, at, clock);
+	warning = when_summer_time_warning(&when, put->interval_ns);
+	if (warning)
+		complain("warning: '%s': %s", options->operands[at], warning);
+	job_schedule(put, &when, wheel, clock);
+	return wheel;
+}
+
 void job_schedule(struct tickwheel_put *put, const struct when *when, struct tickwheel *wheel,
 		  unsigned int clock)
 {
 	int64_t first = when_on_clock(when, clock), now;
 
 	put->flags |= when_for_wheel(when, clock, &put->when_ns);
+	put->flags |= when->any_day ? TICKWHEEL_ANY_DAY : 0;
 	if (when->kind != WHEN_DATE || !put->interval_ns)
 		return;
-	/* The wheel cannot hold a date from before boot, so it is told the phase. */
+	/* A clock that counts from boot has no time for an earlier date, so we give the phase. */
 	now = tickwheel_now(wheel);
 	if (first < now) {
 		put->count = ((uint64_t)now - first) / put->interval_ns + 1;

@@ -1,13 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A job's name and data on the way in: from the command line, and from a line of pipe. */
+/* A job's name, time and data on their way in, from the command line or from a line of pipe. */
 #ifndef CLI_JOB_H
 #define CLI_JOB_H
 
 #include "command.h"
 #include "time/when.h"
 
-/* The operand after WHEEL. Exits if it cannot be a name. */
+/* Returns the operand after WHEEL. Exits if it cannot be a name. */
 const char *job_name_operand(const struct options *options);
+
+/* Reads operand number @at as a time for a wheel on @clock. Exits if it is not one. */
+struct when job_when_operand(const struct options *options, int at, unsigned int clock);
+
+/*
+ * Fills in all of @put but its name, from the options, the WHEN at operand @at and any DATA
+ * after it. Returns the wheel, which is made if it is missing. Exits on a mistake.
+ */
+struct tickwheel *job_prepare_put(const struct options *options, int at, struct tickwheel_put *put);
 
 /* Sets the time of @put, which has its period already. */
 void job_schedule(struct tickwheel_put *put, const struct when *when, struct tickwheel *wheel,

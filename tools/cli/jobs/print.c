@@ -1,10 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Printing a job, as an event or as members of a JSON object. */
 #include <inttypes.h>
 
 #include "jobs/print.h"
 #include "jobs/word.h"
 #include "time/duration.h"
 #include "util/output.h"
+
+const char *job_cause_name(uint32_t cause)
+{
+	static const char *const names[] = {
+		[TICKWHEEL_CAUSE_DEATH] = "death",
+		[TICKWHEEL_CAUSE_CLOSE] = "close",
+		[TICKWHEEL_CAUSE_LEASE] = "lease",
+	};
+
+	return cause && cause < ARRAY_SIZE(names) ? names[cause] : "asked";
+}
 
 void job_print_json_name(const char *name)
 {

@@ -17,4 +17,7 @@ void job_print_taken(bool json, const struct tickwheel_job *job);
 void job_print_json_name(const char *name);
 void job_print_json_data(struct text data);
 
+/* Returns the word for a TICKWHEEL_CAUSE_*, as JSON and saved files have it. */
+const char *job_cause_name(uint32_t cause);
+
 #endif

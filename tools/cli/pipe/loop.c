@@ -222,7 +222,7 @@ static struct tickwheel *open_wheel(const struct options *options)
 	if (options->state)
 		usage_error(options->command, "--state is for timers; a job wheel keeps its jobs");
 	if (!GIVEN(options, LOCAL))
-		return file_open(options->wheel, O_RDWR | O_CREAT, FILE_MODE, &options->config);
+		return file_open_wheel(options, options->wheel, O_RDWR | O_CREAT);
 	local.config.flags |= TICKWHEEL_JOBS;
 	return device_open(&local);
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading a file of "tickwheel save", of any version, or a dump of pipe. */
 #include <errno.h>
 #include <grp.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "jobs/print.h"
 #include "jobs/word.h"
 #include "pipe/input.h"
 #include "pipe/request.h"
@@ -23,6 +26,9 @@ struct reader {
 	struct text rest;	/* of the line */
 	enum place place;
 	unsigned int clock;
+	uint64_t version;
+	struct saved_job *job;	/* The job that data belongs to, or NULL. */
+	size_t room;		/* How much more data it must have, or in version 1 may have. */
 };
 
 static _Noreturn void refuse(const struct reader *reader, const char *why)
@@ -55,10 +61,14 @@ static uint64_t take_number(struct reader *reader, unsigned int base, uint64_t m
 
 static uint64_t take_duration(struct reader *reader)
 {
+	struct text word = take_word(reader);
 	const char *why;
 	uint64_t ns;
 
-	if (duration_parse(take_word(reader), &ns, &why))
+	/* The longest period that a put accepts is one more than a person may type. */
+	if (text_is_keyword(word, duration_exact(TICKWHEEL_NEVER).text))
+		return TICKWHEEL_NEVER;
+	if (duration_parse(word, &ns, &why))
 		refuse(reader, why);
 	return ns;
 }
@@ -86,6 +96,16 @@ static char *take_name(struct reader *reader, char name[TICKWHEEL_JOB_NAME_MAX +
 static bool take_key(struct reader *reader, const char *key)
 {
 	return text_take(&reader->rest, key);
+}
+
+static bool take_flag(struct reader *reader, const char *flag)
+{
+	struct text rest = reader->rest;
+
+	if (text_is_keyword(take_word(reader), flag))
+		return true;
+	reader->rest = rest;
+	return false;
 }
 
 static void expect_key(struct reader *reader, const char *key)
@@ -141,66 +161,148 @@ static void read_wheel(struct reader *reader)
 	reader->place = IN_JOBS;
 }
 
-static struct saved_job *add_job(struct reader *reader, struct text name)
+static struct saved_job *copy_job(const struct saved_job *fields, struct text name, size_t room)
 {
-	struct saved_job *job = must_have(calloc(1, sizeof(*job) + name.len + 1));
-	struct saved *saved = reader->saved;
+	struct saved_job *job = must_have(calloc(1, sizeof(*job) + name.len + 1 + room));
 
-	saved->jobs = must_extend(saved->jobs, saved->count, sizeof(job));
+	*job = *fields;
 	memcpy(job->bytes, name.at, name.len);
-	saved->jobs[saved->count++] = job;
 	return job;
+}
+
+static void append_job(struct saved *saved, struct saved_job *job)
+{
+	saved->jobs = must_extend(saved->jobs, saved->count, sizeof(job));
+	saved->jobs[saved->count++] = job;
+}
+
+/* Returns the job that was read last if it has this name, and otherwise NULL. */
+static struct saved_job *last_job(const struct saved *saved, const char *name)
+{
+	struct saved_job *job = saved->count ? saved->jobs[saved->count - 1] : NULL;
+
+	return job && !strcmp(job->bytes, name) ? job : NULL;
 }
 
 static void read_job(struct reader *reader)
 {
 	char name[TICKWHEEL_JOB_NAME_MAX + 1];
-	struct saved_job *job = add_job(reader, text_of(take_name(reader, name)));
+	struct saved_job fields = { 0 }, *newer = last_job(reader->saved, take_name(reader, name));
 
 	expect_key(reader, "when=");
-	job->when = take_when(reader);
+	fields.when = take_when(reader);
 	if (take_key(reader, "attempts="))
-		job->attempts = take_number(reader, 10, UINT32_MAX);
-	if (!take_key(reader, "every="))
+		fields.attempts = take_number(reader, 10, UINT32_MAX);
+	if (take_key(reader, "every=")) {
+		fields.interval_ns = take_duration(reader);
+		fields.count = take_field(reader, "count=", 10, UINT64_MAX);
+		if (take_key(reader, "next="))
+			fields.next = take_when(reader);
+	}
+	if (reader->version == 1 || !take_flag(reader, "older"))
+		newer = NULL;
+	if (take_key(reader, "since="))
+		fields.since = take_when(reader);
+	if (take_key(reader, "size="))
+		reader->room = take_number(reader, 10, TICKWHEEL_JOB_DATA_MAX);
+
+	reader->job = copy_job(&fields, text_of(name), reader->room);
+	if (newer && newer->older)
+		refuse(reader, "a name has at most two jobs");
+	if (newer)
+		newer->older = reader->job;
+	else
+		append_job(reader->saved, reader->job);
+}
+
+/* Version 1 gave no size. But only a job's last line of data was ever shorter than a chunk. */
+static void make_room_in_version_1(struct reader *reader, size_t len)
+{
+	struct saved_job *job = reader->job;
+
+	if (job->data_size % SAVED_CHUNK)
 		return;
-	job->interval_ns = take_duration(reader);
-	job->count = take_field(reader, "count=", 10, UINT64_MAX);
-	if (take_key(reader, "next="))
-		job->next = take_when(reader);
+	reader->room = MIN(len, TICKWHEEL_JOB_DATA_MAX - job->data_size);
+	job = must_have(realloc(job, sizeof(*job) + strlen(job->bytes) + 1 + job->data_size + len));
+	reader->saved->jobs[reader->saved->count - 1] = job;
+	reader->job = job;
+}
+
+/* Decodes the rest of the line into @out, and returns its length. */
+static size_t take_text(struct reader *reader, char *out, size_t room)
+{
+	int len = word_decode(reader->rest, out, room);
+
+	if (len < 0)
+		refuse(reader, len == -E2BIG ? "the text is too long" :
+					       "the text is wrongly escaped");
+	text_skip(&reader->rest, reader->rest.len);
+	return len;
 }
 
 static void read_data(struct reader *reader)
 {
-	struct saved *saved = reader->saved;
 	char data[TICKWHEEL_JOB_DATA_MAX];
+	size_t len = take_text(reader, data, sizeof(data));
 	struct saved_job *job;
-	size_t used;
-	int len;
 
-	if (!saved->count)
-		refuse(reader, "this data has no job");
-	job = saved->jobs[saved->count - 1];
-	len = word_decode(reader->rest, data, sizeof(data) - job->data_size);
-	if (len < 0)
-		refuse(reader, len == -E2BIG ? "the data is too long" :
-					       "the data is wrongly escaped");
-	text_skip(&reader->rest, reader->rest.len);
-
-	used = strlen(job->bytes) + 1 + job->data_size;
-	job = must_have(realloc(job, sizeof(*job) + used + len));
-	memcpy(job->bytes + used, data, len);
+	if (reader->job && reader->version == 1)
+		make_room_in_version_1(reader, len);
+	if (!reader->room)
+		refuse(reader, "this data has no job; to drop a job, delete its data lines too");
+	if (len > reader->room)
+		refuse(reader, "there is more data than the job's size= says, or than 4096 bytes");
+	job = reader->job;
+	memcpy(job->bytes + strlen(job->bytes) + 1 + job->data_size, data, len);
 	job->data_size += len;
-	saved->jobs[saved->count - 1] = job;
+	reader->room -= len;
+}
+
+static uint32_t take_cause(struct reader *reader)
+{
+	struct text word;
+
+	expect_key(reader, "cause=");
+	word = take_word(reader);
+	for (uint32_t cause = TICKWHEEL_CAUSE_DEATH; cause <= TICKWHEEL_CAUSE_ASKED; cause++)
+		if (text_is_keyword(word, job_cause_name(cause)))
+			return cause;
+	refuse(reader, "there is no such cause");
+}
+
+static void read_failure(struct reader *reader)
+{
+	char name[TICKWHEEL_JOB_NAME_MAX + 1], reason[TICKWHEEL_JOB_REASON_MAX + 1] = "";
+	struct saved_job *job = last_job(reader->saved, take_name(reader, name));
+	struct saved_failure fields = { 0 };
+
+	if (!job || job->failure)
+		refuse(reader, "this failure has no job; to drop a job, delete this line too");
+	expect_key(reader, "when=");
+	fields.when = take_when(reader);
+	fields.cause = take_cause(reader);
+	fields.flags = take_flag(reader, "together") ? TICKWHEEL_JOB_LOST_TOGETHER : 0;
+	if (take_key(reader, "reason="))
+		take_text(reader, reason, TICKWHEEL_JOB_REASON_MAX);
+
+	job->failure = must_have(malloc(sizeof(fields) + strlen(reason) + 1));
+	*job->failure = fields;
+	strcpy(job->failure->reason, reason);
+	reader->job = NULL;
 }
 
 static void read_jobs_line(struct reader *reader)
 {
 	if (reader->place == BEFORE_WHEEL)
 		read_wheel(reader);
-	else if (take_key(reader, "job "))
-		read_job(reader);
 	else if (take_key(reader, "data "))
 		read_data(reader);
+	else if (reader->room)
+		refuse(reader, "the job before this line has less data than its size= says");
+	else if (take_key(reader, "job "))
+		read_job(reader);
+	else if (take_key(reader, "failed "))
+		read_failure(reader);
 	else if (take_key(reader, SAVED_LAST_LINE))
 		reader->place = AT_END;
 	if (reader->rest.len)
@@ -210,7 +312,6 @@ static void read_jobs_line(struct reader *reader)
 static void read_dump_line(struct reader *reader)
 {
 	struct request request;
-	struct saved_job *job;
 	int err = request_parse(reader->rest, FOR_TIMERS, reader->clock, &request);
 
 	if (reader->place == AT_START && err != -EOPNOTSUPP && request.verb != VERB_DUMP_BEGINS)
@@ -226,12 +327,24 @@ static void read_dump_line(struct reader *reader)
 	} else if (request.verb == VERB_ADVANCE && reader->clock == TICKWHEEL_CLOCK_MANUAL) {
 		reader->saved->now_ns = request.when.ns;
 	} else if (request.verb == VERB_ADD || request.verb == VERB_SET) {
-		job = add_job(reader, request.name);
-		job->when = request.when;
-		job->interval_ns = request.interval_ns;
+		struct saved_job job = { .when = request.when, .interval_ns = request.interval_ns };
+
+		append_job(reader->saved, copy_job(&job, request.name, 0));
 	} else if (request.verb != VERB_NONE) {
 		refuse(reader, "a dump has only add and advance");
 	}
+}
+
+/* The first and last lines of a file begin with # too, and both name the product. */
+static bool is_comment(struct text line)
+{
+	if (!text_take(&line, "#"))
+		return false;
+	text_skip_blanks(&line);
+	if (text_take(&line, "end"))
+		return !memmem(line.at, line.len, "tickwheel", strlen("tickwheel"));
+	return !text_take(&line, "tickwheel") ||
+	       !memmem(line.at, line.len, "version", strlen("version"));
 }
 
 static void read_line(struct reader *reader)
@@ -246,13 +359,13 @@ static void read_line(struct reader *reader)
 	/* A blank at the end of data is escaped, so these are an editor's. */
 	while (rest->len && (rest->at[rest->len - 1] == ' ' || rest->at[rest->len - 1] == '\t'))
 		rest->len--;
-	if (!rest->len)
+	if (!rest->len || is_comment(*rest))
 		return;
 
 	if (reader->place == AT_END) {
 		refuse(reader, "there is more after the last line");
 	} else if (reader->place == AT_START && take_key(reader, SAVED_FIRST_LINE)) {
-		if (!text_is_keyword(*rest, SAVED_VERSION))
+		if (!text_to_number(*rest, 10, SAVED_VERSION, &reader->version) || !reader->version)
 			refuse(reader, "a file of this version needs a newer tickwheel");
 		reader->place = BEFORE_WHEEL;
 	} else if (reader->place == AT_START || reader->place == IN_DUMP) {

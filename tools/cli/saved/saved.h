@@ -14,17 +14,26 @@
 #include "time/when.h"
 
 #define SAVED_FIRST_LINE	"# tickwheel jobs version "
-#define SAVED_VERSION		"1"
+#define SAVED_VERSION		2
 #define SAVED_LAST_LINE		"# end of tickwheel jobs"
 
 /* Bytes of data on one line, which keeps it within LINE_MAX_BYTES. */
 #define SAVED_CHUNK		512
 
+struct saved_failure {
+	struct when when;
+	uint32_t cause, flags;
+	char reason[];
+};
+
+/* Of the times that are optional, @next and @since, a delay of 0 stands for none. */
 struct saved_job {
-	struct when when, next;		/* @next is of a periodic job; a delay of 0 is none */
+	struct when when, next, since;
 	uint64_t interval_ns, count;
 	uint32_t attempts, data_size;
-	char bytes[];			/* the name, a NUL and the data */
+	struct saved_job *older;	/* The name's older job, or NULL. */
+	struct saved_failure *failure;	/* The name's last failure, or NULL. */
+	char bytes[];			/* The name, a NUL and the data. */
 };
 
 struct saved {
@@ -34,7 +43,7 @@ struct saved {
 	uid_t uid;
 	gid_t gid;
 	mode_t mode;
-	struct saved_job **jobs;
+	struct saved_job **jobs;	/* The newest job of each name. */
 	size_t count;
 };
 

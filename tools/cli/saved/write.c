@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writing a wheel in the format of "tickwheel save". */
 #include <grp.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <sys/param.h>
 
+#include "jobs/print.h"
 #include "jobs/word.h"
 #include "saved/saved.h"
 #include "time/clock.h"
@@ -35,20 +37,46 @@ static void write_wheel(FILE *file, const struct tickwheel_info *info, const str
 	fputc('\n', file);
 }
 
-static void write_job(FILE *file, const struct tickwheel_job *job, unsigned int clock)
+struct writer {
+	FILE *file;
+	struct tickwheel *wheel;
+	unsigned int clock;
+	struct tickwheel_job held;	/* A job that waits to see what is listed next, if named. */
+};
+
+static void write_time(const struct writer *writer, const char *key, uint64_t ns)
+{
+	fprintf(writer->file, " %s=%s", key, when_exact(ns, writer->clock).text);
+}
+
+/* A run is saved as due. It has not failed, so it gets its attempt back. */
+static uint32_t failures_of(const struct tickwheel_job *job)
+{
+	return job->attempts - (job->state == TICKWHEEL_JOB_RUNNING);
+}
+
+static void write_job(const struct writer *writer, const struct tickwheel_job *job, bool older)
 {
 	struct text data = { (const char *)job->data, job->data_size };
 	char word[WORD_SIZE(SAVED_CHUNK)];
+	FILE *file = writer->file;
 
-	fprintf(file, "job %s when=%s", word_of_name(word, text_of(job->name)),
-		when_exact(job->deadline_ns, clock).text);
-	if (job->attempts)
-		fprintf(file, " attempts=%u", job->attempts);
-	if (job->interval_ns)
+	fprintf(file, "job %s", word_of_name(word, text_of(job->name)));
+	write_time(writer, "when", job->deadline_ns);
+	if (failures_of(job))
+		fprintf(file, " attempts=%u", failures_of(job));
+	if (job->interval_ns && !older) {
 		fprintf(file, " every=%s count=%" PRIu64, duration_exact(job->interval_ns).text,
 			(uint64_t)job->count);
-	if (job->interval_ns && job->next_ns)
-		fprintf(file, " next=%s", when_exact(job->next_ns, clock).text);
+		if (job->next_ns)
+			write_time(writer, "next", job->next_ns);
+	}
+	if (older)
+		fputs(" older", file);
+	else if (job->since_ns && job->state != TICKWHEEL_JOB_PARKED)
+		write_time(writer, "since", job->since_ns);
+	if (data.len)
+		fprintf(file, " size=%zu", data.len);
 	fputc('\n', file);
 	while (data.len) {
 		struct text chunk = { data.at, MIN(data.len, SAVED_CHUNK) };
@@ -58,55 +86,79 @@ static void write_job(FILE *file, const struct tickwheel_job *job, unsigned int 
 	}
 }
 
-/* As the wheel would if the run's taker died now. */
-static void join_run(struct tickwheel_job *waiting, const struct tickwheel_job *run)
+static void write_failure(const struct writer *writer, const char *name)
 {
-	waiting->deadline_ns = MIN(waiting->deadline_ns, run->deadline_ns);
-	waiting->attempts = run->attempts;
-	if (run->interval_ns)
-		waiting->count += run->count;
+	char word[WORD_SIZE(TICKWHEEL_JOB_REASON_MAX)];
+	struct tickwheel_job_failure failure;
+
+	if (tickwheel_job_get_failure(writer->wheel, name, &failure) <= 0)
+		return;
+	fprintf(writer->file, "failed %s", word_of_name(word, text_of(name)));
+	write_time(writer, "when", failure.time_ns);
+	fprintf(writer->file, " cause=%s%s", job_cause_name(failure.cause),
+		failure.flags & TICKWHEEL_JOB_LOST_TOGETHER ? " together" : "");
+	if (failure.cause == TICKWHEEL_CAUSE_ASKED)
+		fprintf(writer->file, " reason=%s", word_of_data(word, text_of(failure.reason)));
+	fputc('\n', writer->file);
 }
 
-/* A job whose name has a run is @held back, since the run may be listed next. */
-static void write_listed(FILE *file, const struct tickwheel_job *job, struct tickwheel_job *held,
-			 unsigned int clock)
+/* Writes all that one name holds. @older may be NULL. */
+static void write_entry(const struct writer *writer, struct tickwheel_job *newest,
+			const struct tickwheel_job *older)
 {
-	bool skip = job->flags & TICKWHEEL_JOB_CANCELLED;
-
-	if (held->name[0]) {
-		if (!skip && job->state == TICKWHEEL_JOB_RUNNING &&
-		    !strcmp(job->name, held->name)) {
-			join_run(held, job);
-			skip = true;
-		}
-		write_job(file, held, clock);
-		held->name[0] = '\0';
+	if (older && older->interval_ns && newest->interval_ns &&
+	    !(older->flags & TICKWHEEL_JOB_OLDER)) {
+		/* A periodic run joins its own next period, as it would after a snooze. */
+		newest->deadline_ns = MIN(newest->deadline_ns, older->deadline_ns);
+		newest->attempts = failures_of(older);
+		newest->count += older->count;
+		older = NULL;
 	}
-	if (job->flags & TICKWHEEL_JOB_BLOCKED)
+	write_job(writer, newest, false);
+	if (older)
+		write_job(writer, older, true);
+	if (newest->flags & TICKWHEEL_JOB_FAILED)
+		write_failure(writer, newest->name);
+}
+
+/* With NULL, this writes any job that is still held. */
+static void write_listed(struct writer *writer, struct tickwheel_job *job)
+{
+	struct tickwheel_job *held = &writer->held;
+	bool pairs = job && held->name[0] && !strcmp(job->name, held->name);
+
+	if (job && job->flags & TICKWHEEL_JOB_CANCELLED)
+		job = NULL;
+	if (held->name[0])
+		write_entry(writer, held, pairs ? job : NULL);
+	held->name[0] = '\0';
+	if (!job || pairs)
+		return;
+	if (job->flags & (TICKWHEEL_JOB_BLOCKED | TICKWHEEL_JOB_NEWER))
 		*held = *job;
-	else if (!skip)
-		write_job(file, job, clock);
+	else
+		write_entry(writer, job, NULL);
 }
 
 int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st)
 {
 	static struct tickwheel_job jobs[BATCH];
-	struct tickwheel_job held = { 0 };
+	struct writer writer = { .file = file, .wheel = wheel };
 	struct tickwheel_info info;
 	uint64_t cursor = 0;
 	int count = tickwheel_get_info(wheel, &info);
 
 	if (count < 0)
 		return count;
-	fputs(SAVED_FIRST_LINE SAVED_VERSION "\n", file);
+	writer.clock = info.flags & CLOCK_FLAGS;
+	fprintf(file, SAVED_FIRST_LINE "%d\n", SAVED_VERSION);
 	write_wheel(file, &info, st);
 	while ((count = tickwheel_job_list(wheel, &cursor, jobs, BATCH)) > 0)
 		for (int i = 0; i < count; i++)
-			write_listed(file, &jobs[i], &held, info.flags & CLOCK_FLAGS);
+			write_listed(&writer, &jobs[i]);
 	if (count < 0)
 		return count;
-	if (held.name[0])
-		write_job(file, &held, info.flags & CLOCK_FLAGS);
+	write_listed(&writer, NULL);
 	fputs(SAVED_LAST_LINE "\n", file);
 	return 0;
 }

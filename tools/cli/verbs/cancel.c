@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* tickwheel cancel: removes the jobs of a name. */
 #include <stdlib.h>
 
 #include "jobs/job.h"
@@ -7,7 +8,7 @@
 static void run_cancel(const struct options *options)
 {
 	const char *name = job_name_operand(options);
-	struct tickwheel *wheel = file_open(options->operands[0], O_WRONLY, 0, NULL);
+	struct tickwheel *wheel = file_open(options->operands[0], O_WRONLY, 0);
 	int result = tickwheel_job_cancel(wheel, name);
 
 	if (result < 0)

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* tickwheel create: makes a job wheel, or checks that the one which exists is as asked for. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "command.h"
-#include "time/clock.h"
 #include "wheel/file.h"
 
-/* Until now it was its owner's alone, so that no other group had a moment's access. */
+/* Until now the wheel was its owner's alone, so that no other group had a moment's access. */
 static void grant(const struct options *options, int fd, mode_t mode)
 {
 	if (GIVEN(options, GROUP) && fchown(fd, -1, options->group)) {
@@ -20,36 +20,41 @@ static void grant(const struct options *options, int fd, mode_t mode)
 		die(EXIT_FAILURE, "cannot set the mode of %s: %m", options->operands[0]);
 }
 
-static void compare(const struct options *options, struct tickwheel *wheel)
+/* The caller is about to trust the wheel with jobs, and its owner can always read those. */
+static void check_rights(const struct options *options, int fd)
 {
-	const char *name = options->operands[0];
+	char *path = shell_quote(file_path(options->operands[0]));
 	struct stat st;
 
-	/* To the library, the monotonic clock's zero accepts any. */
-	if (GIVEN(options, CLOCK) && file_clock(wheel) != (options->config.flags & CLOCK_FLAGS))
-		die(EXIT_FAILURE, "%s exists with other options; see 'tickwheel show %s'", name,
-		    name);
-	if (!fstat(tickwheel_fd(wheel), &st) &&
-	    ((GIVEN(options, MODE) && (st.st_mode & 0777) != options->mode) ||
-	     (GIVEN(options, GROUP) && st.st_gid != options->group)))
-		complain("warning: %s exists, and keeps its mode %03o and group %u", name,
-			 st.st_mode & 0777, st.st_gid);
+	if (fstat(fd, &st))
+		die(EXIT_FAILURE, "cannot look at %s: %m", path);
+	if (st.st_uid && st.st_uid != geteuid())
+		die(EXIT_FAILURE, "%s exists, and belongs to user %u; remove it, or use chown",
+		    path, st.st_uid);
+	if (GIVEN(options, MODE) && (st.st_mode & 0777) != options->mode)
+		die(EXIT_FAILURE, "%s exists with mode %03o; to change that: chmod %03o %s", path,
+		    st.st_mode & 0777, options->mode, path);
+	if (GIVEN(options, GROUP) && st.st_gid != options->group)
+		die(EXIT_FAILURE, "%s exists with group %u; to change that: chgrp %u %s", path,
+		    st.st_gid, options->group, path);
 }
 
 static void run_create(const struct options *options)
 {
+	/* To name a group is to share the wheel with it. */
+	mode_t usual = GIVEN(options, GROUP) ? 0660 : tickwheel_default_mode();
+	mode_t mode = GIVEN(options, MODE) ? options->mode : usual;
 	const char *name = options->operands[0];
-	mode_t mask = umask(0);
-	mode_t mode = GIVEN(options, MODE) ? options->mode : FILE_MODE & ~mask;
-	struct tickwheel *wheel = file_open(name, O_WRONLY | O_CREAT | O_EXCL,
-					    GIVEN(options, GROUP) ? mode & 0700 : mode,
-					    &options->config);
+	struct tickwheel *wheel;
 
+	umask(0);
+	wheel = file_open_as(name, O_WRONLY | O_CREAT | O_EXCL,
+			     GIVEN(options, GROUP) ? mode & 0700 : mode, file_config(options));
 	if (wheel) {
 		grant(options, tickwheel_fd(wheel), mode);
 	} else {
-		wheel = file_open(name, O_WRONLY | O_CREAT, mode, &options->config);
-		compare(options, wheel);
+		wheel = file_open_as(name, O_WRONLY | O_CREAT, mode, file_config(options));
+		check_rights(options, tickwheel_fd(wheel));
 	}
 }
 
@@ -57,10 +62,12 @@ const struct command create_command = {
 	.name = "create",
 	.operands = " WHEEL",
 	.summary = "Make a job wheel with chosen options",
-	.details = "A wheel that exists is left as it is; that is an error only if its options\n"
-		   "differ. Putting needs the right to write, and taking to read and write.\n"
+	.details = "The clock is realtime by default. The mode is 660 with --group or a umask\n"
+		   "that lets the group write, and otherwise 600. Putting needs the right to\n"
+		   "write, and taking to read and write. A wheel that exists is left as it is.\n"
+		   "That is an error if its options, mode or group differ, or another owns it.\n"
 		   WHEEL_HELP,
-	.example = "sudo tickwheel create mail --mode 660 --group www-data",
+	.example = "sudo tickwheel create mail --group www-data",
 	.takes = TAKES_GEOMETRY | TAKES(MODE) | TAKES(GROUP),
 	.min_operands = 1,
 	.max_operands = 1,

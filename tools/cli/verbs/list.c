@@ -74,9 +74,12 @@ static void draw_list(const struct view *view)
 
 static void draw_jobs(const struct view *view)
 {
-	struct tickwheel *wheel = file_open(view->options->operands[0], O_RDONLY, 0, NULL);
+	struct tickwheel *wheel = file_open(view->options->operands[0], O_RDONLY, 0);
+	int err;
 
-	must(jobs_print_table(tickwheel_fd(wheel), view), "list the jobs");
+	err = jobs_print_table(wheel, view);
+	if (err)
+		die(EXIT_FAILURE, "cannot list the jobs: %s", file_strerror(wheel, -err));
 	tickwheel_close(wheel);
 }
 
@@ -92,7 +95,8 @@ const struct command list_command = {
 	.details = "SLOTS is slots a level x levels. DUE counts unread events, and LAG is the age\n"
 		   "of the oldest tick with work left. A holder is PID:FD, as show takes it.\n"
 		   "Only a scan can count the timers of a keyed wheel; show makes one.\n"
-		   "A job's LEFT is negative once its time has passed.\n" WHEEL_HELP,
+		   "A job's LEFT is negative once its time has passed, and for a run counts from\n"
+		   "its start. A name's last failure is on the line below it.\n" WHEEL_HELP,
 	.example = "sudo tickwheel list",
 	.takes = TAKES(WATCH) | TAKES(JSON),
 	.max_operands = 1,

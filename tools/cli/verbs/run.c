@@ -278,7 +278,7 @@ static void run_jobs(const struct options *options)
 	if (options->after_dashes != options->operand_count - 1)
 		usage_error(options->command, "expected WHEEL -- COMMAND...");
 	child_check_program(options->operands[1]);
-	runner.wheel = file_open(options->operands[0], O_RDWR | O_CREAT, FILE_MODE, NULL);
+	runner.wheel = file_open(options->operands[0], O_RDWR | O_CREAT, 0);
 
 	/* Standard output is the commands'. */
 	output_redirect(STDERR_FILENO);

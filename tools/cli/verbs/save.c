@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* tickwheel save: writes a wheel to a file. saved/ has the format. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -31,7 +32,9 @@ static int save_to_output(struct tickwheel *wheel, const struct stat *st)
 
 static void run_save(const struct options *options)
 {
-	struct tickwheel *wheel = file_open(options->operands[0], O_RDONLY, 0, NULL);
+	/* The handle does not follow its path, so a removed wheel can be saved through /proc. */
+	struct tickwheel_config config = { .flags = TICKWHEEL_ANY_CLOCK };
+	struct tickwheel *wheel = file_open_as(options->operands[0], O_RDONLY, 0, config);
 	const char *path = options->operands[1];
 	struct stat st;
 	int err;

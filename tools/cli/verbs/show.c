@@ -33,7 +33,7 @@ static void print_json(const struct wheel *wheel, const struct occupancy *occupa
 
 	print("{");
 	fdinfo_print_json(wheel);
-	if (wheel->has_lateness) {
+	if (wheel->clock[0]) {
 		print_bins("kernel_lateness", &info->kernel_lateness);
 		print_bins("reader_lateness", &info->reader_lateness);
 	}
@@ -74,6 +74,11 @@ static void print_jobs(const struct wheel *wheel)
 	print("retries  asked for %s, by death %s, by close %s, by lease %s\n",
 	      view_count(jobs->retries_asked).text, view_count(jobs->retries_death).text,
 	      view_count(jobs->retries_close).text, view_count(jobs->retries_lease).text);
+	print("runs     snoozed %s, superseded %s, periods given up %s\n",
+	      view_count(jobs->snoozes).text, view_count(jobs->superseded).text,
+	      view_count(jobs->skipped).text);
+	print("health   failing %s, the oldest run for %s\n", view_count(jobs->failing).text,
+	      duration_rough(jobs->oldest_run_ns).text);
 }
 
 static void print_timers(const struct wheel *wheel)
@@ -132,8 +137,7 @@ static void print_plain(const struct style *style, const struct wheel *wheel,
 		chart_jobs(style, &wheel->job_info, &occupancy->spans);
 	else if (occupancy)
 		chart_occupancy(style, info, occupancy);
-	if (wheel->has_lateness)
-		chart_lateness(style, info);
+	chart_lateness(style, info);
 }
 
 static void show_wheel(const struct view *view, struct wheel *wheel, int own)

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+/* tickwheel take: waits for one job, and prints it. */
 #include <errno.h>
 #include <stdlib.h>
 
 #include "command.h"
 #include "jobs/print.h"
 #include "time/duration.h"
+#include "util/signals.h"
 #include "wheel/file.h"
 
 static void run_take(const struct options *options)
 {
 	const char *name = options->operands[0];
-	struct tickwheel *wheel = file_open(name, O_RDWR | O_CREAT, FILE_MODE, NULL);
+	struct tickwheel *wheel = file_open(name, O_RDWR | O_CREAT, 0);
 	int64_t timeout_ns = GIVEN(options, PATIENCE) ? (int64_t)options->timeout_ns : -1;
 	struct tickwheel_job job;
 	int taken;
@@ -18,13 +20,19 @@ static void run_take(const struct options *options)
 	do {
 		taken = tickwheel_job_take(wheel, &job, 0, timeout_ns);
 	} while (taken == -EINTR);
-	if (!must(taken, "take a job"))
+	if (taken < 0 && taken != -ENOENT)
+		die(EXIT_FAILURE, "cannot take a job: %s", file_strerror(wheel, -taken));
+	if (taken <= 0)
 		die(EXIT_FAILURE, "no job was due within %s", duration_exact(timeout_ns).text);
 
+	/* If we are stopped or cannot print, nobody has tried the job, so it has not failed. */
+	signals_catch();
 	job_print_taken(options->json, &job);
 	output_drain();
-	if (output_closed()) {
-		must(tickwheel_job_retry(wheel, &job, 0, 0), "give the job back");
+	if (output_closed() || output_backlog()) {
+		must(tickwheel_job_snooze(wheel, &job, job.deadline_ns, TICKWHEEL_ABSOLUTE),
+		     "give the job back");
+		output_abandon();
 		die(EXIT_FAILURE, "'%s' could not be printed, and is due again", job.name);
 	}
 	must(tickwheel_job_done(wheel, &job), "finish the job");

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Advice for a user who cannot open or set up a wheel. */
 #include <errno.h>
 #include <grp.h>
 #include <inttypes.h>
@@ -21,6 +22,12 @@ void advise_loading(void)
 	complain("none is installed for this kernel, as far as modinfo can tell");
 	complain("install the package tickwheel-dkms, or run: sudo make install");
 	complain("then, outside any container: sudo modprobe tickwheel");
+}
+
+void advise_reloading(void)
+{
+	complain("the loaded module is older than this command; see tickwheel --version");
+	complain("reload it: sudo systemctl reload tickwheel");
 }
 
 static bool is_listed(const struct passwd *user, const struct group *group)

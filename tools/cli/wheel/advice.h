@@ -8,6 +8,7 @@
 #include <tickwheel.h>
 
 void advise_loading(void);
+void advise_reloading(void);
 void advise_joining(gid_t gid);
 
 /* Setting up a wheel gave @error. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opening job wheel files, and explaining why that or a call on a job has failed. */
 #include <errno.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -24,6 +25,21 @@ char *file_path(const char *wheel)
 	return must_have(path);
 }
 
+/* A word needs no quotes if it has only these. */
+#define PLAIN_BYTES	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@"
+
+char *shell_quote(const char *word)
+{
+	char *quoted = must_have(malloc(4 * strlen(word) + 3)), *end = quoted;
+
+	if (word[0] && !word[strspn(word, PLAIN_BYTES)])
+		return strcpy(quoted, word);
+	for (*end++ = '\''; *word; word++)
+		end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
+	strcpy(end, "'");
+	return quoted;
+}
+
 static void explain_absence(const char *path, const char *dir)
 {
 	char rest[2];
@@ -32,7 +48,7 @@ static void explain_absence(const char *path, const char *dir)
 		advise_loading();
 		complain("then mount " MOUNT ": sudo systemctl start tickwheel");
 	} else if (!sysfile_scan("/proc/filesystems", "nodev tickwheel%1[\n]", rest)) {
-		complain("the loaded module is too old for wheel files; see tickwheel --version");
+		advise_reloading();
 	} else if (!strcmp(dir, MOUNT)) {
 		complain(MOUNT " is not mounted; mount it: sudo systemctl start tickwheel");
 		complain("without systemd: sudo mkdir -p " MOUNT
@@ -44,6 +60,18 @@ static void explain_absence(const char *path, const char *dir)
 		/* Not on @dir, where a mount would hide the user's files. */
 		complain("or mount one on an empty directory: sudo mount -t tickwheel none DIR");
 	}
+}
+
+static bool is_in_group(gid_t gid)
+{
+	int count = getgroups(0, NULL);
+	gid_t *groups = must_have(calloc(count + 1, sizeof(*groups)));
+	bool found = gid == getegid();
+
+	for (count = getgroups(count, groups); count > 0 && !found;)
+		found = groups[--count] == gid;
+	free(groups);
+	return found;
 }
 
 static void explain_denial(const char *path, const char *dir, int oflag)
@@ -63,8 +91,14 @@ static void explain_denial(const char *path, const char *dir, int oflag)
 		return;
 	}
 	complain("%s has mode %04o and owner %u", path, st.st_mode & 07777, st.st_uid);
-	complain("its owner can allow it: chmod %c+rw%s %s", st.st_uid == geteuid() ? 'u' : 'g',
-		 path == dir ? "x" : "", path);
+	if (st.st_uid == geteuid())
+		complain("to allow it: chmod u+rw%s %s", path == dir ? "x" : "", shell_quote(path));
+	else if (is_in_group(st.st_gid))
+		complain("its owner or root can share it: chmod g+rw%s %s", path == dir ? "x" : "",
+			 shell_quote(path));
+	else
+		complain("root can share it with your group: chgrp %u %s && chmod g+rw%s %s",
+			 getegid(), shell_quote(path), path == dir ? "x" : "", shell_quote(path));
 }
 
 void file_refuse(const char *wheel, int oflag, int error)
@@ -79,11 +113,19 @@ void file_refuse(const char *wheel, int oflag, int error)
 		explain_denial(path, dir, oflag);
 	else if (error == ENOENT)
 		complain("'tickwheel list' shows the wheels, and put or create makes one");
+	else if (error == EOPNOTSUPP)
+		advise_reloading();
 	else if (error == EROFS)
 		complain("in a systemd unit, set ReadWritePaths=%s", dir);
 	else if (error == ENOSPC)
 		complain("remove a wheel, or mount %s with a larger size= or nr_inodes=", dir);
 	exit(EXIT_FAILURE);
+}
+
+static _Noreturn void refuse_options(const char *wheel)
+{
+	die(EXIT_FAILURE, "%s exists with other options; see: tickwheel show %s", wheel,
+	    shell_quote(wheel));
 }
 
 static _Noreturn void refuse_other(const char *wheel, int oflag)
@@ -96,35 +138,67 @@ static _Noreturn void refuse_other(const char *wheel, int oflag)
 		file_refuse(wheel, oflag, -err);
 	must(tickwheel_get_info(other, &info), "look at the wheel");
 	if (info.flags & TICKWHEEL_JOBS)
-		die(EXIT_FAILURE, "%s exists with other options; see 'tickwheel show %s'", wheel,
-		    wheel);
+		refuse_options(wheel);
 	complain("%s is a wheel of %s, not of jobs", wheel,
 		 info.flags & TICKWHEEL_KEYED ? "keys" : "ids");
-	die(EXIT_FAILURE, "choose another name, or look at it: tickwheel show %s", wheel);
+	die(EXIT_FAILURE, "choose another name, or look at it: tickwheel show %s",
+	    shell_quote(wheel));
 }
 
-struct tickwheel *file_open(const char *wheel, int oflag, mode_t mode,
-			    const struct tickwheel_config *config)
+struct tickwheel *file_open_as(const char *wheel, int oflag, mode_t mode,
+			       struct tickwheel_config config)
 {
-	struct tickwheel_config jobs = { .size = sizeof(jobs) };
 	struct tickwheel *opened;
 	int err;
 
 	if (!wheel[0])
 		die(EXIT_USAGE, "the wheel's name is empty");
-	if (config)
-		jobs = *config;
-	jobs.flags |= TICKWHEEL_JOBS;
-	err = tickwheel_open_path(wheel, oflag, mode, &jobs, &opened);
-	if (!err)
-		return opened;
+	config.size = sizeof(config);
+	config.flags |= TICKWHEEL_JOBS;
+	err = tickwheel_open_path(wheel, oflag, mode, &config, &opened);
 	if (err == -EEXIST && oflag & O_EXCL)
 		return NULL;
 	if (err == -EEXIST)
 		refuse_other(wheel, oflag);
-	if (config && (err == -EINVAL || err == -EPERM))
-		refuse_config(config, -err);
-	file_refuse(wheel, oflag, -err);
+	if (err == -EINVAL || err == -EPERM)
+		refuse_config(&config, -err);
+	if (err)
+		file_refuse(wheel, oflag, -err);
+	/* The library takes the monotonic clock, whose flag is 0, to mean any. */
+	if (!(config.flags & (CLOCK_FLAGS | TICKWHEEL_ANY_CLOCK)) && file_clock(opened))
+		refuse_options(wheel);
+	return opened;
+}
+
+struct tickwheel *file_open(const char *wheel, int oflag, unsigned int flags)
+{
+	struct tickwheel_config config = { .flags = TICKWHEEL_JOB_FILE | flags };
+
+	return file_open_as(wheel, oflag, tickwheel_default_mode(), config);
+}
+
+struct tickwheel_config file_config(const struct options *options)
+{
+	struct tickwheel_config config = options->config;
+
+	config.flags |= GIVEN(options, CLOCK) ? TICKWHEEL_FOLLOW : TICKWHEEL_JOB_FILE;
+	return config;
+}
+
+struct tickwheel *file_open_wheel(const struct options *options, const char *wheel, int oflag)
+{
+	return file_open_as(wheel, oflag, tickwheel_default_mode(), file_config(options));
+}
+
+unsigned int file_peek_clock(const char *wheel)
+{
+	unsigned int clock = TICKWHEEL_CLOCK_REALTIME;
+	struct tickwheel *opened;
+
+	if (!tickwheel_open_path(wheel, O_WRONLY, 0, NULL, &opened))
+		clock = file_clock(opened);
+	tickwheel_close(opened);
+	return clock;
 }
 
 unsigned int file_clock(struct tickwheel *wheel)
@@ -152,6 +226,24 @@ const char *file_strerror(struct tickwheel *wheel, int error)
 		return "no memory for another job; raise the limit of this memory cgroup";
 	case ESTALE:
 		return "the lease has ended, and the job is no longer ours";
+	case ERANGE:
+		if (file_clock(wheel) == TICKWHEEL_CLOCK_REALTIME)
+			return "that time is before the year 2000, or a delay of over 30 years; "
+			       "write now, or a date such as @2031-05-04T09:00";
+		return "that time is over 30 years ahead, on a clock that counts from boot; "
+		       "it needs a wheel on the real-time clock";
+	case EIDRM:
+		return "the wheel was removed, and its path still leads to it; if that is a bind "
+		       "mount, mount the new wheel, or else its directory";
+	case EEXIST:
+		return "the wheel was replaced by one of another kind, or with other options";
+	case EACCES:
+		return "the wheel was replaced by one that is not shared; its owner can share "
+		       "it with chmod g+rw";
+	case EBUSY:
+		return "it is running now";
+	case EALREADY:
+		return "it has yet to run, and has not failed; to run it sooner, move it";
 	case EOPNOTSUPP:
 		return "advance needs a wheel on the manual clock";
 	default:

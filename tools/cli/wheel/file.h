@@ -1,32 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Wheel files: a WHEEL is a name in /run/tickwheel, or a path. */
+/* Job wheel files. A WHEEL is a name in /run/tickwheel, or a path. */
 #ifndef CLI_FILE_H
 #define CLI_FILE_H
 
 #include <fcntl.h>
 
-#include <tickwheel.h>
+#include "command.h"
 
-/* Of a wheel that is made in passing, before the umask. */
-#define FILE_MODE	0660
-
-/* Free it. */
+/* The caller frees the results of these two. The second is for commands that we suggest. */
 char *file_path(const char *wheel);
+char *shell_quote(const char *word);
 
 /*
- * Opens a job wheel as tickwheel_open_path() does, or exits with the cause and the
- * cure. @config may be NULL. With O_EXCL, returns NULL if the wheel exists.
+ * Opens a job wheel as tickwheel_open_path() does, or exits with the cause and the cure.
+ * Without TICKWHEEL_ANY_CLOCK the clock must match, even the monotonic one. With O_EXCL,
+ * it returns NULL if the wheel exists.
  */
-struct tickwheel *file_open(const char *wheel, int oflag, mode_t mode,
-			    const struct tickwheel_config *config);
+struct tickwheel *file_open_as(const char *wheel, int oflag, mode_t mode,
+			       struct tickwheel_config config);
+
+/* The same, with the default mode, TICKWHEEL_JOB_FILE and any other @flags of a config. */
+struct tickwheel *file_open(const char *wheel, int oflag, unsigned int flags);
+
+/* The same again, with the config that the user's options ask for. */
+struct tickwheel_config file_config(const struct options *options);
+struct tickwheel *file_open_wheel(const struct options *options, const char *wheel, int oflag);
 
 /* Says why opening @wheel with @oflag gave @error, and exits. */
 _Noreturn void file_refuse(const char *wheel, int oflag, int error);
 
-/* A TICKWHEEL_CLOCK_*, or 0 for the monotonic clock. */
+/*
+ * These return a TICKWHEEL_CLOCK_*, or 0 for the monotonic clock. The second makes no
+ * wheel, and for a missing one returns the clock that it would be made on.
+ */
 unsigned int file_clock(struct tickwheel *wheel);
+unsigned int file_peek_clock(const char *wheel);
 
-/* Why a call on a job failed, and the cure. */
+/* Returns why a call on a job failed, and the cure. */
 const char *file_strerror(struct tickwheel *wheel, int error);
 
 #endif
