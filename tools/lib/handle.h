@@ -81,8 +81,8 @@ struct twl_origin {
  * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock. Only TICKWHEEL_FOLLOW changes it.
  * @flags: those of the config that are for the handle of its kind
  * @driven: it was set up with TICKWHEEL_DRIVEN
+ * @is_file: the wheel is a wheel file
  * @limited: it is a file that is not open for both reading and writing
- * @features: TICKWHEEL_FEATURE_* of a wheel in the kernel
  * @tick_ns: its tick
  * @map: a mapping of the descriptor, or NULL
  * @map_size: its length
@@ -101,8 +101,8 @@ struct tickwheel {
 	unsigned int clock;
 	unsigned int flags;
 	bool driven;
+	bool is_file;
 	bool limited;
-	uint32_t features;
 	uint64_t tick_ns;
 	void *map;
 	size_t map_size;

@@ -42,7 +42,8 @@ struct tickwheel_timeouts;
 
 /*
  * Open the wheel inside this process, where it needs no module, privilege or
- * thread: always, or only if the device is missing, forbidden or lacks the kind.
+ * thread: always, or only if the device is missing or forbidden, or cannot
+ * serve this kind of wheel. A module that is too old cannot.
  *
  * The calls give the same results on a local wheel. But its descriptor may wake
  * the program with nothing due, and is only for polling. It cannot be detached
@@ -87,7 +88,7 @@ struct tickwheel_timeouts;
  * @max_timers: cap on live timers, or the number of keys
  * @slots: slots a level
  * @levels: 1 for a hashed wheel, more for a hierarchical one
- * @name: a string by which operators know the wheel; an older module ignores it
+ * @name: a string by which operators know the wheel
  */
 struct tickwheel_config {
 	uint32_t size;
@@ -119,6 +120,7 @@ int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw)
  * O_EXCL only that one succeeds. A zero field, a clock or a kind that is not named,
  * or a NULL @config accepts what is there. The name in @config is ignored, and so is
  * TICKWHEEL_FALLBACK. Fails as open() and TICKWHEEL_IOC_SETUP do, or with:
+ *	-EOPNOTSUPP	the module is too old, and the access mode is not O_RDONLY
  *	-ENODEV	@path is not on a tickwheel file system
  *	-ENOENT	the file is missing or not set up, and there is no O_CREAT
  *	-EEXIST	@config contradicts the wheel's
@@ -155,7 +157,7 @@ int tickwheel_fd(const struct tickwheel *tw);
 /* 1 if the wheel is inside this process, 0 if it is in the kernel. */
 int tickwheel_is_local(const struct tickwheel *tw);
 
-/* Give back the memory that holds no timer. -EOPNOTSUPP if the module is too old. */
+/* Give back the memory that holds no timer. -EOPNOTSUPP if the kernel cannot do so safely. */
 int tickwheel_trim(struct tickwheel *tw);
 
 /*
@@ -292,7 +294,7 @@ int tickwheel_key_wait(struct tickwheel *tw, struct tickwheel_ticket *tickets, s
 int tickwheel_key_claim(struct tickwheel *tw, const struct tickwheel_ticket *ticket,
 			uint64_t next_ns);
 
-/* Offer every due key again. After a sharer's death, only a module before 1.2.0 needs it. */
+/* Offer every due key again. The module does this by itself when a sharer exits. */
 int tickwheel_key_rescan(struct tickwheel *tw);
 
 /*

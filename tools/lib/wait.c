@@ -197,7 +197,7 @@ int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int
 	/* Its read() would give lines of text. */
 	if (tw->limited)
 		return -EBADF;
-	if (!timeout_ns || tw->driven || !(tw->features & TICKWHEEL_FEATURE_WAIT))
+	if (!timeout_ns || tw->driven || tw->local)
 		return twl_wait_for(tw, attempt_read, &call, timeout_ns);
 	bytes = twl_wait_in_kernel(tw, TICKWHEEL_IOC_READ, &read.wait, timeout_ns);
 	return bytes < 0 ? bytes : bytes / (int)size;

@@ -123,9 +123,9 @@ int twl_device_attach(int fd, unsigned int flags, bool inherited, struct tickwhe
 		return err;
 	tw->fd = fd;
 	tw->backend = &device_backend;
-	tw->features = info.features;
+	tw->is_file = info.features & TICKWHEEL_FEATURE_FILE;
 	tw->flags = flags;
-	access = info.features & TICKWHEEL_FEATURE_FILE ? fcntl(fd, F_GETFL) & O_ACCMODE : O_RDWR;
+	access = tw->is_file ? fcntl(fd, F_GETFL) & O_ACCMODE : O_RDWR;
 	tw->limited = access != O_RDWR;
 	err = flags & ~tw->kind->handle_flags ? -EINVAL : check_module(tw, info.features, access);
 	/* All that a kind adds is the mapping, which a limited file does not have. */

@@ -6,25 +6,12 @@
 #define LEAST_TAKES	8
 #define TICKETS_A_TAKE	32
 
-/* An older module can only be read, which takes as long as it takes and is never early. */
-static int take_by_read(struct tickwheel *tw, struct tickwheel_take *take)
-{
-	struct tickwheel_ticket *tickets = (void *)(uintptr_t)take->tickets;
-	int count = tw->backend->read(tw, tickets, take->count, sizeof(*tickets));
-	bool more = count > 0 && !(tickets[count - 1].flags & TICKWHEEL_TICKET_DRAINED);
-
-	take->done_ns = more ? 0 : TICKWHEEL_NEVER;
-	return count;
-}
-
 /* @now_ns is in host time. The module goes by its own clock. */
 int twl_keys_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take)
 {
 	if (tw->local)
 		return twl_keys_local_take(tw, now_ns, take);
-	if (tw->features & TICKWHEEL_FEATURE_DRIVEN)
-		return twl_call(tw, TICKWHEEL_IOC_TAKE, take);
-	return take_by_read(tw, take);
+	return twl_call(tw, TICKWHEEL_IOC_TAKE, take);
 }
 
 static bool any_marked(const struct tickwheel *tw)

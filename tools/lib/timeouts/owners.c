@@ -40,7 +40,7 @@ int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **out
 	int err;
 
 	*out = NULL;
-	if (twl_keys_check(tw) || (tw->features & TICKWHEEL_FEATURE_FILE))
+	if (twl_keys_check(tw) || tw->is_file)
 		return -EOPNOTSUPP;
 	if (twl_is_orphan(tw))
 		return -ECHILD;
@@ -172,7 +172,6 @@ int tickwheel_timeout_init(struct tickwheel_timeouts *loop, struct tickwheel_tim
 		key = block->fresh++;
 	if (!--block->left)
 		owners->top = block->below;
-	owners->held++;
 
 	loop->queue.slots[key].timeout = timeout;
 	*timeout = (struct tickwheel_timeout) {
@@ -194,15 +193,7 @@ static void trim_block(struct tickwheel_timeouts *loop, uint32_t number)
 	owners->blocks[number].fresh = range.first;
 	madvise(&loop->queue.slots[range.first], sizeof(struct twl_slot) << owners->shift,
 		MADV_DONTNEED);
-	if (twl_call(loop->tw, TICKWHEEL_IOC_TRIM_KEYS, &range) != -ENOTTY)
-		return;
-
-	/* An older module trims only the whole wheel, so wait until most of it is unused. */
-	owners->untrimmed += range.count;
-	if (owners->untrimmed / 4 > owners->held + range.count) {
-		owners->untrimmed = 0;
-		tickwheel_trim(loop->tw);
-	}
+	twl_call(loop->tw, TICKWHEEL_IOC_TRIM_KEYS, &range);
 }
 
 /* Block @number has fallen empty. It takes the place of the oldest spare. */
@@ -235,7 +226,6 @@ void tickwheel_timeout_release(struct tickwheel_timeouts *loop, struct tickwheel
 	block = &owners->blocks[number];
 	loop->queue.slots[key] = (struct twl_slot) { .next = block->free };
 	block->free = key;
-	owners->held--;
 	if (!block->left++) {
 		block->below = owners->top;
 		owners->top = number;

@@ -28,8 +28,6 @@ struct twl_block {
  * @end: the key after those
  * @room: the length of @blocks, and the blocks that have slots
  * @top: the block to take the next key from, or NO_BLOCK
- * @held: keys that a timeout has
- * @untrimmed: keys whose part of the wheel an older module has yet to give back
  * @spares: the last blocks that fell empty. They keep their memory for the next burst.
  * @oldest_spare: an index of @spares
  */
@@ -40,8 +38,6 @@ struct twl_owners {
 	uint32_t end;
 	uint32_t room;
 	int32_t top;
-	uint32_t held;
-	uint32_t untrimmed;
 	int32_t spares[SPARE_BLOCKS];
 	unsigned int oldest_spare;
 };

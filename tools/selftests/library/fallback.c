@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local kernels
-/* Tests of which backend a wheel gets when the device is there, missing or forbidden. */
-#include "fixture.h"
+/* Tests of which backend a wheel gets when the device is there, missing, forbidden or old. */
+#include "files.h"
 
 static const unsigned int kinds[] = { 0, TICKWHEEL_KEYED };
 
@@ -46,6 +46,53 @@ TEST(a_missing_or_forbidden_device_is_an_error_unless_the_config_allows_a_fallba
 	}
 	sabotage.open_error = ENOENT;
 	assert_refused(NULL, ENOENT);
+}
+
+/* Under @old, an open with @flags is refused, or goes local if it may. */
+static void assert_too_old(unsigned int flags, struct sabotage old)
+{
+	struct tickwheel *tw;
+
+	sabotage = old;
+	assert_refused(&CONFIG(.flags = flags, .name = "tea"), EOPNOTSUPP);
+	sabotage = old;
+	assert_int_equal(tickwheel_open(&CONFIG(.flags = flags | TICKWHEEL_FALLBACK, .name = "tea"),
+					&tw), 0);
+	assert_true(tickwheel_is_local(tw));
+	tickwheel_close(tw);
+}
+
+TEST(a_module_that_is_too_old_is_an_error_unless_the_config_allows_a_fallback)
+{
+	needs_guest("it needs the module");
+	assert_too_old(0, (struct sabotage) { .hidden_features = TICKWHEEL_FEATURE_WAIT });
+	assert_too_old(0, (struct sabotage) { .unknown_ioctl = TICKWHEEL_IOC_NAME });
+	assert_too_old(TICKWHEEL_KEYED,
+		       (struct sabotage) { .hidden_features = TICKWHEEL_FEATURE_DRIVEN });
+	assert_too_old(TICKWHEEL_JOBS,
+		       (struct sabotage) { .hidden_features = TICKWHEEL_FEATURE_JOB_END });
+}
+
+TEST(a_module_that_is_too_old_for_jobs_still_serves_ids_and_keys)
+{
+	needs_guest("it needs the module");
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		sabotage.hidden_features = TICKWHEEL_FEATURE_JOB_END;
+		assert_false(opens_locally(kinds[i] | TICKWHEEL_FALLBACK));
+	}
+}
+
+TEST(a_file_in_a_module_that_is_too_old_opens_only_for_reading)
+{
+	needs_guest("it mounts a file system");
+	files_mount(NULL);
+	any_fill(file_create_manual("./tea", TICKWHEEL_JOBS), 3, SEC);
+
+	sabotage.hidden_features = TICKWHEEL_FEATURE_JOB_END;
+	assert_int_equal(file_try("./tea", O_RDWR, &CONFIG(.flags = TICKWHEEL_FALLBACK)),
+			 -EOPNOTSUPP);
+	assert_int_equal(file_try("./tea", O_WRONLY, NULL), -EOPNOTSUPP);
+	assert_int_equal(any_count(file_open("./tea", O_RDONLY, NULL)), 3);
 }
 
 TEST(other_failures_of_the_device_do_not_fall_back)

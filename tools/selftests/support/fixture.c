@@ -13,7 +13,13 @@ int __wrap_ioctl(int fd, unsigned long request, void *arg)
 	int ret;
 
 	ioctl_calls++;
+	if (sabotage.unknown_ioctl && (unsigned int)request == sabotage.unknown_ioctl) {
+		errno = ENOTTY;
+		return -1;
+	}
 	ret = __real_ioctl(fd, request, arg);
+	if (!ret && request == TICKWHEEL_IOC_INFO)
+		info->features &= ~sabotage.hidden_features;
 	if (!ret && request == TICKWHEEL_IOC_INFO && sabotage.map_size)
 		info->map_size = sabotage.map_size;
 	return ret;

@@ -28,12 +28,16 @@ void needs_guest(const char *why);
  * @no_madvise: madvise() fails
  * @open_error: opening the device fails with this
  * @map_size: reported in place of the wheel's own
+ * @hidden_features: the module seems to lack these TICKWHEEL_FEATURE_* bits
+ * @unknown_ioctl: the module answers this request with ENOTTY
  */
 struct sabotage {
 	bool no_memory;
 	bool no_madvise;
 	int open_error;
 	uint64_t map_size;
+	uint32_t hidden_features;
+	unsigned int unknown_ioctl;
 };
 
 extern struct sabotage sabotage;
