@@ -19,9 +19,9 @@ from typing import Any
 
 import tickwheel
 
-# So long that nothing fires, even under callgrind.
+# This delay is so long that nothing fires, even under callgrind.
 PATIENCE = 3600.0
-# Operations in one turn of the loop.
+# How many operations are done in one turn of the loop.
 TURN = 100
 
 Work = Callable[[int], Coroutine[Any, Any, None]]

@@ -33,7 +33,7 @@ async def demonstrate(idle: float) -> None:
     assert isinstance(loop, tickwheel.EventLoop)
     print(f"home: {loop.home}")
 
-    # The line is sent before the server starts, so even a slow machine is not idle too soon.
+    # The line is sent before the server starts, so a slow machine cannot time out before it.
     listener = socket.create_server(("127.0.0.1", 0))
     reader, writer = await asyncio.open_connection(*listener.getsockname())
     writer.write(b"hello\n")

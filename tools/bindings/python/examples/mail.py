@@ -14,10 +14,12 @@ async def send(to: str, text: bytes) -> None:
 
 
 async def work(mail: tickwheel.JobWheel, idle: float | None) -> None:
-    async for job in mail.due(idle, lease=60):
+    async for job in mail.due(idle):
         try:
             with job:
-                await send(job.name, job.data)
+                # Inside the block, a timeout is a failure of the job and not a cancellation.
+                async with asyncio.timeout(60):
+                    await send(job.name, job.data)
         except Exception:
             logging.exception("attempt %d at %s failed", job.attempts, job.name)
 

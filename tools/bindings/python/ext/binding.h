@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * tickwheel._core, the private half of the package. LOCK_UNTIL_RETURN() guards an object's fields.
+ * Declarations that the files of the extension, tickwheel._core, share.
  */
 #ifndef TICKWHEEL_BINDING_H
 #define TICKWHEEL_BINDING_H
@@ -15,7 +15,7 @@
 
 #define NSEC_PER_SEC	1000000000LL
 
-/* Where seconds saturate. It is below TICKWHEEL_NEVER, so a timeout at infinity is still active. */
+/* Seconds saturate here, below TICKWHEEL_NEVER, so that a timeout at infinity is still active. */
 #define LATEST_NS	(TICKWHEEL_NEVER - 1)
 
 /* A method table holds functions of several signatures. */
@@ -23,8 +23,9 @@
 	{ name, (PyCFunction)(void (*)(void))(function), flags, PyDoc_STR(doc) }
 
 /*
- * The GIL, or in a free-threaded build the object's critical section. Either is
- * let go while the thread blocks, and may be while it runs Python code.
+ * Guard an object's fields until the function returns. The lock is the GIL, or in a
+ * free-threaded build the object's critical section. Either is released while the
+ * thread blocks, and may be released while it runs Python code.
  */
 #ifdef Py_GIL_DISABLED
 #define LOCK_UNTIL_RETURN(object) \
@@ -38,7 +39,7 @@
  * struct wheel - an open wheel of any kind
  * @ob_base: the object
  * @tw: NULL once it is closed and has no users
- * @users: calls that run without the GIL, and event loops; they keep @tw alive
+ * @users: how many event loops, and calls that run without the GIL, keep @tw alive
  * @closed: no new call may start
  * @forks: the value of fork_count in the process that opened it
  */
@@ -57,7 +58,7 @@ struct wheel {
  * @wheel: what @timeouts runs on
  * @ready: asyncio's queue of handles to run, which it knows as _ready
  * @debug: asyncio's _debug
- * @last_ns: the time at closing, where the manual clock stays
+ * @last_ns: the time at closing, which the manual clock shows from then on
  * @clock: what to read after closing, or -1 for the manual clock
  * @driven: the wheel sets no timer, and the selector's timeout ends a sleep
  * @forks: the value of fork_count in the process that opened it
@@ -91,12 +92,14 @@ extern PyTypeObject wheel_type;
 struct tickwheel *wheel_check(struct wheel *wheel);
 struct tickwheel *wheel_get(struct wheel *wheel);
 void wheel_put(struct wheel *wheel);
+PyObject *wheel_raise(struct wheel *wheel, int err);
 PyObject *wheel_call(struct wheel *wheel, int (*call)(struct tickwheel *tw));
 int wheel_wait(struct wheel *wheel, int (*call)(struct tickwheel *, void *, int64_t), void *arg,
 	       int64_t timeout_ns);
 
-/* keys.c and jobs.c */
-extern PyTypeObject keyed_wheel_type, job_wheel_type;
+/* keys.c, jobs.c and runs.c */
+extern PyTypeObject keyed_wheel_type, job_wheel_type, runs_type;
+PyObject *job_fields(const struct tickwheel_job *job);
 
 /* handle.c */
 int handle_init(void);

@@ -7,7 +7,7 @@
  */
 #include "binding.h"
 
-/* @loop is set while the timeout is active, and owns a reference to the handle for as long. */
+/* While the timeout is active, @loop is set and owns a reference to the handle. */
 struct timer {
 	struct tickwheel_timeout timeout;
 	struct loop *loop;
@@ -37,7 +37,7 @@ static PyObject **slot(PyObject *handle, enum slot which)
 	return (PyObject **)((char *)handle + members[which]->offset);
 }
 
-/* With no GIL another thread may be reading the slot. The call cannot fail, but is dearer. */
+/* With no GIL another thread may be reading the slot, which needs the slower PyMember_SetOne(). */
 static void slot_set(PyObject *handle, enum slot which, PyObject *value)
 {
 #ifdef Py_GIL_DISABLED
@@ -71,13 +71,13 @@ PyObject *handle_new(struct loop *loop, PyObject *when, PyObject *callback, PyOb
 	*slot(handle, TRACEBACK) = Py_NewRef(traceback);
 	*slot(handle, REPR) = Py_NewRef(Py_None);
 	*slot(handle, CONTEXT) = Py_NewRef(context);
-	/* This says whether it is in asyncio's heap, which it never is. */
+	/* This slot says whether the handle is in asyncio's heap, which it never is. */
 	*slot(handle, SCHEDULED) = Py_NewRef(Py_False);
 	*slot(handle, WHEN) = Py_NewRef(when);
 	return handle;
 }
 
-/* Give up the loop's reference. The library must not look at the timeout again. */
+/* Give up the loop's reference. The library must not touch the timeout again. */
 void handle_drop(PyObject *handle)
 {
 	timer_of(handle)->loop = NULL;
@@ -90,7 +90,7 @@ static void handle_expire(struct tickwheel_timeouts *timeouts, struct tickwheel_
 	PyObject *handle = handle_of(timeout), *result = NULL;
 	struct loop *loop = timer_of(handle)->loop;
 
-	/* Appending can let go of the lock, and a cancel must not then drop the reference too. */
+	/* Appending can release the lock. A cancel meanwhile must not drop the reference too. */
 	timer_of(handle)->loop = NULL;
 	if (!PyErr_Occurred())
 		result = PyObject_CallMethodOneArg(loop->ready, append_name, handle);
@@ -146,7 +146,7 @@ static PyObject *handle_cancel(PyObject *handle, PyObject *Py_UNUSED(args))
 	Py_RETURN_NONE;
 }
 
-/* The inherited one would look the slots up in three classes. */
+/* The inherited destructor is slower, since it would look the slots up in three classes. */
 static void handle_dealloc(PyObject *handle)
 {
 	PyObject_GC_UnTrack(handle);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * The calls on a job wheel, in nanoseconds and bytes. _jobs.py gives them their idiom.
+ * The calls on a job wheel that name or list jobs, in nanoseconds and bytes. _jobs.py wraps them.
  */
 #include "binding.h"
 
-/* Jobs that one call lists at most. Each takes over 4 KB. */
+/* The most jobs that one call lists. Each takes over 4 KB. */
 #define LIST_ROOM	32
 
 static const char *state_name(uint32_t state)
@@ -21,116 +21,96 @@ static const char *state_name(uint32_t state)
 	}
 }
 
-/* The attributes of a JobInfo, as a dict. */
-static PyObject *job_fields(const struct tickwheel_job *job)
+static const char *cause_name(uint32_t cause)
 {
-	return Py_BuildValue("{sK sN sy# ss sN sK sK sI si}", "_token", job->token,
+	switch (cause) {
+	case TICKWHEEL_CAUSE_DEATH:
+		return "death";
+	case TICKWHEEL_CAUSE_CLOSE:
+		return "close";
+	case TICKWHEEL_CAUSE_LEASE:
+		return "lease";
+	default:
+		return "asked";
+	}
+}
+
+/* Return the attributes of a JobInfo, as a dict. */
+PyObject *job_fields(const struct tickwheel_job *job)
+{
+	return Py_BuildValue("{sK sN sy# ss sN sK sK sI si sN sN sN}", "_token", job->token,
 			     "name", PyUnicode_DecodeFSDefault(job->name),
 			     "data", job->data, (Py_ssize_t)job->data_size,
 			     "state", state_name(job->state),
 			     "deadline_ns", ns_or_none(job->deadline_ns),
 			     "interval_ns", job->interval_ns, "count", job->count,
-			     "attempts", job->attempts, "pid", job->pid);
+			     "attempts", job->attempts, "pid", job->pid,
+			     "older", PyBool_FromLong(job->flags & TICKWHEEL_JOB_OLDER),
+			     "newer", PyBool_FromLong(job->flags & TICKWHEEL_JOB_NEWER),
+			     "_failed", PyBool_FromLong(job->flags & TICKWHEEL_JOB_FAILED));
 }
 
 static PyObject *job_put(struct wheel *wheel, PyObject *args)
 {
 	struct tickwheel_put put = {};
-	int absolute, if_new, ret;
 	Py_ssize_t size;
-
-	LOCK_UNTIL_RETURN(wheel);
-	if (!PyArg_ParseTuple(args, "yy#O&O&O&pp", &put.name, &put.data, &size,
-			      convert_ns, &put.when_ns, convert_ns, &put.interval_ns,
-			      convert_ns, &put.max_delay_ns, &absolute, &if_new) ||
-	    !wheel_check(wheel))
-		return NULL;
-	put.data_size = size;
-	put.flags = (absolute ? TICKWHEEL_ABSOLUTE : 0) | (if_new ? TICKWHEEL_IF_NEW : 0);
-	ret = tickwheel_job_put(wheel->tw, &put);
-	return ret < 0 ? raise_errno(ret) : PyBool_FromLong(ret);
-}
-
-struct take {
-	struct tickwheel_job job;
-	uint64_t lease_ns;
-};
-
-static int try_take(struct tickwheel *tw, void *arg, int64_t timeout_ns)
-{
-	struct take *take = arg;
-
-	return tickwheel_job_take(tw, &take->job, take->lease_ns, timeout_ns);
-}
-
-/*
- * Returns whether it took a job, or None after interrupt(). It fills the dict of an
- * object that exists already, so a KeyboardInterrupt cannot leave the run with no owner.
- */
-static PyObject *job_take(struct wheel *wheel, PyObject *args)
-{
-	PyObject *owner, *fields;
-	int64_t timeout_ns;
-	struct take take;
 	int ret;
 
 	LOCK_UNTIL_RETURN(wheel);
-	if (!PyArg_ParseTuple(args, "O!O&O&", &PyDict_Type, &owner, convert_ns, &take.lease_ns,
-			      convert_timeout, &timeout_ns))
+	if (!PyArg_ParseTuple(args, "yy#O&O&O&I", &put.name, &put.data, &size,
+			      convert_ns, &put.interval_ns, convert_ns, &put.max_delay_ns,
+			      convert_ns, &put.when_ns, &put.flags) ||
+	    !wheel_check(wheel))
 		return NULL;
-	ret = wheel_wait(wheel, try_take, &take, timeout_ns);
-	if (ret == -ECANCELED)
-		Py_RETURN_NONE;
-	if (ret <= 0)
-		return ret ? NULL : Py_NewRef(Py_False);
-
-	fields = job_fields(&take.job);
-	ret = fields ? PyDict_Update(owner, fields) : -1;
-	Py_XDECREF(fields);
-	/* If the wheel is closed or this fails too, closing gives the job back. */
-	if (ret && wheel->tw)
-		tickwheel_job_retry(wheel->tw, &take.job, 0, 0);
-	return ret ? NULL : Py_NewRef(Py_True);
+	put.data_size = size;
+	ret = tickwheel_job_put(wheel->tw, &put);
+	return ret < 0 ? wheel_raise(wheel, ret) : PyBool_FromLong(ret);
 }
 
-static int done(struct tickwheel *tw, const struct tickwheel_job *job, uint64_t Py_UNUSED(ns))
+static PyObject *job_add(struct wheel *wheel, PyObject *args)
 {
-	return tickwheel_job_done(tw, job);
-}
-
-static int retry(struct tickwheel *tw, const struct tickwheel_job *job, uint64_t ns)
-{
-	return tickwheel_job_retry(tw, job, ns, 0);
-}
-
-/* Takes a token and nanoseconds. Returns False if the token is stale. */
-static PyObject *on_run(struct wheel *wheel, PyObject *args,
-			int (*call)(struct tickwheel *, const struct tickwheel_job *, uint64_t))
-{
-	struct tickwheel_job job;
-	uint64_t ns = 0;
-	int err;
+	char name[TICKWHEEL_ADDED_NAME_SIZE];
+	struct tickwheel_put put = {};
+	Py_ssize_t size;
+	int ret;
 
 	LOCK_UNTIL_RETURN(wheel);
-	if (!PyArg_ParseTuple(args, "K|O&", &job.token, convert_ns, &ns) || !wheel_check(wheel))
+	if (!PyArg_ParseTuple(args, "y#O&O&I", &put.data, &size, convert_ns, &put.interval_ns,
+			      convert_ns, &put.when_ns, &put.flags) ||
+	    !wheel_check(wheel))
 		return NULL;
-	err = call(wheel->tw, &job, ns);
-	return err && err != -ESTALE ? raise_errno(err) : PyBool_FromLong(!err);
+	put.data_size = size;
+	ret = tickwheel_job_add(wheel->tw, &put, name);
+	return ret < 0 ? wheel_raise(wheel, ret) : PyUnicode_FromString(name);
 }
 
-static PyObject *job_done(struct wheel *wheel, PyObject *args)
+/* Give a named job a new time. Returns False if the name has no job that @call applies to. */
+static PyObject *reschedule(struct wheel *wheel, PyObject *args,
+			    int (*call)(struct tickwheel *, const char *, uint64_t, unsigned int))
 {
-	return on_run(wheel, args, done);
+	unsigned int flags;
+	const char *name;
+	uint64_t when_ns;
+	int ret;
+
+	LOCK_UNTIL_RETURN(wheel);
+	if (!PyArg_ParseTuple(args, "yO&I", &name, convert_ns, &when_ns, &flags) ||
+	    !wheel_check(wheel))
+		return NULL;
+	ret = call(wheel->tw, name, when_ns, flags);
+	if (ret == -ENOENT || ret == -EBUSY || ret == -EALREADY)
+		Py_RETURN_FALSE;
+	return ret < 0 ? wheel_raise(wheel, ret) : Py_NewRef(Py_True);
 }
 
-static PyObject *job_retry(struct wheel *wheel, PyObject *args)
+static PyObject *job_move(struct wheel *wheel, PyObject *args)
 {
-	return on_run(wheel, args, retry);
+	return reschedule(wheel, args, tickwheel_job_move);
 }
 
-static PyObject *job_renew(struct wheel *wheel, PyObject *args)
+static PyObject *job_rerun(struct wheel *wheel, PyObject *args)
 {
-	return on_run(wheel, args, tickwheel_job_renew);
+	return reschedule(wheel, args, tickwheel_job_rerun);
 }
 
 static PyObject *job_cancel(struct wheel *wheel, PyObject *args)
@@ -142,7 +122,7 @@ static PyObject *job_cancel(struct wheel *wheel, PyObject *args)
 	if (!PyArg_ParseTuple(args, "y", &name) || !wheel_check(wheel))
 		return NULL;
 	ret = tickwheel_job_cancel(wheel->tw, name);
-	return ret < 0 && ret != -ENOENT ? raise_errno(ret) : PyBool_FromLong(ret >= 0);
+	return ret < 0 && ret != -ENOENT ? wheel_raise(wheel, ret) : PyBool_FromLong(ret >= 0);
 }
 
 static PyObject *job_get(struct wheel *wheel, PyObject *args)
@@ -157,10 +137,31 @@ static PyObject *job_get(struct wheel *wheel, PyObject *args)
 	err = tickwheel_job_get(wheel->tw, name, &job);
 	if (err == -ENOENT)
 		Py_RETURN_NONE;
-	return err ? raise_errno(err) : job_fields(&job);
+	return err ? wheel_raise(wheel, err) : job_fields(&job);
 }
 
-/* The next part of a listing, which is empty at the end, and the cursor after it. */
+/* Return the attributes of a Failure as a dict, or None. */
+static PyObject *job_get_failure(struct wheel *wheel, PyObject *args)
+{
+	struct tickwheel_job_failure failure;
+	const char *name;
+	PyObject *reason;
+	int ret;
+
+	LOCK_UNTIL_RETURN(wheel);
+	if (!PyArg_ParseTuple(args, "y", &name) || !wheel_check(wheel))
+		return NULL;
+	ret = tickwheel_job_get_failure(wheel->tw, name, &failure);
+	if (!ret || ret == -ENOENT)
+		Py_RETURN_NONE;
+	if (ret < 0)
+		return wheel_raise(wheel, ret);
+	reason = PyUnicode_DecodeUTF8(failure.reason, strlen(failure.reason), "replace");
+	return Py_BuildValue("{sK ss sN}", "time_ns", failure.time_ns,
+			     "cause", cause_name(failure.cause), "reason", reason);
+}
+
+/* Return the next part of a listing, which is empty at the end, and the cursor after it. */
 static PyObject *job_list(struct wheel *wheel, PyObject *arg)
 {
 	uint64_t cursor = PyLong_AsUnsignedLongLong(arg);
@@ -173,7 +174,7 @@ static PyObject *job_list(struct wheel *wheel, PyObject *arg)
 		return NULL;
 	jobs = PyMem_New(struct tickwheel_job, LIST_ROOM);
 	count = jobs ? tickwheel_job_list(wheel->tw, &cursor, jobs, LIST_ROOM) : -ENOMEM;
-	list = count < 0 ? raise_errno(count) : PyList_New(count);
+	list = count < 0 ? wheel_raise(wheel, count) : PyList_New(count);
 	for (int i = 0; list && i < count; i++) {
 		PyObject *fields = job_fields(&jobs[i]);
 
@@ -196,25 +197,28 @@ static PyObject *job_counts(struct wheel *wheel, PyObject *Py_UNUSED(args))
 		return NULL;
 	err = tickwheel_job_get_info(wheel->tw, &info);
 	if (err)
-		return raise_errno(err);
-	return Py_BuildValue("{sK sK sK sK sK sK sK sK sK sK sK sK sK}", "waiting", info.waiting,
+		return wheel_raise(wheel, err);
+	return Py_BuildValue("{sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK}",
+			     "waiting", info.waiting,
 			     "due", info.due, "running", info.running, "parked", info.parked,
 			     "bytes", info.bytes, "oldest_due_ns", info.oldest_due_ns,
 			     "puts", info.puts, "takes", info.takes, "done", info.done,
 			     "retries_asked", info.retries_asked,
 			     "retries_death", info.retries_death,
 			     "retries_close", info.retries_close,
-			     "retries_lease", info.retries_lease);
+			     "retries_lease", info.retries_lease, "snoozes", info.snoozes,
+			     "superseded", info.superseded, "skipped", info.skipped,
+			     "failing", info.failing, "oldest_run_ns", info.oldest_run_ns);
 }
 
 static PyMethodDef methods[] = {
 	METHOD("_put", job_put, METH_VARARGS, NULL),
-	METHOD("_take", job_take, METH_VARARGS, NULL),
-	METHOD("_done", job_done, METH_VARARGS, NULL),
-	METHOD("_retry", job_retry, METH_VARARGS, NULL),
-	METHOD("_renew", job_renew, METH_VARARGS, NULL),
+	METHOD("_add", job_add, METH_VARARGS, NULL),
+	METHOD("_move", job_move, METH_VARARGS, NULL),
+	METHOD("_rerun", job_rerun, METH_VARARGS, NULL),
 	METHOD("_cancel", job_cancel, METH_VARARGS, NULL),
 	METHOD("_get", job_get, METH_VARARGS, NULL),
+	METHOD("_get_failure", job_get_failure, METH_VARARGS, NULL),
 	METHOD("_list", job_list, METH_O, NULL),
 	METHOD("_counts", job_counts, METH_NOARGS, NULL),
 	{}
@@ -223,7 +227,7 @@ static PyMethodDef methods[] = {
 PyTypeObject job_wheel_type = {
 	PyVarObject_HEAD_INIT(NULL, 0)
 	.tp_name = "tickwheel._core.JobWheel",
-	.tp_base = &wheel_type,
+	.tp_base = &runs_type,
 	.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
 	.tp_methods = methods,
 };

@@ -7,7 +7,7 @@
 /* The most tickets that one call takes. */
 #define READ_ROOM	256
 
-/* What does not fit becomes a key that no wheel has. */
+/* A number that does not fit in 32 bits becomes a key that is out of range for any wheel. */
 static int convert_key(PyObject *object, void *key)
 {
 	int overflow;
@@ -26,7 +26,10 @@ static PyObject *bool_or_raise(int ret, PyObject *key)
 	return ret < 0 ? raise_errno(ret) : PyBool_FromLong(ret);
 }
 
-/* The library would store the deadline in the child's copy of the table, where none fires. */
+/*
+ * Raise unless a deadline that is set now can fire. In a forked child, a local wheel
+ * would store it in the child's copy of the table, which nothing scans.
+ */
 static bool can_fire(struct wheel *wheel)
 {
 	if (!wheel_check(wheel))
@@ -155,7 +158,7 @@ static PyObject *key_rescan(struct wheel *wheel, PyObject *Py_UNUSED(args))
 	return wheel_call(wheel, tickwheel_key_rescan);
 }
 
-/* The next part of a listing, which is empty at the end, and the cursor after it. */
+/* Return the next part of a listing, which is empty at the end, and the cursor after it. */
 static PyObject *key_list(struct wheel *wheel, PyObject *arg)
 {
 	uint64_t cursor = PyLong_AsUnsignedLongLong(arg);

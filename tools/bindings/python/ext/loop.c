@@ -4,10 +4,10 @@
  */
 #include "binding.h"
 
-/* How many leading bits of time() + delay, in nanoseconds, no rounding has touched. */
+/* This many leading bits of time() + delay, in nanoseconds, are free of rounding errors. */
 #define EXACT_BITS	50
 
-/* In seconds. epoll refuses 25 days. */
+/* The longest sleep, in seconds. epoll refuses a timeout of 25 days or more. */
 #define MAX_SLEEP	86400
 
 static bool loop_is_usable(const struct loop *loop)
@@ -24,7 +24,7 @@ static double ns_to_seconds(int64_t ns)
 	return (double)ns / NSEC_PER_SEC;
 }
 
-/* asyncio's time() is always fresh, and goes on after close(). */
+/* As on asyncio's own loop, time() reads the clock at each call, and works after close(). */
 static double loop_now(struct loop *loop)
 {
 	struct timespec now;
@@ -126,7 +126,7 @@ static int start_handle(struct loop *loop, PyObject *handle, double when)
 	if (!loop_is_usable(loop))
 		return -1;
 
-	/* The manual clock stops exactly on a tick, which rounding must not carry a time past. */
+	/* The manual clock stops exactly on a tick, so rounding must not push a time beyond it. */
 	if (loop->clock < 0 && deadline_ns < LATEST_NS)
 		deadline_ns -= deadline_ns >> EXACT_BITS;
 
@@ -146,7 +146,7 @@ static int start_handle(struct loop *loop, PyObject *handle, double when)
 static PyObject *schedule(struct loop *loop, const struct call *call, PyObject *when,
 			  double seconds)
 {
-	/* This can run any code, which can close the loop, so it comes before the checks. */
+	/* This can run Python code that closes the loop, so it comes before the checks. */
 	PyObject *handle = make_handle(loop, call, when);
 
 	if (handle && start_handle(loop, handle, seconds))
@@ -191,7 +191,7 @@ static PyObject *loop_queue_due(struct loop *loop, PyObject *Py_UNUSED(args))
 	LOCK_UNTIL_RETURN(loop);
 	if (!loop_is_usable(loop))
 		return NULL;
-	/* The callbacks start nothing unless they fail, so this ends. */
+	/* The callbacks start no timeout unless they fail, so this loop ends. */
 	do {
 		ret = tickwheel_timeouts_run(loop->timeouts, INT_MAX, 0);
 		if (PyErr_Occurred())
@@ -215,7 +215,7 @@ static PyObject *loop_limit_sleep(struct loop *loop, PyObject *timeout)
 	if (seconds <= 0)
 		return Py_NewRef(timeout);
 
-	/* Otherwise the descriptor ends the sleep, but not for timers that are queued already. */
+	/* A wheel that is not driven ends the sleep by its descriptor, except for queued timers. */
 	if (!loop->driven)
 		return tickwheel_timeouts_more(loop->timeouts) ? PyLong_FromLong(0) :
 								 Py_NewRef(timeout);
@@ -223,7 +223,7 @@ static PyObject *loop_limit_sleep(struct loop *loop, PyObject *timeout)
 	if (next_ns == TICKWHEEL_NEVER)
 		return Py_NewRef(timeout);
 
-	/* epoll rounds up to milliseconds. Rounding up to a tick as well must not add one. */
+	/* epoll rounds up to milliseconds. Take a tick off, or rounding twice could add one. */
 	left_ns = next_ns - tickwheel_timeouts_refresh(loop->timeouts) - TICKWHEEL_MIN_TICK_NS;
 	return PyFloat_FromDouble(left_ns > 0 ? Py_MIN(ns_to_seconds(left_ns), seconds) : 0);
 }
@@ -241,7 +241,7 @@ static PyObject *loop_check(struct loop *loop, PyObject *Py_UNUSED(args))
 	return loop_is_usable(loop) ? Py_NewRef(Py_None) : NULL;
 }
 
-/* The handles of the pending timers, in no order. */
+/* Return the handles of the pending timers, in no order. */
 static PyObject *loop_list(struct loop *loop, PyObject *Py_UNUSED(args))
 {
 	PyObject *list = PyList_New(0);
@@ -256,7 +256,7 @@ static PyObject *loop_list(struct loop *loop, PyObject *Py_UNUSED(args))
 	return list;
 }
 
-/* The earliest deadline, or None. It looks at every timer. */
+/* Return the earliest deadline, or None. This examines every timer. */
 static PyObject *loop_earliest(struct loop *loop, PyObject *Py_UNUSED(args))
 {
 	uint64_t earliest_ns = LATEST_NS, deadline_ns;
@@ -328,7 +328,7 @@ static void close_timeouts(struct loop *loop)
 			tickwheel_timeout_release(timeouts, timeout);
 		handle_drop(handle_of(timeout));
 	}
-	/* This too may clear keys, so a child leaves the memory until it exits. */
+	/* Freeing may also clear the parent's keys, so a child keeps the memory until it exits. */
 	if (!loop_is_inherited(loop))
 		tickwheel_timeouts_free(timeouts);
 	release_wheel(loop->wheel);
@@ -342,7 +342,7 @@ static PyObject *loop_close(struct loop *loop, PyObject *Py_UNUSED(args))
 	Py_RETURN_NONE;
 }
 
-/* The wheel is left out: it refers to nothing, and has to outlive the timeouts. */
+/* The wheel is not visited, since it is in no cycle and has to outlive the timeouts. */
 static int loop_traverse(struct loop *loop, visitproc visit, void *arg)
 {
 	struct tickwheel_timeout *timeout;

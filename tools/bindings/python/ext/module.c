@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Setting the module up, and the conversions that its types share.
+ * The extension's set-up, and the conversions that its types share.
  */
 #include "binding.h"
 
@@ -10,7 +10,7 @@
 unsigned long fork_count;
 PyTypeObject *ticket_type;
 
-/* For these, strerror() would mislead. */
+/* Describe an error, with our own words for those where strerror() would mislead. */
 static const char *describe(int err)
 {
 	switch (err) {
@@ -49,7 +49,7 @@ PyObject *import_from(const char *module, const char *name)
 	return value;
 }
 
-/* To the nearest nanosecond, as rounding up would put 0.1 + 0.2 in the tick after 0.3. */
+/* Round to the nearest nanosecond. Rounding up would put 0.1 + 0.2 in the tick after 0.3. */
 uint64_t seconds_to_ns(double seconds)
 {
 	double ns = seconds * NSEC_PER_SEC + 0.5;
@@ -59,7 +59,7 @@ uint64_t seconds_to_ns(double seconds)
 	return ns > 0 ? (int64_t)ns : 0;
 }
 
-/* Like the next, returns 1, or 0 with an exception set. */
+/* Each convert_*() function returns 1, or 0 with an exception set. */
 int convert_seconds(PyObject *object, double *seconds)
 {
 	*seconds = PyFloat_AsDouble(object);
@@ -72,7 +72,7 @@ int convert_seconds(PyObject *object, double *seconds)
 	return 1;
 }
 
-/* None is never. An integer saturates at both ends, so a negative deadline is just past. */
+/* None gives TICKWHEEL_NEVER. An integer saturates at both ends, so a negative one gives 0. */
 int convert_ns(PyObject *object, void *ns)
 {
 	long long value = TICKWHEEL_NEVER;
@@ -86,7 +86,7 @@ int convert_ns(PyObject *object, void *ns)
 	return 1;
 }
 
-/* Seconds, or None, which gives -1 for no timeout. */
+/* Convert seconds to nanoseconds. None gives -1, which means no timeout. */
 int convert_timeout(PyObject *object, void *ns)
 {
 	double seconds = 0;
@@ -111,6 +111,7 @@ static int add_constants(PyObject *module)
 {
 	return PyModule_AddStringConstant(module, "VERSION", tickwheel_version()) ||
 	       PyModule_AddStringMacro(module, TICKWHEEL_DEVICE) ||
+	       PyModule_AddStringMacro(module, TICKWHEEL_DIRECTORY) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_NAME_SIZE) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_MIN_TICK_NS) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_DEFAULT_TIMERS) ||
@@ -122,14 +123,36 @@ static int add_constants(PyObject *module)
 	       PyModule_AddIntMacro(module, TICKWHEEL_JOBS) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_JOB_NAME_MAX) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_JOB_DATA_MAX) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_JOB_FILE) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_FOLLOW) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_FOLLOW_NS) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_ABSOLUTE) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_IF_NEW) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_ANY_DAY) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_IF_PARKED) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_END_PARKED) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_END_SKIPPED) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_DEFAULT_BACKOFF_NS) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_DEFAULT_ATTEMPTS) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_LOCAL) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_FALLBACK);
 }
+
+static PyObject *default_mode(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
+{
+	return PyLong_FromLong(tickwheel_default_mode());
+}
+
+static PyMethodDef functions[] = {
+	METHOD("default_mode", default_mode, METH_NOARGS, NULL),
+	{}
+};
 
 static struct PyModuleDef definition = {
 	PyModuleDef_HEAD_INIT,
 	.m_name = "tickwheel._core",
 	.m_size = -1,
+	.m_methods = functions,
 };
 
 PyMODINIT_FUNC PyInit__core(void)
@@ -142,7 +165,7 @@ PyMODINIT_FUNC PyInit__core(void)
 	if (pthread_atfork(NULL, NULL, count_fork))
 		return PyErr_NoMemory();
 
-	/* Only object's own gives an instance the attribute layout that is fastest to read. */
+	/* Only object's tp_new gives an instance the attribute layout that is fastest to read. */
 	loop_type.tp_new = PyBaseObject_Type.tp_new;
 
 	module = PyModule_Create(&definition);

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * A wheel's life and its clock: what all kinds have in common.
+ * What every kind of wheel has: opening, closing, waiting and the clock.
  */
 #include "binding.h"
 
-/* The handle, for a call that keeps the lock. Convert arguments first: that can run any code. */
+/*
+ * Return the handle for a call that keeps the lock, or raise if the wheel is closed.
+ * Convert the arguments first, because that can run Python code that closes the wheel.
+ */
 struct tickwheel *wheel_check(struct wheel *wheel)
 {
 	if (wheel->tw && !wheel->closed)
@@ -13,7 +16,7 @@ struct tickwheel *wheel_check(struct wheel *wheel)
 	return NULL;
 }
 
-/* The handle, which stays valid until wheel_put() even if another thread closes the wheel. */
+/* Return the handle, which stays valid until wheel_put() even if the wheel is closed meanwhile. */
 struct tickwheel *wheel_get(struct wheel *wheel)
 {
 	struct tickwheel *tw = wheel_check(wheel);
@@ -39,6 +42,19 @@ void wheel_put(struct wheel *wheel)
 	wheel->users--;
 	if (wheel->closed)
 		finish_closing(wheel);
+}
+
+/* Raise what the wheel's _explain() gives for @err, or else a plain error. Returns NULL. */
+PyObject *wheel_raise(struct wheel *wheel, int err)
+{
+	PyObject *error = PyObject_CallMethod((PyObject *)wheel, "_explain", "i", -err);
+
+	if (error == Py_None)
+		raise_errno(err);
+	else if (error)
+		PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+	Py_XDECREF(error);
+	return NULL;
 }
 
 static bool begin_opening(struct wheel *wheel)
@@ -155,7 +171,7 @@ static PyObject *wheel_advance(struct wheel *wheel, PyObject *args)
 	return none_or_raise(err);
 }
 
-/* For a call that may take long: other threads run meanwhile. */
+/* Make a call that may take long, and let other threads run meanwhile. */
 PyObject *wheel_call(struct wheel *wheel, int (*call)(struct tickwheel *tw))
 {
 	PyThreadState *thread;
@@ -202,7 +218,7 @@ int wheel_wait(struct wheel *wheel, int (*call)(struct tickwheel *, void *, int6
 		if (ret == -ECANCELED)
 			return wheel_check(wheel) ? ret : -1;
 		if (ret != -EINTR) {
-			raise_errno(ret);
+			wheel_raise(wheel, ret);
 			return -1;
 		}
 		if (timeout_ns > 0) {
@@ -267,7 +283,7 @@ static PyMethodDef methods[] = {
 	       "A descriptor to poll. When it is readable, call wait(0)."),
 	METHOD("interrupt", wheel_interrupt, METH_NOARGS,
 	       "interrupt($self, /)\n--\n\n"
-	       "Make one wait() return no tickets: the next, if none is in progress."),
+	       "Make one wait() return no tickets. If none is in progress, the next one does."),
 	METHOD("now_ns", wheel_now_ns, METH_NOARGS,
 	       "now_ns($self, /)\n--\n\n"
 	       "The time on the wheel's clock."),

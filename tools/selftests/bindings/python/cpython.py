@@ -16,7 +16,7 @@ from support import HOME
 WHOLE_MODULES = "test_timeouts", "test_waitfor"
 
 # These classes make a loop themselves, and most of their tests are not about timers.
-# Left out are those that look into the stock loop's heap or mock select(), which we replace.
+# Left out are those that inspect the stock loop's heap or mock select(), which we replace.
 BASE_EVENTS = (
     "test_call_later_negative_delays", "test_time_and_call_at", "test_check_thread",
     "test_default_exc_handler_callback", "test_default_exc_handler_coro",

@@ -21,7 +21,7 @@ _Result = TypeVar("_Result")
 HOME: tickwheel.Home = "local" if os.environ.get("TW_HOME") == "local" else "kernel"
 MS = 1_000_000
 SECOND = 1000 * MS
-# Seconds to wait for what has to come.
+# A time limit, in seconds, that only a hang reaches.
 PATIENCE = 120
 
 
@@ -62,7 +62,7 @@ class TestCase(unittest.TestCase):
 
     def in_child(self, function: Callable[[], object]) -> None:
         """Run function in a forked child, and fail if it raises."""
-        # Python warns of any other thread, and the runner's watchdog is one.
+        # Python warns of any other thread, and tap.py's watchdog is one.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             pid = os.fork()
         if not pid:
@@ -93,7 +93,7 @@ class TestCase(unittest.TestCase):
 
 
 class JobCase(TestCase):
-    """Has a job wheel on the manual clock."""
+    """A test with a job wheel on the manual clock."""
 
     def setUp(self) -> None:
         self.jobs = self.job_wheel(clock="manual")
@@ -106,6 +106,9 @@ class JobCase(TestCase):
 
     def get(self, name: str) -> tickwheel.JobInfo:
         return self.jobs.get(name) or self.fail("there is no such job")
+
+    def failure(self, name: str) -> tickwheel.Failure:
+        return self.get(name).failure or self.fail("the job has no failure")
 
     def work(self, seconds: float) -> list[str]:
         """Move the clock, finish what is due, and return its names."""

@@ -25,12 +25,12 @@ class Tasks(JobCase, unittest.IsolatedAsyncioTestCase):
 
     async def test_each_waiting_task_gets_a_job(self) -> None:
         descriptors = os.listdir("/proc/self/fd")
-        takers = asyncio.gather(*(self.jobs.take_async(PATIENCE) for _ in "abc"))
+        workers = asyncio.gather(*(self.jobs.take_async(PATIENCE) for _ in "abc"))
         await turns()
         for name in "abc":
             self.jobs.put(name, 1)
         self.jobs.advance_ns(SECOND)
-        for job in await takers:
+        for job in await workers:
             assert job
             with job:
                 self.ran.append(job.name)
@@ -68,17 +68,26 @@ class Tasks(JobCase, unittest.IsolatedAsyncioTestCase):
         counts = self.jobs.counts()
         self.assertEqual((counts.takes, counts.done), (16, 16))
 
-    async def test_cancel_during_the_work_gives_the_job_back(self) -> None:
-        async def stuck() -> None:
-            async for job in self.jobs.due():
-                with job:
-                    task.cancel()
-                    await asyncio.sleep(PATIENCE)
+    async def test_cancel_during_the_work_uses_no_attempt(self) -> None:
+        async def in_a_block() -> None:
+            with await self.jobs.take_async(max_attempts=1) or self.fail():
+                await asyncio.sleep(PATIENCE)
+
+        async def with_no_block() -> None:
+            job = await self.jobs.take_async(max_attempts=1) or self.fail()
+            await asyncio.sleep(PATIENCE)
+            job.done()
 
         self.jobs.put("job")
-        task = asyncio.create_task(stuck())
-        await asyncio.wait([task])
-        self.assertEqual(self.work(0), ["job"])
+        for work in in_a_block, with_no_block:
+            task = asyncio.create_task(work())
+            await turns()
+            task.cancel()
+            await asyncio.wait([task])
+            del task
+            await turns()
+            self.assertEqual((self.get("job").state, self.get("job").attempts), ("due", 0))
+        self.assertEqual(self.jobs.counts().snoozes, 2)
 
     async def test_interrupt_ends_the_iteration(self) -> None:
         worker = asyncio.create_task(self.worker())

@@ -26,7 +26,7 @@ class Keys(TestCase):
         self.assertEqual([wheel.clear(7), wheel.clear(7)], [True, False])
         self.assertEqual([wheel.set(7, 5), wheel.set(7, None), wheel.get(7)], [False, True, None])
 
-    def test_keys_do_not_wrap(self) -> None:
+    def test_key_out_of_range_is_refused(self) -> None:
         wheel = self.wheel(keys=10)
         wheel.set(9, 1)
         for key in 10, -1, 2**32 + 9, 2**64 + 9, 9 - 2**32:
@@ -55,7 +55,7 @@ class Keys(TestCase):
         self.assertRaises(ValueError, wheel.wait, 0, max_tickets=0)
         self.assertIsNone(wheel.get(1))
 
-    def test_due_in_order_and_never_early(self) -> None:
+    def test_keys_are_due_in_order_and_never_early(self) -> None:
         wheel = self.wheel(clock="manual")
         for key in range(600):
             wheel.set(key, (600 - key) * MS)
@@ -72,7 +72,7 @@ class Keys(TestCase):
         wheel.advance_ns(100 * MS)
         self.assertEqual(sorted(wheel.pending()), tickets)
 
-    def test_max_tickets(self) -> None:
+    def test_wait_returns_at_most_max_tickets(self) -> None:
         wheel = self.wheel(clock="manual")
         for key in range(1000):
             wheel.set(key, MS)
@@ -80,7 +80,7 @@ class Keys(TestCase):
         self.assertIn(len(wheel.wait(0, max_tickets=3)), (1, 2, 3))
         self.assertTrue(wheel.wait(0, max_tickets=10**9))
 
-    def test_the_claim_decides(self) -> None:
+    def test_only_a_claim_of_the_current_deadline_wins(self) -> None:
         wheel = self.wheel(clock="manual")
         wheel.set(1, MS)
         wheel.advance_ns(MS)
@@ -125,7 +125,7 @@ class Keys(TestCase):
 
 
 class Waiting(TestCase):
-    def test_timeout_is_waited_out(self) -> None:
+    def test_wait_lasts_for_its_timeout(self) -> None:
         wheel, start = self.wheel(), time.monotonic()
         self.assertEqual([wheel.wait(0.02), wheel.wait(0), wheel.wait(-1)], [[], [], []])
         self.assertGreaterEqual(time.monotonic() - start, 0.02)
@@ -138,7 +138,7 @@ class Waiting(TestCase):
             self.assertEqual(select.select([wheel], [], [], PATIENCE)[0], [wheel])
         self.assertGreaterEqual(wheel.now_ns(), deadline)
 
-    def test_other_threads_run_meanwhile(self) -> None:
+    def test_other_threads_run_during_a_wait(self) -> None:
         wheel = self.wheel()
         waiter = asleep_in_thread(lambda: wheel.wait(math.inf))
         wheel.trim()
@@ -168,10 +168,10 @@ class Waiting(TestCase):
             shares = list(pool.map(claim_due, [wheel] * 4))
         self.assertEqual(sorted(key for share in shares for key in share), list(range(5000)))
 
-    def test_ctrl_c(self) -> None:
+    def test_ctrl_c_ends_a_wait(self) -> None:
         self.assert_ctrl_c_ends(f"tickwheel.Wheel(home={HOME!r}).wait()")
 
-    def test_other_signals_neither_end_nor_prolong_it(self) -> None:
+    def test_other_signals_neither_end_nor_prolong_a_wait(self) -> None:
         wheel, start, handled = self.wheel(), time.monotonic(), []
         previous = signal.signal(signal.SIGALRM, lambda *_: handled.append(True))
         self.addCleanup(signal.signal, signal.SIGALRM, previous)

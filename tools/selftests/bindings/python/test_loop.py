@@ -33,7 +33,7 @@ class Timers(TestCase):
         turn(self.manual)
         return self.ran
 
-    def test_run_by_deadline_and_then_by_start(self) -> None:
+    def test_timers_run_by_deadline_and_then_by_start(self) -> None:
         rng = random.Random(1)
         timers = [(rng.randrange(1, 200) / 10_000, number) for number in range(2000)]
         for timer in timers:
@@ -57,12 +57,12 @@ class Timers(TestCase):
                 self.assertEqual(self.after(0.09999), [])
                 self.assertEqual(self.after(0.00001), ["later", "at"])
 
-    def test_a_millisecond_does_not_take_two(self) -> None:
+    def test_delay_of_a_millisecond_does_not_take_two(self) -> None:
         for _ in range(10):
             self.manual.call_later(0.001, self.ran.append, "due")
             self.assertEqual(self.after(0.001_013), ["due"])
 
-    def test_advance_to_next(self) -> None:
+    def test_advance_to_next_stops_at_each_deadline(self) -> None:
         self.manual.call_later(math.inf, self.ran.append, "never")
         self.manual.call_later(0.1, self.ran.append, "cancelled").cancel()
         for delay in 86400, 0, 1 / 3, 2:
@@ -81,14 +81,14 @@ class Timers(TestCase):
         self.manual.close()
         self.assertEqual(self.manual.pending_timers(), [])
 
-    def test_now_is_past_however_large(self) -> None:
+    def test_timer_for_now_is_due_however_large_the_time(self) -> None:
         self.after(5e9)
         for _ in range(20):
             self.manual.call_at(self.manual.time(), self.ran.append, "now")
             self.assertEqual(self.after(0), ["now"])
             self.after(137e-9)
 
-    def test_infinite_times(self) -> None:
+    def test_infinite_delay_is_past_or_never(self) -> None:
         self.manual.call_later(-math.inf, self.ran.append, "past")
         never = self.manual.call_later(math.inf, self.ran.append, "never")
         self.assertEqual(self.after(1e9), ["past"])
@@ -120,7 +120,7 @@ class Timers(TestCase):
         first.cancel()
         self.assertEqual(self.after(1), ["second"])
 
-    def test_context(self) -> None:
+    def test_callback_runs_in_the_given_or_current_context(self) -> None:
         variable: contextvars.ContextVar[str] = contextvars.ContextVar("variable")
         variable.set("given")
         given = contextvars.copy_context()
@@ -171,7 +171,7 @@ class Timers(TestCase):
         self.manual.set_debug(True)
         self.assertRaisesRegex(TypeError, "coroutines", self.manual.call_later, 1, asyncio.sleep)
 
-    def test_timeout_on_the_manual_clock(self) -> None:
+    def test_asyncio_timeout_follows_the_manual_clock(self) -> None:
         async def main() -> None:
             async with asyncio.timeout(3600):
                 self.manual.advance(3600)
@@ -221,7 +221,7 @@ class Running(TestCase):
         loop.call_soon_threadsafe(loop.stop)
         running.result(PATIENCE)
 
-    def test_boot_time_clock(self) -> None:
+    def test_sleep_works_on_the_boot_time_clock(self) -> None:
         loop = self.loop(clock="boottime")
         start = loop.time()
         loop.run_until_complete(asyncio.sleep(0.01))
@@ -265,10 +265,10 @@ class Running(TestCase):
         loop.call_soon_threadsafe(loop.advance, 1)
         running.result(PATIENCE)
 
-    def test_ctrl_c(self) -> None:
+    def test_ctrl_c_ends_the_loop(self) -> None:
         self.assert_ctrl_c_ends(f"tickwheel.run(asyncio.sleep(3600), home={HOME!r})")
 
-    def test_run(self) -> None:
+    def test_run_behaves_as_asyncio_run(self) -> None:
         async def main() -> tickwheel.EventLoop:
             loop = asyncio.get_event_loop()
             assert isinstance(loop, tickwheel.EventLoop) and loop.is_running()
@@ -281,7 +281,7 @@ class Running(TestCase):
 
         self.assertTrue(tickwheel.run(main(), debug=True, name="main", home=HOME).is_closed())
 
-    def test_policy(self) -> None:
+    def test_policy_makes_tickwheel_loops(self) -> None:
         async def main() -> type:
             return type(asyncio.get_running_loop())
 
@@ -291,7 +291,7 @@ class Running(TestCase):
         asyncio.set_event_loop_policy(tickwheel.EventLoopPolicy())
         self.assertIs(asyncio.run(main()), tickwheel.EventLoop)
 
-    def test_runs_in_a_small_address_space(self) -> None:
+    def test_loop_runs_in_a_small_address_space(self) -> None:
         def limited() -> None:
             with open("/proc/self/statm", encoding="ascii") as statm:
                 limit = int(statm.read().split()[0]) * resource.getpagesize() + 100 * 2**20
@@ -301,14 +301,14 @@ class Running(TestCase):
 
         self.in_child(limited)
 
-    def test_example(self) -> None:
+    def test_echo_example_hangs_up_on_an_idle_client(self) -> None:
         output = subprocess.check_output([sys.executable, "-S", echo.__file__, "--home", HOME])
         self.assertEqual(output.decode().splitlines(),
                          [f"home: {HOME}", "server: hello", "server: idle for 0.5 s"])
 
 
 class Ending(TestCase):
-    def test_other_threads_cannot_corrupt_it(self) -> None:
+    def test_other_threads_cannot_corrupt_the_loop(self) -> None:
         """asyncio forbids this, but it must not crash a build that has no GIL."""
         loop = self.loop(clock="manual")
         shared = [loop.call_later(60, int) for _ in range(2000)]

@@ -16,7 +16,7 @@ DEVICE = "/dev/tickwheel"
 
 
 class Opening(TestCase):
-    def test_says_its_home(self) -> None:
+    def test_wheel_and_loop_name_their_backend(self) -> None:
         self.assertEqual(self.wheel().home, HOME)
         self.assertEqual(self.loop().home, HOME)
 
@@ -26,7 +26,7 @@ class Opening(TestCase):
         with Wheel(home="local") as wheel:
             self.assertEqual(wheel.home, "local")
 
-    def test_falls_back_unless_told_to_insist(self) -> None:
+    def test_wheel_falls_back_unless_the_kernel_is_required(self) -> None:
         def without_the_device() -> None:
             if os.access(DEVICE, os.W_OK):
                 os.setgid(65534)
@@ -48,7 +48,7 @@ class Opening(TestCase):
         self.assertEqual((info.clock, info.keys, info.tick_ns, info.slots, info.levels),
                          ("manual", 77, 5 * MS, 8, 2))
 
-    def test_clocks(self) -> None:
+    def test_now_ns_reads_the_chosen_clock(self) -> None:
         for name, clock in (("monotonic", time.CLOCK_MONOTONIC), ("boottime", time.CLOCK_BOOTTIME),
                             ("realtime", time.CLOCK_REALTIME)):
             wheel = self.wheel(clock=name)
@@ -95,7 +95,7 @@ class Closing(TestCase):
             with self.subTest(name), self.assertRaisesRegex(ValueError, "closed"):
                 getattr(wheel, name)(*args)
 
-    def test_argument_that_closes_the_wheel(self) -> None:
+    def test_argument_that_closes_the_wheel_gives_an_error(self) -> None:
         wheel = self.wheel()
 
         class Closer:
@@ -105,14 +105,14 @@ class Closing(TestCase):
 
         self.assertRaises(ValueError, wheel.set, 0, Closer())
 
-    def test_collection_closes(self) -> None:
+    def test_dropping_a_wheel_closes_it(self) -> None:
         self.assertRaises(OSError, os.fstat, Wheel(home=HOME).fileno())
 
     def test_only_tickets_are_copied(self) -> None:
         self.assertRaises(TypeError, copy.copy, self.wheel())
         self.assertEqual(pickle.loads(pickle.dumps(Ticket(1, 2))), Ticket(1, 2))
 
-    def test_adopt_leaves_what_is_no_wheel_open(self) -> None:
+    def test_failed_adopt_leaves_the_descriptor_open(self) -> None:
         with open(os.devnull, "rb") as other:
             self.assertRaises(OSError, Wheel.adopt, other.fileno())
             self.assertEqual(other.read(), b"")
@@ -148,14 +148,14 @@ class InTheKernel(TestCase):
 
 
 class InTheProcess(TestCase):
-    def test_cannot_be_detached(self) -> None:
+    def test_local_wheel_cannot_be_detached(self) -> None:
         with Wheel(home="local") as wheel:
             with self.assertRaises(OSError) as caught:
                 wheel.detach()
             self.assertEqual(caught.exception.errno, errno.EOPNOTSUPP)
             self.assertFalse(wheel.set(0, 1))
 
-    def test_child_is_refused(self) -> None:
+    def test_forked_child_cannot_use_a_local_wheel(self) -> None:
         with Wheel(home="local") as wheel:
             def child() -> None:
                 self.assertRaisesRegex(ChildProcessError, "fork", wheel.wait, 0)

@@ -3,7 +3,7 @@
 
 run() and EventLoop put asyncio's timers on a timing wheel. Wheel is a table of deadlines for
 threads and processes to share. JobWheel holds named jobs, which in a file outlive their processes.
-All use the kernel module where they can, and but for files otherwise run inside the process.
+Each uses the kernel module if it can, and otherwise runs inside the process. Files need the module.
 """
 from typing import TYPE_CHECKING
 
@@ -11,18 +11,18 @@ from ._core import VERSION as _VERSION
 from ._job import Job, JobInfo, StaleJobError
 from ._jobs import DueJobs, JobWheel, Terms
 from ._loop import EventLoop, new_event_loop, run
-from ._types import Clock, Home, Info, JobCounts, Options, Ticket
+from ._types import Clock, Failure, Home, Info, JobCounts, Options, Ticket
 from ._wheel import Wheel
 
 __all__ = [
-    "Clock", "DueJobs", "EventLoop", "Home", "Info", "Job", "JobCounts", "JobInfo", "JobWheel",
-    "Options", "StaleJobError", "Terms", "Ticket", "Wheel", "new_event_loop", "run",
+    "Clock", "DueJobs", "EventLoop", "Failure", "Home", "Info", "Job", "JobCounts", "JobInfo",
+    "JobWheel", "Options", "StaleJobError", "Terms", "Ticket", "Wheel", "new_event_loop", "run",
 ]
 __version__ = _VERSION
 
-# Pickles and tracebacks name a class by its module, and the private ones may move.
-for _class in (DueJobs, EventLoop, Info, Job, JobCounts, JobInfo, JobWheel, StaleJobError, Ticket,
-               Wheel):
+# Pickles and tracebacks name a class by its module, so give them the public one.
+for _class in (DueJobs, EventLoop, Failure, Info, Job, JobCounts, JobInfo, JobWheel, StaleJobError,
+               Ticket, Wheel):
     _class.__module__ = __name__
 
 if TYPE_CHECKING:

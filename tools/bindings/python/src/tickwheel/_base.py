@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, NoReturn, Self, TypeVar, Unpack
 
 from . import _core
+from ._errors import FILE_ERRNOS, OLD_MODULE, file_error
 from ._types import Clock, Home, Info, Options
 
 _Choice = TypeVar("_Choice")
@@ -25,10 +26,6 @@ _HOMES: Mapping[Home | None, int] = {
     "local": _core.TICKWHEEL_LOCAL,
 }
 _SIZE_BITS = {"tick_ns": 64, "keys": 64, "slots": 32, "levels": 32}
-_FILE_ERRORS = {
-    errno.ENODEV: 'no tickwheel file system is mounted there; try "systemctl start tickwheel"',
-    errno.EEXIST: "the wheel exists, and O_EXCL, its kind or its options rule it out",
-}
 
 
 def choose(what: str, choice: _Choice, choices: Mapping[_Choice, int]) -> int:
@@ -38,7 +35,7 @@ def choose(what: str, choice: _Choice, choices: Mapping[_Choice, int]) -> int:
 
 
 def _size(what: str, value: Any) -> int:
-    """To the library zero means the default, which here only None does."""
+    """The library reads 0 as its default, so only None may give it."""
     if value is None:
         return 0
     if not 0 < operator.index(value) < 1 << _SIZE_BITS[what]:
@@ -55,7 +52,7 @@ def _encode_name(name: str | bytes) -> bytes:
 
 @contextlib.contextmanager
 def _explaining(options: Options) -> Iterator[None]:
-    """Says which options an error of opening comes from."""
+    """Reword an error from opening a wheel, so that it names the options that caused it."""
     try:
         yield
     except MemoryError:
@@ -78,8 +75,9 @@ def _config(flags: int, options: Options) -> "_core.Config":
 
 
 class BaseWheel(_core.Wheel):
-    __slots__ = ("_home", "__weakref__")
+    __slots__ = ("_home", "_path", "__weakref__")
     _home: Home
+    _path: str | bytes | None
     _KIND: ClassVar[int]
 
     def __init__(self, **options: Unpack[Options]) -> None:
@@ -91,47 +89,65 @@ class BaseWheel(_core.Wheel):
         except OSError as error:
             if home == "kernel":
                 error.filename = _core.TICKWHEEL_DEVICE
+            if error.errno == errno.EOPNOTSUPP:
+                error.strerror = OLD_MODULE
             raise
-        self._home = "local" if self._is_local() else "kernel"
+        self._home, self._path = "local" if self._is_local() else "kernel", None
 
     @classmethod
     def open(
         cls,
         path: str | bytes | os.PathLike[str] | os.PathLike[bytes],
         flags: int = os.O_RDWR | os.O_CREAT,
-        mode: int = 0o660,
+        mode: int | None = None,
         **options: Unpack[Options],
     ) -> Self:
         """Open a wheel file, by default making it if it is missing. It needs the module.
 
         A path with no slash is a name in /run/tickwheel. flags and mode are os.open()'s.
         Options that contradict an existing wheel's raise FileExistsError.
+
+        By default a Wheel is made with mode 660. A JobWheel is made on the real-time clock,
+        with mode 660 if the umask lets the group write, and otherwise 600.
         """
         if options.get("name") or options.get("home") not in (None, "kernel"):
             raise ValueError("a wheel file is in the kernel, and has its file's name")
         wheel = cls.__new__(cls)
+        wheel._home, wheel._path = "kernel", os.fspath(path)
         try:
             with _explaining(options):
-                wheel._open(_config(cls._KIND, options), os.fsencode(path), flags, mode)
-            wheel._home = "kernel"
-            # To the library the monotonic clock is a zero, which accepts any.
+                wheel._open(_config(cls._file_flags(options), options), os.fsencode(path), flags,
+                            cls._default_mode() if mode is None else mode)
+            # The monotonic clock has no flag, so the library takes it to mean any clock.
             if options.get("clock") == "monotonic" != wheel.info().clock:
                 wheel.close()
                 raise OSError(errno.EEXIST, "")
         except OSError as error:
-            raise OSError(error.errno, _FILE_ERRORS.get(error.errno or 0, error.strerror),
-                          os.fspath(path)) from None
+            raise file_error(error.errno or 0, os.fspath(path), error.strerror) from None
         return wheel
 
     @classmethod
-    def adopt(cls, fd: int) -> Self:
-        """Wrap the descriptor of such a wheel in the kernel, and own it unless this raises.
+    def _file_flags(cls, options: Options) -> int:
+        return cls._KIND
 
-        Keys that its last holder left unclaimed are offered again.
+    @staticmethod
+    def _default_mode() -> int:
+        return 0o660
+
+    def _explain(self, code: int) -> Exception | None:
+        """The extension asks this what to raise for a call's errno. None gives a plain OSError."""
+        return file_error(code, self._path) if self._path and code in FILE_ERRNOS else None
+
+    @classmethod
+    def adopt(cls, fd: int) -> Self:
+        """Wrap the descriptor of a wheel in the kernel. The result owns the descriptor.
+
+        Keys that its last holder left unclaimed are offered again. If this raises, the
+        descriptor stays open.
         """
         wheel = cls.__new__(cls)
         wheel._adopt(fd)
-        wheel._home = "kernel"
+        wheel._home, wheel._path = "kernel", None
         if not wheel._info()[0] & cls._KIND:
             wheel.detach()
             raise ValueError(f"descriptor {fd} is another kind of wheel than {cls.__name__}")
@@ -139,7 +155,7 @@ class BaseWheel(_core.Wheel):
 
     @property
     def home(self) -> Home:
-        """Where the wheel runs: in the "kernel", or "local" to this process."""
+        """The wheel's backend: "kernel", or "local" to this process."""
         return self._home
 
     def info(self) -> Info:

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: MIT
 from asyncio import Handle, TimerHandle
 from collections import deque
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 from ._types import Ticket
 
 VERSION: Final[str]
 TICKWHEEL_DEVICE: Final[str]
+TICKWHEEL_DIRECTORY: Final[str]
 TICKWHEEL_NAME_SIZE: Final[int]
 TICKWHEEL_MIN_TICK_NS: Final[int]
 TICKWHEEL_DEFAULT_TIMERS: Final[int]
@@ -18,11 +19,25 @@ TICKWHEEL_DRIVEN: Final[int]
 TICKWHEEL_JOBS: Final[int]
 TICKWHEEL_JOB_NAME_MAX: Final[int]
 TICKWHEEL_JOB_DATA_MAX: Final[int]
+TICKWHEEL_JOB_FILE: Final[int]
+TICKWHEEL_FOLLOW: Final[int]
+TICKWHEEL_FOLLOW_NS: Final[int]
+TICKWHEEL_ABSOLUTE: Final[int]
+TICKWHEEL_IF_NEW: Final[int]
+TICKWHEEL_ANY_DAY: Final[int]
+TICKWHEEL_IF_PARKED: Final[int]
+TICKWHEEL_END_PARKED: Final[int]
+TICKWHEEL_END_SKIPPED: Final[int]
+TICKWHEEL_DEFAULT_BACKOFF_NS: Final[int]
+TICKWHEEL_DEFAULT_ATTEMPTS: Final[int]
 TICKWHEEL_LOCAL: Final[int]
 TICKWHEEL_FALLBACK: Final[int]
 
 # flags, name, tick_ns, keys, slots, levels
 Config = tuple[int, bytes, int, int, int, int]
+
+
+def default_mode() -> int: ...
 
 
 class Wheel:
@@ -52,19 +67,35 @@ class KeyedWheel(Wheel):
 
 
 class JobWheel(Wheel):
-    def _take(self, job: dict[str, Any], lease: int, timeout: float | None, /) -> bool | None: ...
-    def _done(self, token: int, /) -> bool: ...
-    def _retry(self, token: int, delay_ns: int, /) -> bool: ...
-    def _renew(self, token: int, lease_ns: int, /) -> bool: ...
+    def _add(self, data: bytes, interval_ns: int, when_ns: int, flags: int, /) -> str: ...
+    def _move(self, name: bytes, when_ns: int, flags: int, /) -> bool: ...
+    def _rerun(self, name: bytes, when_ns: int, flags: int, /) -> bool: ...
     def _cancel(self, name: bytes, /) -> bool: ...
     def _get(self, name: bytes, /) -> dict[str, Any] | None: ...
+    def _get_failure(self, name: bytes, /) -> dict[str, Any] | None: ...
     def _list(self, cursor: int, /) -> tuple[list[dict[str, Any]], int]: ...
     def _counts(self) -> dict[str, int]: ...
 
     def _put(
-        self, name: bytes, data: bytes, when_ns: int, interval_ns: int, max_delay_ns: int,
-        absolute: bool, if_new: bool, /
+        self, name: bytes, data: bytes, interval_ns: int, max_delay_ns: int, when_ns: int,
+        flags: int, /
     ) -> bool: ...
+
+    def _take(
+        self, job: dict[str, Any], lease_ns: int, timeout: float | None, /
+    ) -> Literal["taken", "nothing", "removed", "interrupted"]: ...
+
+    # The calls on a run return the library's result, or None if the run has already ended.
+    def _done(self, token: int, /) -> int | None: ...
+    def _retry(self, token: int, reason: bytes, when_ns: int, flags: int, /) -> int | None: ...
+    def _snooze(self, token: int, when_ns: int, flags: int, /) -> int | None: ...
+    def _give_back(self, token: int, deadline_ns: int | None, /) -> int | None: ...
+    def _renew(self, token: int, lease_ns: int, /) -> int | None: ...
+    def _park_if_spent(self, token: int, attempts: int, max_attempts: int, /) -> int | None: ...
+
+    def _fail(
+        self, token: int, attempts: int, reason: bytes, backoff_ns: int, max_attempts: int, /
+    ) -> int | None: ...
 
 
 class Timers:

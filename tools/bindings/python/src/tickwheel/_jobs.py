@@ -2,17 +2,27 @@
 """Job wheels: putting jobs, and taking them in a thread or in a task."""
 import asyncio
 import contextlib
-import math
+import errno
 import operator
 import os
-from collections.abc import Iterator
-from typing import Self, TypedDict, Unpack
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 from weakref import WeakValueDictionary
 
 from . import _core
 from ._base import BaseWheel
-from ._job import Duration, Job, JobInfo, optional_ns, to_ns, to_seconds
-from ._types import JobCounts
+from ._job import Job, JobInfo, Policy, TaskWatch
+from ._times import Duration, When, checked_time_ns, date_ns, delay_ns, optional_ns, to_seconds
+from ._types import Failure, JobCounts, Options
+
+_Result = TypeVar("_Result")
+_Data = str | bytes | bytearray | memoryview
+# The results of a take. A "spent" job had no attempts left, and is now parked.
+_Outcome = Literal["taken", "spent", "nothing", "removed", "interrupted"]
+
+_NO_JOB_YET = "nothing", "removed"
+_NO_ATTEMPT_LIMIT = 2**32 - 1
 
 
 class Terms(TypedDict, total=False):
@@ -21,7 +31,7 @@ class Terms(TypedDict, total=False):
     lease         how long a run may last before the job is offered again; by default for ever
     backoff       the wait after a first failure; by default 1 s. It doubles with each attempt,
                   up to an hour, and up to half as much again is added at random.
-    max_attempts  park a job that has been taken this often, even if its workers died; by
+    max_attempts  park a job that has failed this often, counting the deaths of its workers; by
                   default 10, and None for no limit
     """
 
@@ -38,7 +48,7 @@ def _encode_name(name: str | bytes) -> bytes:
     return encoded
 
 
-def _encode_data(data: str | bytes | bytearray | memoryview) -> bytes:
+def _encode_data(data: _Data) -> bytes:
     view = memoryview(data.encode() if isinstance(data, str) else data)
     if view.nbytes > _core.TICKWHEEL_JOB_DATA_MAX:
         raise ValueError(f"a job's data has at most {_core.TICKWHEEL_JOB_DATA_MAX} bytes, "
@@ -49,13 +59,17 @@ def _encode_data(data: str | bytes | bytearray | memoryview) -> bytes:
 class JobWheel(BaseWheel, _core.JobWheel):
     """Named timers with data, which one process puts and another takes.
 
-    JobWheel.open() gives a wheel file, whose jobs outlive their processes. JobWheel() gives
-    one with no file, as for tests. A duration is seconds or a timedelta.
+    JobWheel.open() gives a wheel file, whose jobs outlive their processes. If the file is
+    removed, a put makes it again, and takes wait for that. JobWheel() gives a wheel with no
+    file, as for tests.
+
+    A duration is seconds or a timedelta. A datetime can stand in place of any job's delay, except
+    on the manual clock. A naive one is in local time.
     """
 
     _KIND = _core.TICKWHEEL_JOBS
 
-    # A loop can watch a descriptor for one task only. The others queue for its lock.
+    # A loop can watch a descriptor for one task only, so its other tasks queue for a lock.
     _watch_locks: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock]
     _watchers: dict[asyncio.AbstractEventLoop, asyncio.Event]
 
@@ -64,28 +78,115 @@ class JobWheel(BaseWheel, _core.JobWheel):
         wheel._watch_locks, wheel._watchers = WeakValueDictionary(), {}
         return wheel
 
+    def __init__(self, **options: Unpack[Options]) -> None:
+        if (name := options.get("name")) and options.get("home") is None:
+            raise ValueError(f"JobWheel({name=}) would be a private wheel that no worker can "
+                             f"reach; use JobWheel.open({name!r}), or give home= if you mean that")
+        super().__init__(**options)
+
+    @classmethod
+    def _file_flags(cls, options: Options) -> int:
+        if "clock" in options:
+            return _core.TICKWHEEL_JOBS | _core.TICKWHEEL_FOLLOW
+        return _core.TICKWHEEL_JOB_FILE
+
+    @staticmethod
+    def _default_mode() -> int:
+        return _core.default_mode()
+
     def put(
         self,
         name: str | bytes,
-        delay: Duration = 0,
-        data: str | bytes | bytearray | memoryview = b"",
+        delay: When = 0,
+        data: _Data = b"",
         *,
-        at_ns: int | None = None,
+        at_ns: int | datetime | None = None,
         every: Duration | None = None,
         max_delay: Duration | None = None,
         if_new: bool = False,
+        any_day: bool = False,
     ) -> bool:
-        """Make the name's waiting job, or replace it. Returns whether there was one.
+        """Make a job, in place of any that wait under its name. Returns whether one did.
 
         It is due after delay, or else at_ns on the wheel's clock, and then with the period
-        every. Replacing never moves it later than max_delay after the put that made it.
-        if_new leaves a waiting job alone. Data that is text is stored as UTF-8.
+        every. Data that is text is stored as UTF-8. If the name has a run, the new job waits
+        for that to end, and keeps its own time and data whatever becomes of the run.
+
+        max_delay  a job that is replaced is due no later than this after it began to wait
+        if_new     leave a waiting job alone, but replace a parked one. With every, change only
+                   the data if the period is the same, and so is the phase of any time given.
+        any_day    the time stands for a time of day, so if_new ignores its date
         """
+        fields = (_encode_name(name), _encode_data(data), optional_ns("every", every),
+                  optional_ns("max_delay", max_delay))
+        flags = ((_core.TICKWHEEL_IF_NEW if if_new else 0)
+                 | (_core.TICKWHEEL_ANY_DAY if any_day else 0))
+        return self._call_at(lambda ns, absolute: self._put(*fields, ns, flags | absolute),
+                             delay, at_ns, period_ns=fields[2])
+
+    def add(
+        self,
+        delay: When = 0,
+        data: _Data = b"",
+        *,
+        at_ns: int | datetime | None = None,
+        every: Duration | None = None,
+    ) -> str:
+        """As put(), under a new and unique name, which it returns. It never replaces a job."""
+        encoded, period_ns = _encode_data(data), optional_ns("every", every)
+        return self._call_at(lambda *when: self._add(encoded, period_ns, *when),
+                             delay, at_ns, period_ns)
+
+    def move(
+        self, name: str | bytes, delay: When = 0, *, at_ns: int | datetime | None = None
+    ) -> bool:
+        """Change only the next time of the name's newest job. False if none waits or is parked.
+
+        A periodic job goes back to its phase after that run.
+        """
+        return self._call_at(lambda *when: self._move(_encode_name(name), *when), delay, at_ns)
+
+    def retry(self, name: str | bytes, delay: When = 0) -> bool:
+        """Run a parked or backing-off job within delay, with no attempts used.
+
+        Any other periodic job gets an extra run. Returns False, and changes nothing, if the job
+        is missing, is running or has yet to run. Of two jobs under the name it means the older.
+        """
+        return self._call_at(lambda *when: self._rerun(_encode_name(name), *when), delay)
+
+    def unpark(self, name: str | bytes, delay: When = 0) -> bool:
+        """As retry(), but only for a parked job. False if the name has none."""
+        return self._call_at(lambda ns, absolute: self._rerun(
+            _encode_name(name), ns, absolute | _core.TICKWHEEL_IF_PARKED), delay)
+
+    def _call_at(
+        self,
+        call: Callable[[int, int], _Result],
+        delay: When,
+        at_ns: int | datetime | None = None,
+        period_ns: int = 0,
+    ) -> _Result:
+        """Make a call that takes a time, as nanoseconds and either TICKWHEEL_ABSOLUTE or 0."""
         if at_ns is not None and delay:
             raise TypeError("give a delay or at_ns, not both")
-        return self._put(_encode_name(name), _encode_data(data),
-                         to_ns(delay) if at_ns is None else at_ns, optional_ns("every", every),
-                         optional_ns("max_delay", max_delay), at_ns is not None, if_new)
+        when = delay if at_ns is None else at_ns
+        if isinstance(when, datetime):
+            # The call may follow the path to a new wheel on another clock, which refuses the
+            # time. The date is then converted again, for that clock.
+            with contextlib.suppress(ValueError):
+                return call(date_ns(self, when, period_ns), _core.TICKWHEEL_ABSOLUTE)
+            return call(date_ns(self, when, period_ns), _core.TICKWHEEL_ABSOLUTE)
+        if at_ns is None:
+            return call(delay_ns(when), 0)
+        return call(checked_time_ns(when), _core.TICKWHEEL_ABSOLUTE)
+
+    def _explain(self, code: int) -> Exception | None:
+        if code != errno.ERANGE:
+            return super()._explain(code)
+        clock = self.info().clock
+        fault = "before the year 2000" if clock == "realtime" else "over 30 years ahead"
+        return ValueError(f"on the wheel's {clock} clock that time is {fault}, so it must be of "
+                          "another clock; give a delay or a datetime, or count from now_ns()")
 
     def due(self, timeout: Duration | None = None, **terms: Unpack[Terms]) -> "DueJobs":
         """Take each job as it falls due, by "for" or "async for".
@@ -106,34 +207,35 @@ class JobWheel(BaseWheel, _core.JobWheel):
         return await anext(self.due(timeout, **terms), None)
 
     def cancel(self, name: str | bytes) -> bool:
-        """Remove the waiting job, and keep a run from being retried. False if there is neither."""
+        """Remove the name's jobs, and keep a run from being retried. False if there is neither."""
         return self._cancel(_encode_name(name))
 
-    def unpark(self, name: str | bytes, delay: Duration = 0) -> bool:
-        """Make a parked job wait again, with no attempts. False if the name has none."""
-        job = self.get(name)
-        return job is not None and job.state == "parked" and self._retry(job._token, to_ns(delay))
-
     def get(self, name: str | bytes) -> JobInfo | None:
-        """The name's waiting job, or else its run, or None."""
+        """The name's newest job, or else its run, or None."""
         fields = self._get(_encode_name(name))
-        return JobInfo(**fields) if fields else None
+        return JobInfo(**self._add_failure(fields)) if fields else None
 
     def pending(self) -> Iterator[JobInfo]:
         """Every job and run, in no order. It takes none of them."""
-        return (JobInfo(**fields) for fields in self._listing(self._list))
+        return (JobInfo(**self._add_failure(fields)) for fields in self._listing(self._list))
+
+    def _add_failure(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Replace the "_failed" flag in a job's fields with the failure, which takes a call."""
+        if fields.pop("_failed") and (failure := self._get_failure(os.fsencode(fields["name"]))):
+            fields["failure"] = Failure(**failure)
+        return fields
 
     def counts(self) -> JobCounts:
         """How many jobs are in each state, and what has become of earlier ones."""
         return JobCounts(**self._counts())
 
     def interrupt(self) -> None:
-        """End one due() or take, in a thread or a task: the next, if none is waiting."""
+        """End one due() or take that waits in a thread or a task, or else the next one."""
         super().interrupt()
         self._wake_watchers()
 
     def close(self) -> None:
-        """Close the wheel, which gives its runs back. Takes that wait end with ValueError."""
+        """Close the wheel. Unfinished runs fail, and takes that wait end with ValueError."""
         super().close()
         self._wake_watchers()
 
@@ -150,15 +252,22 @@ class JobWheel(BaseWheel, _core.JobWheel):
 
     @contextlib.contextmanager
     def _watch(self, loop: asyncio.AbstractEventLoop) -> Iterator[asyncio.Event]:
-        """An event that is set when a take may not have to wait."""
-        # A copy, since close() must not take a descriptor from under the loop.
+        """Give an event that is set when the wheel is closed or interrupted."""
+        self._watchers[loop] = asyncio.Event()
+        try:
+            yield self._watchers[loop]
+        finally:
+            del self._watchers[loop]
+
+    async def _wait_readable(self, loop: asyncio.AbstractEventLoop, event: asyncio.Event) -> None:
+        """Wait until a job may be due, the wheel's file is removed, or the event is set."""
+        # The loop watches a copy, because close() may be called meanwhile. Each wait makes a
+        # new copy, because an old one would stay with a wheel that has been removed.
         with open(os.dup(self.fileno()), "rb", buffering=0) as copy:
-            event = self._watchers[loop] = asyncio.Event()
             try:
                 loop.add_reader(copy, event.set)
-                yield event
+                await event.wait()
             finally:
-                del self._watchers[loop]
                 loop.remove_reader(copy)
 
 
@@ -171,59 +280,82 @@ class DueJobs:
         timeout: Duration | None,
         *,
         lease: Duration | None = None,
-        backoff: Duration = 1,
-        max_attempts: int | None = 10,
+        backoff: Duration = _core.TICKWHEEL_DEFAULT_BACKOFF_NS / 1e9,
+        max_attempts: int | None = _core.TICKWHEEL_DEFAULT_ATTEMPTS,
     ) -> None:
         self._wheel = wheel
         self._timeout = None if timeout is None else to_seconds(timeout)
         self._lease_ns = optional_ns("lease", lease)
-        self._backoff = to_seconds(backoff)
-        self._max_attempts = math.inf if max_attempts is None else operator.index(max_attempts)
-        if self._backoff < 0 or self._max_attempts < 1:
+        attempts = _NO_ATTEMPT_LIMIT if max_attempts is None else operator.index(max_attempts)
+        if to_seconds(backoff) < 0 or attempts < 1:
             raise ValueError("backoff must be at least 0, and max_attempts at least 1")
+        self._policy = Policy(delay_ns(backoff), min(attempts, _NO_ATTEMPT_LIMIT))
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Job:
-        while self._take(job := self._blank(), self._timeout):
-            if job.attempts <= self._max_attempts:
+        while True:
+            job = Job(self._wheel, self._policy, None)
+            outcome = self._take(job, self._timeout)
+            if outcome == "taken":
                 return job
-            # Its workers died, or lost their leases. This parks it.
-            job._abandon(None)
-        raise StopIteration
+            if outcome != "spent":
+                raise StopIteration
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> Job:
-        while await self._take_async(job := self._blank()):
-            if job.attempts <= self._max_attempts:
+        while True:
+            job = Job(self._wheel, self._policy, TaskWatch.current())
+            outcome = await self._take_async(job)
+            if outcome == "taken":
                 return job
+            if outcome != "spent":
+                raise StopAsyncIteration
+
+    def _take(self, job: Job, timeout: float | None) -> _Outcome:
+        """Take a run, and store it in job."""
+        try:
+            outcome = self._wheel._take(vars(job), self._lease_ns, timeout)
+            if outcome == "taken":
+                if job._park_if_spent():
+                    return "spent"
+                self._wheel._add_failure(vars(job))
+            return outcome
+        except BaseException:
+            # The work has not begun, so Ctrl-C or a lack of memory here is not the job's fault.
             job._abandon(None)
-        raise StopAsyncIteration
+            raise
 
-    def _blank(self) -> Job:
-        return Job(self._wheel, self._backoff, self._max_attempts)
-
-    def _take(self, job: Job, timeout: float | None) -> bool | None:
-        return self._wheel._take(vars(job), self._lease_ns, timeout)
-
-    async def _take_async(self, job: Job) -> bool | None:
-        """Nothing is awaited between a take and its return, so a cancel cannot come there."""
+    async def _take_async(self, job: Job) -> _Outcome:
+        """Nothing is awaited between a take and the return, so no cancel can lose the job."""
         # A backlog must not keep the loop's other tasks from running.
         await asyncio.sleep(0)
-        taken = self._take(job, 0)
-        if taken is not False or (self._timeout is not None and self._timeout <= 0):
-            return taken
+        outcome = self._take(job, 0)
+        if outcome not in _NO_JOB_YET or (self._timeout is not None and self._timeout <= 0):
+            return outcome
 
         loop = asyncio.get_running_loop()
         lock = self._wheel._watch_locks.setdefault(loop, asyncio.Lock())
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(self._timeout), lock:
-                with self._wheel._watch(loop) as readable:
-                    while (taken := self._take(job, 0)) is False:
-                        await readable.wait()
-                        readable.clear()
-                    return taken
+                with self._wheel._watch(loop) as event:
+                    while (outcome := self._take(job, 0)) in _NO_JOB_YET:
+                        if outcome == "removed":
+                            await _wait_for_path(loop, event)
+                        else:
+                            await self._wheel._wait_readable(loop, event)
+                        event.clear()
+                    return outcome
         return self._take(job, 0)
+
+
+async def _wait_for_path(loop: asyncio.AbstractEventLoop, event: asyncio.Event) -> None:
+    """Wait a short while. A removed wheel's descriptor is always ready, so polling would spin."""
+    timer = loop.call_later(_core.TICKWHEEL_FOLLOW_NS / 1e9, event.set)
+    try:
+        await event.wait()
+    finally:
+        timer.cancel()

@@ -31,7 +31,7 @@ _TIMER_BYTES = 200
 
 if TYPE_CHECKING:
     class _SelectorLoop(asyncio.SelectorEventLoop):
-        """The private parts of asyncio's that this module relies on."""
+        """The private parts of asyncio's loop that this module relies on."""
 
         _selector: selectors.BaseSelector
 
@@ -56,7 +56,7 @@ def _fitting_options(options: Options) -> Options:
     # With the library's tick of 1 ms, sleep(0.001) would take two.
     if all(options.get(what) is None for what in ("tick_ns", "slots", "levels")):
         fitted["tick_ns"], fitted["levels"] = _core.TICKWHEEL_MIN_TICK_NS, 5
-    # Every key takes address space at once, so have no more than there is room for timers.
+    # Every key takes address space at once, so allow only as many as timers would fit.
     room = resource.getrlimit(resource.RLIMIT_AS)[0] // _TIMER_BYTES
     if options.get("keys") is None and 0 < room < _core.TICKWHEEL_DEFAULT_TIMERS:
         fitted["keys"] = room
@@ -69,7 +69,7 @@ class EventLoop(_core.Timers, _SelectorLoop):
     Options describes the keyword arguments. The tick is 10 µs unless they choose a geometry.
     """
 
-    # What asyncio's finalizer finds if the wheel could not be opened.
+    # asyncio's finalizer reads this, even if the wheel could not be opened.
     _closed = True
 
     def __init__(
@@ -77,7 +77,7 @@ class EventLoop(_core.Timers, _SelectorLoop):
     ) -> None:
         clock = options.get("clock", "monotonic")
         clock_id = choose("clock", clock, _CLOCK_IDS)
-        # A selector's timeout knows nothing of a suspend, or of the manual clock.
+        # A selector's timeout follows the monotonic clock, so it can drive no other.
         driven = clock == "monotonic"
         kind = _DrivenWheel if driven else Wheel
         try:
@@ -89,12 +89,13 @@ class EventLoop(_core.Timers, _SelectorLoop):
             super().__init__(selector)
             self._open_timers(self._wheel, clock_id, driven)
             if not driven:
-                # It only has to end the sleep: every turn looks for due timers.
+                # The reader only has to end the sleep, since every turn checks for due timers.
                 self.add_reader(self._wheel.fileno(), _nothing)
         except BaseException:
             self._close_wheel()
             raise
-        # A turn stays asyncio's, or nest_asyncio's, and both sleep here. Their heap stays empty.
+        # asyncio, or nest_asyncio, still runs each turn, with an empty heap of timers. Both sleep
+        # in the selector, so that is where the wheel is hooked in.
         self._select = self._selector.select
         setattr(self._selector, "select", self._poll)
         if clock == "manual":
@@ -103,7 +104,7 @@ class EventLoop(_core.Timers, _SelectorLoop):
 
     @property
     def home(self) -> Home:
-        """Where the timers run: in the "kernel", or "local" to this process."""
+        """The wheel's backend: "kernel", or "local" to this process."""
         return self._wheel.home
 
     def info(self) -> Info:
@@ -129,7 +130,7 @@ class EventLoop(_core.Timers, _SelectorLoop):
 
     def close(self) -> None:
         super().close()
-        # The selector refers to the loop, which should not have to wait for the collector.
+        # Break the cycle through the selector, so that the loop is freed with no collection.
         vars(self).pop("_select", None)
         self._close_wheel()
 
@@ -138,7 +139,7 @@ class EventLoop(_core.Timers, _SelectorLoop):
         self._wheel.close()
 
     def _own_wheel(self) -> Wheel:
-        """Raises in a forked child, which could move its parent's clock."""
+        """Return the wheel. Raise in a forked child, which could move its parent's clock."""
         if not self._wheel.closed:
             self._check_timers()
         return self._wheel
@@ -151,7 +152,7 @@ class EventLoop(_core.Timers, _SelectorLoop):
         return []
 
     def _check_timer(self, callback: Callable[..., object]) -> StackSummary | None:
-        """Debug mode's checks. Returns the stack of whoever called call_at() or call_later()."""
+        """Make debug mode's checks, and return the stack that called call_at() or call_later()."""
         if not self.get_debug():
             return None
         self._check_thread()
@@ -173,13 +174,13 @@ def run(
     try:
         loop = EventLoop(**options)
     except BaseException:
-        # Or a warning that it was never awaited would follow the error.
+        # Close the coroutine, or a warning that it was never awaited would follow the error.
         if asyncio.iscoroutine(main):
             main.close()
         raise
     try:
         with asyncio.Runner(debug=debug, loop_factory=lambda: loop) as runner:
-            # Runner leaves this out for a factory's loop, and child watchers need it.
+            # Runner does not set a factory's loop as the current one, but child watchers need that.
             asyncio.set_event_loop(loop)
             return runner.run(main)
     finally:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""For frameworks that make their own loop and take no factory."""
+"""An event loop policy, for frameworks that make their own loop and take no factory."""
 import asyncio
 from collections.abc import Callable
 

@@ -12,11 +12,11 @@ class Options(TypedDict, total=False):
 
     name     what operators see in "tickwheel list"
     home     the backend. "kernel" needs the module, and "local" runs inside the process.
-             The default is the kernel if the module can be used, and else local.
-    clock    by default "monotonic"
+             The default is the kernel if the module can be used, and otherwise local.
+    clock    by default "monotonic", but "realtime" for a new file of jobs
     keys     how many keys there are. It caps a loop's timers, and the names of jobs.
     tick_ns  the resolution
-    slots    slots a level
+    slots    the slots in each level
     levels   1 for a hashed wheel, more for a hierarchical one
     """
 
@@ -72,3 +72,23 @@ class JobCounts:
     retries_death: int
     retries_close: int
     retries_lease: int
+    snoozes: int = 0
+    superseded: int = 0
+    skipped: int = 0
+    failing: int = 0
+    oldest_run_ns: int = 0
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Failure:
+    """The last failure under a job's name. Later releases may add fields.
+
+    time_ns  when it happened, on the wheel's clock
+    cause    the worker "asked" to fail, or else the run was lost: by the worker's "death", by
+             the "close" of its wheel, or at the end of its "lease"
+    reason   the worker's text, or else the cause in words
+    """
+
+    time_ns: int
+    cause: Literal["asked", "death", "close", "lease"]
+    reason: str
