@@ -4,7 +4,7 @@
 //! usage: timers [local|kernel] [thread|task] [medians] [WORKERS]
 //!
 //! The words choose the wheel's backend and its reader, and whether to take the medians of several
-//! passes. Without WORKERS the runtime has one thread. Each line has a job, whose timers it used,
+//! rounds. Without WORKERS the runtime has one thread. Each line has a job, whose timers it used,
 //! the operations, and the process's CPU time in ns.
 
 use std::future::Future;
@@ -135,13 +135,13 @@ jobs!(ours, tickwheel::time, tickwheel::time::DelayQueue);
 fn main() -> io::Result<()> {
     let (mut wheel, mut runtime) = (Wheel::builder(), Builder::new_current_thread());
     let mut start: fn(Wheel) -> io::Result<Timer> = Timer::new;
-    let mut passes = 1;
+    let mut rounds = 1;
     for word in env::args().skip(1) {
         match (word.as_str(), word.parse()) {
             ("local", _) => wheel = wheel.home(Home::Local),
             ("kernel", _) => wheel = wheel.home(Home::Kernel),
             ("task", _) => start = Timer::on_runtime,
-            ("medians", _) => passes = 7,
+            ("medians", _) => rounds = 7,
             ("thread" | "--bench", _) => {}
             (_, Ok(workers @ 1..)) => {
                 runtime = Builder::new_multi_thread();
@@ -164,14 +164,14 @@ fn main() -> io::Result<()> {
         rows.push((name, "tokio", theirs, Vec::new()));
         rows.push((name, &backend, ours, Vec::new()));
     }
-    for _ in 0..passes {
+    for _ in 0..rounds {
         for (_, _, job, results) in &mut rows {
             results.push(job(&runtime));
         }
     }
     for (name, whose, _, mut results) in rows {
         results.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let (operations, spent) = results[passes / 2];
+        let (operations, spent) = results[rounds / 2];
         println!("{name} {whose} {operations} {spent}");
     }
     Ok(())

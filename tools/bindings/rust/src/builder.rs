@@ -8,6 +8,7 @@ use std::time::Duration;
 use std::{fmt, io, mem};
 
 use crate::clock::nanos;
+use crate::errors::explain;
 use crate::handle::Handle;
 use crate::jobs::JobWheel;
 use crate::{sys, Clock, Wheel};
@@ -37,9 +38,9 @@ pub enum Access {
     /// Everything.
     #[default]
     ReadWrite,
-    /// Looking at the wheel and listing its jobs. It never makes a missing file.
+    /// Reading the counters and listing the jobs. It never makes a missing file.
     ReadOnly,
-    /// Putting and cancelling jobs, with no sight of their data.
+    /// Putting, moving and cancelling jobs, but not reading their data.
     WriteOnly,
 }
 
@@ -51,7 +52,7 @@ pub enum Access {
 pub struct Builder {
     name: Vec<u8>,
     home: Option<Home>,
-    clock: Clock,
+    clock: Option<Clock>,
     tick_ns: Option<u64>,
     keys: Option<u32>,
     slots: Option<u32>,
@@ -76,9 +77,10 @@ impl Builder {
         self
     }
 
-    /// The clock that deadlines are on.
+    /// The clock that deadlines are on. The default is [`Clock::Monotonic`], but a file of jobs is
+    /// made on [`Clock::Realtime`], so that a date stays a date.
     pub fn clock(mut self, clock: Clock) -> Builder {
-        self.clock = clock;
+        self.clock = Some(clock);
         self
     }
 
@@ -127,7 +129,8 @@ impl Builder {
         self
     }
 
-    /// The permissions of a new wheel file, less the umask. The default is `0o660`.
+    /// The permissions of a new wheel file, less the umask. The default for keys is `0o660`. For
+    /// jobs it is that if the umask lets the group write, and otherwise `0o600`.
     pub fn mode(mut self, mode: u32) -> Builder {
         self.mode = Some(mode);
         self
@@ -146,21 +149,38 @@ impl Builder {
     /// - `InvalidInput` if a setting is out of range.
     /// - `PermissionDenied` if the tick or the number of keys is beyond the module's limits.
     /// - With [`Home::Kernel`] or a file: `NotFound` if the module, the mount or the file is
-    ///   missing, `PermissionDenied` if that is forbidden, and `Unsupported` if the module is too old.
+    ///   missing, `PermissionDenied` if that is forbidden, and `Unsupported` if the module is too
+    ///   old.
     /// - `AlreadyExists` if a file is another kind of wheel, or has other settings.
     pub fn open(&self) -> io::Result<Wheel> {
         self.open_kind(sys::KEYED).map(Wheel)
     }
 
     /// Open a wheel of jobs with these settings, failing as [`open`](Builder::open) does.
+    ///
+    /// A name with neither a [`file`](Builder::file) nor a [`home`](Builder::home) gives
+    /// `InvalidInput`, since a name does not let other processes reach the wheel.
     pub fn open_jobs(&self) -> io::Result<JobWheel> {
-        self.open_kind(sys::JOBS).map(JobWheel::new)
+        let flags = match (&self.path, self.clock) {
+            (None, _) if !self.name.is_empty() && self.home.is_none() => {
+                let name = String::from_utf8_lossy(&self.name);
+                return Err(sys::invalid(format!(
+                    "name({name:?}) would make a private wheel that no worker can reach; use \
+                     JobWheel::open({name:?}) or file({name:?}), or give a home() if you mean that"
+                )));
+            }
+            (None, _) => 0,
+            (Some(_), Some(_)) => sys::FOLLOW,
+            (Some(_), None) => sys::FOLLOW | sys::CLOCK_REALTIME | sys::ANY_CLOCK,
+        };
+        let handle = self.open_kind(sys::JOBS | flags)?;
+        Ok(JobWheel::new(handle, self.path.as_deref()))
     }
 
-    pub(crate) fn open_kind(&self, kind: u32) -> io::Result<Handle> {
+    pub(crate) fn open_kind(&self, flags: u32) -> io::Result<Handle> {
         let mut config = sys::Config {
             size: mem::size_of::<sys::Config>() as u32,
-            flags: kind | self.clock.flag(),
+            flags: flags | self.clock.unwrap_or_default().flag(),
             tick_ns: not_zero("tick", self.tick_ns)?,
             max_timers: not_zero("number of keys or jobs", self.keys)?.into(),
             slots: not_zero("number of slots", self.slots)?,
@@ -199,43 +219,33 @@ impl Builder {
             Access::WriteOnly => libc::O_WRONLY | create,
         };
         let c_path = CString::new(path.as_os_str().as_bytes())?;
-        let mode = self.mode.unwrap_or(0o660);
+        let mode = self.mode.unwrap_or_else(|| match config.flags & sys::JOBS {
+            0 => 0o660,
+            // SAFETY: the call takes no argument.
+            _ => unsafe { sys::tickwheel_default_mode() },
+        });
         // SAFETY: the path ends in a NUL, `config.size` is right, and the call stores a handle.
         let handle = unsafe {
             Handle::new(|tw| sys::tickwheel_open_path(c_path.as_ptr(), flags, mode, config, tw))
         };
-        handle.map_err(|error| explain(error, Some(path)))
+        let handle = handle.map_err(|error| explain(error, Some(path)))?;
+        // The monotonic clock has no flag, so the library takes it to mean any clock.
+        if self.clock == Some(Clock::Monotonic)
+            && Clock::from_flags(handle.info()?.flags) != Clock::Monotonic
+        {
+            return Err(explain(
+                io::Error::from_raw_os_error(libc::EEXIST),
+                Some(path),
+            ));
+        }
+        Ok(handle)
     }
 }
 
-/// To the library zero means the default, which is not what a caller who wrote it asked for.
+/// Refuse a setting of zero, which the library would read as its default.
 fn not_zero<T: Default + PartialEq>(what: &str, setting: Option<T>) -> io::Result<T> {
     if setting == Some(T::default()) {
         return Err(sys::invalid(format!("a wheel's {what} cannot be zero")));
     }
     Ok(setting.unwrap_or_default())
-}
-
-/// A bare "No such file or directory" would not tell anyone to load the module.
-fn explain(error: io::Error, file: Option<&Path>) -> io::Error {
-    use io::ErrorKind::{NotFound, Unsupported};
-
-    let kind = error.kind();
-    let (kind, cause) = match (error.raw_os_error().unwrap_or(0), file) {
-        (libc::ENOENT | libc::ENODEV | libc::ENXIO, None) => (NotFound, "the module is not loaded"),
-        (libc::ENODEV, Some(_)) => (NotFound, "it is not in a mounted tickwheel file system"),
-        (libc::EACCES, None) => (kind, "no permission for /dev/tickwheel"),
-        (libc::EPERM, _) => (kind, "the device or these settings are barred"),
-        (libc::EOPNOTSUPP, _) => (Unsupported, "the module is too old for this kind of wheel"),
-        (libc::EINVAL, _) => (kind, "tick, keys, slots or levels out of range"),
-        (libc::EEXIST, _) => (kind, "it is another kind of wheel, or has other settings"),
-        (_, Some(_)) => (kind, ""),
-        (_, None) => return error,
-    };
-    let cause: &dyn fmt::Display = if cause.is_empty() { &error } else { &cause };
-    let message = match file {
-        Some(path) => format!("cannot open the wheel file {path:?}: {cause}"),
-        None => format!("cannot open a tickwheel: {cause}"),
-    };
-    io::Error::new(kind, message)
 }

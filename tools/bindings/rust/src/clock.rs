@@ -16,7 +16,7 @@ pub enum Clock {
     /// `CLOCK_BOOTTIME`, which also counts the time spent suspended.
     Boottime,
     /// `CLOCK_REALTIME`, for calendar times. If it steps back an hour, every deadline is an hour
-    /// further off, so use another clock for delays and periods.
+    /// further off, including those that were given as delays.
     Realtime,
     /// A clock for tests. It starts at zero, and only [`Wheel::advance`](crate::Wheel::advance)
     /// and [`Wheel::advance_to`](crate::Wheel::advance_to) move it.

@@ -10,7 +10,7 @@ use crate::clock::nanos;
 use crate::sys::{self, check};
 use crate::{Home, Time};
 
-/// Open until it is dropped.
+/// The library's handle, which stays open until this is dropped.
 pub struct Handle(*mut sys::Handle);
 
 // SAFETY: the library ties a handle to no thread.
@@ -22,7 +22,7 @@ unsafe impl Sync for Handle {}
 impl Handle {
     /// # Safety
     ///
-    /// If `open` succeeds, it has stored a new handle.
+    /// If `open` succeeds, it must have stored a new handle.
     pub unsafe fn new(open: impl FnOnce(&mut *mut sys::Handle) -> c_int) -> io::Result<Handle> {
         let mut raw = ptr::null_mut();
         check(open(&mut raw))?;

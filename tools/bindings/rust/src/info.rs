@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-//! A wheel's account of itself.
+//! A copy of a wheel's settings and counters.
 
 use std::time::Duration;
 

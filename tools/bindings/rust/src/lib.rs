@@ -36,6 +36,7 @@ compile_error!("tickwheel runs on Linux only");
 
 mod builder;
 mod clock;
+mod errors;
 mod handle;
 mod info;
 pub mod jobs;
@@ -44,6 +45,8 @@ mod sys;
 mod task;
 #[cfg(feature = "tokio")]
 pub mod time;
+#[cfg(feature = "tokio")]
+mod timerfd;
 mod wheel;
 
 pub use builder::{Access, Builder, Home};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-//! What the crate uses of `tickwheel.h` and `linux/tickwheel.h`.
+//! The declarations that the crate needs from `tickwheel.h` and `linux/tickwheel.h`.
 
 use std::io;
 use std::mem::size_of;
@@ -8,6 +8,7 @@ use std::os::raw::{c_char, c_int, c_uint};
 use crate::{jobs::Counts, Ticket};
 
 pub const NEVER: u64 = i64::MAX as u64;
+pub const DIRECTORY: &str = "/run/tickwheel";
 pub const NAME_SIZE: usize = 32;
 
 pub const CLOCK_BOOTTIME: u32 = 0x1;
@@ -19,15 +20,31 @@ pub const JOBS: u32 = 0x10;
 pub const DRIVEN: u32 = 0x20;
 pub const LOCAL: u32 = 0x400;
 pub const FALLBACK: u32 = 0x800;
+pub const ANY_CLOCK: u32 = 0x1000;
+pub const FOLLOW: u32 = 0x2000;
+#[cfg(feature = "tokio")]
+pub const FOLLOW_NS: u64 = 100_000_000;
 pub const ABSOLUTE: c_uint = 0x1;
 pub const IF_NEW: c_uint = 0x4;
+pub const ANY_DAY: c_uint = 0x8;
+pub const IF_PARKED: c_uint = 0x10;
 pub const FEATURE_FILE: u32 = 0x20;
 
 pub const JOB_NAME_MAX: usize = 255;
 pub const JOB_DATA_MAX: usize = 4096;
+pub const JOB_REASON_MAX: usize = 255;
+pub const ADDED_NAME_SIZE: usize = 33;
 pub const JOB_DUE: u32 = 2;
 pub const JOB_RUNNING: u32 = 3;
 pub const JOB_PARKED: u32 = 4;
+pub const JOB_OLDER: u32 = 0x4;
+pub const JOB_NEWER: u32 = 0x8;
+pub const JOB_FAILED: u32 = 0x10;
+pub const CAUSE_DEATH: u32 = 1;
+pub const CAUSE_CLOSE: u32 = 2;
+pub const CAUSE_LEASE: u32 = 3;
+pub const DEFAULT_BACKOFF_NS: u64 = 1_000_000_000;
+pub const DEFAULT_ATTEMPTS: u32 = 10;
 
 #[repr(C)]
 pub struct Handle {
@@ -86,7 +103,7 @@ pub struct Put {
     pub max_delay_ns: u64,
     pub flags: u32,
     pub attempts: u32,
-    /// The rest of a saved job, and what is reserved.
+    /// The fields that only restore a saved job, and the reserved ones.
     pub rest: [u64; 8],
 }
 
@@ -100,11 +117,12 @@ pub struct Job {
     pub lease_ns: u64,
     pub attempts: u32,
     pub state: u32,
-    flags: u32,
+    pub flags: u32,
     pub pid: i32,
     pub name_size: u32,
     pub data_size: u32,
-    reserved: [u64; 3],
+    since_ns: u64,
+    reserved: [u64; 2],
     pub name: [u8; JOB_NAME_MAX + 1],
     pub data: [u8; JOB_DATA_MAX],
 }
@@ -114,16 +132,34 @@ impl Job {
         // SAFETY: it holds only integers.
         unsafe { std::mem::zeroed() }
     }
+}
 
-    /// The token is all that the library reads of a run.
-    pub fn with_token(token: u64) -> Job {
-        let mut job = Job::empty();
-        job.token = token;
-        job
+#[repr(C, align(8))]
+pub struct Failure {
+    pub time_ns: u64,
+    pub cause: u32,
+    flags: u32,
+    reserved: [u64; 2],
+    pub reason: [u8; JOB_REASON_MAX + 1],
+}
+
+impl Failure {
+    pub fn empty() -> Failure {
+        // SAFETY: it holds only integers.
+        unsafe { std::mem::zeroed() }
     }
 }
 
+#[repr(C)]
+pub struct Policy {
+    pub backoff_ns: u64,
+    pub max_attempts: u32,
+    pub reserved: [u32; 5],
+}
+
 const _: () = assert!(size_of::<Job>() == 4448);
+const _: () = assert!(size_of::<Failure>() == 288);
+const _: () = assert!(size_of::<Policy>() == 32);
 const _: () = assert!(size_of::<Counts>() == 192);
 const _: () = assert!(size_of::<Config>() == 64);
 const _: () = assert!(size_of::<Info>() == 640);
@@ -138,6 +174,7 @@ extern "C" {
         config: *const Config,
         tw: *mut *mut Handle,
     ) -> c_int;
+    pub fn tickwheel_default_mode() -> libc::mode_t;
     pub fn tickwheel_adopt(fd: c_int, flags: c_uint, tw: *mut *mut Handle) -> c_int;
     pub fn tickwheel_close(tw: *mut Handle);
     pub fn tickwheel_fd(tw: *const Handle) -> c_int;
@@ -169,6 +206,7 @@ extern "C" {
         count: usize,
     ) -> c_int;
     pub fn tickwheel_job_put(tw: *mut Handle, put: *const Put) -> c_int;
+    pub fn tickwheel_job_add(tw: *mut Handle, put: *const Put, name: *mut u8) -> c_int;
     pub fn tickwheel_job_take(
         tw: *mut Handle,
         job: *mut Job,
@@ -176,9 +214,45 @@ extern "C" {
         timeout_ns: i64,
     ) -> c_int;
     pub fn tickwheel_job_done(tw: *mut Handle, job: *const Job) -> c_int;
-    pub fn tickwheel_job_retry(tw: *mut Handle, job: *const Job, ns: u64, flags: c_uint) -> c_int;
+    pub fn tickwheel_job_fail(
+        tw: *mut Handle,
+        job: *const Job,
+        reason: *const c_char,
+        policy: *const Policy,
+        wait_ns: *mut u64,
+    ) -> c_int;
+    pub fn tickwheel_job_park_if_spent(
+        tw: *mut Handle,
+        job: *const Job,
+        policy: *const Policy,
+    ) -> c_int;
+    pub fn tickwheel_job_snooze(tw: *mut Handle, job: *const Job, ns: u64, flags: c_uint) -> c_int;
+    pub fn tickwheel_job_retry_for(
+        tw: *mut Handle,
+        job: *const Job,
+        reason: *const c_char,
+        ns: u64,
+        flags: c_uint,
+    ) -> c_int;
     pub fn tickwheel_job_renew(tw: *mut Handle, job: *const Job, lease_ns: u64) -> c_int;
     pub fn tickwheel_job_cancel(tw: *mut Handle, name: *const c_char) -> c_int;
+    pub fn tickwheel_job_move(
+        tw: *mut Handle,
+        name: *const c_char,
+        ns: u64,
+        flags: c_uint,
+    ) -> c_int;
+    pub fn tickwheel_job_rerun(
+        tw: *mut Handle,
+        name: *const c_char,
+        ns: u64,
+        flags: c_uint,
+    ) -> c_int;
+    pub fn tickwheel_job_get_failure(
+        tw: *mut Handle,
+        name: *const c_char,
+        failure: *mut Failure,
+    ) -> c_int;
     pub fn tickwheel_job_get(tw: *mut Handle, name: *const c_char, job: *mut Job) -> c_int;
     pub fn tickwheel_job_list(
         tw: *mut Handle,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-//! What the crate's futures need of tokio.
+//! Helpers that tie the crate's futures to tokio: its cooperative budget and its I/O driver.
 
 use std::cell::RefCell;
 use std::future::Future;
@@ -19,8 +19,8 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// `Pending`, with the task woken, if it must yield first. That never happens twice in a row,
-    /// or a future that always spends the whole budget would never time out.
+    /// Return `Pending`, with the task woken, if the task must yield first. That never happens
+    /// twice in a row, because a future that always spends the whole budget would never time out.
     #[inline]
     pub fn poll_spend(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         self.refused = !spend(cx) && !self.refused;
@@ -32,7 +32,8 @@ impl Budget {
     }
 }
 
-/// In tokio 1.24 only its own resources reach the budget. A closed channel is the cheapest one.
+/// Spend one unit of the budget, and tell whether there was one. In tokio 1.24 only tokio's own
+/// resources can do that, and polling a closed channel is the cheapest way.
 fn spend(cx: &mut Context<'_>) -> bool {
     thread_local!(static CLOSED: RefCell<oneshot::Sender<()>> = RefCell::new(oneshot::channel().0));
 
@@ -41,14 +42,14 @@ fn spend(cx: &mut Context<'_>) -> bool {
 }
 
 /// Have the current runtime poll a descriptor that `owner` keeps open for as long as it lives.
-// That is all that the replacement, in tokio 1.53.3 and later, asks its caller to promise.
+// Tokio 1.53.3 deprecates this call for an unsafe one, whose only condition is the one above.
 #[allow(deprecated)]
 #[track_caller]
 pub fn register<T: AsRawFd>(owner: T) -> io::Result<AsyncFd<T>> {
     AsyncFd::with_interest(owner, Interest::READABLE)
 }
 
-/// As in the standard library from Rust 1.64.
+/// The same as `std::future::poll_fn`, which needs Rust 1.64.
 pub async fn poll_fn<T>(poll: impl FnMut(&mut Context<'_>) -> Poll<T> + Unpin) -> T {
     struct PollFn<F>(F);
 

@@ -101,7 +101,7 @@ impl Wheel {
         Ok(Wheel(handle))
     }
 
-    /// Where the wheel lives.
+    /// The wheel's backend.
     pub fn home(&self) -> Home {
         self.0.home()
     }
@@ -194,7 +194,7 @@ impl Wheel {
         self.0.interrupt()
     }
 
-    /// Offer every due key again. From 1.2.0 the module does so itself when a sharer dies.
+    /// Offer every due key again, as is needed after tickets were dropped unclaimed.
     pub fn rescan(&self) -> io::Result<()> {
         // SAFETY: the handle is open.
         check(unsafe { sys::tickwheel_key_rescan(self.0.raw()) }).map(drop)
@@ -222,10 +222,11 @@ impl Wheel {
     }
 }
 
-/// What only a timer needs.
+/// The calls that only `time::Timer` needs.
 #[cfg(feature = "tokio")]
 impl Wheel {
-    /// A local wheel that is driven. It has no descriptor, so it must not reach the crate's user.
+    /// Open a local, driven wheel with the settings of `info`. It has no descriptor, so it must not
+    /// reach the crate's user.
     pub(crate) fn driven_like(info: &Info) -> io::Result<Wheel> {
         let builder = Wheel::builder().home(Home::Local).name(&info.name);
         let builder = builder.tick(info.tick).keys(info.keys);
@@ -245,7 +246,7 @@ impl Wheel {
         buffer: &'a mut [Ticket],
     ) -> io::Result<&'a [Ticket]> {
         let (now, tickets, room) = (now.as_nanos(), buffer.as_mut_ptr(), buffer.len());
-        // SAFETY: as in `wait`.
+        // SAFETY: the handle is open, and the library writes only within `buffer`.
         let count = check(unsafe { sys::tickwheel_key_take_at(self.0.raw(), now, tickets, room) })?;
         Ok(&buffer[..count])
     }

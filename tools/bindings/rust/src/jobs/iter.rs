@@ -4,11 +4,11 @@
 use std::io;
 use std::time::Duration;
 
-use super::wheel::check;
 use super::{Job, JobWheel, Record};
 use crate::sys;
 
-/// Takes a job at each step, and none ahead. From [`JobWheel::iter`] and [`JobWheel::try_iter`].
+/// An iterator that takes one job at each step. It comes from
+/// [`JobWheel::iter`] and [`JobWheel::try_iter`].
 #[derive(Debug)]
 #[must_use = "an iterator takes no job until it is asked"]
 pub struct Iter<'a> {
@@ -57,6 +57,10 @@ impl Iterator for List<'_> {
             return None;
         }
         self.cursor = (result > 0).then_some(cursor);
-        Some(check(result).map(|_| Record::new(&raw)))
+        Some(
+            self.wheel
+                .check(result)
+                .map(|_| Record::new(&raw, self.wheel)),
+        )
     }
 }

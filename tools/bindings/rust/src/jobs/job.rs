@@ -1,94 +1,182 @@
 // SPDX-License-Identifier: MIT
 //! A run, and the ways to end it.
 
-use std::collections::hash_map::RandomState;
-use std::hash::{BuildHasher, Hasher};
+use std::any::type_name;
+use std::ffi::CString;
+use std::fmt::Display;
 use std::ops::Deref;
+use std::os::raw::c_int;
 use std::time::Duration;
-use std::{io, mem, process};
+use std::{io, process, ptr, thread};
 
-use super::wheel::check_run;
-use super::{JobWheel, Record};
+use super::{JobWheel, Record, When};
 use crate::clock::nanos;
 use crate::sys;
 
-const LONGEST_BACKOFF: Duration = Duration::from_secs(3600);
-
 /// A job that has been taken. It dereferences to its [`Record`], and can move to another thread.
 ///
-/// **Dropping it is a failure**, so an early return, a panic or a cancelled task retries the job.
+/// **Dropping it is a failure**, so an early return or a panic uses an attempt. A drop cannot tell
+/// those from a cancelled task. In a task, do the work in `Job::run`, which can.
 ///
-/// Its calls return `false`, and change nothing, if the run had ended with its lease.
+/// Its calls return `false`, and change nothing, if the run had already ended with its lease.
 #[derive(Debug)]
-#[must_use = "a job that is dropped is retried"]
+#[must_use = "a job that is dropped has failed"]
 pub struct Job {
-    wheel: JobWheel,
-    record: Record,
-    /// Zero once the run has been ended.
-    token: u64,
+    pub(super) wheel: JobWheel,
+    pub(super) record: Record,
+    pub(super) token: u64,
+    pub(super) on_drop: OnDrop,
+}
+
+/// How dropping a [`Job`] ends its run.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(super) enum OnDrop {
+    Fail,
+    /// The job belongs to a future, which is dropped only when it is cancelled.
+    #[cfg(feature = "tokio")]
+    Snooze,
+    /// The run has ended, or another `Job` is responsible for it.
+    Nothing,
 }
 
 impl Job {
     pub(super) fn new(wheel: JobWheel, raw: &sys::Job) -> Job {
         Job {
+            record: Record::new(raw, &wheel),
             wheel,
-            record: Record::new(raw),
             token: raw.token,
+            on_drop: OnDrop::Fail,
         }
     }
 
-    /// [`done`](Job::done) if `result` is `Ok`, and otherwise [`fail`](Job::fail).
+    /// End the run as a success if `result` is `Ok`. Otherwise fail, with the error's text as the
+    /// reason.
+    pub fn report<T, E: Display>(self, result: &Result<T, E>) -> io::Result<bool> {
+        match result {
+            Ok(_) => self.done(),
+            Err(error) => self.fail_with(error),
+        }
+    }
+
+    /// Like [`report`](Job::report), for an error with no text. The reason is only its type.
     pub fn finish<T, E>(self, result: &Result<T, E>) -> io::Result<bool> {
         match result {
             Ok(_) => self.done(),
-            Err(_) => self.fail(),
+            Err(_) => self.fail_with(format_args!("Err({})", type_name::<E>())),
         }
     }
 
     /// End the run as a success.
     pub fn done(mut self) -> io::Result<bool> {
-        let run = sys::Job::with_token(mem::take(&mut self.token));
-        // SAFETY: the handle is open, and the job is only read.
-        check_run(unsafe { sys::tickwheel_job_done(self.wheel.raw(), &run) })
+        self.end(|tw, run| {
+            // SAFETY: the handle is open, and the job is only read.
+            unsafe { sys::tickwheel_job_done(tw, run) }
+        })
     }
 
-    /// Retry after the [back-off](JobWheel::with_backoff), or park the job if that was its
-    /// [last attempt](JobWheel::with_max_attempts).
+    /// End the run as a failure. The job waits for the [back-off](JobWheel::with_backoff), or is
+    /// parked if that was its [last attempt](JobWheel::with_max_attempts).
+    ///
+    /// The first 255 bytes of `reason` are kept, and listings show them.
+    pub fn fail_with(mut self, reason: impl Display) -> io::Result<bool> {
+        self.end_by_policy(&reason)
+    }
+
+    /// Like [`fail_with`](Job::fail_with), with no reason.
     pub fn fail(self) -> io::Result<bool> {
-        let delay = self.backoff();
-        self.retry(delay)
+        self.fail_with("")
     }
 
-    /// Have the job run again after `delay`. If a newer one is waiting the two become one, with the
-    /// newer data and the earlier deadline.
-    pub fn retry(mut self, delay: Duration) -> io::Result<bool> {
-        self.wheel.retry(mem::take(&mut self.token), delay)
+    /// End the run as a failure, and have the job wait until `when` in place of the back-off. This
+    /// uses an attempt, unlike [`snooze`](Job::snooze).
+    pub fn retry_with(mut self, when: impl Into<When>, reason: impl Display) -> io::Result<bool> {
+        self.end_with_wait(when.into(), &reason)
     }
 
-    /// Set the job aside for a person to look at. If a newer one is waiting, as a periodic job's
-    /// next period is, this only ends the run.
+    /// Like [`retry_with`](Job::retry_with), with no reason.
+    pub fn retry(self, delay: Duration) -> io::Result<bool> {
+        self.retry_with(delay, "")
+    }
+
+    /// End the run as a failure, and keep the job until [`JobWheel::retry`]. A periodic job only
+    /// skips this run.
+    pub fn park_with(self, reason: impl Display) -> io::Result<bool> {
+        self.retry_with(Duration::MAX, reason)
+    }
+
+    /// Like [`park_with`](Job::park_with), with no reason.
     pub fn park(self) -> io::Result<bool> {
-        self.retry(Duration::MAX)
+        self.park_with("")
     }
 
-    /// Let the run last for `lease` from now, or with no limit if that is zero. The record keeps
-    /// the first lease.
+    /// End the run with no failure. The job gets its attempt back, and waits until `when`. With its
+    /// own deadline, it keeps its place among the due jobs.
+    pub fn snooze(mut self, when: impl Into<When>) -> io::Result<bool> {
+        self.end_as_snooze(when.into())
+    }
+
+    /// Let the run last for `lease` from now, or with no limit if that is zero. The record goes on
+    /// showing the first lease.
     pub fn renew(&self, lease: Duration) -> io::Result<bool> {
-        let run = sys::Job::with_token(self.token);
-        // SAFETY: the handle is open, and the job is only read.
-        check_run(unsafe { sys::tickwheel_job_renew(self.wheel.raw(), &run, nanos(lease)) })
+        self.call(|tw, run| {
+            // SAFETY: the handle is open, and the job is only read.
+            unsafe { sys::tickwheel_job_renew(tw, run, nanos(lease)) }
+        })
     }
 
-    fn backoff(&self) -> Duration {
-        if self.attempts >= self.wheel.max_attempts {
-            return Duration::MAX;
+    fn end_by_policy(&mut self, reason: &dyn Display) -> io::Result<bool> {
+        let policy = self.wheel.policy();
+        // The library's policy cannot express a back-off of zero, or an endless one.
+        let backoff = self.wheel.backoff;
+        if matches!(backoff, Duration::ZERO | Duration::MAX) && self.attempts < policy.max_attempts
+        {
+            return self.end_with_wait(backoff.into(), reason);
         }
-        let first = self.wheel.backoff;
-        let factor = 2_u32.saturating_pow(self.attempts.saturating_sub(1));
-        let delay = first.saturating_mul(factor).min(first.max(LONGEST_BACKOFF));
-        let random = RandomState::new().build_hasher().finish();
-        delay.saturating_add(Duration::from_nanos(random % (nanos(delay) / 2 + 1)))
+        let reason = c_reason(reason)?;
+        self.end(|tw, run| {
+            // SAFETY: the handle is open, the reason ends in a NUL, and the wait may be null.
+            unsafe { sys::tickwheel_job_fail(tw, run, reason.as_ptr(), &policy, ptr::null_mut()) }
+        })
     }
+
+    fn end_with_wait(&mut self, when: When, reason: &dyn Display) -> io::Result<bool> {
+        let ((ns, flags), reason) = (when.resolve(&self.wheel, 0)?, c_reason(reason)?);
+        self.end(|tw, run| {
+            // SAFETY: the handle is open, the job is only read, and the reason ends in a NUL.
+            unsafe { sys::tickwheel_job_retry_for(tw, run, reason.as_ptr(), ns, flags) }
+        })
+    }
+
+    fn end_as_snooze(&mut self, when: When) -> io::Result<bool> {
+        let (ns, flags) = when.resolve(&self.wheel, 0)?;
+        self.end(|tw, run| {
+            // SAFETY: the handle is open, and the job is only read.
+            unsafe { sys::tickwheel_job_snooze(tw, run, ns, flags) }
+        })
+    }
+
+    /// Make a call that ends the run. If the call is refused, the drop still has to end it.
+    fn end(&mut self, call: impl FnOnce(*mut sys::Handle, &sys::Job) -> c_int) -> io::Result<bool> {
+        let was_running = self.call(call)?;
+        self.on_drop = OnDrop::Nothing;
+        Ok(was_running)
+    }
+
+    /// Make a call on the run, and tell whether the run was still going on.
+    fn call(&self, call: impl FnOnce(*mut sys::Handle, &sys::Job) -> c_int) -> io::Result<bool> {
+        // The library reads only these two fields of a run.
+        let mut run = sys::Job::empty();
+        (run.token, run.attempts) = (self.token, self.attempts);
+        match call(self.wheel.raw(), &run) {
+            result if result == -libc::ESTALE => Ok(false),
+            result => self.wheel.check(result).map(|_| true),
+        }
+    }
+}
+
+/// The alternate form makes error types such as anyhow's include their causes.
+fn c_reason(reason: &dyn Display) -> io::Result<CString> {
+    Ok(CString::new(format!("{reason:#}").replace('\0', r"\0"))?)
 }
 
 impl Deref for Job {
@@ -102,9 +190,18 @@ impl Deref for Job {
 impl Drop for Job {
     fn drop(&mut self) {
         // A forked child's copy must leave the run to its parent.
-        if self.token != 0 && self.pid == Some(process::id()) {
-            // Should this fail, the run still ends when the wheel is closed.
-            let _ = self.wheel.retry(self.token, self.backoff());
+        if self.on_drop == OnDrop::Nothing || self.pid != Some(process::id()) {
+            return;
         }
+        // If this call fails, the run still ends when the wheel is closed.
+        let _ = match self.on_drop {
+            _ if thread::panicking() => self.end_by_policy(&"the worker panicked"),
+            // A deadline from before the date was set can look like a time of another clock.
+            #[cfg(feature = "tokio")]
+            OnDrop::Snooze => self
+                .end_as_snooze(self.deadline.into())
+                .or_else(|_| self.end_as_snooze(Duration::ZERO.into())),
+            _ => self.end_by_policy(&"the job was dropped unfinished"),
+        };
     }
 }

@@ -12,26 +12,30 @@
 //! for job in mail.try_iter() {
 //!     let job = job?;
 //!     let sent = std::str::from_utf8(&job.data).map(|text| println!("{text}"));
-//!     job.finish(&sent)?;
+//!     job.report(&sent)?;
 //! }
 //! # Ok::<(), std::io::Error>(())
 //! ```
 //!
-//! A name has at most one waiting job and one run. A job runs at least once: it is retried if its
-//! [`Job`] is dropped, if its process dies, or if its lease ends.
+//! A name has at most one run at a time. A job runs at least once: it is retried if its [`Job`] is
+//! dropped, if its process dies, or if its lease ends.
 
 mod iter;
 mod job;
 mod record;
+#[cfg(feature = "tokio")]
+mod run;
 mod schedule;
 #[cfg(feature = "tokio")]
 mod stream;
 mod wheel;
+mod when;
 
 pub use iter::{Iter, List};
 pub use job::Job;
-pub use record::{Counts, Record, State};
+pub use record::{Cause, Counts, Failure, Record, State};
 pub use schedule::Schedule;
 #[cfg(feature = "tokio")]
 pub use stream::JobStream;
 pub use wheel::{Cancelled, JobWheel};
+pub use when::When;

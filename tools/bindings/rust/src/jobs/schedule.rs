@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: MIT
-//! When a job is due.
+//! The timing and the options of a put.
 
-use std::ffi::CStr;
 use std::io;
+use std::os::raw::{c_char, c_int};
 use std::time::Duration;
 
+use super::{JobWheel, When};
 use crate::clock::nanos;
-use crate::{sys, Time};
+use crate::sys;
 
-/// When a job is due, for [`JobWheel::put`](super::JobWheel::put). A `Duration` or a [`Time`] will
-/// do for a plain one-shot.
+/// When a job is due, for [`JobWheel::put`]. Anything that converts to a [`When`] will do for a
+/// plain one-shot.
 ///
 /// ```
 /// use std::time::Duration;
@@ -25,7 +26,7 @@ use crate::{sys, Time};
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a schedule does nothing until it is put"]
 pub struct Schedule {
-    when_ns: u64,
+    when: When,
     period: Option<Duration>,
     max_delay: Option<Duration>,
     flags: u32,
@@ -34,20 +35,16 @@ pub struct Schedule {
 impl Schedule {
     /// Due once `delay` has passed. `Duration::MAX` parks the job.
     pub fn after(delay: Duration) -> Schedule {
-        Schedule::new(nanos(delay), 0)
+        Schedule::at(delay)
     }
 
-    /// Due at `time` on the wheel's clock. [`Time::NEVER`] parks the job.
-    pub fn at(time: Time) -> Schedule {
-        Schedule::new(time.as_nanos(), sys::ABSOLUTE)
-    }
-
-    fn new(when_ns: u64, flags: u32) -> Schedule {
+    /// Due at a `SystemTime`, or at a [`Time`](crate::Time) on the wheel's clock.
+    pub fn at(time: impl Into<When>) -> Schedule {
         Schedule {
-            when_ns,
+            when: time.into(),
             period: None,
             max_delay: None,
-            flags,
+            flags: 0,
         }
     }
 
@@ -63,40 +60,50 @@ impl Schedule {
         self
     }
 
-    /// Leave a waiting or parked job of the same name alone.
+    /// Leave a waiting job of the same name alone, but replace a parked one. A periodic put changes
+    /// only the data if the period is the same, and so is the phase of any time that it gives.
     pub fn if_new(mut self) -> Schedule {
         self.flags |= sys::IF_NEW;
         self
     }
 
-    /// The result points into `name` and `data`.
-    pub(super) fn to_put(self, name: &CStr, data: &[u8]) -> io::Result<sys::Put> {
+    /// The time stands for a time of day, so [`if_new`](Schedule::if_new) ignores its date.
+    pub fn any_day(mut self) -> Schedule {
+        self.flags |= sys::ANY_DAY;
+        self
+    }
+
+    /// Make a put, by a `call` that takes the library's struct. `name` is null for an add.
+    pub(super) fn put_by(
+        self,
+        wheel: &JobWheel,
+        name: *const c_char,
+        data: &[u8],
+        mut call: impl FnMut(&sys::Put) -> c_int,
+    ) -> io::Result<usize> {
         if self.period == Some(Duration::ZERO) {
             return Err(sys::invalid("a job's period cannot be zero"));
         }
-        Ok(sys::Put {
-            name: name.as_ptr(),
-            data: data.as_ptr(),
-            data_size: data.len(),
-            when_ns: self.when_ns,
-            interval_ns: self.period.map_or(0, nanos),
-            // To the library zero means no limit.
-            max_delay_ns: self.max_delay.map_or(0, |limit| nanos(limit).max(1)),
-            flags: self.flags,
-            attempts: 0,
-            rest: Default::default(),
-        })
+        let interval_ns = self.period.map_or(0, nanos);
+        wheel.check(self.when.call(wheel, interval_ns, |when_ns, absolute| {
+            call(&sys::Put {
+                name,
+                data: data.as_ptr(),
+                data_size: data.len(),
+                when_ns,
+                interval_ns,
+                // The library reads zero as no limit.
+                max_delay_ns: self.max_delay.map_or(0, |limit| nanos(limit).max(1)),
+                flags: self.flags | absolute,
+                attempts: 0,
+                rest: Default::default(),
+            })
+        })?)
     }
 }
 
-impl From<Duration> for Schedule {
-    fn from(delay: Duration) -> Schedule {
-        Schedule::after(delay)
-    }
-}
-
-impl From<Time> for Schedule {
-    fn from(time: Time) -> Schedule {
-        Schedule::at(time)
+impl<T: Into<When>> From<T> for Schedule {
+    fn from(when: T) -> Schedule {
+        Schedule::at(when)
     }
 }

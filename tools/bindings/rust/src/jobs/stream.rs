@@ -2,17 +2,19 @@
 //! Taking jobs in a tokio task.
 
 use std::io;
-use std::os::unix::io::{AsFd, OwnedFd};
+use std::os::unix::io::{AsFd, AsRawFd, OwnedFd};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_core::{ready, Stream};
 use tokio::io::unix::AsyncFd;
+use tokio::runtime;
 
 use super::wheel::Taken;
 use super::{Job, JobWheel};
 use crate::task::{poll_fn, register};
+use crate::{sys, timerfd};
 
 /// The jobs of a wheel as they fall due, from [`JobWheel::stream`]. It is a `Stream` with no end.
 ///
@@ -21,8 +23,11 @@ use crate::task::{poll_fn, register};
 #[derive(Debug)]
 #[must_use = "a stream takes no job unless it is polled"]
 pub struct JobStream {
-    /// A copy of the descriptor, because a runtime can watch each number only once.
+    /// A copy of the wheel's descriptor, because a runtime can watch each number only once.
     readable: AsyncFd<OwnedFd>,
+    /// The wheel's file is missing, so `readable` is a timer that says when to try again.
+    awaiting_path: bool,
+    runtime: runtime::Handle,
     wheel: JobWheel,
 }
 
@@ -36,6 +41,8 @@ impl JobWheel {
     pub fn stream(&self) -> io::Result<JobStream> {
         Ok(JobStream {
             readable: register(self.as_fd().try_clone_to_owned()?)?,
+            awaiting_path: false,
+            runtime: runtime::Handle::current(),
             wheel: self.clone(),
         })
     }
@@ -50,15 +57,42 @@ impl JobStream {
     /// Like [`recv`](JobStream::recv), for a `poll` function.
     pub fn poll_recv(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Job>> {
         loop {
-            // This spends budget, so a backlog starves no other task.
+            // This spends the task's budget, so a backlog does not starve other tasks.
             let mut readable = ready!(self.readable.poll_read_ready(cx))?;
             match self.wheel.take_once(Some(Duration::ZERO))? {
                 Taken::Job(job) => return Poll::Ready(Ok(job)),
+                Taken::Removed => {
+                    let timer = timerfd::create()?;
+                    timerfd::set(&timer, sys::FOLLOW_NS, 0)?;
+                    self.watch(timer.into(), true)?;
+                }
+                Taken::Nothing if self.awaiting_path || has_hung_up(self.readable.get_ref()) => {
+                    self.watch(self.wheel.as_fd().try_clone_to_owned()?, false)?;
+                }
                 Taken::Nothing => readable.clear_ready(),
-                Taken::Parked | Taken::Interrupt => {}
+                Taken::Spent | Taken::Interrupt => {}
             }
         }
     }
+
+    fn watch(&mut self, fd: OwnedFd, awaiting_path: bool) -> io::Result<()> {
+        let _context = self.runtime.enter();
+        self.readable = register(fd)?;
+        self.awaiting_path = awaiting_path;
+        Ok(())
+    }
+}
+
+/// Whether `fd` belongs to a wheel that was removed. Tokio would report it as ready for ever.
+fn has_hung_up(fd: &OwnedFd) -> bool {
+    let mut entry = libc::pollfd {
+        fd: fd.as_raw_fd(),
+        events: 0,
+        revents: 0,
+    };
+    // SAFETY: `entry` is the array of one that the call is told of.
+    unsafe { libc::poll(&mut entry, 1, 0) };
+    entry.revents & libc::POLLHUP != 0
 }
 
 impl Stream for JobStream {

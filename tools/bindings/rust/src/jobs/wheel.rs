@@ -3,15 +3,17 @@
 
 use std::ffi::{CString, OsStr};
 use std::io::{self, ErrorKind};
-use std::os::raw::c_int;
+use std::os::raw::{c_char, c_int, c_uint};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::io::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::path::Path;
+use std::ptr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Counts, Iter, Job, List, Record, Schedule};
+use super::{Counts, Iter, Job, List, Record, Schedule, When};
 use crate::clock::nanos;
+use crate::errors::explain;
 use crate::handle::{timeout_ns, Handle};
 use crate::{sys, Builder, Clock, Home, Info, Time};
 
@@ -20,13 +22,17 @@ use crate::{sys, Builder, Clock, Home, Info, Time};
 /// A name is 1 to 255 bytes with no NUL, and data is up to 4,096 bytes. Others give `InvalidInput`.
 /// A call that the file's [`Access`](crate::Access) does not allow gives `PermissionDenied`.
 ///
-/// The descriptor ([`AsFd`]) polls readable while a job is due, and sometimes with none.
+/// If the wheel's file is removed, a put makes it again, and takes wait for that.
+///
+/// The descriptor ([`AsFd`]) polls readable while a job is due, and sometimes with none. A copy of
+/// it, or an epoll set, stays with a wheel that was removed, and polls as `POLLHUP`.
 #[derive(Clone, Debug)]
 pub struct JobWheel {
     handle: Arc<Handle>,
+    path: Option<Arc<Path>>,
     lease: Duration,
     pub(super) backoff: Duration,
-    pub(super) max_attempts: u32,
+    max_attempts: u32,
 }
 
 /// What [`JobWheel::cancel`] found.
@@ -40,11 +46,15 @@ pub enum Cancelled {
     StillRunning,
 }
 
+// Boxing the job would cost each take an allocation.
+#[allow(clippy::large_enum_variant)]
 pub(super) enum Taken {
     Job(Job),
-    /// The job had used up its attempts on workers that died or overran their leases.
-    Parked,
+    /// The job had no attempts left, as when its workers died, and is now parked.
+    Spent,
     Nothing,
+    /// The wheel's file was removed, and its path has no new one yet.
+    Removed,
     Interrupt,
 }
 
@@ -60,12 +70,13 @@ impl JobWheel {
         local.clock(Clock::Manual).open_jobs()
     }
 
-    pub(crate) fn new(handle: Handle) -> JobWheel {
+    pub(crate) fn new(handle: Handle, path: Option<&Path>) -> JobWheel {
         JobWheel {
             handle: Arc::new(handle),
+            path: path.map(Arc::from),
             lease: Duration::ZERO,
-            backoff: Duration::from_secs(1),
-            max_attempts: 10,
+            backoff: Duration::from_nanos(sys::DEFAULT_BACKOFF_NS),
+            max_attempts: sys::DEFAULT_ATTEMPTS,
         }
     }
 
@@ -90,8 +101,11 @@ impl JobWheel {
         self
     }
 
-    /// Make the name's waiting job, or replace it, and tell whether there was one. During a run of
-    /// that name, the new job waits for the run to end. A put that fails changes nothing.
+    /// Make a job, in place of any that wait under its name, and tell whether one did. A put that
+    /// fails changes nothing.
+    ///
+    /// If the name has a run, the new job waits for that to end. It keeps its own time and data,
+    /// whatever becomes of the run.
     pub fn put(
         &self,
         name: impl AsRef<OsStr>,
@@ -99,13 +113,30 @@ impl JobWheel {
         data: impl AsRef<[u8]>,
     ) -> io::Result<bool> {
         let name = c_name(name.as_ref())?;
-        let put = when.into().to_put(&name, data.as_ref())?;
-        // SAFETY: the handle is open, and `name` and `data` outlive the call.
-        Ok(check(unsafe { sys::tickwheel_job_put(self.raw(), &put) })? > 0)
+        let call = |put: &sys::Put| {
+            // SAFETY: the handle is open, and `name` and `data` outlive the call.
+            unsafe { sys::tickwheel_job_put(self.raw(), put) }
+        };
+        Ok(when
+            .into()
+            .put_by(self, name.as_ptr(), data.as_ref(), call)?
+            > 0)
     }
 
-    /// Take the earliest due job, waiting for up to `timeout` of real time, or for ever with `None`.
-    /// There is none after the timeout, or after [`interrupt`](JobWheel::interrupt).
+    /// Put a job under a new and unique name, and return that name. It never replaces a job.
+    pub fn add(&self, when: impl Into<Schedule>, data: impl AsRef<[u8]>) -> io::Result<String> {
+        let mut name = [0; sys::ADDED_NAME_SIZE];
+        let buffer = name.as_mut_ptr();
+        let call = |put: &sys::Put| {
+            // SAFETY: the handle is open, `data` outlives the call, and a name fits in `buffer`.
+            unsafe { sys::tickwheel_job_add(self.raw(), put, buffer) }
+        };
+        when.into().put_by(self, ptr::null(), data.as_ref(), call)?;
+        Ok(String::from_utf8_lossy(&name).trim_end_matches('\0').into())
+    }
+
+    /// Take the earliest due job, waiting for up to `timeout` of real time, or for ever with
+    /// `None`. There is no job after the timeout, or after [`interrupt`](JobWheel::interrupt).
     ///
     /// # Errors
     ///
@@ -115,8 +146,8 @@ impl JobWheel {
         loop {
             match self.take_once(left)? {
                 Taken::Job(job) => return Ok(Some(job)),
-                Taken::Nothing | Taken::Interrupt => return Ok(None),
-                Taken::Parked => left = timeout.map(|all| all.saturating_sub(start.elapsed())),
+                Taken::Nothing | Taken::Removed | Taken::Interrupt => return Ok(None),
+                Taken::Spent => left = timeout.map(|all| all.saturating_sub(start.elapsed())),
             }
         }
     }
@@ -125,16 +156,18 @@ impl JobWheel {
         let (mut raw, lease, timeout) = (sys::Job::empty(), nanos(self.lease), timeout_ns(timeout));
         // SAFETY: the handle is open, and `raw` has the layout that the ABI pins.
         let result = unsafe { sys::tickwheel_job_take(self.raw(), &mut raw, lease, timeout) };
-        Ok(if result == -libc::ECANCELED {
-            Taken::Interrupt
-        } else if check(result)? == 0 {
-            Taken::Nothing
-        } else if raw.attempts > self.max_attempts {
-            self.retry(raw.token, Duration::MAX)?;
-            Taken::Parked
-        } else {
-            Taken::Job(Job::new(self.clone(), &raw))
-        })
+        match -result {
+            libc::ECANCELED => return Ok(Taken::Interrupt),
+            libc::ENOENT => return Ok(Taken::Removed),
+            _ if self.check(result)? == 0 => return Ok(Taken::Nothing),
+            _ => {}
+        }
+        // SAFETY: the handle is open, and the job and the policy are only read.
+        match unsafe { sys::tickwheel_job_park_if_spent(self.raw(), &raw, &self.policy()) } {
+            0 => Ok(Taken::Job(Job::new(self.clone(), &raw))),
+            result if result == -libc::ESTALE => Ok(Taken::Spent),
+            result => self.check(result).map(|_| Taken::Spent),
+        }
     }
 
     /// Take jobs as they fall due, until [`interrupt`](JobWheel::interrupt). Signals do not end it.
@@ -155,36 +188,64 @@ impl JobWheel {
         self.handle.interrupt()
     }
 
-    /// Remove the name's waiting job, and keep its run from being retried.
+    /// Remove the name's jobs, and keep its run from being retried.
     pub fn cancel(&self, name: impl AsRef<OsStr>) -> io::Result<Cancelled> {
         let name = c_name(name.as_ref())?;
         // SAFETY: the handle is open, and `name` ends in a NUL.
         match unsafe { sys::tickwheel_job_cancel(self.raw(), name.as_ptr()) } {
             0 => Ok(Cancelled::Removed),
             result if result == -libc::ENOENT => Ok(Cancelled::Nothing),
-            result => check(result).map(|_| Cancelled::StillRunning),
+            result => self.check(result).map(|_| Cancelled::StillRunning),
         }
     }
 
-    /// Make a parked job due now, with no attempts. Returns `false` if the name has no such job.
+    /// Change only the next time of the name's newest job. A periodic job goes back to its phase
+    /// after that run. Returns `false` if the name has no job that waits or is parked.
+    pub fn move_to(&self, name: impl AsRef<OsStr>, when: impl Into<When>) -> io::Result<bool> {
+        self.reschedule(sys::tickwheel_job_move, name.as_ref(), when.into(), 0)
+    }
+
+    /// Make a parked or backing-off job due now, with no attempts used. Any other periodic job gets
+    /// an extra run. Of two jobs under the name, this means the older.
+    ///
+    /// Returns `false`, and changes nothing, if the job is missing, is running or has yet to run.
+    pub fn retry(&self, name: impl AsRef<OsStr>) -> io::Result<bool> {
+        let now = Duration::ZERO.into();
+        self.reschedule(sys::tickwheel_job_rerun, name.as_ref(), now, 0)
+    }
+
+    /// Like [`retry`](JobWheel::retry), but only for a parked job.
     pub fn unpark(&self, name: impl AsRef<OsStr>) -> io::Result<bool> {
-        match self.get_raw(name.as_ref())? {
-            Some(raw) if raw.state == sys::JOB_PARKED => self.retry(raw.token, Duration::ZERO),
-            _ => Ok(false),
+        let now = Duration::ZERO.into();
+        self.reschedule(sys::tickwheel_job_rerun, name.as_ref(), now, sys::IF_PARKED)
+    }
+
+    fn reschedule(
+        &self,
+        call: unsafe extern "C" fn(*mut sys::Handle, *const c_char, u64, c_uint) -> c_int,
+        name: &OsStr,
+        when: When,
+        flags: c_uint,
+    ) -> io::Result<bool> {
+        let name = c_name(name)?;
+        let call = |ns, absolute| {
+            // SAFETY: the handle is open, and `name` ends in a NUL.
+            unsafe { call(self.raw(), name.as_ptr(), ns, flags | absolute) }
+        };
+        let result = when.call(self, 0, call)?;
+        match -result {
+            libc::ENOENT | libc::EBUSY | libc::EALREADY => Ok(false),
+            _ => self.check(result).map(|_| true),
         }
     }
 
-    /// The name's waiting job, or else its run.
+    /// The name's newest job, or else its run.
     pub fn get(&self, name: impl AsRef<OsStr>) -> io::Result<Option<Record>> {
-        Ok(self.get_raw(name.as_ref())?.as_ref().map(Record::new))
-    }
-
-    fn get_raw(&self, name: &OsStr) -> io::Result<Option<sys::Job>> {
-        let (name, mut raw) = (c_name(name)?, sys::Job::empty());
+        let (name, mut raw) = (c_name(name.as_ref())?, sys::Job::empty());
         // SAFETY: the handle is open, `name` ends in a NUL, and `raw` can be written.
         match unsafe { sys::tickwheel_job_get(self.raw(), name.as_ptr(), &mut raw) } {
             result if result == -libc::ENOENT => Ok(None),
-            result => check(result).map(|_| Some(raw)),
+            result => self.check(result).map(|_| Some(Record::new(&raw, self))),
         }
     }
 
@@ -198,11 +259,11 @@ impl JobWheel {
     pub fn counts(&self) -> io::Result<Counts> {
         let mut counts = Counts::default();
         // SAFETY: the handle is open, and `Counts` has the layout that the ABI pins.
-        check(unsafe { sys::tickwheel_job_get_info(self.raw(), &mut counts) })?;
+        self.check(unsafe { sys::tickwheel_job_get_info(self.raw(), &mut counts) })?;
         Ok(counts)
     }
 
-    /// Where the wheel lives.
+    /// The wheel's backend.
     pub fn home(&self) -> Home {
         self.handle.home()
     }
@@ -226,10 +287,42 @@ impl JobWheel {
         self.handle.raw()
     }
 
-    pub(super) fn retry(&self, token: u64, delay: Duration) -> io::Result<bool> {
-        let run = sys::Job::with_token(token);
-        // SAFETY: the handle is open, and the job is only read.
-        check_run(unsafe { sys::tickwheel_job_retry(self.raw(), &run, nanos(delay), 0) })
+    pub(super) fn policy(&self) -> sys::Policy {
+        sys::Policy {
+            backoff_ns: nanos(self.backoff),
+            max_attempts: self.max_attempts,
+            reserved: [0; 5],
+        }
+    }
+
+    /// Turn a call's result into a count, or into an error that names its cause. The system's own
+    /// words, such as "Bad file descriptor", would mislead.
+    pub(super) fn check(&self, result: c_int) -> io::Result<usize> {
+        sys::check(result).map_err(|error| {
+            let (kind, cause) = match -result {
+                libc::EMSGSIZE => return sys::invalid("a job's data has at most 4,096 bytes"),
+                libc::ERANGE => return self.wrong_clock(),
+                libc::EACCES | libc::EEXIST | libc::EIDRM | libc::ENODEV => {
+                    return explain(error, self.path.as_deref())
+                }
+                libc::EBADF => (ErrorKind::PermissionDenied, "is not open for that"),
+                libc::ENOSPC => (error.kind(), "is at its cap, or its mount is full"),
+                libc::ECHILD => (ErrorKind::Other, "is local to the parent of this process"),
+                _ => return error,
+            };
+            io::Error::new(kind, format!("the job wheel {cause}"))
+        })
+    }
+
+    fn wrong_clock(&self) -> io::Error {
+        let fault = match self.info().map(|info| info.clock) {
+            Ok(Clock::Realtime) => "real-time clock that time is before the year 2000",
+            _ => "clock that time is over 30 years ahead",
+        };
+        sys::invalid(format!(
+            "on the wheel's {fault}, so it must be of another clock; give a Duration or a \
+             SystemTime, or count from now()"
+        ))
     }
 }
 
@@ -238,25 +331,6 @@ fn c_name(name: &OsStr) -> io::Result<CString> {
         Ok(c_name) if (1..=sys::JOB_NAME_MAX).contains(&name.len()) => Ok(c_name),
         _ => Err(sys::invalid("a job's name has 1 to 255 bytes, and no NUL")),
     }
-}
-
-/// Whether a call on a run found it still going on.
-pub(super) fn check_run(result: c_int) -> io::Result<bool> {
-    Ok(result != -libc::ESTALE && check(result)? == 0)
-}
-
-/// "Bad file descriptor" and "No space left on device" would send people the wrong way.
-pub(super) fn check(result: c_int) -> io::Result<usize> {
-    sys::check(result).map_err(|error| {
-        let (kind, cause) = match -result {
-            libc::EMSGSIZE => return sys::invalid("a job's data has at most 4,096 bytes"),
-            libc::EBADF => (ErrorKind::PermissionDenied, "is not open for that"),
-            libc::ENOSPC => (error.kind(), "is at its cap, or its mount is full"),
-            libc::ECHILD => (ErrorKind::Other, "is local to the parent of this process"),
-            _ => return error,
-        };
-        io::Error::new(kind, format!("the job wheel {cause}"))
-    })
 }
 
 impl AsRawFd for JobWheel {

@@ -15,13 +15,13 @@ use crate::{Time, Wheel};
 /// The process's timer is borrowed, so that threads do not contend for its reference count.
 pub(super) type Current = Cow<'static, Timer>;
 
-/// Null, or a leaked box.
+/// The process's timer, as a leaked box, or null.
 static GLOBAL: AtomicPtr<Timer> = AtomicPtr::new(ptr::null_mut());
-/// Held while `GLOBAL` is being filled in.
+/// This lock is held while `GLOBAL` is being filled in.
 static INSTALLING: Mutex<()> = Mutex::new(());
 static FORKS: AtomicU32 = AtomicU32::new(0);
 /// Set once a thread has had its own timer, or the process a manual one. Few programs do either,
-/// and the rest need not look.
+/// and the rest can skip the thread-local variable.
 static OVERRIDDEN: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static THREAD: RefCell<Option<Timer>> = const { RefCell::new(None) });
@@ -57,7 +57,7 @@ fn with_thread_timer<T>(f: impl FnOnce(&Timer) -> T) -> Option<T> {
 }
 
 fn replace_thread_timer(timer: &Timer) -> Option<Timer> {
-    // Every sleep reads this line, so it is written only once.
+    // Every sleep reads this cache line, so write it only once.
     if !OVERRIDDEN.load(Ordering::Relaxed) {
         OVERRIDDEN.store(true, Ordering::Relaxed);
     }
@@ -101,7 +101,8 @@ pub(super) fn forks() -> u32 {
     FORKS.load(Ordering::Relaxed)
 }
 
-/// A child would hand out the same keys of a shared wheel as its parent, so it must start afresh.
+/// Have each forked child start with no timer. It would otherwise hand out the same keys of a
+/// shared wheel as its parent.
 pub(super) fn watch_forks() -> io::Result<()> {
     static WATCHING: Mutex<bool> = Mutex::new(false);
 

@@ -91,7 +91,7 @@ impl Inbox {
         }
     }
 
-    /// Take the earliest post, or else leave `waker`.
+    /// Take the earliest post, or else store `waker` for the next one.
     fn take(&self, waker: &Waker) -> Option<(Time, u32)> {
         let mut posts = lock(&self.0);
         let post = posts.due.pop().map(|Reverse(post)| post);
@@ -277,7 +277,7 @@ impl<T> DelayQueue<T> {
         (entry.serial == key.serial).then_some(entry)
     }
 
-    /// Call it after the entry at `index` has come, gone or moved.
+    /// Update the tree of deadlines, after the entry at `index` was inserted, removed or reset.
     #[inline]
     fn rank(&mut self, index: u32) {
         let rank = |index: u32| match self.entries.get(index as usize) {
@@ -303,7 +303,7 @@ impl<T> DelayQueue<T> {
         }
     }
 
-    /// A task that was told to wait must learn that the stream has ended.
+    /// Wake a waiting task if the queue is now empty, so that it sees the end of the stream.
     fn wake_if_empty(&mut self) {
         if self.is_empty() && mem::take(&mut self.polled) {
             self.inbox.wake();
@@ -355,7 +355,7 @@ impl<T> Expired<T> {
         &mut self.value
     }
 
-    /// The value, to keep.
+    /// Give up the wrapper and return the value.
     pub fn into_inner(self) -> T {
         self.value
     }

@@ -16,7 +16,7 @@ use super::timer::Shared;
 use crate::task::{poll_fn, register};
 use crate::{Ticket, Time, Wheel};
 
-/// The tickets that are read at once, and so the tasks that are woken between two yields.
+/// How many tickets are read at once, which bounds the tasks that are woken between two yields.
 pub(super) const BATCH: usize = 256;
 
 pub(super) fn start_thread(shared: &Arc<Shared>) -> io::Result<()> {
@@ -27,7 +27,7 @@ pub(super) fn start_thread(shared: &Arc<Shared>) -> io::Result<()> {
     Ok(())
 }
 
-/// Dropping the timer interrupts the wait.
+/// The body of a timer's thread. Dropping the timer interrupts its wait, and so ends it.
 fn read_blocking(wheel: &Wheel, alarm: Option<&Alarm>, timer: &Weak<Shared>) {
     let mut buffer = [Ticket::default(); BATCH];
     let (mut flush_at, mut timeout) = (Time::NEVER, None);
@@ -54,7 +54,7 @@ fn read_blocking(wheel: &Wheel, alarm: Option<&Alarm>, timer: &Weak<Shared>) {
     }
 }
 
-/// Starts a thread when the task ends, as it does when its runtime shuts down.
+/// A guard that starts a thread when the timer's task ends, as when its runtime shuts down.
 struct Handover(Weak<Shared>);
 
 impl Drop for Handover {
@@ -81,7 +81,7 @@ pub(super) fn start_task(shared: &Arc<Shared>) -> io::Result<JoinHandle<io::Resu
 async fn read(wheel: AsyncFd<Descriptor>, timer: Handover) -> io::Result<()> {
     let mut buffer = [Ticket::default(); BATCH];
     loop {
-        // Unlike `readable()` this spends budget, so tickets that keep coming starve nobody.
+        // Unlike `readable()` this spends budget, so a flow of tickets cannot starve other tasks.
         let mut readable = poll_fn(|cx| wheel.poll_read_ready(cx)).await?;
         let tickets = wheel.get_ref().0.wait(&mut buffer, Some(Duration::ZERO))?;
         if tickets.is_empty() {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //! The earliest of a delay queue's deadlines, kept in a tournament tree.
 //!
-//! A change climbs only as far as it alters a winner, which for most entries is a level or two.
+//! An update goes up the tree only while it changes a minimum, which is usually a level or two.
 
 /// A deadline, and the index of the entry that has it.
 pub(super) type Rank = (i64, u32);

@@ -14,8 +14,8 @@ const NANOS_PER_SEC: i128 = 1_000_000_000;
 /// Instants stay this close to zero, so that the standard library can hold each of them.
 const RANGE: i128 = NANOS_PER_SEC << 62;
 
-/// The latest deadline that a key is given, 146 years on. A key with none has fired, so a sleep for
-/// ever needs one too, and it must stay short of never whatever a time namespace adds.
+/// The latest deadline that a key is given, 146 years on. A key with no deadline counts as fired,
+/// so an endless sleep needs this one. It stays below `NEVER` whatever a time namespace adds.
 pub(super) const FAR: Time = Time::from_nanos(1 << 62);
 
 /// A point in time, like `tokio::time::Instant`. It converts to and from that and the standard
@@ -126,13 +126,13 @@ pub(super) fn monotonic() -> Time {
     Time::from_nanos(now.tv_sec as u64 * NANOS_PER_SEC as u64 + now.tv_nsec as u64)
 }
 
-/// One moment as both types, since the standard one does not show its value. Ours is read second,
-/// so a converted deadline is nanoseconds late and never early.
+/// One moment as both types of instant. Conversions need it, because the standard type hides its
+/// value. Ours is read second, so a converted deadline is nanoseconds late and never early.
 fn anchor() -> (StdInstant, Instant) {
     static SHARED: Mutex<Option<(StdInstant, Instant)>> = Mutex::new(None);
     thread_local!(static COPY: (StdInstant, Instant) = *lock(&SHARED).get_or_insert_with(measure));
 
-    // The closest of several readings, in case the thread is preempted during one.
+    // Keep the closest of several readings, in case the thread is preempted during one.
     fn measure() -> (StdInstant, Instant) {
         let readings = [(); 8].map(|()| (StdInstant::now(), monotonic(), StdInstant::now()));
         let closest = readings.iter().min_by_key(|(from, _, to)| *to - *from);

@@ -3,7 +3,7 @@
 //!
 //! Waking a task from outside its runtime takes a lock and a system call. So the timer's thread
 //! wakes only the first task of each shard, and leaves the other tickets here. When that task sees
-//! its sleep fire, it delivers them. Should it not, the thread does so after `GRACE`.
+//! its sleep fire, it delivers them. If it does not, the thread does so after `GRACE`.
 
 use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,15 +15,16 @@ use super::table::{self, SHARDS};
 use super::timer::Shared;
 use crate::Ticket;
 
+/// How long the timer's thread leaves tickets for a task to deliver.
 pub(super) const GRACE: Duration = Duration::from_millis(1);
 
-/// Fewer tickets than this cost less to deliver than a wake-up for the end of the grace.
+/// Delivering fewer tickets than this directly costs less than waking again after `GRACE`.
 const FEW: usize = 16;
 
 /// The tickets that wait for one shard's thread.
 #[derive(Default)]
 pub(super) struct Relay {
-    /// Whether there are any. It changes under the lock.
+    /// Whether `tickets` has any. It changes only under that lock.
     loaded: AtomicBool,
     tickets: Mutex<Vec<Ticket>>,
 }

@@ -43,9 +43,9 @@ pub struct Sleep {
 
 #[derive(Clone, Copy)]
 enum State {
-    /// No key yet. The deadline lay ahead when the sleep was made.
+    /// The sleep has no key yet, and its deadline lay ahead when it was made.
     After,
-    /// No key yet, and the deadline may be long past.
+    /// The sleep has no key yet, and its deadline may be long past.
     Until,
     /// The key tells whether the deadline has come.
     Scheduled(Slot),
@@ -81,7 +81,7 @@ impl Sleep {
         self.get_mut().reset_from(deadline, Time::ZERO);
     }
 
-    /// Reset, given that the clock has reached `now`.
+    /// Like `reset`, for a caller that knows the clock to have reached `now`.
     #[inline]
     pub(super) fn reset_from(&mut self, deadline: Instant, now: Time) {
         let slot = match self.slot() {

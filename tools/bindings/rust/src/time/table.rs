@@ -2,7 +2,7 @@
 //! Hands out a wheel's keys, and records who waits for each.
 //!
 //! Keys are dealt to shards in blocks. A thread takes keys from its own shard, so threads seldom
-//! share a lock or a line of deadlines.
+//! share a lock or a cache line of deadlines.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -16,7 +16,7 @@ use super::lock;
 use crate::{Ticket, Time};
 
 pub(super) const SHARDS: u32 = 16;
-/// The keys in 4 KB of deadlines, so that unused shards leave no gaps in a page.
+/// How many keys have their deadlines in one 4 KB page. An unused shard then takes no memory.
 const BLOCK: u32 = 480;
 /// A shard with no more slots than this keeps them all.
 const KEPT: usize = 8192;
@@ -26,7 +26,7 @@ const NONE: u32 = u32::MAX;
 /// Who is told when a key falls due. Dropping or waking one can run any code, so neither is done
 /// under a shard's lock.
 pub(super) enum Waiter {
-    /// The key is not in use. Holds the index of the shard's next free slot.
+    /// The key is not in use. This holds the index of the shard's next free slot.
     Free(u32),
     /// A sleep that has not been polled since it was last woken.
     Nobody,
@@ -40,7 +40,7 @@ impl Waiter {
         !matches!(self, Waiter::Free(_))
     }
 
-    /// Who to tell that the key has fired. A task is told once for each poll.
+    /// Take out the waiter to tell that the key has fired. A task is told once for each poll.
     #[inline]
     pub fn take(&mut self) -> Waiter {
         match self {
@@ -50,8 +50,8 @@ impl Waiter {
         }
     }
 
-    /// Since it was taken the key may have been reset, or have changed hands. That is harmless: a
-    /// sleep looks at its key when it is woken, and a queue compares the deadline.
+    /// Tell the waiter that its key has fired. The key may have been reset or reused since `take`.
+    /// That is harmless: a sleep checks its key when it is woken, and a queue compares deadlines.
     #[inline]
     pub fn tell(self, deadline: Time) {
         match self {
@@ -99,7 +99,7 @@ pub(super) fn runs(mut tickets: &[Ticket]) -> impl Iterator<Item = (u32, &[Ticke
 
 struct Shard {
     slots: Vec<Waiter>,
-    /// The slot that was freed last, whose line is likely to be in the cache.
+    /// The slot that was freed last, whose cache line is likely to be warm.
     free: u32,
     used: usize,
     /// At least half of the slots lie below this index, which is `KEPT` times a power of two.
@@ -226,7 +226,7 @@ impl Table {
         shard.slots.get_mut(slot.index as usize).map(f)
     }
 
-    /// Like `with`, for each ticket of one of `runs`.
+    /// Like `with`, for each ticket of a slice that `runs` gave.
     #[inline]
     pub fn with_run(&self, shard: u32, run: &[Ticket], mut f: impl FnMut(&Ticket, &mut Waiter)) {
         let mut shard = self.lock(shard);

@@ -12,7 +12,7 @@ use super::{sleep, sleep_until, Instant, Sleep};
 #[cfg(has_into_future)]
 use std::future::IntoFuture;
 
-/// Rust 1.63 has no such trait, and so nothing but futures to await.
+/// A stand-in for `IntoFuture` on Rust 1.63, where only futures can be awaited.
 #[cfg(not(has_into_future))]
 pub trait IntoFuture {
     type IntoFuture;

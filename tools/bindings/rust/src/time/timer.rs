@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 //! A wheel that wakes tasks.
 //!
-//! Whoever waits holds a key. Only the timer claims tickets, so a held key with no deadline has
-//! fired. That leaves a reset nothing to do but set the key.
+//! Each sleep holds a key. Only the timer claims tickets, so a held key that has no deadline has
+//! fired. A reset therefore only has to set the key.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
@@ -13,7 +13,7 @@ use std::{fmt, io, mem};
 
 use tokio::task::{self, JoinHandle};
 
-use super::alarm::{Alarm, LOOK};
+use super::alarm::{Alarm, SCAN_INTERVAL};
 use super::instant::{monotonic, FAR};
 use super::relay::Relay;
 use super::table::{self, Slot, Table, Waiter, SHARDS};
@@ -21,7 +21,7 @@ use super::{context, driver, lock, Instant};
 use crate::handle::not_manual;
 use crate::{sys, Clock, Home, Info, Ticket, Time, Wheel};
 
-/// In place of a count of forks: the wheel can no longer be read.
+/// The value of `Shared::owner` once the wheel can no longer be read.
 const FAILED: u32 = u32::MAX;
 const HELD: &str = "a key that is held is in range";
 
@@ -42,7 +42,7 @@ pub struct Timer(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     pub wheel: Arc<Wheel>,
-    /// If the wheel is driven.
+    /// The thread's alarm, if the wheel is driven.
     pub alarm: Option<Arc<Alarm>>,
     table: Table,
     pub relays: [Relay; SHARDS as usize],
@@ -52,7 +52,7 @@ pub(super) struct Shared {
     owner: AtomicU32,
     pub tick: Duration,
     pub manual: bool,
-    /// Held while the manual clock moves.
+    /// This lock is held while the manual clock moves.
     advancing: Mutex<()>,
     task: Mutex<Option<JoinHandle<io::Result<()>>>>,
     failure: Mutex<Option<io::Error>>,
@@ -139,7 +139,7 @@ impl Timer {
             failure: Mutex::default(),
         });
         if shared.manual {
-            // From the present, so that instants taken before still make sense.
+            // Start the clock at the present, so that earlier instants still make sense.
             shared.move_clock(|now| shared.tick_of(now.max(monotonic())))?;
         } else {
             drive(&shared)?;
@@ -147,7 +147,7 @@ impl Timer {
         Ok(Timer(shared))
     }
 
-    /// Where the timer's wheel lives.
+    /// The backend of the timer's wheel.
     pub fn home(&self) -> Home {
         self.0.wheel.home()
     }
@@ -182,7 +182,7 @@ impl Timer {
     }
 
     /// Move the manual clock to the next tick at which something is due, and wake that. Returns
-    /// `false` if nothing is waiting. It looks at every sleep, and fails as
+    /// `false` if nothing is waiting. It examines every sleep, and fails as
     /// [`advance`](Timer::advance) does.
     ///
     /// Call it whenever the runtime is idle, and time skips ahead as tokio's paused clock does:
@@ -285,7 +285,7 @@ impl Shared {
             if self.table.remove(slot) {
                 self.wheel.trim_shared();
             }
-            // A task that was woken to relay may drop its sleep unpolled.
+            // The task that was woken to deliver its shard's tickets may drop its sleep unpolled.
             self.flush_relay(slot.shard);
         }
     }
@@ -299,9 +299,10 @@ impl Shared {
         if deadline > now.max(reached) {
             self.wheel.set(slot.key, deadline).expect(HELD);
             if let Some(alarm) = &self.alarm {
-                self.wake_reader_by(alarm, deadline.min(reached + LOOK));
+                self.wake_reader_by(alarm, deadline.min(reached + SCAN_INTERVAL));
             }
-            // A manual clock that has just passed the deadline may never tick again.
+            // If a manual clock has just passed the deadline, it may never move again, so the key
+            // has to fire now.
             if !self.manual || deadline > self.reached() {
                 return true;
             }
@@ -313,7 +314,8 @@ impl Shared {
 
     #[inline]
     fn wake_reader_by(&self, alarm: &Alarm, time: Time) {
-        // An alarm within a tick of `time` will do, and spares most sets a division.
+        // An alarm within a tick of `time` is early enough. Testing that first saves most calls
+        // the division in `tick_of`.
         if alarm.is_after(time + self.tick - Duration::from_nanos(1)) {
             let result = alarm.bring_forward(self.tick_of(time));
             result.expect("cannot set the tickwheel timer's timerfd");
@@ -334,8 +336,8 @@ impl Shared {
             self.flush_relay(slot.shard);
             return Poll::Ready(());
         }
-        // Claims are made under the lock, so either one finds the waker or this finds no deadline.
-        // The same goes for `fail`.
+        // Tickets are claimed under this lock, so either the claim finds the waker or this call
+        // finds no deadline. A race with `fail` ends in the same two ways.
         let result = self.table.with(slot, |waiter| match waiter {
             Waiter::Task(old) if old.will_wake(waker) => (Poll::Pending, None),
             _ if !self.usable() || self.deadline(slot).is_none() => (Poll::Ready(()), None),
@@ -385,7 +387,8 @@ impl Shared {
         }
     }
 
-    /// Nothing will fire again. Wake every waiter, to panic with the cause rather than hang.
+    /// Record that nothing will fire again. Wake every waiter, so that it panics with the cause
+    /// and does not hang.
     pub fn fail(&self, error: io::Error) {
         *lock(&self.failure) = Some(error);
         self.owner.store(FAILED, Ordering::SeqCst);
@@ -404,7 +407,8 @@ impl Shared {
         if target >= FAR {
             return Err(sys::invalid("the manual clock cannot go that far"));
         }
-        // Stored first: a racing `schedule` either sees it, or has set its key before the advance.
+        // Store the time first, so that a racing `schedule` either sees it or has set its key
+        // before the advance.
         self.reached.store(target.as_nanos(), Ordering::SeqCst);
         self.wheel.advance_to(target)?;
 

@@ -2,13 +2,14 @@
 //! Wheel files. The ignored tests need the module, and the right to write in `/run/tickwheel`.
 
 use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{env, fs, process};
+use std::time::{Duration, SystemTime};
+use std::{env, fs, process, thread};
 
-use tickwheel::jobs::{Cancelled, JobWheel, State};
+use tickwheel::jobs::{Cancelled, Cause, JobWheel, State};
 use tickwheel::{time::Timer, Access, Builder, Clock, Home, Time, Wheel};
+use tokio::time::timeout;
 
 use crate::support::*;
 
@@ -58,7 +59,7 @@ fn a_wheel_file_never_falls_back_or_lands_on_another_file_system() {
 
 #[test]
 #[ignore = "needs the module"]
-fn a_file_keeps_its_jobs_and_its_settings_with_nobody_holding_it() {
+fn a_file_keeps_its_jobs_and_its_settings_while_it_is_closed() {
     let name = Name::new("jobs");
     let missing = name.builder().create(false).open_jobs().unwrap_err();
     assert_eq!(missing.kind(), ErrorKind::NotFound);
@@ -86,7 +87,7 @@ fn a_file_keeps_its_jobs_and_its_settings_with_nobody_holding_it() {
 
 #[test]
 #[ignore = "needs the module"]
-fn a_file_keeps_its_keys_and_cannot_be_a_timers() {
+fn a_file_keeps_its_keys_and_a_timer_refuses_it() {
     let name = Name::new("keys");
     let open = |access| name.builder().keys(100).access(access).open().unwrap();
     let deadline = Time::ZERO + ms(5);
@@ -120,7 +121,7 @@ fn a_file_allows_only_what_it_was_opened_for() {
 
 #[tokio::test]
 #[ignore = "needs the module"]
-async fn a_killed_workers_job_comes_back_and_a_child_leaves_its_parents_alone() {
+async fn a_killed_workers_job_comes_back_and_a_child_leaves_its_parents_run_alone() {
     let name = Name::new("death");
     let jobs = name.builder().open_jobs().unwrap();
     jobs.put("parent's", ms(1), "").unwrap();
@@ -142,5 +143,104 @@ async fn a_killed_workers_job_comes_back_and_a_child_leaves_its_parents_alone() 
     let job = patiently(stream.recv()).await.unwrap();
     assert_eq!((job.name == "child's", job.attempts), (true, 2));
     assert_eq!(jobs.get(&own.name).unwrap().unwrap().state, State::Running);
-    assert_eq!(jobs.counts().unwrap().retries_death, 1);
+    assert_eq!(job.failure.as_ref().unwrap().cause, Cause::Death);
+}
+
+#[test]
+#[ignore = "needs the module"]
+fn a_file_of_jobs_is_on_the_real_time_clock_unless_another_is_chosen() {
+    let (default, chosen) = (Name::new("default"), Name::new("chosen"));
+    let monotonic = |name: &Name| name.builder().clock(Clock::Monotonic).open_jobs();
+    let clock = |name: &Name| JobWheel::open(&name.0).unwrap().info().unwrap().clock;
+    monotonic(&chosen).unwrap();
+    assert_eq!(
+        [clock(&default), clock(&chosen)],
+        [Clock::Realtime, Clock::Monotonic]
+    );
+    assert_eq!(
+        monotonic(&default).unwrap_err().kind(),
+        ErrorKind::AlreadyExists
+    );
+}
+
+#[test]
+#[ignore = "needs the module"]
+fn a_file_of_jobs_is_private_unless_the_umask_lets_its_group_write() {
+    alone(
+        "files::a_file_of_jobs_is_private_unless_the_umask_lets_its_group_write",
+        || {
+            for (umask, expected) in [(0o022, 0o600), (0o002, 0o660)] {
+                let name = Name::new("mode");
+                // SAFETY: the call takes no pointer.
+                unsafe { libc::umask(umask) };
+                JobWheel::open(&name.0).unwrap();
+                assert_eq!(
+                    fs::metadata(name.path()).unwrap().permissions().mode() & 0o777,
+                    expected
+                );
+            }
+        },
+    );
+}
+
+#[test]
+#[ignore = "needs the module"]
+fn a_refusal_gives_the_command_that_shares_the_wheel() {
+    for (file, quoted) in [
+        ("rust-it's", r"'/run/tickwheel/rust-it'\''s'"),
+        ("rust-\x1b'", r"$'/run/tickwheel/rust-\x1b\''"),
+    ] {
+        let name = Name(file.into());
+        name.builder().mode(0o000).open_jobs().unwrap();
+        let group = fs::metadata(name.path()).unwrap().gid();
+        let opener = thread::spawn(move || {
+            // SAFETY: the calls take no pointer. They make this thread another member of the group.
+            unsafe { (libc::setfsgid(group), libc::setfsuid(65534)) };
+            JobWheel::open(file).unwrap_err().to_string()
+        });
+        let message = opener.join().unwrap();
+        assert!(
+            message.ends_with(&format!("(chmod g+rw {quoted})")),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the module"]
+fn a_put_makes_a_removed_wheel_again_and_a_blocking_worker_follows() {
+    let name = Name::new("removed");
+    name.builder().clock(Clock::Monotonic).open_jobs().unwrap();
+    let [producer, worker] = [(); 2].map(|()| JobWheel::open(&name.0).unwrap());
+    fs::remove_file(name.path()).unwrap();
+    assert!(worker.try_iter().next().is_none());
+    let worker = thread::spawn(move || worker.take(Some(PATIENCE)).unwrap().unwrap());
+    producer.put("job", SystemTime::now(), "").unwrap();
+    assert_eq!(worker.join().unwrap().name, "job");
+}
+
+#[tokio::test]
+#[ignore = "needs the module"]
+async fn a_stream_follows_a_removed_wheel_without_spinning() {
+    let name = Name::new("stream");
+    let [producer, worker] = [(); 2].map(|()| JobWheel::open(&name.0).unwrap());
+    let mut stream = worker.stream().unwrap();
+    // The stream finds the path missing, then on an empty wheel, and then replaced while it waits.
+    for (remove, remake) in [(true, false), (false, true), (true, true)] {
+        if remove {
+            fs::remove_file(name.path()).unwrap();
+        }
+        if remake {
+            JobWheel::open(&name.0).unwrap();
+        }
+        let mut polls = 0;
+        let counted = PollFn(|cx: &mut std::task::Context| {
+            polls += 1;
+            stream.poll_recv(cx)
+        });
+        assert!(timeout(ms(250), counted).await.is_err());
+        assert!(polls < 20, "{polls} polls");
+    }
+    producer.put("job", ms(20), "").unwrap();
+    assert_eq!(patiently(stream.recv()).await.unwrap().name, "job");
 }

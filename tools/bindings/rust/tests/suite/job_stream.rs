@@ -2,13 +2,16 @@
 //! Jobs in tokio tasks.
 
 use std::future::pending;
+use std::num::ParseIntError;
+use std::panic::resume_unwind;
 use std::pin::Pin;
 use std::task::Context;
 
 use futures_core::Stream;
-use tickwheel::jobs::{Job, JobStream, State};
-use tokio::sync::{mpsc, oneshot};
-use tokio::time::timeout;
+use tickwheel::jobs::{Job, JobStream, JobWheel, State};
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout};
 
 use crate::support::*;
 
@@ -43,23 +46,88 @@ async fn cancelling_a_waiting_task_loses_no_job() {
     assert_eq!(next(&mut jobs.stream().unwrap()).await.attempts, 1);
 }
 
+/// A wheel that allows one attempt, with two due jobs of which "first" has been taken.
+fn first_of_two() -> (JobWheel, Job) {
+    let jobs = manual().open_jobs().unwrap().with_max_attempts(1);
+    jobs.put("first", ms(1), "").unwrap();
+    jobs.put("second", ms(2), "").unwrap();
+    jobs.advance(ms(3)).unwrap();
+    let job = jobs.take(None).unwrap().unwrap();
+    (jobs, job)
+}
+
+async fn hang(_job: Job) -> Result<(), String> {
+    pending().await
+}
+
+#[test]
+fn cancelled_work_snoozes_its_job_and_keeps_its_place() {
+    let cancellations: [fn(Runtime, Job); 4] = [
+        |_runtime, job| drop(job.run(hang)),
+        |runtime, job| {
+            let limited = async { timeout(ms(1), job.run(hang)).await };
+            assert!(runtime.block_on(limited).is_err());
+        },
+        |runtime, job| {
+            let task = runtime.spawn(job.run(hang));
+            runtime.block_on(async { sleep(ms(1)).await });
+            task.abort();
+            assert!(runtime.block_on(task).unwrap_err().is_cancelled());
+        },
+        |runtime, job| {
+            runtime.spawn(job.run(hang));
+            runtime.block_on(async { sleep(ms(1)).await });
+            drop(runtime);
+        },
+    ];
+    for cancel in cancellations {
+        let (jobs, job) = first_of_two();
+        cancel(
+            Builder::new_current_thread().enable_all().build().unwrap(),
+            job,
+        );
+        let job = jobs.try_iter().next().unwrap().unwrap();
+        assert_eq!(
+            (job.name == "first", job.attempts, &job.failure),
+            (true, 1, &None)
+        );
+    }
+}
+
 #[tokio::test]
-async fn a_run_outlives_its_stream_and_is_retried_when_its_task_is_cancelled() {
-    let jobs = manual().open_jobs().unwrap();
-    jobs.put("job", ms(1), "").unwrap();
-    jobs.advance(ms(1)).unwrap();
+async fn work_that_returns_early_or_panics_fails_its_job_with_the_reason() {
+    for (panics, expected) in [
+        (false, "invalid digit found in string"),
+        (true, "panic: oops"),
+    ] {
+        let (jobs, job) = first_of_two();
+        let task = tokio::spawn(job.run(move |_job| async move {
+            if panics {
+                resume_unwind(Box::new("oops"));
+            }
+            "x".parse::<u8>()?;
+            Ok::<(), ParseIntError>(())
+        }));
+        assert_eq!(task.await.is_err(), panics);
+        let job = jobs.get("first").unwrap().unwrap();
+        assert_eq!(
+            (job.state, &*job.failure.unwrap().reason),
+            (State::Parked, expected)
+        );
+    }
+}
+
+#[tokio::test]
+async fn work_that_succeeds_finishes_its_job_unless_it_ended_the_run_itself() {
+    let (jobs, job) = first_of_two();
+    assert!(job
+        .run(|job| async move { job.renew(ms(5)) })
+        .await
+        .unwrap());
     let job = next(&mut jobs.stream().unwrap()).await;
-    let (started, start) = oneshot::channel();
-    let worker = tokio::spawn(async move {
-        started.send(()).unwrap();
-        job.finish(&pending::<Result<(), ()>>().await)
-    });
-    start.await.unwrap();
-    assert_eq!(jobs.get("job").unwrap().unwrap().state, State::Running);
-    worker.abort();
-    assert!(worker.await.is_err());
-    jobs.advance(ms(1500)).unwrap();
-    assert_eq!(next(&mut jobs.stream().unwrap()).await.attempts, 2);
+    assert!(!job.run(|job| async { job.snooze(ms(5)) }).await.unwrap());
+    let counts = jobs.counts().unwrap();
+    assert_eq!((counts.done, counts.snoozes, counts.waiting), (1, 1, 1));
 }
 
 #[tokio::test]

@@ -7,10 +7,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::thread::JoinHandleExt;
 use std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use tickwheel::jobs::{Cancelled, Job, JobWheel, Schedule, State};
-use tickwheel::{Home, Time};
+use tickwheel::jobs::{Cancelled, Cause, Job, JobWheel, Schedule, State};
+use tickwheel::{Clock, Home, Time, Wheel};
 
 use crate::support::*;
 
@@ -37,6 +37,16 @@ fn state(jobs: &JobWheel) -> Option<State> {
     jobs.get("job").unwrap().map(|record| record.state)
 }
 
+fn reason(jobs: &JobWheel) -> String {
+    jobs.get("job").unwrap().unwrap().failure.unwrap().reason
+}
+
+fn assert_refused<T: std::fmt::Debug>(result: io::Result<T>, cause: &str) {
+    let error = result.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidInput, "{error}");
+    assert!(error.to_string().contains(cause), "{error}");
+}
+
 #[test]
 fn a_wheel_for_tests_needs_no_module() {
     let jobs = JobWheel::manual().unwrap();
@@ -45,7 +55,7 @@ fn a_wheel_for_tests_needs_no_module() {
 }
 
 #[test]
-fn a_job_comes_whole_at_its_deadline_and_success_ends_it() {
+fn a_job_is_taken_with_its_name_and_data_at_its_deadline_and_success_ends_it() {
     let jobs = wheel();
     let name = [&b"a b\n\xff"[..], &[b'x'; 250]].concat();
     let name = OsStr::from_bytes(&name);
@@ -112,7 +122,168 @@ fn a_job_that_keeps_losing_its_worker_is_parked_and_the_next_is_taken() {
     jobs.put("next", ms(9), "").unwrap();
     jobs.advance(ms(6)).unwrap();
     assert_eq!(after(&jobs, 3).unwrap().name, "next");
-    assert_eq!(state(&jobs), Some(State::Parked));
+    let parked = jobs.get("job").unwrap().unwrap();
+    assert_eq!(
+        (parked.state, parked.failure.unwrap().cause),
+        (State::Parked, Cause::Lease)
+    );
+}
+
+#[test]
+fn a_failure_keeps_its_reason_until_a_run_succeeds() {
+    let jobs = wheel();
+    type Ending = fn(Job);
+    let failures: [(Ending, &str); 7] = [
+        (
+            |job| drop(job.report(&Err::<(), _>("no\0 thé"))),
+            r"no\0 thé",
+        ),
+        (|job| drop(job.finish(&Err::<(), _>(7_u8))), "Err(u8)"),
+        (|job| drop(job.fail_with(42)), "42"),
+        (|job| drop(job.retry_with(ms(1), "busy")), "busy"),
+        (drop, "the job was dropped unfinished"),
+        (|_job| resume_unwind(Box::new(())), "the worker panicked"),
+        (|job| drop(job.park_with("bad address")), "bad address"),
+    ];
+    let mut job = running(&jobs);
+    for (failure, expected) in failures {
+        let _ = catch_unwind(AssertUnwindSafe(|| failure(job)));
+        assert_eq!(reason(&jobs), expected);
+        assert!(jobs.retry("job").unwrap());
+        job = after(&jobs, 1).unwrap();
+    }
+    let failure = job.failure.clone().unwrap();
+    assert_eq!(
+        (failure.cause, failure.time + ms(1)),
+        (Cause::Asked, jobs.now())
+    );
+    assert_eq!(jobs.counts().unwrap().failing, 1);
+    job.done().unwrap();
+    assert_eq!(running(&jobs).failure, None);
+}
+
+#[test]
+fn a_back_off_of_zero_retries_at_once_and_still_parks() {
+    let jobs = wheel().with_backoff(Duration::ZERO).with_max_attempts(50);
+    drop(running(&jobs));
+    assert_eq!(
+        (jobs.try_iter().count(), state(&jobs)),
+        (49, Some(State::Parked))
+    );
+}
+
+#[test]
+fn a_snooze_waits_and_uses_no_attempt() {
+    let jobs = wheel().with_max_attempts(1);
+    assert!(running(&jobs).snooze(ms(5)).unwrap());
+    assert!(after(&jobs, 4).is_none());
+    let job = after(&jobs, 1).unwrap();
+    assert_eq!((job.attempts, &job.failure), (1, &None));
+    assert_eq!(jobs.counts().unwrap().snoozes, 1);
+}
+
+#[test]
+fn a_job_that_is_put_during_a_failing_run_keeps_its_time_and_data() {
+    let jobs = wheel();
+    let job = running(&jobs);
+    jobs.put("job", ms(30_000), "newer").unwrap();
+    drop(job);
+    let ages = jobs
+        .list()
+        .map(|job| job.map(|job| (job.older, job.newer)).unwrap());
+    assert_eq!(Vec::from_iter(ages), [(false, true), (true, false)]);
+    assert!(after(&jobs, 1500).unwrap().data.is_empty());
+    assert_eq!(time_left(&jobs), ms(28_500));
+    let job = after(&jobs, 28_500).unwrap();
+    assert_eq!((&job.data[..], job.attempts), (&b"newer"[..], 1));
+    assert_eq!(jobs.counts().unwrap().superseded, 1);
+}
+
+#[test]
+fn each_added_job_gets_a_name_of_its_own() {
+    let jobs = wheel();
+    let names = ["a", "b"].map(|data| jobs.add(ms(1), data).unwrap());
+    assert_eq!(
+        names.map(|name| jobs.get(name).unwrap().unwrap().data),
+        [b"a", b"b"]
+    );
+}
+
+#[test]
+fn moving_or_retrying_a_periodic_job_keeps_its_data_and_phase() {
+    let jobs = wheel();
+    assert!(!jobs.move_to("job", ms(1)).unwrap() && !jobs.retry("job").unwrap());
+    jobs.put("job", Schedule::after(ms(100)).every(ms(100)), "data")
+        .unwrap();
+    assert!(jobs.move_to("job", ms(7)).unwrap());
+    assert!(after(&jobs, 7).unwrap().done().unwrap());
+    assert!(!jobs.unpark("job").unwrap() && jobs.retry("job").unwrap());
+    let extra = after(&jobs, 1).unwrap();
+    assert!(extra.data == b"data" && extra.done().unwrap());
+    assert_eq!(time_left(&jobs), ms(192));
+}
+
+#[test]
+fn retry_by_name_never_hurries_a_job_that_has_yet_to_run() {
+    let jobs = wheel();
+    jobs.put("job", ms(5), "").unwrap();
+    assert!(!jobs.retry("job").unwrap());
+    assert_eq!(time_left(&jobs), ms(5));
+}
+
+#[test]
+fn any_day_lets_a_declaration_ignore_its_date() {
+    let (jobs, day) = (wheel(), ms(86_400_000));
+    let weekly = |time| Schedule::at(Time::ZERO + time).every(7 * day).if_new();
+    jobs.put("job", weekly(day), "").unwrap();
+    jobs.put("job", weekly(2 * day).any_day(), "").unwrap();
+    assert_eq!(time_left(&jobs), day);
+    jobs.put("job", weekly(2 * day), "").unwrap();
+    assert_eq!(time_left(&jobs), 2 * day);
+}
+
+#[test]
+fn a_system_time_works_on_every_real_clock() {
+    let hour = ms(3_600_000);
+    for clock in [Clock::Realtime, Clock::Monotonic, Clock::Boottime] {
+        let jobs = real().clock(clock).open_jobs().unwrap();
+        let before = jobs.now();
+        jobs.put("job", SystemTime::now() + hour, "").unwrap();
+        let deadline = jobs.get("job").unwrap().unwrap().deadline;
+        assert!(
+            (before + hour..jobs.now() + hour).contains(&deadline),
+            "{clock:?}"
+        );
+    }
+    assert_refused(wheel().put("job", SystemTime::now(), ""), "manual clock");
+}
+
+#[test]
+fn a_time_that_is_meant_as_another_kind_is_refused() {
+    let unix = UNIX_EPOCH.elapsed().unwrap();
+    let jobs = wheel();
+    for delay in [unix, Duration::from_secs(unix.as_nanos() as u64)] {
+        assert_refused(jobs.put("job", delay, ""), "SystemTime");
+        assert_refused(running(&jobs).snooze(delay), "SystemTime");
+    }
+    let on = |clock| real().clock(clock).open_jobs().unwrap();
+    assert_refused(
+        on(Clock::Monotonic).put("job", Time::ZERO + unix, ""),
+        "30 years",
+    );
+    assert_refused(
+        on(Clock::Realtime).put("job", Time::ZERO + ms(5), ""),
+        "2000",
+    );
+}
+
+#[test]
+fn a_name_alone_does_not_make_a_private_job_wheel() {
+    assert_refused(
+        Wheel::builder().name("mail").open_jobs(),
+        r#"JobWheel::open("mail")"#,
+    );
+    assert!(real().name("mail").open_jobs().is_ok());
 }
 
 #[test]
@@ -182,6 +353,7 @@ fn a_list_and_the_counts_show_every_state() {
         [counts.waiting, counts.due, counts.running, counts.parked],
         [1; 4]
     );
+    assert_eq!(counts.oldest_run(), ms(4));
     assert_eq!(
         (counts.puts, counts.takes, counts.oldest_due()),
         (4, 1, ms(3))
@@ -206,9 +378,7 @@ fn a_bad_put_names_its_fault_and_changes_nothing() {
         (jobs.put("job", ms(1), [0; 4097]), "4,096 bytes"),
         (jobs.put("job", never_again, ""), "period"),
     ] {
-        let error = result.unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::InvalidInput);
-        assert!(error.to_string().contains(cause), "{error}");
+        assert_refused(result, cause);
     }
     let full = jobs.put("second", ms(1), "").unwrap_err();
     assert!(full.to_string().contains("at its cap"), "{full}");
@@ -216,7 +386,7 @@ fn a_bad_put_names_its_fault_and_changes_nothing() {
 }
 
 #[test]
-fn an_iterator_takes_no_job_ahead() {
+fn an_iterator_takes_only_the_job_that_it_returns() {
     let jobs = wheel();
     for (name, millis) in [("c", 3), ("a", 1), ("b", 2), ("later", 9)] {
         jobs.put(name, ms(millis), "").unwrap();

@@ -33,7 +33,7 @@ fn claim_all(wheel: &Wheel) -> Vec<u32> {
 }
 
 #[test]
-fn a_wheel_falls_back_and_says_where_it_lives() {
+fn a_wheel_falls_back_and_names_its_backend() {
     assert_eq!(Wheel::new().unwrap().home(), default_home());
     assert_eq!(real().open().unwrap().home(), home());
     let local = Wheel::builder().home(Home::Local).open().unwrap();
@@ -137,7 +137,7 @@ fn tickets_come_in_order_and_never_early() {
 }
 
 #[test]
-fn the_claim_decides() {
+fn only_a_claim_of_the_current_deadline_wins() {
     let wheel = manual().open().unwrap();
     wheel.set(1, at(10)).unwrap();
     wheel.advance(ms(10)).unwrap();

@@ -11,7 +11,7 @@ mod queue;
 mod runtimes;
 mod support;
 
-/// One source, compiled against both: a port changes only its imports.
+/// One source is compiled against tokio's timers and ours, so a port changes only imports.
 mod on_tokio {
     use tokio::time;
     use tokio_util::time::DelayQueue;

@@ -33,7 +33,7 @@ fn a_sleep_fires_at_its_deadline_and_not_before() {
 }
 
 #[test]
-fn a_deadline_that_has_come_needs_no_advance() {
+fn a_past_deadline_needs_no_advance() {
     let ((timer, _guard), task) = (enter(manual()), Task::new());
     let mut unpolled = sleep(ms(5));
     timer.advance(ms(5)).unwrap();
@@ -117,7 +117,7 @@ fn a_waker_that_panics_stops_no_other() {
 }
 
 #[test]
-fn one_thread_can_use_every_key_and_then_is_told_so() {
+fn one_thread_can_use_every_key_and_one_more_sleep_panics() {
     let ((timer, _guard), task) = (enter(manual().keys(8000)), Task::new());
     let _naps: Vec<_> = (0..8000).map(|_| waiting(&task, ms(1))).collect();
     let panic = catch_unwind(AssertUnwindSafe(|| waiting(&task, ms(1)))).unwrap_err();
@@ -229,7 +229,7 @@ fn guards_nest_and_a_sleep_keeps_its_timer() {
 }
 
 #[test]
-fn clocks_that_do_not_fit_are_refused() {
+fn a_timer_refuses_the_clocks_that_it_cannot_use() {
     let error = Timer::new(real().clock(Clock::Realtime).open().unwrap()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InvalidInput);
     let error = enter(real()).0.advance(ms(1)).unwrap_err();

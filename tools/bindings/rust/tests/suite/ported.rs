@@ -119,7 +119,7 @@ async fn a_delay_queue_gives_each_value_back_once() {
 }
 
 #[test]
-fn instants_reach_far_both_ways() {
+fn instants_reach_far_into_the_past_and_the_future() {
     let now = Instant::now();
     let ages = Duration::new(86_400 * 365 * 1000, 7);
     assert_eq!((now + ages) - now, ages);
@@ -133,7 +133,7 @@ fn instants_reach_far_both_ways() {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn everything_can_cross_threads() {
+async fn every_timer_type_can_move_to_another_thread() {
     fn shareable<T: Send + Sync>() {}
     shareable::<(Sleep, Timeout<()>, Interval, DelayQueue<u8>, Elapsed)>();
 

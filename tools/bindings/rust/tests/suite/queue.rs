@@ -65,7 +65,7 @@ fn a_value_that_is_due_at_once_wakes_the_reader() {
 }
 
 #[test]
-fn a_reader_learns_that_the_queue_has_emptied() {
+fn a_waiting_reader_is_woken_when_the_queue_empties() {
     let (_clock, task) = (enter(manual()), Task::new());
     let mut queue = DelayQueue::new();
     let key = queue.insert((), ms(1));
@@ -131,9 +131,9 @@ fn peek_finds_the_earliest_after_any_change() {
     assert_eq!(queue.peek(), None);
 }
 
-/// By the thread's own clock, and with a margin of about a hundred times either way.
+/// This measures the thread's own CPU time, with a margin of about a hundred times either way.
 #[test]
-fn a_peek_does_not_look_at_every_value() {
+fn a_peek_does_not_examine_every_value() {
     let cpu_ns = || {
         // SAFETY: zeros are a valid `timespec`, and it can be written.
         let time = unsafe {

@@ -140,7 +140,7 @@ fn a_task_that_never_runs_does_not_hold_up_those_due_with_it() {
 fn sleeps_that_are_due_together_are_woken_by_their_own_thread() {
     let _clock = enter(real());
     let start = Instant::now();
-    // On a busy machine the timer's thread may lose patience, so one success is enough.
+    // On a busy machine the timer's thread may deliver them first, so one success is enough.
     while start.elapsed() < PATIENCE {
         let task = Task::new();
         let mut naps = crowd(&task, Instant::now() + ms(10));

@@ -13,7 +13,7 @@ use std::{env, fs};
 use tickwheel::time::{EnterGuard, Timer};
 use tickwheel::{Builder, Clock, Home, Wheel};
 
-/// Long enough that only a hang reaches it.
+/// A time limit that only a hang reaches.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub const fn ms(count: u64) -> Duration {
@@ -91,7 +91,7 @@ impl Task {
     }
 }
 
-/// Await what `$wait` makes, which is always over, many times. Another task must get to run.
+/// Await `$wait`, which is always ready, many times, and assert that another task gets to run.
 macro_rules! assert_yields {
     ($wait:expr) => {
         let other = tokio::spawn(async {});
@@ -103,8 +103,8 @@ macro_rules! assert_yields {
 }
 pub(crate) use assert_yields;
 
-/// Tokio's own timer turns a hang into a failure. It is polled first, so that its wake-up does not
-/// make up for a lost one.
+/// Await `future`, and fail if it hangs. Tokio's timer is polled first, so that its wake-up cannot
+/// hide a lost one.
 #[allow(unknown_lints, clippy::incompatible_msrv)] // for what tokio's own macro expands to
 pub async fn patiently<F: Future>(future: F) -> F::Output {
     tokio::select! {
@@ -131,7 +131,9 @@ pub fn alone(name: &str, body: impl FnOnce()) {
         return body();
     }
     let mut command = Command::new(env::current_exe().unwrap());
-    let output = command.args(["--exact", name]).env("TW_ALONE", "1");
+    let output = command
+        .args(["--include-ignored", "--exact", name])
+        .env("TW_ALONE", "1");
     let output = output.output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(report.contains("ok. 1 passed"), "{report}");
