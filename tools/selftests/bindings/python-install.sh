@@ -14,6 +14,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work" || exit
 unset PYTHONPATH PYTHONHOME "${!GIT_@}"
+# Optimising would take most of the time, and python.sh tests an optimised build.
+export CFLAGS='-O0 -g0'
 
 # install_into ENVIRONMENT REQUIREMENT; pip and setuptools are the system's.
 install_into() {
@@ -40,15 +42,15 @@ works() {
 }
 
 # The wheel is built from the source package, so this tests both.
-from_a_built_package() {
+the_example_runs_from_a_built_package() {
 	"$top/tools/bindings/python/dist" dist &&
 		tar -xf "dist/tickwheel-$version.tar.gz" &&
 		install_into built dist/*.whl &&
 		works built "tickwheel-$version/examples/echo.py"
 }
 
-# A repository of its own, because the tree may have changes, or no history at all.
-from_a_git_url() {
+# This makes a repository of its own, because the tree may have changes, or no history at all.
+the_example_runs_from_a_git_url() {
 	(cd "$top" && tools/packaging/dist "$version" "$work/tree.tar.gz")
 	mkdir repository
 	tar -xf tree.tar.gz -C repository --strip-components 1
@@ -59,5 +61,5 @@ from_a_git_url() {
 		works cloned repository/tools/bindings/python/examples/echo.py
 }
 
-cases from_a_built_package from_a_git_url
+cases the_example_runs_from_{a_built_package,a_git_url}
 finish

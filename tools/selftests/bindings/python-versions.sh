@@ -14,8 +14,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset PYTHONHOME
 export TW_HOME=local PYTHONDONTWRITEBYTECODE=1
+# Optimising would take most of the time, and python.sh tests an optimised build.
+export CFLAGS='-O0 -g0'
 
-# fetch PREFIX PACKAGE...: a prefix cannot be renamed, so a stamp says that it is whole.
+# fetch PREFIX PACKAGE...: make an environment. It cannot be renamed, so a file marks it complete.
 fetch() {
 	mkdir -p "$cache"
 	{
@@ -27,7 +29,7 @@ fetch() {
 	} 7>"$cache/lock"
 }
 
-# setuptools only warns of what it is about to refuse.
+# Warnings are errors, because setuptools warns of what its later releases will refuse.
 build() {
 	fetch "$prefix" "python=$version" "python-$flavour" pip 'setuptools>=80' nest-asyncio &&
 		cp -RL tools/bindings/python "$work/source-$flavour" &&

@@ -12,6 +12,7 @@ crate=$PWD/tools/bindings/rust
 cargo=$crate/cargo
 version=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 work=$(mktemp -d)
+unpacked=$work/tickwheel-$version
 trap 'rm -rf "$work"' EXIT
 
 # enter_project SOURCE FILE: make FILE a project that gets the crate from SOURCE, and go there.
@@ -37,14 +38,12 @@ run_example() {
 }
 
 the_example_runs_from_the_package() {
-	local unpacked=$work/tickwheel-$version
-
 	MAKEFLAGS='' TICKWHEEL_NO_INSTALL=1 make -s O="$TICKWHEEL_BUILD" rust-dist &&
 		tar -xf "$TICKWHEEL_BUILD/rust/tickwheel-$version.crate" -C "$work" &&
 		run_example "path = '$unpacked'" "$unpacked"
 }
 
-# From a repository of its own, so that changes not yet committed are tested too.
+# This makes a repository of its own, so that changes not yet committed are tested too.
 the_example_runs_from_a_git_url() {
 	local tree=$work/repository
 
@@ -60,13 +59,14 @@ the_examples_in_the_documentation_run() {
 		awk '{ print } /^test result: ok\. [1-9]/ { ran = 1 } END { exit !ran }'
 }
 
+# This depends on the unpacked package, so that the first case's build of the crate is reused.
 a_paused_tokio_leaves_our_clock_alone() {
-	enter_project "path = '$crate'" "$crate/tests/outside/pause.rs" && "$cargo" run --quiet
+	enter_project "path = '$unpacked'" "$crate/tests/outside/pause.rs" && "$cargo" run --quiet
 }
 
-# check_as_of_today FILE: with the user's own compiler, and a copy of Debian's tokio that deprecates
-# what 1.53.3 does.
-check_as_of_today() {
+# check_with_new_tools FILE: check FILE with the user's own compiler, and with a copy of Debian's
+# tokio that deprecates what tokio 1.53.3 does.
+check_with_new_tools() {
 	local tokio=$work/tokio
 
 	if [ ! -d "$tokio" ]; then
@@ -81,7 +81,7 @@ check_as_of_today() {
 }
 
 a_new_tokio_gives_no_warning() {
-	check_as_of_today "$crate/examples/sessions.rs" |
+	check_with_new_tools "$crate/examples/sessions.rs" |
 		awk '{ print } /bindings.rust.* deprecated/ { found = 1 } END { exit found }'
 }
 
@@ -90,7 +90,7 @@ rustc=$(rustc --print sysroot || echo /usr)/bin/rustc
 cases the_example_runs_from_{the_package,a_git_url} the_examples_in_the_documentation_run \
 	a_paused_tokio_leaves_our_clock_alone a_new_tokio_gives_no_warning
 if [ "$("$rustc" --version | cut -d. -f2)" -ge 64 ]; then
-	check a_timeout_takes_into_future check_as_of_today "$crate/tests/outside/into_future.rs"
+	check a_timeout_takes_into_future check_with_new_tools "$crate/tests/outside/into_future.rs"
 else
 	skip a_timeout_takes_into_future 'needs Rust 1.64'
 fi
