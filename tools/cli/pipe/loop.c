@@ -176,12 +176,13 @@ static bool is_finished(struct pipe *pipe)
 static bool serve(struct pipe *pipe)
 {
 	struct timers *timers = &pipe->service.timers;
+	struct worker *worker = &pipe->service.worker;
 	struct input *input = &pipe->input;
 
 	for (;;) {
-		bool timing, reading, runnable;
+		bool timing, retrying, reading, runnable;
 		unsigned int ready;
-		int pause_ms, linger_ms;
+		int pause_ms, linger_ms, timeout_ms;
 		struct line line;
 
 		/* Drop the lines after a quit, unless they may be from a FIFO's other writers. */
@@ -199,10 +200,13 @@ static bool serve(struct pipe *pipe)
 		reading = !pause_ms && !((runnable || input->is_file) && input_backlog(input));
 		timing = can_fire(pipe) && !timers->due.count && !linger_ms &&
 			 output_backlog() < EVENTS_WINDOW;
-		ready = output_wait(timing ? tickwheel_fd(timers->wheel) : -1,
-				    reading ? input->fd : -1,
-				    runnable ? 0 : linger_ms ?: pause_ms ?: -1);
-		if (ready & WAIT_FIRST && pipe->service.worker.active)
+		/* A removed wheel always polls as hung up, so we try its path at intervals. */
+		retrying = timing && worker->wheel_missing;
+		timeout_ms = retrying ? milliseconds(TICKWHEEL_FOLLOW_NS) :
+					linger_ms ?: pause_ms ?: -1;
+		ready = output_wait(timing && !retrying ? tickwheel_fd(timers->wheel) : -1,
+				    reading ? input->fd : -1, runnable ? 0 : timeout_ms);
+		if (retrying || (ready & WAIT_FIRST && worker->active))
 			service_offer(&pipe->service);
 		else if (ready & WAIT_FIRST)
 			timers_collect(timers);
@@ -217,13 +221,16 @@ static struct tickwheel *open_wheel(const struct options *options)
 {
 	struct options local = *options;
 
+	if (!options->wheel && (GIVEN(options, BACKOFF) || GIVEN(options, MAX_ATTEMPTS)))
+		usage_error(options->command, "--backoff and --max-attempts need --wheel");
 	if (!options->wheel)
 		return device_open(options);
 	if (options->state)
 		usage_error(options->command, "--state is for timers; a job wheel keeps its jobs");
 	if (!GIVEN(options, LOCAL))
 		return file_open_wheel(options, options->wheel, O_RDWR | O_CREAT);
-	local.config.flags |= TICKWHEEL_JOBS;
+	/* A job wheel for tests is on the same clock as a file would be. */
+	local.config.flags |= TICKWHEEL_JOBS | (file_config(options).flags & CLOCK_FLAGS);
 	return device_open(&local);
 }
 
@@ -249,7 +256,7 @@ void loop_run(const struct options *options)
 	finished = serve(&pipe);
 	stop_refusing(&pipe);
 	ok = stop_pipe(&pipe, finished);
-	/* Left to the exit, unfinished jobs would be counted as those of a taker who died. */
+	/* This fails the runs of a client that vanished. The exit would count them as our death. */
 	tickwheel_close(pipe.service.timers.wheel);
 
 	/* With nowhere to save, a signal is no orderly end, and the parent should see that. */

@@ -12,7 +12,7 @@ struct name {
 	union {
 		int64_t early_ns;	/* A timer's deadline is this much before the wheel's. */
 		int64_t missed_ns;	/* An unsent event has this deadline. */
-		struct tickwheel_job *job;	/* in a table of runs */
+		struct run *run;	/* A job's name has this as its oldest run. */
 	};
 	uint32_t hash;
 	bool never;

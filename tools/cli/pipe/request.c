@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parses one line about timers or jobs. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,10 +31,15 @@ static const struct form {
 	[VERB_SAVE] = { "save", FOR_TIMERS, false, "expected save alone" },
 	[VERB_PUT] = { "put", FOR_JOBS, true, "expected put NAME WHEN [every DURATION] "
 					      "[max-delay DURATION] [if-new] [data TEXT]" },
+	[VERB_ADD_JOB] = { "add", FOR_JOBS, false,
+			   "expected add WHEN [every DURATION] [data TEXT]" },
+	[VERB_MOVE] = { "move", FOR_JOBS, true, "expected move NAME WHEN" },
 	[VERB_CANCEL_JOB] = { "cancel", FOR_JOBS, true, "expected cancel NAME" },
 	[VERB_TAKE] = { "take", FOR_JOBS, false, "expected take [lease DURATION]" },
 	[VERB_DONE] = { "done", FOR_JOBS, true, "expected done NAME" },
-	[VERB_RETRY] = { "retry", FOR_JOBS, true, "expected retry NAME WHEN" },
+	[VERB_FAIL] = { "fail", FOR_JOBS, true, "expected fail NAME [reason TEXT]" },
+	[VERB_RETRY] = { "retry", FOR_JOBS, true, "expected retry NAME [WHEN [reason TEXT]]" },
+	[VERB_SNOOZE] = { "snooze", FOR_JOBS, true, "expected snooze NAME WHEN" },
 	[VERB_RENEW] = { "renew", FOR_JOBS, true, "expected renew NAME DURATION" },
 	[VERB_ADVANCE] = { "advance", FOR_BOTH, false, "expected advance DURATION" },
 	[VERB_SYNC] = { "sync", FOR_BOTH, true, "expected sync TOKEN" },
@@ -92,8 +98,9 @@ static bool ends_phrase(const struct parser *parser, struct text word)
 {
 	if (!word.len || text_is_keyword(word, "every"))
 		return true;
-	return parser->jobs && (text_is_keyword(word, "max-delay") ||
-				text_is_keyword(word, "if-new") || text_is_keyword(word, "data"));
+	return parser->jobs &&
+	       (text_is_keyword(word, "max-delay") || text_is_keyword(word, "if-new") ||
+		text_is_keyword(word, "data") || text_is_keyword(word, "reason"));
 }
 
 /* Takes all words up to a keyword as the culprit, so that "1m 30s" is read and quoted whole. */
@@ -198,18 +205,60 @@ static int parse_name(struct parser *parser, struct request *request)
 	return 0;
 }
 
-/* The data is the rest of the line, with any #, but without the blanks around it. */
-static int parse_data(struct parser *parser, struct request *request)
+/* Takes the rest of the line, with any #, but without the blanks around it. */
+static struct text take_rest(struct parser *parser)
 {
-	struct text data;
-	int len;
+	struct text rest;
 
 	text_skip_blanks(&parser->rest);
-	data = parser->rest;
-	text_skip(&parser->rest, data.len);
-	while (data.len && text_blank((struct text){ data.at + data.len - 1, 1 }))
-		data.len--;
-	len = word_decode(data, request->data, sizeof(request->data));
+	rest = parser->rest;
+	text_skip(&parser->rest, rest.len);
+	while (rest.len && text_blank((struct text){ rest.at + rest.len - 1, 1 }))
+		rest.len--;
+	return rest;
+}
+
+/*
+ * A reason is never refused, because that would leave its run open. If it is too long
+ * or wrongly escaped, we keep its start as it was written.
+ */
+static void parse_reason(struct parser *parser, struct request *request)
+{
+	struct text reason;
+	int len;
+
+	if (!take_keyword(parser, "reason"))
+		return;
+	reason = take_rest(parser);
+	len = word_decode(reason, request->data, sizeof(request->data) - 1);
+	if (len < 0) {
+		len = text_clip(reason, TICKWHEEL_JOB_REASON_MAX).len;
+		memcpy(request->data, reason.at, len);
+	}
+	request->data[len] = '\0';
+	request->reason = request->data;
+}
+
+static int parse_retry(struct parser *parser, struct request *request)
+{
+	struct text ahead = parser->rest;
+	int err;
+
+	if (!parser_word(&ahead, false).len) {
+		request->verb = VERB_RERUN;
+		return 0;
+	}
+	err = parser_when(parser, &request->when);
+	if (!err)
+		parse_reason(parser, request);
+	return err;
+}
+
+static int parse_data(struct parser *parser, struct request *request)
+{
+	struct text data = take_rest(parser);
+	int len = word_decode(data, request->data, sizeof(request->data));
+
 	if (len == -E2BIG)
 		return parser_refuse(parser, E2BIG, text_of(""), TOO_MUCH_DATA);
 	if (len < 0)
@@ -221,13 +270,14 @@ static int parse_data(struct parser *parser, struct request *request)
 static int parse_put(struct parser *parser, struct request *request)
 {
 	int err = parser_when(parser, &request->when);
+	bool named = request->verb == VERB_PUT;
 
 	while (!err) {
 		if (take_keyword(parser, "every"))
 			err = parser_period(parser, &request->interval_ns);
-		else if (take_keyword(parser, "max-delay"))
+		else if (named && take_keyword(parser, "max-delay"))
 			err = parser_period(parser, &request->max_delay_ns);
-		else if (take_keyword(parser, "if-new"))
+		else if (named && take_keyword(parser, "if-new"))
 			request->if_new = true;
 		else if (take_keyword(parser, "data"))
 			err = parse_data(parser, request);
@@ -252,9 +302,16 @@ static int parse_operands(struct parser *parser, struct request *request)
 			return err;
 		return parser_period(parser, &request->interval_ns);
 	case VERB_PUT:
+	case VERB_ADD_JOB:
 		return parse_put(parser, request);
-	case VERB_RETRY:
+	case VERB_MOVE:
+	case VERB_SNOOZE:
 		return parser_when(parser, when);
+	case VERB_RETRY:
+		return parse_retry(parser, request);
+	case VERB_FAIL:
+		parse_reason(parser, request);
+		return 0;
 	case VERB_TAKE:
 		return take_keyword(parser, "lease") ? parser_duration(parser, &when->ns) : 0;
 	case VERB_RENEW:
@@ -353,6 +410,19 @@ static bool is_half_quoted(struct text name)
 	return name.at[name.len - 1] == '\\';
 }
 
+/* Whether @phrase is a word and then a time, as in the "add" of a timer. */
+static bool begins_with_name(struct text phrase)
+{
+	struct when when;
+	const char *why;
+
+	if (!phrase.len || !isalpha((unsigned char)phrase.at[0]))
+		return false;
+	parser_word(&phrase, true);
+	text_skip_blanks(&phrase);
+	return !when_parse(phrase, CLOCK_UNKNOWN, &when, &why);
+}
+
 int request_parse(struct text line, enum dialect dialect, unsigned int clock,
 		  struct request *request)
 {
@@ -367,6 +437,8 @@ int request_parse(struct text line, enum dialect dialect, unsigned int clock,
 	if (err == -EINVAL && !parser.jobs && is_half_quoted(request->name))
 		parser_refuse(&parser, EINVAL, request->name,
 			      "names have no quoting; write one word, as in my_tea");
+	if (err == -EINVAL && request->verb == VERB_ADD_JOB && begins_with_name(parser.culprit))
+		parser.why = "a job that is added has no name; write add WHEN, or put NAME WHEN";
 	parser_explain(&parser, request->message);
 	return err;
 }

@@ -23,9 +23,8 @@ void service_init(struct service *service, struct tickwheel *wheel, const struct
 	service->batch.timers = timers;
 	service->batch.report = &service->report;
 	service->guard.batch = &service->batch;
-	service->worker = (struct worker){
-		.active = options->wheel, .wheel = wheel, .clock = timers->clock,
-	};
+	if (options->wheel)
+		worker_init(&service->worker, wheel, options);
 }
 
 /* The replies to earlier lines come first. */
@@ -104,10 +103,15 @@ static int execute(struct service *service, const struct request *request, uint6
 		save(service, line);
 		break;
 	case VERB_PUT:
+	case VERB_ADD_JOB:
 	case VERB_CANCEL_JOB:
+	case VERB_MOVE:
+	case VERB_RERUN:
 	case VERB_TAKE:
 	case VERB_DONE:
+	case VERB_FAIL:
 	case VERB_RETRY:
+	case VERB_SNOOZE:
 	case VERB_RENEW:
 		report_summer_time(&service->report, request, line);
 		return worker_run(&service->worker, request);
@@ -131,23 +135,35 @@ void service_run(struct service *service, const struct request *request, uint64_
 
 	if (err >= 0)
 		return;
-	if (!service->worker.active)
-		fail_line(service, line, request->name, -err, device_strerror(-err));
-	else if (err == -ESRCH)
-		fail_line(service, line, request->name, ENOENT,
-			  "this pipe has not taken such a job");
+	if (service->worker.active)
+		fail_line(service, line, request->name, err == -ESRCH ? ENOENT : -err,
+			  worker_strerror(&service->worker, request->verb, -err));
 	else
-		fail_line(service, line, request->name, -err,
-			  file_strerror(service->timers.wheel, -err));
+		fail_line(service, line, request->name, -err, device_strerror(-err));
+}
+
+int service_parse(struct service *service, struct text line, struct request *request)
+{
+	struct worker *worker = &service->worker;
+	int err;
+
+	if (!worker->active)
+		return request_parse(line, FOR_TIMERS, service->timers.clock, request);
+	err = request_parse(line, FOR_JOBS, worker->clock, request);
+	/* A delay means the same on any clock, so most lines need no check of the wheel. */
+	if (!err && request->when.kind == WHEN_DELAY && request->verb != VERB_ADVANCE)
+		return 0;
+	if (worker_update_clock(worker))
+		err = request_parse(line, FOR_JOBS, worker->clock, request);
+	return err;
 }
 
 static void run_line(struct service *service, const struct line *line)
 {
-	enum dialect dialect = service_dialect(service);
 	struct request request;
-	int err = request_parse(line->text, dialect, service->timers.clock, &request);
+	int err = service_parse(service, line->text, &request);
 
-	if (dialect == FOR_TIMERS && !guard_admits(&service->guard, line, &request, err))
+	if (!service->worker.active && !guard_admits(&service->guard, line, &request, err))
 		return;
 	if (err)
 		fail_line(service, line->number, request.name, -err, request.message);
@@ -159,7 +175,7 @@ void service_offer(struct service *service)
 {
 	while (!service->quit && !service->stopping &&
 	       output_backlog() < service->timers.budget.backlog &&
-	       worker_answer(&service->worker, service->timers.json))
+	       worker_answer(&service->worker))
 		;
 }
 

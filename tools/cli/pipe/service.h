@@ -27,16 +27,14 @@ static inline bool service_busy(const struct service *service)
 	return service->timers.due.count || service->listing.stage;
 }
 
-static inline enum dialect service_dialect(const struct service *service)
-{
-	return service->worker.active ? FOR_JOBS : FOR_TIMERS;
-}
-
 /* Sets up a zeroed @service to work on @wheel. */
 void service_init(struct service *service, struct tickwheel *wheel, const struct options *options);
 
 /* Prints some of what keeps it busy. Returns about how many timers that took, and at least 1. */
 size_t service_step(struct service *service);
+
+/* Calls request_parse() for this kind of wheel, and for its present clock. */
+int service_parse(struct service *service, struct text line, struct request *request);
 
 /* These run a line, or one that is already parsed. The service must not be busy. */
 void service_line(struct service *service, const struct line *line);

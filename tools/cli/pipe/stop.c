@@ -96,12 +96,11 @@ static bool keep_timers(struct pipe *pipe, bool finished)
 }
 
 /* Returns whether the line would have done anything. */
-static bool report_line(const struct pipe *pipe, const struct line *line)
+static bool report_line(struct pipe *pipe, const struct line *line)
 {
-	const struct service *service = &pipe->service;
 	struct request request;
 
-	if (!request_parse(line->text, service_dialect(service), service->timers.clock, &request) &&
+	if (!service_parse(&pipe->service, line->text, &request) &&
 	    (request.verb == VERB_NONE || request.verb == VERB_QUIT))
 		return false;
 	complain("%s, line %" PRIu64 ": came too late, and was not run: %.*s", pipe->input.name,
@@ -131,6 +130,12 @@ static bool close_input(struct pipe *pipe)
 	return !lost && !unread;
 }
 
+/* The client has vanished unless it quit, or we stop for a signal or for an error of our own. */
+static bool client_vanished(const struct pipe *pipe)
+{
+	return !pipe->service.quit && !signals_count() && !pipe->input.failed && !output_failed();
+}
+
 bool stop_pipe(struct pipe *pipe, bool finished)
 {
 	struct service *service = &pipe->service;
@@ -141,13 +146,13 @@ bool stop_pipe(struct pipe *pipe, bool finished)
 	if (finished || service->state.path)
 		guard_end_input(&service->guard);
 	finish_output();
+	runs = worker_stop(&service->worker, client_vanished(pipe));
 	ok &= keep_timers(pipe, finished);
 	/* What is still queued has been saved, and must not come twice. */
 	output_abandon();
 	ok &= close_input(pipe);
 
 	report_summary(&service->report);
-	runs = service->worker.runs.count;
 	if (runs)
 		complain("%zu job%s taken and not finished, and will be retried", runs,
 			 runs == 1 ? " was" : "s were");

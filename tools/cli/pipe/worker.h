@@ -3,29 +3,46 @@
 #ifndef CLI_WORKER_H
 #define CLI_WORKER_H
 
-#include <tickwheel.h>
-
-#include "pipe/names.h"
+#include "command.h"
 #include "pipe/request.h"
+#include "pipe/runs.h"
 #include "util/queue.h"
 
 struct worker {
-	bool active;		/* the wheel is one of jobs */
+	bool active;		/* The wheel is one of jobs. */
+	bool json;
+	bool wheel_missing;	/* The last take found the wheel removed, and none in its place. */
 	struct tickwheel *wheel;
 	unsigned int clock;
-	struct queue takes;	/* the lease of each take that is yet to be answered */
-	struct names runs;	/* the jobs that the client has */
+	unsigned int new_clock;	/* A put that makes the wheel again gives it this clock. */
+	struct tickwheel_policy policy;
+	struct queue takes;	/* It holds the lease of each take that is yet to be answered. */
+	struct names runs;
 };
+
+/* After this call, an exit for an error of our own snoozes the runs. */
+void worker_init(struct worker *worker, struct tickwheel *wheel, const struct options *options);
 
 static inline bool worker_is_waiting(const struct worker *worker)
 {
 	return queue_text(&worker->takes).len;
 }
 
+/* Updates @clock, in case the wheel was removed or replaced. Returns whether it changed. */
+bool worker_update_clock(struct worker *worker);
+
 /* Fails with the wheel's negative errno, or -ESRCH for a job that the client has not taken. */
 int worker_run(struct worker *worker, const struct request *request);
+const char *worker_strerror(const struct worker *worker, enum verb verb, int error);
 
 /* Answers the first take. Returns false if there is none, or no job is due. */
-bool worker_answer(struct worker *worker, bool json);
+bool worker_answer(struct worker *worker);
+
+/*
+ * Gives up all runs, and returns how many there were. Each is snoozed until its own
+ * deadline, so it keeps its place and uses no attempt. But if the client has vanished,
+ * the runs that it was told of are left open, so that closing the wheel fails them.
+ */
+size_t worker_stop(struct worker *worker, bool client_vanished);
 
 #endif

@@ -20,17 +20,22 @@ const struct command pipe_command = {
 		"  quit\n\n"
 		"With --wheel, the last three and these; \\xNN is a byte of a NAME or TEXT:\n"
 		"  put NAME WHEN [every DURATION] [max-delay DURATION] [if-new] [data TEXT]\n"
+		"  add WHEN [every DURATION] [data TEXT]  put under a new name, and print that\n"
 		"  cancel NAME\n"
+		"  move NAME WHEN                    change only its next time\n"
+		"  retry NAME                        run a parked or backing-off job now\n"
 		"  take [lease DURATION]             print one job, as soon as one is due\n"
 		"  done NAME\n"
-		"  retry NAME WHEN                   never parks it\n"
+		"  fail NAME [reason TEXT]           back off, or park it after --max-attempts\n"
+		"  retry NAME WHEN [reason TEXT]     fail it, and choose the wait; never parks it\n"
+		"  snooze NAME WHEN                  run it again then, and use no attempt\n"
 		"  renew NAME DURATION               make its lease end that long from now\n\n"
 		WHEN_HELP
 		"NAME is a word of up to 255 bytes. Blank lines and # comments are skipped. A bad\n"
 		"line is reported, the rest goes on, and the exit status is then 1.\n",
 	.example = "printf 'add tea 3m\\nadvance 5m\\n' | tickwheel pipe --clock manual",
 	.takes = TAKES_CONFIG | TAKES(WHEEL) | TAKES(STATE) | TAKES(FOLLOW) |
-		 TAKES(BACKLOG) | TAKES(JSON),
+		 TAKES(BACKOFF) | TAKES(MAX_ATTEMPTS) | TAKES(BACKLOG) | TAKES(JSON),
 	.max_operands = 1,
 	.run = loop_run,
 };

@@ -75,6 +75,12 @@ void events_sync(bool json, struct text token)
 	print_string(json ? "\"}\n" : "\n");
 }
 
+void events_added(bool json, const char *name)
+{
+	begin(json, "added", text_of(name));
+	print_string(json ? "\"}\n" : "\n");
+}
+
 void events_dump(bool json, const char *line)
 {
 	if (json) {
@@ -94,6 +100,7 @@ static const char *code_of(int error)
 		[ENAMETOOLONG] = "ENAMETOOLONG", [ENOENT] = "ENOENT", [ENOMEM] = "ENOMEM",
 		[ENOSPC] = "ENOSPC", [EOPNOTSUPP] = "EOPNOTSUPP", [EOVERFLOW] = "EOVERFLOW",
 		[ERANGE] = "ERANGE", [ENOBUFS] = "ENOBUFS", [ESTALE] = "ESTALE",
+		[EBUSY] = "EBUSY", [EALREADY] = "EALREADY", [EIDRM] = "EIDRM", [EACCES] = "EACCES",
 	};
 
 	return (size_t)error < ARRAY_SIZE(codes) && codes[error] ? codes[error] : "EIO";

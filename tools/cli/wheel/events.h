@@ -15,6 +15,9 @@ void events_timer(bool json, const char *name, const struct tickwheel_op *query,
 		  const uint64_t *now);
 void events_sync(bool json, struct text token);
 
+/* Prints the name that a job was added under, which needs no escapes. */
+void events_added(bool json, const char *name);
+
 /* Prints one line of a dump, which must have no control character. */
 void events_dump(bool json, const char *line);
 

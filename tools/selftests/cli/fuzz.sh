@@ -18,7 +18,8 @@ printf 'add a %s\n' PT1M0,5S '2 days, 1:30:00' 2.5e-2 never @20310504 '@3:00 pm'
 printf '%s\n' '# tickwheel dump version 1, clock manual' 'escaped add \x1b\x5c 1' 'dump quit' \
 	'add "a b" 1' >"$out.corpus/dump"
 printf '%s\n' 'put a\x20 1s every 2s max-delay 3s if-new data \x00 #' 'take lease 1s' 'done a' \
-	'retry a never' 'renew a 1' >"$out.corpus/jobs"
+	'retry a never reason \x41' 'renew a 1' 'add 1s data x' 'move a 1' 'snooze a 1' 'retry a' \
+	'fail a reason C:\dir' >"$out.corpus/jobs"
 seq -f 'sync %g' 70 >"$out.corpus/names"
 for part in time/clock time/date time/duration time/when time/zone pipe/lines pipe/names \
 	pipe/request jobs/word util/text; do

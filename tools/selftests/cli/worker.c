@@ -45,6 +45,67 @@ TEST(a_put_can_debounce_throttle_and_repeat)
 		       "job p attempt=1 count=3 deadline=6s data=\n");
 }
 
+TEST(add_prints_a_new_name_for_each_job)
+{
+	const char *out = work("", "add 1s data one\nadd 2s every 1s\n"
+			       "advance 2s\ntake\ntake\n").out;
+	char first[64], second[64];
+
+	assert_int_equal(sscanf(out, "added %63s added %63s", first, second), 2);
+	assert_string_not_equal(first, second);
+	assert_has(out, text_printf("job %s attempt=1 count=1 deadline=1s data=one\n", first));
+	assert_has(out, text_printf("job %s attempt=1 count=1 deadline=2s data=\n", second));
+	assert_has(work(" --json", "add 1s\n").out, "{\"event\":\"added\",\"name\":\"");
+}
+
+TEST(move_changes_the_next_time_and_keeps_the_data_and_the_phase)
+{
+	assert_success(work("", "put p 10s every 10s data x\nmove p 3s\ntake\nadvance 3s\ndone p\n"
+			    "take\nadvance 17s\ndone p\n"),
+		       "job p attempt=1 count=1 deadline=3s data=x\n"
+		       "job p attempt=1 count=1 deadline=20s data=x\n");
+}
+
+TEST(a_snooze_uses_no_attempt)
+{
+	assert_success(work("", "put a 0\ntake\nsnooze a 2s\ntake\nsync early\n"
+			    "advance 2s\ndone a\n"),
+		       "job a attempt=1 count=1 deadline=0s data=\n"
+		       "sync early\n"
+		       "job a attempt=1 count=1 deadline=2s data=\n");
+}
+
+TEST(fail_backs_off_and_then_parks_until_a_retry_with_no_time)
+{
+	struct outcome outcome = work(" --backoff 10s --max-attempts 2",
+				      "put a 0\ntake\nfail a\ntake\nadvance 9s\nsync early\n"
+				      "advance 7s\nfail a\ntake\nadvance 1d\nsync parked\n"
+				      "retry a\nretry a\ndone a\n");
+
+	assert_has(outcome.out, "\nsync early\njob a attempt=2 ");
+	assert_has(outcome.out, "\nsync parked\njob a attempt=1 count=1 deadline=86416s ");
+	assert_has(outcome.out, "\nerror a EBUSY line 13: the job is running; to end its run");
+	assert_int_equal(occurrences(outcome.out, "\n"), 6);
+	assert_has(run("pipe --backoff 1s", "").err, "need --wheel");
+}
+
+TEST(a_job_whose_runs_are_lost_is_parked_after_its_last_attempt)
+{
+	struct outcome outcome = work(" --max-attempts 2",
+				      "put a 0\nput b 1h\ntake lease 1s\nadvance 1s\n"
+				      "take lease 1s\nadvance 1s\ntake\nadvance 1h\ndone b\n");
+
+	assert_int_equal(occurrences(outcome.out, "job a "), 2);
+	assert_has(outcome.out, "\njob b attempt=1 ");
+	assert_has(outcome.err, "parked 'a': its last attempt of 2 was lost");
+}
+
+TEST(a_client_that_chooses_each_wait_is_not_held_to_max_attempts)
+{
+	assert_has(work(" --max-attempts 1", "put a 0\ntake\nretry a 0\ntake\ndone a\n").out,
+		   "job a attempt=2 ");
+}
+
 TEST(a_lease_ends_unless_it_is_renewed)
 {
 	struct outcome outcome = work("", "put a 0\ntake lease 2s\nadvance 1s\nrenew a 2s\n"
@@ -81,7 +142,7 @@ TEST(any_bytes_come_back_in_a_form_that_can_be_sent_again)
 TEST(a_bad_line_gets_its_cause)
 {
 	static const char *const cases[][2] = {
-		{ "add a 1s", "- EINVAL line 1: 'add': unknown command for a job wheel" },
+		{ "set a 1s", "- EINVAL line 1: 'set': unknown command for a job wheel" },
 		{ "put a", "a EINVAL line 2: expected put NAME WHEN" },
 		{ "put a 1s hello", "a EINVAL line 3: '1s hello': expected a duration" },
 		{ "put a 1s every 0", "a EINVAL line 4: '0': a period must be above zero" },
@@ -91,6 +152,13 @@ TEST(a_bad_line_gets_its_cause)
 		{ "done a", "a ENOENT line 8: this pipe has not taken" },
 		{ "cancel a", "a ENOENT line 9: no such job" },
 		{ "put a 1s\nput b 1s", "b ENOSPC line 11: the wheel is full" },
+		{ "add b 1s", "- EINVAL line 12: 'b 1s': a job that is added has no name" },
+		{ "add 1s if-new", "- EINVAL line 13: 'if-new': expected add WHEN" },
+		{ "move b 1s", "b ENOENT line 14: no such job" },
+		{ "retry a", "a EALREADY line 15: " },
+		{ "retry a reason x", "a EINVAL line 16: expected retry NAME [WHEN" },
+		{ "fail a oops", "a EINVAL line 17: 'oops': expected fail NAME [reason" },
+		{ "snooze a 1s", "a ENOENT line 18: this pipe has not taken" },
 	};
 	const char *lines = "";
 	struct outcome outcome;
@@ -111,7 +179,7 @@ TEST(on_a_real_clock_a_take_waits_for_its_job)
 
 	process_send(&pipe, "put a 30ms\ntake\ntake\n");
 	deadline = json_number(process_line(&pipe), "deadline_ns");
-	assert_at_most(deadline, clock_ns(CLOCK_MONOTONIC));
+	assert_at_most(deadline, clock_ns(CLOCK_REALTIME));
 	process_send(&pipe, "done a\n");
 	assert_success(process_finish(&pipe), "");
 	remove_wheel();
