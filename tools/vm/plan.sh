@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The jobs of each of suite's modes. "make test" leaves to "make test-rest" the jobs that
-# are marked "slow", and the tests that are.
+# Which tests run where: plan_MODE starts the jobs of "suite MODE". A job or a test that is
+# marked "slow" is left out of "make test", and runs in "make test-rest".
 
 plan_check() {
 	native native host
@@ -10,7 +10,7 @@ plan_check() {
 
 # The longest jobs come first, so that the last ones end close together.
 plan_test() {
-	slow guest debug 'kunit kernels x86-kernels debug'
+	slow guest debug 'kunit kernels debug'
 	guest 6.12 'kernels x86-kernels'
 	guest 6.12:large stock -m 3G
 	slow guest 6.12:icount icount --icount
@@ -29,15 +29,19 @@ plan_matrix() {
 	guest 6.12 'kernels x86-kernels'
 }
 
+# The command's tests depend on a kernel only for its system calls, so the oldest one is enough.
 other_kernels() {
-	guest 7.3 'kernels x86-kernels'
 	guest 5.10 'kernels x86-kernels'
-	guest 6.12-rt 'kernels x86-kernels'
-	guest 6.1 'kernels x86-kernels'
+	guest 7.3 kernels
+	guest 6.12-rt kernels
+	guest 6.1 kernels
 	guest arm64 kernels
 	compile clang
 	compile i386
 	compile backport
+	# Debian's kernels lack KUnit, so its tests are only compiled for the oldest and the newest.
+	compile 5.10:kunit TICKWHEEL_KUNIT=y KBUILD_MODPOST_WARN=1
+	compile 7.3:kunit TICKWHEEL_KUNIT=y KBUILD_MODPOST_WARN=1
 }
 
 plan_soak() {
@@ -50,7 +54,7 @@ plan_soak() {
 	done
 }
 
-# Only the real module counts: KUnit runs a copy of the wheel.
+# KUnit is left out, because it runs its own copy of the wheel and not the module's.
 plan_coverage() {
 	# shellcheck disable=SC2016,SC2034 # the guest expands it
 	local epilogue='for f in $(find /sys/kernel/debug/gcov -name "*.gcda"); do
