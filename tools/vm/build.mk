@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Everything that runs in a guest. The host's kernel is never touched.
+# The targets for tests, lint and the demo. They load the module only in guests.
 
 KERNEL ?= 6.12
 DEMO := $(O)/demo/million
@@ -12,7 +12,8 @@ toolchain:
 	@tools/vm/need build-essential
 
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))
-# A make of its own, so that the compiler is there first and the build is quiet and parallel.
+# This starts a second make, so that the compiler is installed first, and the build is quiet
+# and parallel.
 build_quietly = echo '==> building $(1)' && \
 	$(MAKE) -s $(PARALLEL) $(1)
 

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The selftests, and what their comments say of where they run and what they need.
+# Finds the selftests, and reads their "runs:" and "needs:" comments. A place is a word of a
+# "runs:" comment; plan.sh says on which kernels each place runs.
 
 PLACES='host local kernels x86-kernels stock debug icount one-cpu soak'
 declare -A places=([kunit]=kunit [compile]=compile)
 wanted=()
 
-# matches WORD GLOBS: an empty list matches all.
+# matches WORD GLOBS: succeed if a glob matches the word or its directory, or if there is none.
 matches() {
 	local glob globs
 
@@ -24,7 +25,7 @@ comments() {
 		sed -E "s/(\.c)?:[^:]*: / /"
 }
 
-# needs TEST...: the packages that they name.
+# needs TEST...: print the packages that the tests need.
 needs() {
 	local test packages
 
@@ -33,7 +34,7 @@ needs() {
 	done < <(comments needs) | xargs
 }
 
-# runs_in TEST 'PLACE...'
+# runs_in TEST 'PLACE...': succeed if the test names one of these places.
 runs_in() {
 	[[ " ${places[$1]:-} " =~ \ (${2// /|})\  ]]
 }
@@ -53,7 +54,7 @@ find_tests() {
 	done
 }
 
-# guest_files TEST...: the lines of their directories' guest-files.
+# guest_files TEST...: print the lines of their directories' guest-files.
 guest_files() {
 	local dir
 

@@ -38,11 +38,11 @@ host_suite() {
 	esac
 }
 
-# is_installed PACKAGE: a system without dpkg is asked for a header or a program of it.
+# is_installed PACKAGE: without dpkg, look for the header or program that "signs" names.
 is_installed() {
 	local sign
 
-	# The tests want only this program of it.
+	# Of prometheus, the tests need only promtool.
 	[ "$1" != prometheus ] || ! command -v promtool >/dev/null || return 0
 	if command -v dpkg-query >/dev/null; then
 		[ "$(dpkg-query -Wf '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
@@ -64,7 +64,8 @@ lacking() {
 	done | sort -u | xargs
 }
 
-# install_command PACKAGE...: a fresh system has no package lists, and may have no sudo.
+# install_command PACKAGE...: print how to install them, on a system that may have no package
+# lists and no sudo.
 install_command() {
 	local sudo='' how=run
 

@@ -4,7 +4,7 @@
 
 APT_OPTIONS='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 
-# debian_mirror [security]: the archive that this machine's apt uses.
+# debian_mirror [security]: print the archive that this machine's apt uses.
 debian_mirror() {
 	local label=Debian${1:+-Security} uri
 
@@ -17,7 +17,7 @@ debian_mirror() {
 	echo "$uri"
 }
 
-# debian_apt COMMAND ARG...: apt-get or apt-cache on the lists of debian_use.
+# debian_apt COMMAND ARG...: run apt-get or apt-cache on the lists that debian_use chose.
 debian_apt() {
 	flock "$APT_DIR/lock" "$1" -o Dir::Etc::sourcelist="$APT_DIR/sources.list" -o Dir::Etc::sourceparts=/dev/null \
 		-o Dir::State::lists="$APT_DIR/lists" -o Dir::State::status=/dev/null \
@@ -44,14 +44,14 @@ debian_use() {
 	debian_apt apt-get -qq update >&2
 }
 
-# debian_depends PACKAGE REGEX: its first dependency that matches.
+# debian_depends PACKAGE REGEX: print its first dependency that matches.
 debian_depends() {
 	debian_apt apt-cache depends "$1" | awk -v want="$2" '
 		$1 ~ /Depends:$/ && $2 ~ want && !found++ { print $2 }
 		END { exit !found }' || die "$1 has no dependency like $2"
 }
 
-# debian_unpack DIR PACKAGE...
+# debian_unpack DIR PACKAGE...: download the packages, and extract them into DIR.
 debian_unpack() {
 	local dir=$1 debs deb
 
@@ -65,7 +65,7 @@ debian_unpack() {
 	rm -r "$debs"
 }
 
-# debian_source DIR PACKAGE: unpack the source of the host's release of it, as upstream made it.
+# debian_source DIR PACKAGE: unpack the package's upstream source, from the host's release.
 debian_source() {
 	local release main
 

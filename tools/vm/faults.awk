@@ -12,7 +12,7 @@ function fault() {
 	sub(/^\[[ 0-9.]+\] /, "", text)
 }
 
-# The kernel has races of its own. Ours name the module in the top frames of either access.
+# The kernel has races of its own. One counts if the module is in the top frames of an access.
 text ~ /^BUG: KCSAN/ { in_race = 1; ours = 0; race = "" }
 in_race {
 	race = race $0 "\n"

@@ -42,7 +42,7 @@ root_add_libraries() {
 	done
 }
 
-# ldd cannot read a foreign program, so the guest gets all that one could link with.
+# ldd cannot read a foreign program, so the guest gets every library that a test could need.
 root_add_arm64_libraries() {
 	local libraries library
 

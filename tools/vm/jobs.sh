@@ -6,11 +6,12 @@
 SIDE_BY_SIDE=$((JOBS < 4 ? JOBS : 4))
 jobs_started=0
 
+# attempt COMMAND...: run a job's command, and print its status for tap.py.
 attempt() {
 	local status=0
 
 	"$@" </dev/null || status=$?
-	# Only a fault of the emulator earns a second try.
+	# Status 123 means that QEMU was at fault. Only then is the job tried again.
 	if [ $status = 123 ]; then
 		printf '\n@@ again\n'
 		status=0
@@ -19,7 +20,7 @@ attempt() {
 	printf '\n@@ verdict %d\n' "$status"
 }
 
-# job NAME 'TEST...' COMMAND...: start what produces the results of the tests.
+# job NAME 'TEST...' COMMAND...: start a command that prints the results of these tests.
 job() {
 	local tag=$1/$((++jobs_started))
 
@@ -28,7 +29,7 @@ job() {
 	done
 	printf '%s\t@@ job %s %s\n' "$tag" "$1" "$2"
 	(
-		# A background command starts with these ignored.
+		# A background command starts with these signals ignored.
 		trap - INT QUIT
 		# A pipe keeps a write whole only up to 4096 bytes.
 		attempt "${@:3}" | LC_ALL=C stdbuf -oL sed -E "s|^(.{2000}).*|\1|; s|^|$tag\t|"

@@ -17,7 +17,7 @@ kvm_boots() {
 		[[ $log = *'Unable to mount root'* ]]
 }
 
-# qemu_accelerator VMLINUZ: print kvm or tcg. The probe runs once a boot of the host.
+# qemu_accelerator VMLINUZ: print kvm or tcg. The answer is cached until the host reboots.
 qemu_accelerator() {
 	local verdict
 

@@ -5,7 +5,7 @@
 Jobs run side by side, so each of their lines starts with a tag and a tab. Marks
 divide a job's lines:
 
-    @@ job NAME TEST...    a guest or a native run starts, and owes these tests
+    @@ job NAME TEST...    a guest or a native run starts, and must run these tests
     @@ begin TEST          the test's output follows
     @@ end STATUS          the test has exited
     @@ again               the job starts over; what failed in it so far stays failed
@@ -13,7 +13,7 @@ divide a job's lines:
 
 An untagged "@@ done" says that there are no more jobs.
 
-Whatever was promised and does not arrive is a failure.
+A planned test or result that does not arrive is a failure.
 """
 
 from __future__ import annotations
