@@ -16,6 +16,8 @@
 #define STRIDE	7
 #define BATCH	16
 #define LEASE	(2 * MSEC)
+#define KILLS	200
+#define SOAK_KILLS 1000
 
 static struct tickwheel *tw;
 static uint64_t *runs;
@@ -97,14 +99,14 @@ static void reap_and_rescan(void)
 	assert_int_equal(tickwheel_key_rescan(tw), 0);
 }
 
-TEST(no_job_is_lost_to_a_thousand_kills)
+TEST(no_job_is_lost_when_workers_are_killed)
 {
 	uint64_t rng = random_seed(), kills = 0;
 
 	post_jobs();
 	for (int i = 1; i < WORKERS; i++)
 		hire(SIGKILL, &rng);
-	for_rounds(round, 1000, 0) {
+	for_rounds(round, soak_ns(0) ? SOAK_KILLS : KILLS, 0) {
 		hire(SIGKILL, &rng);
 		reap_and_rescan();
 		kills++;
