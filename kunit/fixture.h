@@ -14,7 +14,7 @@
 #define SEC	((u64)NSEC_PER_SEC)
 #define HOUR	(3600 * SEC)
 
-/* Older kernels want both sides of one type. */
+/* On older kernels KUnit needs both sides of a comparison to have one type. */
 #define EXPECT_EQ(a, b)	KUNIT_EXPECT_EQ(test, (s64)(a), (s64)(b))
 #define ASSERT_EQ(a, b)	KUNIT_ASSERT_EQ(test, (s64)(a), (s64)(b))
 #define ASSERT_LE(a, b)	KUNIT_ASSERT_LE(test, (u64)(a), (u64)(b))

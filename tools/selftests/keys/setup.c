@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Setting up a keyed wheel, the shape of its mapping, and the calls that it refuses. */
+/* Tests of a keyed wheel's set-up, the layout of its mapping, and the calls that it refuses. */
 #include "keyed.h"
 
 static const unsigned long plain_calls[] = {
@@ -14,7 +14,10 @@ TEST(both_kinds_show_the_feature_bits)
 		       TICKWHEEL_FEATURE_DRIVEN;
 
 	assert_int_equal(wheel_info(wheel_open()).features, all | TICKWHEEL_FEATURE_MAP);
-	/* A program that predates keys must not take the lines for cells. */
+	/*
+	 * A keyed wheel lacks the MAP bit, so that a client of ids does not take its lines for
+	 * cells.
+	 */
 	assert_int_equal(wheel_info(wheel_open(.flags = TICKWHEEL_KEYED)).features, all);
 }
 
