@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "jobs/child.h"
 #include "jobs/print.h"
+#include "runner/child.h"
 #include "time/clock.h"
 #include "time/duration.h"
 #include "util/signals.h"

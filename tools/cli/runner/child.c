@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "jobs/child.h"
+#include "runner/child.h"
 #include "util/output.h"
 #include "util/signals.h"
 
