@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The commands of "tickwheel run". Each has a process group, which is killed when
- * the runner dies, before the wheel offers its job to anyone else.
- */
+/* A job's command, started in a session and a process group that die with its parent. */
 #ifndef CLI_CHILD_H
 #define CLI_CHILD_H
 
@@ -12,24 +9,24 @@
 #include <tickwheel.h>
 
 struct child {
-	pid_t pid;		/* and process group; 0 if there is no command */
+	pid_t pid;		/* also the number of its process group */
 	int tripwire[2];
 };
 
-/* Exits unless @program is there to be run. */
-void child_check_program(const char *program);
+/*
+ * Returns whether there is a child. If there is none, or the child cannot execute the
+ * command, the errno is stored in @error, which must be in shared memory.
+ */
+bool child_start(struct child *child, char *const *argv, const struct tickwheel_job *job,
+		 int *error);
 
-/* Returns a descriptor that is readable when a child may have ended. Exits on failure. */
-int child_watch(void);
-
-/* Returns 0 or a negative errno. */
-int child_start(struct child *child, char *const *argv, const struct tickwheel_job *job);
+/* Signals the whole group. Do not reap the child first, or its number could be reused. */
 void child_signal(const struct child *child, int signal);
 
-/* A child that has ended, with its status as from wait(); or 0. Reap it before the next. */
-pid_t child_ended(int watch, int *status);
+/* Lets the rest of the group outlive the caller. */
+void child_release(const struct child *child);
 
-/* Reaps the command. With @sweep, kills whatever it left in its group. */
-void child_collect(struct child *child, bool sweep);
+/* Whether an errno means that the machine is short of something, which is no fault of a job. */
+bool is_shortage(int error);
 
 #endif

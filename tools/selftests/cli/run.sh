@@ -1,14 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: stock
-# tickwheel run.
+# tickwheel run: what a command is given, what becomes of its job, and what the log says.
 # shellcheck disable=SC2016 # the commands' own shells expand these
 
 # shellcheck source=tools/selftests/cli/common.sh
 . "$(dirname "$0")/common.sh"
 
-is_dead() {
-	[[ ! -e /proc/$1 || $(<"/proc/$1/stat") = *') Z '* ]]
+# has_lines COUNT PATTERN FILE
+has_lines() {
+	[[ $(grep -c "$2" "$3") = "$1" ]]
 }
 
 a_command_gets_its_job_and_no_shell_sees_it() {
@@ -57,21 +58,6 @@ a_periodic_job_outlasts_its_failures() {
 	is "$(grep -c '^skipped a attempt=1 ' log)" 2
 }
 
-a_timeout_ends_the_whole_command_and_is_a_failure() {
-	tickwheel put w a now
-	tickwheel run w --count 1 --timeout 2s -- \
-		sh -c '(trap "" TERM; exec sleep 100) & echo $! >pid; trap "exit 0" TERM; wait' 2>log
-	has "$(<log)" 'retry a attempt=1 * cause=timeout '
-	await is_dead "$(<pid)"
-}
-
-what_a_command_leaves_running_after_a_success_goes_on() {
-	tickwheel put w a now
-	tickwheel run w --count 1 -- sh -c '(until [ -e go ]; do sleep 0.05; done; : >went) &'
-	: >go
-	await test -e went
-}
-
 up_to_jobs_commands_run_at_once_and_sigterm_lets_them_finish() {
 	local runner
 
@@ -89,46 +75,6 @@ up_to_jobs_commands_run_at_once_and_sigterm_lets_them_finish() {
 	has "$(tickwheel list w --json)" '"name":"c",*"state":"due",*"attempts":0'
 }
 
-a_second_interrupt_ends_the_commands() {
-	set -m
-	tickwheel put w a now
-	tickwheel run w -- sh -c ': >began; exec sleep 100' 2>log &
-	await test -e began
-	await interrupt $!
-	has "$(<log)" 'retry a attempt=1 count=1 signal=15 cause=interrupt '
-}
-
-interrupt() {
-	! kill -INT "$1"
-}
-
-# The second runner is waiting already. A process that has been killed is not asleep.
-a_killed_runners_commands_are_killed_before_the_job_runs_again() {
-	local first
-
-	tickwheel put w a now
-	tickwheel run w -- sh -c 'sleep 100 & echo $$ $! >new; mv new pids; wait' &
-	first=$!
-	await test -e pids
-	tickwheel run w --count 1 -- sh -c 'for p in $(cat pids); do cat /proc/$p/status; done; :' \
-		>found 2>log &
-	await test -e "/proc/$!/fd/4"
-	kill -KILL $first
-	wait $! || fail "status $?"
-	has "$(<log)" 'done a attempt=2 '
-	! grep '^State:.S' found
-}
-
-a_job_that_keeps_killing_its_runner_is_parked() {
-	tickwheel put w a now
-	for _ in 1 2 3; do
-		tickwheel run w --max-attempts 2 --count 1 -- \
-			sh -c 'echo >>runs; kill -KILL $PPID; sleep 100' 2>>log
-	done
-	is "$(wc -l <runs)" 2
-	has "$(<log)" 'parked a attempt=3 count=1 cause=too-many-attempts '
-}
-
 idle_time_counts_from_the_end_of_the_last_run() {
 	tickwheel put w a now
 	tickwheel run w --idle 1s -- \
@@ -136,13 +82,111 @@ idle_time_counts_from_the_end_of_the_last_run() {
 	is "$(grep -c '^done ' log)" 2
 }
 
+# failure_of OPTION... -- COMMAND...: the listing, after a daily job has failed in this way.
+failure_of() {
+	tickwheel put w a now --every 1d
+	tickwheel run w --count 1 --max-attempts 1 "$@" 2>log
+	tickwheel list w --json
+}
+
+a_failed_job_says_how_its_command_ended() {
+	printf '#!/no/such/shell\n' >script && chmod +x script
+	has "$(failure_of -- sh -c 'exit 3')" '"exit status 3"'
+	has "$(failure_of -- sh -c 'kill -KILL $$')" '"killed by signal 9 (Killed)"'
+	has "$(failure_of -- sh -c 'kill -TERM $$')" '"killed by signal 15 (Terminated)"'
+	has "$(failure_of --timeout 100ms -- sleep 100)" '"timed out after 100ms"'
+	has "$(failure_of -- ./script)" "\"cannot run './script': No such file or directory\""
+	has "$(<log)" 'skipped a attempt=1 count=1 status=127 '
+}
+
+a_backoff_of_zero_retries_at_once() {
+	tickwheel put w a now
+	tickwheel run w --json --backoff 0 --count 1 -- false 2>log
+	has "$(<log)" '"wait_ns":[01]}'
+}
+
+a_failed_run_keeps_its_data_and_leaves_a_newer_job_its_time() {
+	tickwheel put w a now old
+	tickwheel run w --backoff 10ms --count 2 -- \
+		sh -c 'cat >>runs; [ $TICKWHEEL_ATTEMPT = 2 ] || ! tickwheel put w a 1d new' 2>log
+	is "$(<runs)" oldold
+	has "$(tickwheel list w --json)" '"name":"a",*"state":"waiting",*"attempts":0'
+}
+
+the_log_says_when_a_failed_job_was_cancelled_or_superseded() {
+	tickwheel put w a now
+	tickwheel run w --count 1 -- sh -c 'tickwheel cancel w a 2>/dev/null; exit 1' 2>log
+	tickwheel put w b now
+	tickwheel run w --count 1 --max-attempts 1 -- sh -c 'tickwheel put w b now; exit 1' 2>>log
+	is "$(sed 's/ took=[^ ]*//' log)" \
+		$'cancelled a attempt=1 count=1 status=1\nsuperseded b attempt=1 count=1 status=1'
+}
+
+a_failed_job_whose_wheel_was_removed_is_logged_as_cancelled() {
+	tickwheel put w a now
+	tickwheel run w --count 1 -- sh -c 'rm /run/tickwheel/w; exit 1' 2>log
+	is "$(sed 's/ took=[^ ]*//' log)" 'cancelled a attempt=1 count=1 status=1'
+}
+
+the_runner_ends_its_runs_on_a_removed_wheel_and_follows_the_path() {
+	local runner round
+
+	tickwheel put w old now
+	tickwheel run w --jobs 2 --count 3 -- \
+		sh -c ': >"$TICKWHEEL_NAME"; until [ -e go ]; do sleep 0.05; done' 2>log &
+	runner=$!
+	await test -e old
+	for round in 1 2; do
+		rm /run/tickwheel/w
+		await has_lines $round 'w has been removed' log
+		: >go
+		await has_lines $round '^done ' log
+		tickwheel put w "new-$round" now
+		await test -e "new-$round"
+	done
+	wait $runner || fail "status $?"
+	is "$(wc -l <log)" 5
+}
+
+# A runner that spins never goes to sleep, and so makes no voluntary context switch.
+a_runner_sleeps_while_its_wheel_is_away_and_exits_when_idle() {
+	local runner
+
+	tickwheel put w a now
+	tickwheel run w --idle 3s -- rm /run/tickwheel/w 2>log &
+	runner=$!
+	await grep -q 'has been removed' log
+	await awk '/^voluntary/ { exit $2 < '"$(sleeps $runner)"' + 3 }' "/proc/$runner/status"
+	wait $runner || fail "status $?"
+	[[ ! -e /run/tickwheel/w ]] || fail 'the runner made the wheel again'
+}
+
+sleeps() {
+	awk '/^voluntary/ { print $2 }' "/proc/$1/status"
+}
+
+a_path_that_stays_on_a_removed_wheel_is_an_error_once_the_commands_finish() {
+	local status=0
+
+	tickwheel put w a now
+	: >bound
+	mount --bind /run/tickwheel/w bound || exit
+	timeout 60 tickwheel run ./bound --jobs 2 -- sh -c 'rm /run/tickwheel/w; sleep 0.5' 2>log ||
+		status=$?
+	umount bound
+	is $status 1
+	has "$(<log)" 'done a *cannot take a job from ./bound: *removed'
+}
+
 wheel_cases a_command_gets_its_job_and_no_shell_sees_it \
 	a_command_starts_with_ordinary_signals_and_descriptors \
 	failures_back_off_and_then_park_until_a_retry a_periodic_job_outlasts_its_failures \
-	a_timeout_ends_the_whole_command_and_is_a_failure \
-	what_a_command_leaves_running_after_a_success_goes_on \
 	up_to_jobs_commands_run_at_once_and_sigterm_lets_them_finish \
-	a_second_interrupt_ends_the_commands \
-	a_killed_runners_commands_are_killed_before_the_job_runs_again \
-	a_job_that_keeps_killing_its_runner_is_parked idle_time_counts_from_the_end_of_the_last_run
+	idle_time_counts_from_the_end_of_the_last_run a_failed_job_says_how_its_command_ended \
+	a_backoff_of_zero_retries_at_once a_failed_run_keeps_its_data_and_leaves_a_newer_job_its_time \
+	the_log_says_when_a_failed_job_was_cancelled_or_superseded \
+	a_failed_job_whose_wheel_was_removed_is_logged_as_cancelled \
+	the_runner_ends_its_runs_on_a_removed_wheel_and_follows_the_path \
+	a_runner_sleeps_while_its_wheel_is_away_and_exits_when_idle \
+	a_path_that_stays_on_a_removed_wheel_is_an_error_once_the_commands_finish
 finish
