@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pipe/dump.h"
 #include "pipe/guard.h"
+#include "protocol/dump.h"
 
 static void refuse(struct guard *guard, uint64_t line, int error, const char *message)
 {

@@ -7,7 +7,7 @@
 #define CLI_GUARD_H
 
 #include "pipe/batch.h"
-#include "pipe/input.h"
+#include "util/input.h"
 
 struct guard {
 	struct batch *batch;

@@ -6,8 +6,8 @@
 #ifndef CLI_LISTING_H
 #define CLI_LISTING_H
 
-#include "pipe/dump.h"
 #include "pipe/timers.h"
+#include "protocol/dump.h"
 
 /* A listing starts zeroed. */
 struct listing {

@@ -3,7 +3,7 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
-#include "pipe/request.h"
+#include "protocol/request.h"
 
 struct report {
 	const char *source;	/* Messages call the input by this name. */

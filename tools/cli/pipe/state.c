@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "pipe/dump.h"
 #include "pipe/state.h"
+#include "protocol/dump.h"
 #include "util/output.h"
 #include "util/replace.h"
 

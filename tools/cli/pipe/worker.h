@@ -4,8 +4,8 @@
 #define CLI_WORKER_H
 
 #include "command.h"
-#include "pipe/request.h"
 #include "pipe/runs.h"
+#include "protocol/request.h"
 #include "util/queue.h"
 
 struct worker {

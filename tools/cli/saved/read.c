@@ -9,10 +9,10 @@
 
 #include "jobs/print.h"
 #include "jobs/word.h"
-#include "pipe/input.h"
-#include "pipe/request.h"
+#include "protocol/request.h"
 #include "saved/saved.h"
 #include "time/clock.h"
+#include "util/input.h"
 #include "util/output.h"
 
 #define CUT_SHORT	"the file is cut short"

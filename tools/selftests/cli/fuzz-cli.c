@@ -7,11 +7,11 @@
 
 #include <linux/tickwheel.h>
 
-#include "time/date.h"
 #include "jobs/word.h"
-#include "pipe/lines.h"
 #include "pipe/names.h"
-#include "pipe/request.h"
+#include "protocol/request.h"
+#include "time/date.h"
+#include "util/lines.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

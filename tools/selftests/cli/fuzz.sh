@@ -21,8 +21,8 @@ printf '%s\n' 'put a\x20 1s every 2s max-delay 3s if-new data \x00 #' 'take leas
 	'retry a never reason \x41' 'renew a 1' 'add 1s data x' 'move a 1' 'snooze a 1' 'retry a' \
 	'fail a reason C:\dir' >"$out.corpus/jobs"
 seq -f 'sync %g' 70 >"$out.corpus/names"
-for part in time/clock time/date time/duration time/when time/zone pipe/lines pipe/names \
-	pipe/request jobs/word util/text; do
+for part in time/clock time/date time/duration time/when time/zone util/lines pipe/names \
+	protocol/request jobs/word util/text; do
 	set -- "$@" "tools/cli/$part.c"
 done
 clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Itools/lib -Imodule/uapi -o "$out" \

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "jobs/word.h"
-#include "pipe/dump.h"
-#include "pipe/lines.h"
-#include "pipe/request.h"
+#include "protocol/dump.h"
+#include "protocol/request.h"
 #include "time/clock.h"
+#include "util/lines.h"
 
 #define QUOTE_MAX_BYTES	40
 #define NAME_TOO_LONG	"the name is too long; the most is 255 bytes"

@@ -6,8 +6,8 @@
 #include <linux/tickwheel.h>
 
 #include "jobs/word.h"
-#include "pipe/dump.h"
-#include "pipe/request.h"
+#include "protocol/dump.h"
+#include "protocol/request.h"
 #include "time/clock.h"
 #include "time/when.h"
 #include "wheel/events.h"

@@ -12,7 +12,7 @@
 
 #include <linux/magic.h>
 
-#include "pipe/input.h"
+#include "util/input.h"
 #include "util/output.h"
 
 #define READ_SIZE	65536

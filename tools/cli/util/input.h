@@ -3,7 +3,7 @@
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
 
-#include "pipe/lines.h"
+#include "util/lines.h"
 #include "util/queue.h"
 
 struct input {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cuts a stream of bytes into lines. */
-#include "pipe/lines.h"
+#include "util/lines.h"
 
 static bool finish_line(struct lines *lines, struct text *line)
 {
