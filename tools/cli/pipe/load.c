@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 #include "pipe/loop.h"
-
-enum place { BEFORE_DUMP, IN_DUMP, AFTER_DUMP };
+#include "protocol/dump_reader.h"
 
 static _Noreturn void refuse(const struct service *service, uint64_t line, const char *why)
 {
@@ -15,34 +14,16 @@ static _Noreturn void refuse(const struct service *service, uint64_t line, const
 	    service->state.name);
 }
 
-/* Returns why the request cannot stand at @place, or NULL. */
-static const char *check(const struct service *service, const struct request *request,
-			 enum place *place)
-{
-	enum verb verb = request->verb;
-
-	if (verb == VERB_NONE)
-		return NULL;
-	if (*place == AFTER_DUMP)
-		return "there is more after the dump's last line";
-	if (*place == BEFORE_DUMP && verb != VERB_DUMP_BEGINS)
-		return "this is not a dump, which begins with '" DUMP_FIRST_LINE "1'";
-	if (*place == BEFORE_DUMP && dump_check_clock(request->clock, service->timers.clock))
-		return dump_check_clock(request->clock, service->timers.clock);
-	if (*place == BEFORE_DUMP || verb == VERB_DUMP_ENDS)
-		++*place;
-	else if (verb != VERB_ADD && verb != VERB_SET && verb != VERB_ADVANCE)
-		return "a dump has only add and advance";
-	return NULL;
-}
-
-static void load_line(struct service *service, const struct line *line, enum place *place)
+static void load_line(struct service *service, const struct line *line, struct dump_reader *reader)
 {
 	struct request request;
-	int err = request_parse(line->text, FOR_TIMERS, service->timers.clock, &request);
-	const char *why = err ? request.message : check(service, &request, place);
+	const char *why = dump_read_line(reader, line->text, &request);
 
-	if (line->last && *place != AFTER_DUMP)
+	if (!why && request.verb == VERB_DUMP_BEGINS) {
+		why = dump_check_clock(reader->clock, service->timers.clock);
+		reader->clock = service->timers.clock;
+	}
+	if (line->last && reader->place != AFTER_DUMP)
 		why = "this dump is cut short";
 	if (why)
 		refuse(service, line->number, why);
@@ -55,7 +36,7 @@ static void load_line(struct service *service, const struct line *line, enum pla
 
 void load_state(struct service *service)
 {
-	enum place place = BEFORE_DUMP;
+	struct dump_reader reader = { .clock = service->timers.clock };
 	struct input input;
 	struct line line;
 
@@ -66,7 +47,7 @@ void load_state(struct service *service)
 		if (input.failed)
 			refuse(service, input.lines.number, "the rest cannot be read");
 		while (input_line(&input, &line))
-			load_line(service, &line, &place);
+			load_line(service, &line, &reader);
 	}
 	if (!input.consumed)
 		refuse(service, 1, "the file is empty, and a dump never is");

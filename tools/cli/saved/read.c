@@ -9,7 +9,7 @@
 
 #include "jobs/print.h"
 #include "jobs/word.h"
-#include "protocol/request.h"
+#include "protocol/dump_reader.h"
 #include "saved/saved.h"
 #include "time/clock.h"
 #include "util/input.h"
@@ -17,7 +17,7 @@
 
 #define CUT_SHORT	"the file is cut short"
 
-enum place { AT_START, IN_DUMP, BEFORE_WHEEL, IN_JOBS, AT_END };
+enum place { AT_START, IN_TIMERS, BEFORE_WHEEL, IN_JOBS, AT_END };
 
 struct reader {
 	struct saved *saved;
@@ -25,6 +25,7 @@ struct reader {
 	struct line line;
 	struct text rest;	/* of the line */
 	enum place place;
+	struct dump_reader dump;
 	unsigned int clock;
 	uint64_t version;
 	struct saved_job *job;	/* The job that data belongs to, or NULL. */
@@ -312,26 +313,21 @@ static void read_jobs_line(struct reader *reader)
 static void read_dump_line(struct reader *reader)
 {
 	struct request request;
-	int err = request_parse(reader->rest, FOR_TIMERS, reader->clock, &request);
+	const char *why = dump_read_line(&reader->dump, reader->rest, &request);
 
-	if (reader->place == AT_START && err != -EOPNOTSUPP && request.verb != VERB_DUMP_BEGINS)
+	if (reader->dump.place == BEFORE_DUMP)
 		refuse(reader, "this is neither from 'tickwheel save' nor a dump of pipe");
-	if (err)
-		refuse(reader, request.message);
+	if (why)
+		refuse(reader, why);
+	reader->clock = reader->dump.clock;
+	reader->place = reader->dump.place == AFTER_DUMP ? AT_END : IN_TIMERS;
 
-	if (reader->place == AT_START) {
-		reader->clock = request.clock;
-		reader->place = IN_DUMP;
-	} else if (request.verb == VERB_DUMP_ENDS) {
-		reader->place = AT_END;
-	} else if (request.verb == VERB_ADVANCE && reader->clock == TICKWHEEL_CLOCK_MANUAL) {
+	if (request.verb == VERB_ADVANCE) {
 		reader->saved->now_ns = request.when.ns;
 	} else if (request.verb == VERB_ADD || request.verb == VERB_SET) {
 		struct saved_job job = { .when = request.when, .interval_ns = request.interval_ns };
 
 		append_job(reader->saved, copy_job(&job, request.name, 0));
-	} else if (request.verb != VERB_NONE) {
-		refuse(reader, "a dump has only add and advance");
 	}
 }
 
@@ -368,7 +364,7 @@ static void read_line(struct reader *reader)
 		if (!text_to_number(*rest, 10, SAVED_VERSION, &reader->version) || !reader->version)
 			refuse(reader, "a file of this version needs a newer tickwheel");
 		reader->place = BEFORE_WHEEL;
-	} else if (reader->place == AT_START || reader->place == IN_DUMP) {
+	} else if (reader->place == AT_START || reader->place == IN_TIMERS) {
 		read_dump_line(reader);
 	} else {
 		read_jobs_line(reader);

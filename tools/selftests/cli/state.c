@@ -188,6 +188,7 @@ TEST(a_file_that_cannot_be_restored_whole_is_refused_and_left_alone)
 	assert_refused("add a 1h\n", "", "line 1: this is not a dump");
 	assert_refused(DUMP("add a 1,5s\n"), "", "line 2: '1,5s'");
 	assert_refused(DUMP("quit\n"), "", "line 2: a dump has only");
+	assert_refused(DUMP("advance 1s\n"), "", "line 2: only a dump of the manual clock");
 	assert_refused(FIRST_LINE LAST_LINE "add a 1h\n", "", "line 3: there is more");
 	assert_refused(DUMP("add a 1h\nadd b 1h\n"), " --max-timers 1", "3: the wheel is full");
 	assert_refused(DUMP("add a never\n"), " --clock manual", "needs a real clock");
