@@ -2,5 +2,5 @@
 /* Keyed wheels, to include after ../all.c. */
 #include "keys.c"
 #include "lines.c"
-#include "look.c"
 #include "marks.c"
+#include "scan.c"

@@ -28,7 +28,7 @@ struct tw_keys {
 
 TW_EXTERN const struct tw_kind tw_keys_kind;
 
-/* look.c */
+/* scan.c */
 TW_API struct tw_slice tw_keys_look(struct tw_wheel *wheel, bool ahead, u32 want);
 TW_API struct tw_slice tw_keys_take(struct tw_wheel *wheel, u32 room, u32 flags);
 TW_API u64 tw_keys_end_take(struct tw_wheel *wheel);

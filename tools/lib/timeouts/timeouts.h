@@ -58,7 +58,7 @@ struct tickwheel_timeouts {
 /* A run with a low limit may not get through sorting more than this many. */
 #define LONG_QUEUE	256
 
-/* claim.c */
+/* reserve.c */
 int twl_timeouts_claim(struct tickwheel_timeouts *loop);
 void twl_timeouts_unclaim(struct tickwheel_timeouts *loop);
 
