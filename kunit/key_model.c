@@ -44,7 +44,7 @@ static void key_work(struct model *m)
 	for (slices = below(m, 3); slices; slices--) {
 		struct tw_slice slice = tw_wheel_run(&m->wheel, true);
 
-		CHECK(m, slice.visits + slice.detours <= TW_SLICE);
+		CHECK(m, slice.visits + slice.empty_steps <= TW_SLICE);
 	}
 	tw_keys_publish(&m->wheel);
 }

@@ -167,7 +167,7 @@ static void marks_past_the_last_line_lead_nowhere(struct kunit *test)
 	EXPECT_EQ(tw_wheel_next_tick(wheel, true), TW_NO_TICK);
 }
 
-static void cursor_waits_for_the_pass_and_stops_at_its_reading(struct kunit *test)
+static void cursor_waits_for_the_marks_and_stops_at_the_scans_tick(struct kunit *test)
 {
 	struct tw_wheel *wheel = keyed_wheel(test, 0);
 	u32 line;
@@ -185,7 +185,7 @@ static void cursor_waits_for_the_pass_and_stops_at_its_reading(struct kunit *tes
 	EXPECT_EQ(next_key(wheel), 1);
 }
 
-static void mark_that_missed_a_promise_brings_a_look(struct kunit *test)
+static void mark_made_under_an_old_threshold_brings_a_scan(struct kunit *test)
 {
 	struct tw_wheel *wheel = keyed_wheel(test, 0);
 
@@ -197,7 +197,7 @@ static void mark_that_missed_a_promise_brings_a_look(struct kunit *test)
 	EXPECT_EQ(tw_wheel_next_tick(wheel, true), 1);
 }
 
-static void real_time_wheel_promises_nothing_that_a_step_back_could_break(struct kunit *test)
+static void real_time_wheel_asks_for_kicks_that_a_step_back_could_need(struct kunit *test)
 {
 	struct tw_wheel *wheel = keyed_wheel(test, TICKWHEEL_CLOCK_REALTIME);
 
@@ -260,7 +260,7 @@ static void trim_unfiles_and_frees_the_pages_with_no_deadline(struct kunit *test
 	EXPECT_EQ(tw_wheel_next_tick(wheel, true), TW_NO_TICK);
 }
 
-static void trim_spares_a_page_that_was_written_after_it_looked(struct kunit *test)
+static void trim_spares_a_page_that_was_written_after_its_check(struct kunit *test)
 {
 	struct tw_wheel *wheel = keyed_wheel(test, 0);
 	struct tw_lines *lines = tw_keys_lines(wheel);
@@ -276,7 +276,7 @@ static void trim_spares_a_page_that_was_written_after_it_looked(struct kunit *te
 }
 
 /* A read that began in tick 10 goes on only while there is work of that tick or an earlier one. */
-static void unfinished_pass_does_not_hide_earlier_ticks(struct kunit *test)
+static void unfinished_scan_does_not_hide_earlier_ticks(struct kunit *test)
 {
 	struct tw_wheel *wheel = keyed_wheel(test, 0);
 	u32 line;
@@ -317,15 +317,15 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(unclaimed_key_is_repeated_only_if_its_line_is_marked),
 	KUNIT_CASE(pass_finds_each_marked_line_once_and_in_order),
 	KUNIT_CASE(marks_past_the_last_line_lead_nowhere),
-	KUNIT_CASE(cursor_waits_for_the_pass_and_stops_at_its_reading),
-	KUNIT_CASE(mark_that_missed_a_promise_brings_a_look),
-	KUNIT_CASE(real_time_wheel_promises_nothing_that_a_step_back_could_break),
+	KUNIT_CASE(cursor_waits_for_the_marks_and_stops_at_the_scans_tick),
+	KUNIT_CASE(mark_made_under_an_old_threshold_brings_a_scan),
+	KUNIT_CASE(real_time_wheel_asks_for_kicks_that_a_step_back_could_need),
 	KUNIT_CASE(crowded_slot_of_lines_cascades_ahead_of_time),
-	KUNIT_CASE(unfinished_pass_does_not_hide_earlier_ticks),
+	KUNIT_CASE(unfinished_scan_does_not_hide_earlier_ticks),
 	KUNIT_CASE(far_lines_sit_out_most_rounds_of_a_cursor_that_is_behind),
 	KUNIT_CASE(rescan_visits_only_the_pages_that_are_there),
 	KUNIT_CASE(trim_unfiles_and_frees_the_pages_with_no_deadline),
-	KUNIT_CASE(trim_spares_a_page_that_was_written_after_it_looked),
+	KUNIT_CASE(trim_spares_a_page_that_was_written_after_its_check),
 	{}
 };
 

@@ -30,7 +30,7 @@ void tw_list_reset(struct tw_buckets *b, u32 list)
 		.link = { .next = TW_HEAD(list), .prev = TW_HEAD(list) },
 		.bound = TW_NO_TICK,
 	};
-	tw_mintree_set(&b->keys, list, TW_NO_TICK);
+	tw_mintree_set(&b->open_at, list, TW_NO_TICK);
 }
 
 /* @from has entries and @to has none. */
@@ -57,24 +57,24 @@ static bool tw_slot_starts_early(const struct tw_list *slot, unsigned int level)
 	return level && slot->filed > TW_SLICE;
 }
 
-void tw_slot_rekey(struct tw_buckets *b, u32 list, unsigned int level)
+void tw_slot_schedule(struct tw_buckets *b, u32 list, unsigned int level)
 {
 	u64 key = b->list[list].bound;
 
 	/* An entry above level 0 is at least two slots past tick 0, so this cannot wrap. */
 	if (tw_slot_starts_early(&b->list[list], level))
 		key = tw_slot_opens(b, level, tw_slot_opens(b, level, key) - 1);
-	tw_mintree_set(&b->keys, list, key);
+	tw_mintree_set(&b->open_at, list, key);
 }
 
 /* File an entry in no slot. All that are parked are visited when the first of them is due. */
-void tw_buckets_park(struct tw_buckets *b, struct tw_links links, u32 index, u64 due)
+void tw_buckets_defer(struct tw_buckets *b, struct tw_links links, u32 index, u64 due)
 {
-	struct tw_list *parked = &b->list[TW_PARKED];
+	struct tw_list *deferred = &b->list[TW_DEFERRED];
 
-	tw_list_append(b, links, TW_PARKED, tw_link(b, links, index), index);
-	parked->bound = min(parked->bound, due);
-	tw_mintree_set(&b->keys, TW_PARKED, parked->bound);
+	tw_list_append(b, links, TW_DEFERRED, tw_link(b, links, index), index);
+	deferred->bound = min(deferred->bound, due);
+	tw_mintree_set(&b->open_at, TW_DEFERRED, deferred->bound);
 }
 
 static void tw_cascade_start(struct tw_buckets *b, struct tw_links links, u32 list,
@@ -91,7 +91,7 @@ static void tw_cascade_start(struct tw_buckets *b, struct tw_links links, u32 li
 	};
 	b->cascading = max(b->cascading, level);
 	tw_list_move(b, links, list, level);
-	tw_mintree_set(&b->keys, level, opens);
+	tw_mintree_set(&b->open_at, level, opens);
 }
 
 /* Claim the share of each tick up to the cursor, including those that were slept through. */
@@ -157,14 +157,14 @@ u32 tw_buckets_advance(struct tw_buckets *b, struct tw_links links, u64 tick, bo
 {
 	/* Each turn but the last starts a cascade on another level. */
 	while (tw_list_empty(b, TW_URGENT)) {
-		u64 key = tw_mintree_min(&b->keys);
+		u64 key = tw_mintree_min(&b->open_at);
 
 		if (key > tick) {
 			b->cursor = tick;
 			return ahead ? tw_cascade_next_owing(b) : TW_NO_LIST;
 		}
 		b->cursor = max(b->cursor, key);
-		tw_buckets_open(b, links, tw_mintree_min_leaf(&b->keys));
+		tw_buckets_open(b, links, tw_mintree_min_leaf(&b->open_at));
 	}
 	return TW_URGENT;
 }
@@ -172,7 +172,7 @@ u32 tw_buckets_advance(struct tw_buckets *b, struct tw_links links, u64 tick, bo
 /* The first tick with work, or TW_NO_TICK. @ahead counts the cascades' pace as work. */
 u64 tw_buckets_next_tick(const struct tw_buckets *b, bool ahead)
 {
-	u64 next = tw_mintree_min(&b->keys);
+	u64 next = tw_mintree_min(&b->open_at);
 	unsigned int level;
 
 	if (!tw_list_empty(b, TW_URGENT))
@@ -221,7 +221,7 @@ int tw_buckets_init(struct tw_buckets *b, const struct tw_geometry *geo,
 		b->level[i].first = TW_FIRST_SLOT + 2 * i * tw_geometry_slots(geo);
 		b->level[i].mask = (i + 1 < geo->levels ? 2 : 1) * tw_geometry_slots(geo) - 1;
 	}
-	tw_mintree_init(&b->keys, (void *)b->list + tw_lists_size(lists), lists);
+	tw_mintree_init(&b->open_at, (void *)b->list + tw_lists_size(lists), lists);
 	for (i = 0; i < lists; i++)
 		tw_list_reset(b, i);
 	return 0;
@@ -234,5 +234,5 @@ void tw_buckets_destroy(struct tw_buckets *b)
 
 u64 tw_buckets_bytes(const struct tw_buckets *b)
 {
-	return tw_alloc_size(b->list, tw_buckets_size(b->keys.leaves));
+	return tw_alloc_size(b->list, tw_buckets_size(b->open_at.leaves));
 }

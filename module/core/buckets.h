@@ -16,7 +16,7 @@ enum {
 	TW_URGENT,	/* to visit before the cursor moves */
 	/* Lists 1 to levels - 1 hold the cascade of that level. */
 	TW_READY = TICKWHEEL_MAX_LEVELS,	/* due, in order of delivery */
-	TW_PARKED,	/* never due, or set aside by tw_buckets_park() */
+	TW_DEFERRED,	/* never due, or set aside by tw_buckets_defer() */
 	TW_FIRST_SLOT,
 };
 
@@ -61,7 +61,7 @@ struct tw_buckets {
 	} level[TICKWHEEL_MAX_LEVELS];
 	u64 cursor;		/* all ticks before this one are done */
 	struct tw_list *list;	/* the special lists, then the slots, level by level */
-	struct tw_mintree keys;	/* for each list, the tick at which to open it */
+	struct tw_mintree open_at;	/* for each list, the tick at which to open it */
 	struct tw_cascade cascade[TICKWHEEL_MAX_LEVELS];
 	unsigned int cascading;	/* no level above this one has a cascade */
 	u32 entries;		/* at least their number; kept by the table */
@@ -75,12 +75,12 @@ TW_API u64 tw_buckets_bytes(const struct tw_buckets *b);
 
 TW_API void tw_buckets_seek(struct tw_buckets *b, u64 tick);
 TW_API u32 tw_buckets_advance(struct tw_buckets *b, struct tw_links links, u64 tick, bool ahead);
-TW_API void tw_buckets_park(struct tw_buckets *b, struct tw_links links, u32 index, u64 due);
+TW_API void tw_buckets_defer(struct tw_buckets *b, struct tw_links links, u32 index, u64 due);
 TW_API u64 tw_buckets_next_tick(const struct tw_buckets *b, bool ahead);
 
 /* What follows runs for every timer, so it is inline. These are its rare cases. */
 TW_API void tw_list_reset(struct tw_buckets *b, u32 list);
-TW_API void tw_slot_rekey(struct tw_buckets *b, u32 list, unsigned int level);
+TW_API void tw_slot_schedule(struct tw_buckets *b, u32 list, unsigned int level);
 
 static __always_inline struct tw_link *tw_link(const struct tw_buckets *b, struct tw_links links,
 					       u32 index)
@@ -117,7 +117,7 @@ static __always_inline void tw_buckets_file(struct tw_buckets *b, struct tw_link
 	u32 at;
 
 	if (unlikely(due == TW_NO_TICK || due <= now)) {
-		tw_list_append(b, links, due <= now ? TW_URGENT : TW_PARKED, link, index);
+		tw_list_append(b, links, due <= now ? TW_URGENT : TW_DEFERRED, link, index);
 		return;
 	}
 
@@ -130,7 +130,7 @@ static __always_inline void tw_buckets_file(struct tw_buckets *b, struct tw_link
 	tw_list_append(b, links, at, link, index);
 	if (unlikely(++list->filed == TW_SLICE + 1 || due < list->bound)) {
 		list->bound = min(list->bound, due);
-		tw_slot_rekey(b, at, level);
+		tw_slot_schedule(b, at, level);
 	}
 }
 
@@ -139,7 +139,7 @@ static __always_inline void tw_buckets_file(struct tw_buckets *b, struct tw_link
  * cursor that is far behind catches up. In the top level it would be visited in
  * every round. Each opening of the parked list takes a quarter off the lag.
  */
-static inline bool tw_buckets_should_park(const struct tw_buckets *b, u64 due, u64 present)
+static inline bool tw_buckets_should_defer(const struct tw_buckets *b, u64 due, u64 present)
 {
 	u64 wait = due - b->cursor;
 

@@ -34,7 +34,7 @@ int tw_wheel_init(struct tw_wheel *wheel, const struct tw_kind *kind,
 	wheel->kind = kind;
 	wheel->flags = setup->flags;
 	wheel->max_timers = setup->max_timers;
-	wheel->look_by = TW_NO_TICK;
+	wheel->scan_by = TW_NO_TICK;
 	wheel->label = label;
 
 	err = tw_geometry_init(&wheel->geo, setup->tick_ns, setup->slots, setup->levels) ?:

@@ -14,7 +14,7 @@ struct tw_wheel;
 /* What one call of tw_wheel_run() did. */
 struct tw_slice {
 	u32 visits;
-	u32 detours;	/* steps that led to no visit */
+	u32 empty_steps;	/* steps that led to no visit */
 	u32 found;	/* timers that became due */
 	u64 tick;	/* that of the first one found */
 };
@@ -103,7 +103,7 @@ struct tw_wheel {
 
 	/* The kind's work outside the buckets. */
 	u32 pending;		/* a bit, of its own choosing, for each sort that is there now */
-	u64 look_by;		/* the tick by which more will be, or TW_NO_TICK */
+	u64 scan_by;		/* the tick by which more will be, or TW_NO_TICK */
 
 	bool readable;		/* as waiters were last told; they read it without the lock */
 	u64 readable_since;
@@ -170,7 +170,7 @@ static inline struct tw_slice tw_wheel_run(struct tw_wheel *wheel, bool ahead)
 /* Whether the slice ended for its length, so that more work may be left. */
 static inline bool tw_slice_full(struct tw_slice slice)
 {
-	return slice.visits + slice.detours == TW_SLICE;
+	return slice.visits + slice.empty_steps == TW_SLICE;
 }
 
 /* The first tick at which tw_wheel_run() has work, or TW_NO_TICK. */
@@ -181,7 +181,7 @@ static inline u64 tw_wheel_next_tick(const struct tw_wheel *wheel, bool ahead)
 	if (wheel->pending)
 		return wheel->buckets.cursor;
 	next = tw_buckets_next_tick(&wheel->buckets, ahead);
-	return min(next, wheel->look_by);
+	return min(next, wheel->scan_by);
 }
 
 /* Whether there may be timers that have passed their tick and are not yet found. */

@@ -41,7 +41,7 @@ enum tw_state {
 struct tw_engine {
 	wait_queue_head_t wait;
 	/* Polls of those who cannot take. On @wait, an exclusive one could use up a wake-up. */
-	wait_queue_head_t onlookers;
+	wait_queue_head_t observers;
 	atomic_t wakes;		/* calls of TICKWHEEL_IOC_WAKE */
 	bool alerted;
 	bool is_file;		/* the wheel belongs to an inode, not to an open of the device */
@@ -91,14 +91,14 @@ void tw_engine_drop(struct tw_engine *engine);
 /* A call by one of the wheel's holders enters, and then leaves, finishes or helps. */
 bool tw_engine_enter(struct tw_engine *engine) __acquires(&engine->lock);
 void tw_engine_leave(struct tw_engine *engine) __releases(&engine->lock);
-int tw_engine_finish(struct tw_engine *engine) __releases(&engine->lock);
-void tw_engine_help(struct tw_engine *engine) __releases(&engine->lock);
+int tw_engine_finish_and_leave(struct tw_engine *engine) __releases(&engine->lock);
+void tw_engine_work_and_leave(struct tw_engine *engine) __releases(&engine->lock);
 
 bool tw_engine_read_clock(struct tw_engine *engine) __must_hold(&engine->lock);
 void tw_engine_account(struct tw_engine *engine, const struct tw_slice *slice)
 	__must_hold(&engine->lock);
 struct tw_slice tw_engine_run(struct tw_engine *engine, bool ahead) __must_hold(&engine->lock);
-void tw_engine_serve(struct tw_engine *engine);
+void tw_engine_work_in_poll(struct tw_engine *engine);
 void tw_engine_alert(struct tw_engine *engine);
 void tw_engine_defer_work(struct tw_engine *engine) __must_hold(&engine->lock);
 
@@ -116,7 +116,7 @@ static inline bool tw_engine_removed(const struct tw_engine *engine)
 }
 
 /* Whether there is work that is left to a waiter. */
-static inline bool tw_engine_needs_help(const struct tw_engine *engine)
+static inline bool tw_engine_needs_waiter(const struct tw_engine *engine)
 {
 	return READ_ONCE(engine->state) >= TW_THROTTLED || READ_ONCE(engine->alerted);
 }

@@ -28,7 +28,7 @@ struct tw_file;
  * @alerted: see tw_engine_alert(); optional
  * @flush: a process is closing one descriptor of a file that has all rights; optional
  * @release: the last copy of a file that may do all is closed; optional
- * @set_floor: as in struct tw_watch, if its timers stay due after a step back
+ * @limit_postpones: as in struct tw_watch, if its timers stay due after a step back
  * @map_size: the most that can be mapped; NULL if there is no mapping
  * @find_page: page @pgoff of the mapping, which is within its size, or NULL
  * @fill_page: provide a page that is not there; NULL if that is the program's fault
@@ -51,7 +51,7 @@ struct tw_kind_ops {
 	void (*alerted)(struct tw_wheel *wheel);
 	void (*flush)(struct tw_file *file, struct file *filp);
 	void (*release)(struct tw_file *file);
-	void (*set_floor)(struct tw_wheel *wheel, u64 ns);
+	void (*limit_postpones)(struct tw_wheel *wheel, u64 ns);
 	u64 (*map_size)(const struct tw_wheel *wheel);
 	void *(*find_page)(struct tw_wheel *wheel, pgoff_t pgoff);
 	void *(*fill_page)(struct tw_wheel *wheel, pgoff_t pgoff);

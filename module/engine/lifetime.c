@@ -19,7 +19,7 @@ struct tw_engine *tw_engine_create(struct address_space *mapping)
 	engine->label.serial = atomic64_inc_return(&tw_last_serial);
 	engine->armed = TW_NO_TICK;
 	init_waitqueue_head(&engine->wait);
-	init_waitqueue_head(&engine->onlookers);
+	init_waitqueue_head(&engine->observers);
 	mutex_init(&engine->alloc_mutex);
 	spin_lock_init(&engine->lock);
 	return engine;
@@ -58,8 +58,8 @@ int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind
 	if (err)
 		goto destroy;
 	wheel->quota = engine->quota;
-	if (kind->set_floor && (setup->flags & TICKWHEEL_CLOCK_REALTIME))
-		err = tw_watch_start(&engine->watch, kind->set_floor);
+	if (kind->limit_postpones && (setup->flags & TICKWHEEL_CLOCK_REALTIME))
+		err = tw_watch_start(&engine->watch, kind->limit_postpones);
 	if (err)
 		goto give;
 
@@ -89,7 +89,7 @@ void tw_engine_unlink(struct tw_engine *engine)
 	if (!tw_engine_kind(engine) || !tw_engine_removed(engine))
 		return;
 	__wake_up(&engine->wait, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
-	__wake_up(&engine->onlookers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
+	__wake_up(&engine->observers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
 }
 
 void tw_engine_destroy(struct tw_engine *engine)

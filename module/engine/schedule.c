@@ -8,7 +8,7 @@
 #define TW_RETRY_NS	(20 * NSEC_PER_USEC)
 
 /* Slices that a helper makes before it returns. */
-#define TW_HELP_SLICES	8
+#define TW_CALLER_SLICES	8
 
 /* Returns false if no timer may be armed yet; see tw_wheel_set_time(). */
 __always_inline bool tw_engine_read_clock(struct tw_engine *engine)
@@ -17,16 +17,16 @@ __always_inline bool tw_engine_read_clock(struct tw_engine *engine)
 	struct tw_wheel *wheel = engine->wheel;
 	u64 now = tw_clock_now(wheel);
 
-	if (unlikely(engine->watch.set_floor))
+	if (unlikely(engine->watch.limit_postpones))
 		return tw_watch_set_time(&engine->watch, wheel, now);
 	return tw_wheel_set_time(wheel, now);
 }
 
-static inline void tw_engine_set_blind(struct tw_engine *engine, bool blind)
+static inline void tw_engine_set_paused(struct tw_engine *engine, bool paused)
 	__must_hold(&engine->lock)
 {
-	if (unlikely(engine->watch.set_floor))
-		tw_watch_set_blind(&engine->watch, engine->wheel, blind);
+	if (unlikely(engine->watch.limit_postpones))
+		tw_watch_set_paused(&engine->watch, engine->wheel, paused);
 }
 
 /*
@@ -57,11 +57,11 @@ static inline void tw_engine_wake(struct tw_engine *engine, __poll_t events)
 {
 	__wake_up(&engine->wait, TASK_INTERRUPTIBLE, 1, poll_to_key(events));
 	if (engine->is_file)
-		__wake_up(&engine->onlookers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
+		__wake_up(&engine->observers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
 }
 
 /* With a poll key, io_uring would take this for readiness and not call poll(). */
-static void tw_engine_call_helpers(struct tw_engine *engine)
+static void tw_engine_wake_to_work(struct tw_engine *engine)
 {
 	tw_engine_wake(engine, 0);
 }
@@ -69,9 +69,9 @@ static void tw_engine_call_helpers(struct tw_engine *engine)
 static void tw_engine_throttle(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
-	tw_engine_set_blind(engine, true);
+	tw_engine_set_paused(engine, true);
 	tw_engine_set_state(engine, TW_THROTTLED, 0);
-	tw_engine_call_helpers(engine);
+	tw_engine_wake_to_work(engine);
 }
 
 static u32 tw_engine_count_waiters(wait_queue_head_t *queue)
@@ -91,7 +91,7 @@ static void tw_engine_queue(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
 	u32 waiters = tw_engine_count_waiters(&engine->wait) +
-		      tw_engine_count_waiters(&engine->onlookers);
+		      tw_engine_count_waiters(&engine->observers);
 
 	tw_engine_set_state(engine, TW_QUEUED,
 			    tw_turns_join(waiters, engine->wheel->kind->visit_cost));
@@ -112,7 +112,7 @@ static inline void tw_engine_arm(struct tw_engine *engine, u64 tick)
 }
 
 /* Wake the readers and go to TW_WAITING. Returns false if there is work already. */
-static __always_inline bool tw_engine_settle(struct tw_engine *engine)
+static __always_inline bool tw_engine_wake_and_arm(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
 	struct tw_wheel *wheel = engine->wheel;
@@ -124,7 +124,7 @@ static __always_inline bool tw_engine_settle(struct tw_engine *engine)
 	next = wheel->due ? TW_NO_TICK : tw_wheel_next_tick(wheel, true);
 	if (next <= wheel->tick)
 		return false;
-	tw_engine_set_blind(engine, wheel->due);
+	tw_engine_set_paused(engine, wheel->due);
 	if (unlikely(engine->state != TW_WAITING))
 		tw_engine_set_state(engine, TW_WAITING, 0);
 	tw_engine_arm(engine, next);
@@ -134,12 +134,12 @@ static __always_inline bool tw_engine_settle(struct tw_engine *engine)
 /* Have the kind's alerted() called before the next call on the wheel. Safe in any context. */
 void tw_engine_alert(struct tw_engine *engine)
 {
-	/* Pairs with the barrier in tw_engine_heed(). */
+	/* Pairs with the barrier in tw_engine_handle_alert(). */
 	smp_store_release(&engine->alerted, true);
-	tw_engine_call_helpers(engine);
+	tw_engine_wake_to_work(engine);
 }
 
-static inline bool tw_engine_heed(struct tw_engine *engine)
+static inline bool tw_engine_handle_alert(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
 	if (likely(!READ_ONCE(engine->alerted)))
@@ -158,7 +158,7 @@ bool tw_engine_enter(struct tw_engine *engine)
 
 	spin_lock_bh(&engine->lock);
 	on_time = tw_engine_read_clock(engine);
-	tw_engine_heed(engine);
+	tw_engine_handle_alert(engine);
 	tw_wheel_excuse_backpressure(engine->wheel);
 	return on_time;
 }
@@ -168,7 +168,7 @@ void tw_engine_leave(struct tw_engine *engine)
 	__releases(&engine->lock)
 {
 	engine->credit = TW_CREDIT;
-	if (!tw_engine_settle(engine))
+	if (!tw_engine_wake_and_arm(engine))
 		tw_engine_retry(engine, TW_RETRY_NS);
 	spin_unlock_bh(&engine->lock);
 }
@@ -194,7 +194,7 @@ struct tw_slice tw_engine_run(struct tw_engine *engine, bool ahead)
 }
 
 /* Do all the work that there is, and leave. */
-int tw_engine_finish(struct tw_engine *engine)
+int tw_engine_finish_and_leave(struct tw_engine *engine)
 	__releases(&engine->lock)
 {
 	for (;;) {
@@ -216,10 +216,10 @@ int tw_engine_finish(struct tw_engine *engine)
  * that comes first sends them round again. So the retry timer is set last, and
  * leaves a pause that grows with the time that the slices took on this machine.
  */
-void tw_engine_help(struct tw_engine *engine)
+void tw_engine_work_and_leave(struct tw_engine *engine)
 	__releases(&engine->lock)
 {
-	int slices = TW_HELP_SLICES;
+	int slices = TW_CALLER_SLICES;
 	u64 began = 0;
 
 	while (tw_slice_full(tw_engine_run(engine, true)) && !engine->wheel->due && --slices &&
@@ -229,7 +229,7 @@ void tw_engine_help(struct tw_engine *engine)
 		tw_engine_enter(engine);
 	}
 	engine->credit = TW_CREDIT;
-	if (!tw_engine_settle(engine)) {
+	if (!tw_engine_wake_and_arm(engine)) {
 		u64 pause = began ? (ktime_get_ns() - began) / 4 : 0;
 
 		tw_engine_retry(engine, clamp_t(u64, pause, TW_RETRY_NS, NSEC_PER_MSEC));
@@ -238,17 +238,18 @@ void tw_engine_help(struct tw_engine *engine)
 }
 
 /* Carry a throttled wheel on, as one who waits for it. */
-void tw_engine_serve(struct tw_engine *engine)
+void tw_engine_work_in_poll(struct tw_engine *engine)
 {
 	if (likely(!(current->flags & PF_KTHREAD))) {
 		tw_engine_enter(engine);
-		tw_engine_help(engine);
+		tw_engine_work_and_leave(engine);
 		return;
 	}
 
 	/* AIO polls from a shared worker, whose time is nobody's. So the wheel waits its turn. */
 	spin_lock_bh(&engine->lock);
-	if ((tw_engine_heed(engine) && engine->state != TW_QUEUED) || engine->state == TW_THROTTLED)
+	if ((tw_engine_handle_alert(engine) && engine->state != TW_QUEUED) ||
+	    engine->state == TW_THROTTLED)
 		tw_engine_queue(engine);
 	spin_unlock_bh(&engine->lock);
 }
@@ -307,8 +308,8 @@ static void tw_engine_expire(struct tw_engine *engine, u64 tick, struct tw_budge
 	} else {
 		struct tw_slice slice = tw_engine_run(engine, true);
 
-		cost += (slice.visits + slice.detours) * wheel->kind->visit_cost;
-		if (!tw_engine_settle(engine))
+		cost += (slice.visits + slice.empty_steps) * wheel->kind->visit_cost;
+		if (!tw_engine_wake_and_arm(engine))
 			tw_engine_throttle(engine);
 	}
 	engine->credit -= cost;

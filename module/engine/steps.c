@@ -72,7 +72,7 @@ static u64 tw_steps_peak(unsigned long *seen)
 
 static struct notifier_block tw_steps_notifier = { .notifier_call = tw_steps_notify };
 
-int tw_watch_start(struct tw_watch *watch, void (*set_floor)(struct tw_wheel *wheel, u64 ns))
+int tw_watch_start(struct tw_watch *watch, void (*limit_postpones)(struct tw_wheel *, u64))
 {
 	int err = 0;
 
@@ -81,7 +81,7 @@ int tw_watch_start(struct tw_watch *watch, void (*set_floor)(struct tw_wheel *wh
 		err = pvclock_gtod_register_notifier(&tw_steps_notifier);
 	if (!err) {
 		tw_watchers++;
-		watch->set_floor = set_floor;
+		watch->limit_postpones = limit_postpones;
 	}
 	mutex_unlock(&tw_watchers_mutex);
 	return err;
@@ -89,7 +89,7 @@ int tw_watch_start(struct tw_watch *watch, void (*set_floor)(struct tw_wheel *wh
 
 void tw_watch_stop(struct tw_watch *watch)
 {
-	if (!watch->set_floor)
+	if (!watch->limit_postpones)
 		return;
 	mutex_lock(&tw_watchers_mutex);
 	if (!--tw_watchers)
@@ -99,27 +99,27 @@ void tw_watch_stop(struct tw_watch *watch)
 
 bool tw_watch_set_time(struct tw_watch *watch, struct tw_wheel *wheel, u64 now)
 {
-	u64 peak = watch->blind ? tw_steps_peak(&watch->seen) : 0;
+	u64 peak = watch->paused ? tw_steps_peak(&watch->seen) : 0;
 	bool on_time;
 
 	if (peak > wheel->now)
 		tw_wheel_set_time(wheel, peak);
 	on_time = tw_wheel_set_time(wheel, now);
-	if (!watch->blind)
-		watch->set_floor(wheel, wheel->now);
+	if (!watch->paused)
+		watch->limit_postpones(wheel, wheel->now);
 	return on_time;
 }
 
 /*
- * A blind wheel will fire all that was due at the clock's peak. A postpone in the
+ * A paused wheel will fire all that was due at the clock's peak. A postpone in the
  * mapping could land below that peak after the step, so the floor forbids them.
  */
-void tw_watch_set_blind(struct tw_watch *watch, struct tw_wheel *wheel, bool blind)
+void tw_watch_set_paused(struct tw_watch *watch, struct tw_wheel *wheel, bool paused)
 {
-	if (blind == watch->blind)
+	if (paused == watch->paused)
 		return;
-	watch->blind = blind;
-	watch->set_floor(wheel, blind ? TICKWHEEL_NEVER : wheel->now);
+	watch->paused = paused;
+	watch->limit_postpones(wheel, paused ? TICKWHEEL_NEVER : wheel->now);
 	/* Pairs with the clock's sequence count: only steps after the floor are counted. */
 	smp_mb();
 	watch->seen = READ_ONCE(tw_steps);

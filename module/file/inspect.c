@@ -72,7 +72,7 @@ static void tw_inspect_print_name(struct seq_file *m, struct tw_engine *engine)
 }
 
 /* An onlooker is no holder: it gives no credit, and leaves a throttled wheel so. */
-static void tw_inspect_look(struct tw_engine *engine, struct tickwheel_info *info)
+static void tw_inspect_observe(struct tw_engine *engine, struct tickwheel_info *info)
 {
 	spin_lock_bh(&engine->lock);
 	tw_engine_read_clock(engine);
@@ -89,7 +89,7 @@ void tw_inspect_status(struct seq_file *m, struct tw_engine *engine)
 	seq_printf(m, "tickwheel-kind:\t%s\n", kind ? kind->core->name : "none");
 	if (!kind)
 		return;
-	tw_inspect_look(engine, &info);
+	tw_inspect_observe(engine, &info);
 	seq_printf(m, "tickwheel-clock:\t%s\n", tw_clock_name(info.flags));
 	tw_inspect_print(m, "tick-ns", info.tick_ns);
 	tw_inspect_print(m, "max-timers", info.max_timers);
@@ -101,7 +101,7 @@ void tw_inspect_status(struct seq_file *m, struct tw_engine *engine)
 }
 
 /* The lines of fdinfo. */
-void tw_inspect_all(struct seq_file *m, struct tw_engine *engine)
+void tw_inspect_fdinfo(struct seq_file *m, struct tw_engine *engine)
 {
 	struct tickwheel_info info;
 
@@ -109,7 +109,7 @@ void tw_inspect_all(struct seq_file *m, struct tw_engine *engine)
 	if (!tw_engine_kind(engine))
 		return;
 
-	tw_inspect_look(engine, &info);
+	tw_inspect_observe(engine, &info);
 	seq_printf(m, "tickwheel-clock:\t%s\n", tw_clock_name(info.flags));
 	tw_inspect_print(m, "tick-ns", info.tick_ns);
 	tw_inspect_print(m, "slots", info.slots);

@@ -19,7 +19,7 @@ static long tw_file_advance_ioctl(struct tw_file *file, void __user *arg)
 	tw_engine_enter(engine);
 	err = tw_wheel_advance(engine->wheel, &advance);
 	if (!err)
-		return tw_engine_finish(engine);
+		return tw_engine_finish_and_leave(engine);
 	tw_engine_leave(engine);
 	return err;
 }
@@ -105,7 +105,7 @@ __poll_t tw_file_poll(struct file *filp, poll_table *table)
 
 void tw_file_fdinfo(struct seq_file *m, struct file *filp)
 {
-	tw_inspect_all(m, tw_file_engine(filp));
+	tw_inspect_fdinfo(m, tw_file_engine(filp));
 }
 
 /* @file has its engine. */
@@ -126,7 +126,7 @@ int tw_file_flush(struct file *filp, fl_owner_t owner)
 	if (!kind)
 		return 0;
 	if (READ_ONCE(file->exclusive))
-		tw_wait_pass_on(file->engine);
+		tw_wait_wake_next(file->engine);
 	if (kind->flush)
 		kind->flush(file, filp);
 	return 0;

@@ -7,9 +7,9 @@
 /* No poll asks for this, so a wake-up with it reaches only those who sleep here. */
 #define TW_WAKE_KEY	EPOLLMSG
 
-static bool tw_wait_wanted(const struct tw_engine *engine)
+static bool tw_wait_should_retry(const struct tw_engine *engine)
 {
-	return READ_ONCE(engine->wheel->readable) || tw_engine_needs_help(engine) ||
+	return READ_ONCE(engine->wheel->readable) || tw_engine_needs_waiter(engine) ||
 	       tw_engine_removed(engine);
 }
 
@@ -20,20 +20,20 @@ static bool tw_wait_sleep(struct tw_engine *engine, int wakes, ktime_t *end)
 	DEFINE_WAIT(entry);
 
 	prepare_to_wait_exclusive(&engine->wait, &entry, TASK_INTERRUPTIBLE);
-	if (!tw_wait_wanted(engine) && wakes == atomic_read(&engine->wakes))
+	if (!tw_wait_should_retry(engine) && wakes == atomic_read(&engine->wakes))
 		in_time = schedule_hrtimeout_range(end, current->timer_slack_ns, HRTIMER_MODE_ABS);
 	finish_wait(&engine->wait, &entry);
 	return in_time;
 }
 
 /* For a waiter that leaves: the last wake-up may have been its alone, here or in epoll. */
-void tw_wait_pass_on(struct tw_engine *engine)
+void tw_wait_wake_next(struct tw_engine *engine)
 {
 	if (!wq_has_sleeper(&engine->wait))
 		return;
 	if (READ_ONCE(engine->wheel->readable))
 		wake_up_interruptible_poll(&engine->wait, EPOLLIN | EPOLLRDNORM);
-	else if (tw_engine_needs_help(engine))
+	else if (tw_engine_needs_waiter(engine))
 		wake_up_interruptible(&engine->wait);
 }
 
@@ -82,7 +82,7 @@ long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *a
 		wait->timeout_ns = max_t(s64, end - ktime_get(), 1);
 
 	if (slept || (ret > 0 && READ_ONCE(engine->wheel->readable)))
-		tw_wait_pass_on(engine);
+		tw_wait_wake_next(engine);
 	return ret;
 }
 
@@ -115,12 +115,12 @@ __poll_t tw_wait_poll(struct tw_file *file, struct file *filp, poll_table *table
 	if (unlikely(poll_requested_events(table) & EPOLLEXCLUSIVE))
 		WRITE_ONCE(file->exclusive, true);
 	/* The wait queue's lock orders what follows against the engine's wake-ups. */
-	poll_wait(filp, file->rights == TW_MAY_ALL ? &engine->wait : &engine->onlookers, table);
+	poll_wait(filp, file->rights == TW_MAY_ALL ? &engine->wait : &engine->observers, table);
 	if (!tw_engine_kind(engine))
 		return 0;
 	if (tw_engine_removed(engine))
 		return EPOLLIN | EPOLLRDNORM | EPOLLHUP;
-	if (unlikely(tw_engine_needs_help(engine)))
-		tw_engine_serve(engine);
+	if (unlikely(tw_engine_needs_waiter(engine)))
+		tw_engine_work_in_poll(engine);
 	return READ_ONCE(engine->wheel->readable) ? EPOLLIN | EPOLLRDNORM : 0;
 }

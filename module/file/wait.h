@@ -12,7 +12,7 @@ long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *a
 	     void *context);
 long tw_wait_ioctl(struct tw_file *file, struct tickwheel_wait *wait,
 		   struct tickwheel_wait __user *user, tw_attempt_fn *attempt, void *context);
-void tw_wait_pass_on(struct tw_engine *engine);
+void tw_wait_wake_next(struct tw_engine *engine);
 long tw_wait_wake_ioctl(struct tw_file *file, void __user *arg);
 __poll_t tw_wait_poll(struct tw_file *file, struct file *filp, poll_table *table);
 

@@ -41,7 +41,7 @@ static long tw_limited_ioctl(struct file *filp, unsigned int number, unsigned lo
 
 static void tw_limited_fdinfo(struct seq_file *m, struct file *filp)
 {
-	tw_inspect_all(m, file_inode(filp)->i_private);
+	tw_inspect_fdinfo(m, file_inode(filp)->i_private);
 }
 
 static int tw_limited_release(struct inode *inode, struct file *filp)

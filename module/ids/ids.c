@@ -121,7 +121,7 @@ static void *tw_ids_find_page(struct tw_wheel *wheel, pgoff_t pgoff)
 	return tw_pages_is_hole(cells, pgoff) ? tw_mapped(wheel)->vacant : cells->page[pgoff];
 }
 
-static void tw_ids_set_floor(struct tw_wheel *wheel, u64 ns)
+static void tw_ids_limit_postpones(struct tw_wheel *wheel, u64 ns)
 {
 	tw_word_publish(&tw_table_header(tw_ids_table(wheel))->floor_ns, ns);
 }
@@ -153,7 +153,7 @@ const struct tw_kind_ops tw_ids_ops = {
 	.info		= tw_ids_describe,
 	.destroy	= tw_ids_free_vacant,
 	.most_bytes	= tw_ids_most_bytes,
-	.set_floor	= tw_ids_set_floor,
+	.limit_postpones = tw_ids_limit_postpones,
 	.map_size	= tw_ids_map_size,
 	.find_page	= tw_ids_find_page,
 	.trim		= tw_ids_trim,

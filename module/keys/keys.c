@@ -13,7 +13,7 @@ static long tw_keys_kick_ioctl(struct tw_file *file, void __user *arg)
 
 	tw_engine_enter(engine);
 	tw_keys_kick(engine->wheel);
-	tw_engine_help(engine);
+	tw_engine_work_and_leave(engine);
 	return 0;
 }
 
@@ -23,7 +23,7 @@ static long tw_keys_rescan_ioctl(struct tw_file *file, void __user *arg)
 
 	tw_engine_enter(engine);
 	tw_keys_rescan(engine->wheel);
-	return tw_engine_finish(engine);
+	return tw_engine_finish_and_leave(engine);
 }
 
 /* As in a read, the copy is under the lock, so that a bad buffer loses no ticket. */

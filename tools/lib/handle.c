@@ -25,8 +25,8 @@ void twl_handle_free(struct tickwheel *tw)
 		tw->kind->release(tw);
 	if (tw->backend)
 		tw->backend->release(tw);
-	if (tw->doorbell >= 0)
-		close(tw->doorbell);
+	if (tw->wake_fd >= 0)
+		close(tw->wake_fd);
 	if (tw->process != MAP_FAILED)
 		munmap(tw->process, sizeof(*tw->process));
 	free(tw->origin);
@@ -36,8 +36,8 @@ void twl_handle_free(struct tickwheel *tw)
 static int handle_init(struct tickwheel *tw)
 {
 	tw->process = MAP_FAILED;
-	tw->doorbell = tw->driven ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (tw->doorbell < 0 && !tw->driven)
+	tw->wake_fd = tw->driven ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (tw->wake_fd < 0 && !tw->driven)
 		return -errno;
 
 	tw->process = mmap(NULL, sizeof(*tw->process), PROT_READ | PROT_WRITE,
@@ -45,7 +45,7 @@ static int handle_init(struct tickwheel *tw)
 	if (tw->process == MAP_FAILED)
 		return -errno;
 	tw->process->creator = true;
-	tw->process->own_doorbell = true;
+	tw->process->own_wake_fd = true;
 	if (madvise(tw->process, sizeof(*tw->process), MADV_WIPEONFORK))
 		tw->pid = getpid();
 	return 0;

@@ -46,8 +46,8 @@ struct twl_backend {
  * @own_offset: @offset_ns was fetched by this process
  * @creator: this process made the handle
  * @interrupted: tickwheel_interrupt() was called and no wait has ended for it
- * @own_doorbell: no other process waits on the handle's eventfd
- * @doorbell_lock: serializes replacing the eventfd
+ * @own_wake_fd: no other process waits on the handle's eventfd
+ * @wake_fd_lock: serializes replacing the eventfd
  * @follow_lock: serializes moving on from a wheel that was removed
  *
  * It fills a page that fork() wipes, so a child in another time namespace is
@@ -60,8 +60,8 @@ struct twl_process {
 	bool own_offset;
 	bool creator;
 	bool interrupted;
-	bool own_doorbell;
-	pthread_mutex_t doorbell_lock;
+	bool own_wake_fd;
+	pthread_mutex_t wake_fd_lock;
 	pthread_mutex_t follow_lock;
 };
 
@@ -93,7 +93,7 @@ struct twl_origin {
  * @origin: with TICKWHEEL_FOLLOW, how its file was opened; else NULL
  * @pid: the creator, only where a sandbox refuses to wipe @process
  * @fd: the wheel, or a local one's timerfd; negative if that is driven
- * @doorbell: an eventfd that wakes a wait to look at the flag; negative if it is driven
+ * @wake_fd: an eventfd that wakes a wait to look at the flag; negative if it is driven
  */
 struct tickwheel {
 	struct twl_process *process;
@@ -113,7 +113,7 @@ struct tickwheel {
 	struct twl_origin *origin;
 	pid_t pid;
 	int fd;
-	int doorbell;
+	int wake_fd;
 };
 
 /* The flags of a config that only some kinds of handle take. */
@@ -146,7 +146,7 @@ int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *cont
 		 int64_t timeout_ns);
 int twl_wait_in_kernel(struct tickwheel *tw, unsigned long request, struct tickwheel_wait *wait,
 		       int64_t timeout_ns);
-int twl_nap(struct tickwheel *tw, uint64_t ns);
+int twl_sleep(struct tickwheel *tw, uint64_t ns);
 int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int64_t timeout_ns);
 
 static inline int twl_call(struct tickwheel *tw, unsigned long request, void *arg)
@@ -155,7 +155,7 @@ static inline int twl_call(struct tickwheel *tw, unsigned long request, void *ar
 }
 
 /* Whether this is a forked child's copy of a local wheel. */
-static inline bool twl_is_orphan(const struct tickwheel *tw)
+static inline bool twl_is_forked_copy(const struct tickwheel *tw)
 {
 	return tw->local && unlikely(!tw->process->creator || (tw->pid && tw->pid != getpid()));
 }

@@ -16,18 +16,18 @@
 /* A timeout that may not fit in time_t, 68 years or more, is no timeout. */
 #define MAX_SLEEP_NS	(INT_MAX * NSEC_PER_SEC)
 
-#define DEAF_SLEEP_NS	(NSEC_PER_SEC / 100)
+#define RECHECK_NS	(NSEC_PER_SEC / 100)
 
 int tickwheel_interrupt(struct tickwheel *tw)
 {
 	int err, saved_errno = errno;
 
-	if (twl_is_orphan(tw))
+	if (twl_is_forked_copy(tw))
 		return -ECHILD;
 	if (tw->driven)
 		return -EOPNOTSUPP;
 	__atomic_store_n(&tw->process->interrupted, true, __ATOMIC_SEQ_CST);
-	err = eventfd_write(tw->doorbell, 1) ? -errno : 0;
+	err = eventfd_write(tw->wake_fd, 1) ? -errno : 0;
 	/* A sleeper counts itself before the kernel reads the flag, so one of us sees the other. */
 	if (__atomic_load_n(&tw->process->sleepers, __ATOMIC_SEQ_CST))
 		err = twl_call(tw, TICKWHEEL_IOC_WAKE, NULL);
@@ -42,32 +42,32 @@ static bool take_interrupt(struct twl_process *process)
 }
 
 /* The number stays the same, so tickwheel_interrupt() needs no lock. */
-static int doorbell_replace(struct tickwheel *tw)
+static int wake_fd_replace(struct tickwheel *tw)
 {
 	int err, fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 
 	if (fd < 0)
 		return -errno;
-	err = dup3(fd, tw->doorbell, O_CLOEXEC) < 0 ? -errno : 0;
+	err = dup3(fd, tw->wake_fd, O_CLOEXEC) < 0 ? -errno : 0;
 	close(fd);
 	return err;
 }
 
 /* A child that waited on the doorbell it inherited could silence a ring meant for its parent. */
-static int doorbell_own(struct tickwheel *tw)
+static int wake_fd_own(struct tickwheel *tw)
 {
 	struct twl_process *process = tw->process;
 	int err = 0;
 
-	if (likely(__atomic_load_n(&process->own_doorbell, __ATOMIC_ACQUIRE)))
+	if (likely(__atomic_load_n(&process->own_wake_fd, __ATOMIC_ACQUIRE)))
 		return 0;
 
-	pthread_mutex_lock(&process->doorbell_lock);
-	if (!process->own_doorbell) {
-		err = doorbell_replace(tw);
-		__atomic_store_n(&process->own_doorbell, !err, __ATOMIC_RELEASE);
+	pthread_mutex_lock(&process->wake_fd_lock);
+	if (!process->own_wake_fd) {
+		err = wake_fd_replace(tw);
+		__atomic_store_n(&process->own_wake_fd, !err, __ATOMIC_RELEASE);
 	}
-	pthread_mutex_unlock(&process->doorbell_lock);
+	pthread_mutex_unlock(&process->wake_fd_lock);
 	return err;
 }
 
@@ -75,31 +75,31 @@ static int doorbell_own(struct tickwheel *tw)
 static int sleep_for(struct tickwheel *tw, int fd, uint64_t ns)
 {
 	/* With no descriptor to spare for a doorbell, a child looks at the flag now and then. */
-	bool deaf = doorbell_own(tw);
+	bool no_wake_fd = wake_fd_own(tw);
 	struct pollfd fds[] = {
 		{ .fd = fd, .events = POLLIN },
-		{ .fd = tw->doorbell, .events = POLLIN },
+		{ .fd = tw->wake_fd, .events = POLLIN },
 	};
 	struct timespec timeout;
-	eventfd_t rings;
+	eventfd_t count;
 
 	/* An interrupt may have rung the doorbell that was replaced. */
 	if (__atomic_load_n(&tw->process->interrupted, __ATOMIC_SEQ_CST))
 		return 0;
-	if (deaf && ns > DEAF_SLEEP_NS)
-		ns = DEAF_SLEEP_NS;
+	if (no_wake_fd && ns > RECHECK_NS)
+		ns = RECHECK_NS;
 	timeout = (struct timespec) { .tv_sec = ns / NSEC_PER_SEC, .tv_nsec = ns % NSEC_PER_SEC };
-	if (ppoll(fds, deaf ? 1 : 2, ns < MAX_SLEEP_NS ? &timeout : NULL, NULL) < 0)
+	if (ppoll(fds, no_wake_fd ? 1 : 2, ns < MAX_SLEEP_NS ? &timeout : NULL, NULL) < 0)
 		return -errno;
 	if (fds[0].revents & POLLNVAL)
 		return -EBADF;
-	if (fds[1].revents && eventfd_read(tw->doorbell, &rings) && errno != EAGAIN)
+	if (fds[1].revents && eventfd_read(tw->wake_fd, &count) && errno != EAGAIN)
 		return -errno;
 	return 0;
 }
 
 /* Sleep for up to @ns, whatever the wheel does. Returns 0, or fails as a wait does. */
-int twl_nap(struct tickwheel *tw, uint64_t ns)
+int twl_sleep(struct tickwheel *tw, uint64_t ns)
 {
 	return sleep_for(tw, -1, ns) ?: take_interrupt(tw->process) ? -ECANCELED : 0;
 }

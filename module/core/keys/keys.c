@@ -33,13 +33,13 @@ static bool tw_keys_set_tick(struct tw_wheel *wheel, u64 tick)
 static void tw_keys_advanced(struct tw_wheel *wheel)
 {
 	tw_word_publish(&tw_keys_lines(wheel)->header->manual_ns, wheel->now);
-	wheel->pending |= TW_KEYS_ASKED;
+	wheel->pending |= TW_KEYS_SCAN_WANTED;
 }
 
 /* Stops at the first ticket, and leaves the rest to a read. */
 static struct tw_slice tw_keys_run(struct tw_wheel *wheel, bool ahead)
 {
-	return tw_keys_look(wheel, ahead, 1);
+	return tw_keys_scan(wheel, ahead, 1);
 }
 
 static void tw_keys_info(const struct tw_wheel *wheel, struct tickwheel_info *info)
@@ -49,7 +49,7 @@ static void tw_keys_info(const struct tw_wheel *wheel, struct tickwheel_info *in
 	u64 filed = tw_buckets_next_tick(&wheel->buckets, false);
 
 	/* A pass is as old as its look, however long the cursor was idle. */
-	info->lag_ns = tw_wheel_lag(wheel, min(max(next, keys->horizon), filed));
+	info->lag_ns = tw_wheel_lag(wheel, min(max(next, keys->scan_tick), filed));
 	info->memory_bytes += tw_area_bytes(&keys->lines.map) + tw_area_bytes(&keys->lines.links);
 	info->rings = keys->kicks;
 }
@@ -93,8 +93,8 @@ static u32 tw_keys_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwh
 static struct tw_slice tw_keys_gather(struct tw_wheel *wheel, u32 room, bool first)
 {
 	if (first)
-		wheel->pending |= TW_KEYS_ASKED;
-	return tw_keys_look(wheel, false, room + 1);
+		wheel->pending |= TW_KEYS_SCAN_WANTED;
+	return tw_keys_scan(wheel, false, room + 1);
 }
 
 /* Tickets stay in host time. */

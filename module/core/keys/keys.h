@@ -10,13 +10,13 @@
 #define TW_NO_SWEEP	U32_MAX
 
 /* Bits of wheel->pending. */
-#define TW_KEYS_ASKED	0x1	/* another look is wanted now */
-#define TW_KEYS_PASSING	0x2	/* this look has not finished with the marks */
+#define TW_KEYS_SCAN_WANTED	0x1	/* another look is wanted now */
+#define TW_KEYS_WALKING		0x2	/* this look has not finished with the marks */
 
 struct tw_keys {
 	struct tw_wheel wheel;
 	struct tw_lines lines;
-	u64 horizon;	/* the tick in which this look began; the cursor goes no further */
+	u64 scan_tick;	/* the tick in which this look began; the cursor goes no further */
 	u64 kicked;	/* the tick of the last kick */
 	u64 kicks;
 	u32 sweep;	/* the next line of a rescan */
@@ -29,7 +29,7 @@ struct tw_keys {
 TW_EXTERN const struct tw_kind tw_keys_kind;
 
 /* scan.c */
-TW_API struct tw_slice tw_keys_look(struct tw_wheel *wheel, bool ahead, u32 want);
+TW_API struct tw_slice tw_keys_scan(struct tw_wheel *wheel, bool ahead, u32 want);
 TW_API struct tw_slice tw_keys_take(struct tw_wheel *wheel, u32 room, u32 flags);
 TW_API u64 tw_keys_end_take(struct tw_wheel *wheel);
 TW_API void tw_keys_publish(struct tw_wheel *wheel);
@@ -51,7 +51,7 @@ static inline void tw_keys_rewind(struct tw_wheel *wheel, u64 tick)
 {
 	struct tw_keys *keys = tw_keys_of(wheel);
 
-	keys->horizon = min(keys->horizon, tick);
+	keys->scan_tick = min(keys->scan_tick, tick);
 	wheel->buckets.cursor = min(wheel->buckets.cursor, tick);
 }
 

@@ -10,9 +10,9 @@
  */
 #include "keys.h"
 
-static inline bool tw_keys_passing(const struct tw_wheel *wheel)
+static inline bool tw_keys_walking(const struct tw_wheel *wheel)
 {
-	return wheel->pending & TW_KEYS_PASSING;
+	return wheel->pending & TW_KEYS_WALKING;
 }
 
 /* A visit has written tickets from @first up to @end. The last line may run past the last key. */
@@ -83,8 +83,8 @@ static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
 	tw_shared_store(&line->bound, next);
 	tick = tw_tick_due(&wheel->geo, TICKWHEEL_NEVER - next);
 	/* Unread tickets hold the cursor back, and setting a key cannot carry it on. */
-	if (tw_buckets_should_park(&wheel->buckets, tick, tw_keys_of(wheel)->horizon))
-		tw_buckets_park(&wheel->buckets, tw_lines_links(lines), number + 1, tick);
+	if (tw_buckets_should_defer(&wheel->buckets, tick, tw_keys_of(wheel)->scan_tick))
+		tw_buckets_defer(&wheel->buckets, tw_lines_links(lines), number + 1, tick);
 	else
 		tw_buckets_file(&wheel->buckets, tw_lines_links(lines), link, number + 1, tick);
 }
@@ -101,7 +101,7 @@ static noinline struct tickwheel_line *tw_keys_find_again(const struct tw_lines 
  * One step of a rescan's sweep over all lines, and then of the pass over the
  * marks. Returns the line to visit, and its *@number, or NULL.
  */
-static inline struct tickwheel_line *tw_keys_pass(struct tw_keys *keys, u32 *number)
+static inline struct tickwheel_line *tw_keys_walk_step(struct tw_keys *keys, u32 *number)
 {
 	struct tw_lines *lines = &keys->lines;
 	struct tickwheel_line *line;
@@ -120,33 +120,33 @@ static inline struct tickwheel_line *tw_keys_pass(struct tw_keys *keys, u32 *num
 	if (*number < TW_MARKS_NOT_YET)
 		return tw_lines_find(lines, *number) ?: tw_keys_find_again(lines, *number);
 	if (*number == TW_MARKS_DONE)
-		keys->wheel.pending &= ~TW_KEYS_PASSING;
+		keys->wheel.pending &= ~TW_KEYS_WALKING;
 	return NULL;
 }
 
-static bool tw_keys_look_wanted(const struct tw_wheel *wheel, bool ahead)
+static bool tw_keys_scan_wanted(const struct tw_wheel *wheel, bool ahead)
 {
-	return (wheel->pending & TW_KEYS_ASKED) || wheel->look_by <= wheel->tick ||
-	       (tw_keys_of(wheel)->horizon < wheel->tick &&
+	return (wheel->pending & TW_KEYS_SCAN_WANTED) || wheel->scan_by <= wheel->tick ||
+	       (tw_keys_of(wheel)->scan_tick < wheel->tick &&
 		tw_buckets_next_tick(&wheel->buckets, ahead) <= wheel->tick);
 }
 
-static void tw_keys_begin_look(struct tw_wheel *wheel)
+static void tw_keys_begin_scan(struct tw_wheel *wheel)
 {
 	struct tw_keys *keys = tw_keys_of(wheel);
 	struct tw_lines *lines = &keys->lines;
 
-	keys->horizon = wheel->tick + keys->early;
+	keys->scan_tick = wheel->tick + keys->early;
 	keys->early = false;
 	/* The last look may have been early. */
 	wheel->buckets.cursor = min(wheel->buckets.cursor, wheel->tick);
-	if (wheel->look_by <= wheel->tick)
-		wheel->look_by = TW_NO_TICK;
+	if (wheel->scan_by <= wheel->tick)
+		wheel->scan_by = TW_NO_TICK;
 	if (keys->rescan)
 		keys->sweep = 0;
 	wheel->pending = 0;
 	if (keys->rescan || tw_marks_any(&lines->marks, &lines->map)) {
-		wheel->pending = TW_KEYS_PASSING;
+		wheel->pending = TW_KEYS_WALKING;
 		keys->rescan = false;
 		tw_shared_store(&lines->header->marked, 0);
 		tw_marks_begin(&lines->marks);
@@ -160,14 +160,14 @@ static inline u32 tw_keys_advance(struct tw_wheel *wheel, bool ahead)
 
 	for (;;) {
 		/* A look that is wanted goes before the cascades' share. */
-		bool wanted = tw_keys_look_wanted(wheel, ahead);
+		bool wanted = tw_keys_scan_wanted(wheel, ahead);
 		u32 list = tw_buckets_advance(&wheel->buckets, tw_lines_links(&keys->lines),
-					      keys->horizon, ahead && !wanted);
+					      keys->scan_tick, ahead && !wanted);
 
 		if (list != TW_NO_LIST || !wanted)
 			return list;
-		tw_keys_begin_look(wheel);
-		if (tw_keys_passing(wheel))
+		tw_keys_begin_scan(wheel);
+		if (tw_keys_walking(wheel))
 			return TW_NO_LIST;
 	}
 }
@@ -179,14 +179,14 @@ static noinline void tw_keys_visit_marked(struct tw_wheel *wheel, struct tw_slic
 	s64 due = tw_keys_due(wheel);
 	u32 number;
 
-	for (; most && tw_keys_passing(wheel) && wheel->due < want; most--) {
-		struct tickwheel_line *line = tw_keys_pass(tw_keys_of(wheel), &number);
+	for (; most && tw_keys_walking(wheel) && wheel->due < want; most--) {
+		struct tickwheel_line *line = tw_keys_walk_step(tw_keys_of(wheel), &number);
 
 		if (line) {
 			tw_line_visit(wheel, number, line, due, true);
 			slice->visits++;
 		} else {
-			slice->detours++;
+			slice->empty_steps++;
 		}
 	}
 }
@@ -208,17 +208,17 @@ static noinline u32 tw_keys_visit_filed(struct tw_wheel *wheel, u32 list, u32 mo
 }
 
 /* As tw_wheel_run(), but stops once @want tickets are waiting. */
-struct tw_slice tw_keys_look(struct tw_wheel *wheel, bool ahead, u32 want)
+struct tw_slice tw_keys_scan(struct tw_wheel *wheel, bool ahead, u32 want)
 {
 	struct tw_buckets *b = &wheel->buckets;
 	struct tw_slice slice = {};
 
 	while (!tw_slice_full(slice) && wheel->due < want) {
-		u32 most = TW_SLICE - slice.visits - slice.detours, before = wheel->due;
-		u32 list = tw_keys_passing(wheel) ? TW_NO_LIST : tw_keys_advance(wheel, ahead);
+		u32 most = TW_SLICE - slice.visits - slice.empty_steps, before = wheel->due;
+		u32 list = tw_keys_walking(wheel) ? TW_NO_LIST : tw_keys_advance(wheel, ahead);
 		u32 made;
 
-		if (tw_keys_passing(wheel)) {
+		if (tw_keys_walking(wheel)) {
 			tw_keys_visit_marked(wheel, &slice, most, want);
 			continue;
 		}
@@ -239,10 +239,10 @@ struct tw_slice tw_keys_look(struct tw_wheel *wheel, bool ahead, u32 want)
 struct tw_slice tw_keys_take(struct tw_wheel *wheel, u32 room, u32 flags)
 {
 	if (flags)
-		wheel->pending |= TW_KEYS_ASKED;
+		wheel->pending |= TW_KEYS_SCAN_WANTED;
 	if (flags & TICKWHEEL_TAKE_EARLY)
 		tw_keys_of(wheel)->early = true;
-	return tw_keys_look(wheel, true, room ? min(room, TW_TICKET_CHUNK) : 1);
+	return tw_keys_scan(wheel, true, room ? min(room, TW_TICKET_CHUNK) : 1);
 }
 
 /* End a take whose tickets are accepted. Returns its done_ns. */
@@ -252,14 +252,14 @@ u64 tw_keys_end_take(struct tw_wheel *wheel)
 
 	if (wheel->pending || wheel->due || !next)
 		return 0;
-	if (next <= tw_keys_of(wheel)->horizon)
+	if (next <= tw_keys_of(wheel)->scan_tick)
 		return tw_tick_start(&wheel->geo, next - 1);
 	tw_keys_rewind(wheel, wheel->tick);
 	return TICKWHEEL_NEVER;
 }
 
 /* The earliest deadline that needs no kick, if the next look is at tick @next. */
-static u64 tw_keys_next_look(const struct tw_wheel *wheel, u64 next)
+static u64 tw_keys_kick_threshold(const struct tw_wheel *wheel, u64 next)
 {
 	if (next <= wheel->tick)
 		return 0;
@@ -275,26 +275,27 @@ static u64 tw_keys_next_look(const struct tw_wheel *wheel, u64 next)
 }
 
 /* Write the header's two times, and return its next_look_ns. */
-static u64 tw_keys_promise(struct tw_wheel *wheel)
+static u64 tw_keys_write_times(struct tw_wheel *wheel)
 {
 	struct tickwheel_key_header *header = tw_keys_lines(wheel)->header;
 	u64 next = wheel->due ? 0 : tw_wheel_next_tick(wheel, true);
 	u64 quiet = next == TW_NO_TICK ? TICKWHEEL_NEVER : tw_tick_start(&wheel->geo, next);
-	u64 look = tw_keys_next_look(wheel, next);
+	u64 threshold = tw_keys_kick_threshold(wheel, next);
 
 	tw_word_publish(&header->quiet_ns, next <= wheel->tick ? 0 : quiet);
-	tw_word_publish(&header->next_look_ns, look);
-	return look;
+	tw_word_publish(&header->next_look_ns, threshold);
+	return threshold;
 }
 
 /* Tell programs when the wheel will next look. Call it before asking for the next tick. */
 void tw_keys_publish(struct tw_wheel *wheel)
 {
 	struct tw_keys *keys = tw_keys_of(wheel);
-	u64 told = tw_shared_load(&keys->lines.header->next_look_ns), look = tw_keys_promise(wheel);
+	u64 before = tw_shared_load(&keys->lines.header->next_look_ns);
+	u64 threshold = tw_keys_write_times(wheel);
 
 	/* Marks that were made under the old promise are safe under an earlier one. */
-	if (look <= told)
+	if (threshold <= before)
 		return;
 	/*
 	 * Pairs with a marker's ordering of its marks before its load of next_look_ns.
@@ -306,10 +307,10 @@ void tw_keys_publish(struct tw_wheel *wheel)
 
 	/* On these clocks the next tick may be far off, and a marked deadline may have passed. */
 	if (wheel->flags & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL))
-		wheel->pending |= TW_KEYS_ASKED;
+		wheel->pending |= TW_KEYS_SCAN_WANTED;
 	else
-		wheel->look_by = wheel->tick + 1;
-	tw_keys_promise(wheel);
+		wheel->scan_by = wheel->tick + 1;
+	tw_keys_write_times(wheel);
 }
 
 void tw_keys_kick(struct tw_wheel *wheel)
@@ -320,10 +321,10 @@ void tw_keys_kick(struct tw_wheel *wheel)
 	keys->kicks++;
 	/* A deadline that was set in the past is not the wheel's lateness. */
 	wheel->excused_until = wheel->now;
-	wheel->pending |= TW_KEYS_ASKED;
+	wheel->pending |= TW_KEYS_SCAN_WANTED;
 	/* A run of falling deadlines would kick for each. Look at the next tick instead. */
 	if (keys->kicked == wheel->tick && !(wheel->flags & TICKWHEEL_CLOCK_MANUAL))
-		wheel->look_by = min(wheel->look_by, wheel->tick + 1);
+		wheel->scan_by = min(wheel->scan_by, wheel->tick + 1);
 	keys->kicked = wheel->tick;
 }
 
@@ -331,5 +332,5 @@ void tw_keys_rescan(struct tw_wheel *wheel)
 {
 	tw_lines_describe(tw_keys_lines(wheel));
 	tw_keys_of(wheel)->rescan = true;
-	wheel->pending |= TW_KEYS_ASKED;
+	wheel->pending |= TW_KEYS_SCAN_WANTED;
 }

@@ -89,7 +89,7 @@ static uint64_t next_wake(const struct tw_wheel *wheel)
  * Set the timerfd for the wheel's next work. Unless it is set @afresh, which also
  * makes it unreadable, it is only brought forward, and most calls leave it alone.
  */
-void twl_local_settle(struct tickwheel *tw, bool afresh)
+void twl_local_publish_and_arm(struct tickwheel *tw, bool afresh)
 {
 	struct twl_local *local = tw->local;
 	struct tw_wheel *wheel = local->wheel;
@@ -121,16 +121,16 @@ int twl_local_finish(struct tickwheel *tw)
 {
 	while (twl_local_run(tw->local->wheel, true))
 		;
-	twl_local_settle(tw, true);
+	twl_local_publish_and_arm(tw, true);
 	return 0;
 }
 
 /* It takes no lock, so the look itself is left to the next read. */
 static int local_kick(struct tickwheel *tw)
 {
-	if (twl_is_orphan(tw))
+	if (twl_is_forked_copy(tw))
 		return 0;
-	/* Either twl_local_settle() sees this change, or its look sees what the caller wrote. */
+	/* Either twl_local_publish_and_arm() sees this change, or its look sees what the caller wrote. */
 	__atomic_add_fetch(&tw->local->kicks, 1, __ATOMIC_SEQ_CST);
 	return tw->driven ? 0 : set_timerfd(tw, AT_ONCE);
 }
@@ -164,7 +164,7 @@ static int local_read(struct tickwheel *tw, void *records, size_t count,
 	struct tw_read read = { .room = count };
 	bool drained;
 
-	if (twl_is_orphan(tw))
+	if (twl_is_forked_copy(tw))
 		return -ECHILD;
 	pthread_mutex_lock(&local->lock);
 	twl_local_read_clock(tw);
@@ -175,7 +175,7 @@ static int local_read(struct tickwheel *tw, void *records, size_t count,
 	drained = !wheel->due;
 	if (tw_wheel_has_work(wheel))
 		twl_local_run(wheel, true);
-	twl_local_settle(tw, drained);
+	twl_local_publish_and_arm(tw, drained);
 	pthread_mutex_unlock(&local->lock);
 	return (int)read.done ?: __atomic_load_n(&local->error, __ATOMIC_RELAXED);
 }
@@ -227,7 +227,7 @@ static int local_call(struct tickwheel *tw, unsigned long request, void *arg)
 {
 	int ret;
 
-	if (twl_is_orphan(tw))
+	if (twl_is_forked_copy(tw))
 		return -ECHILD;
 	pthread_mutex_lock(&tw->local->lock);
 	ret = tw->kind->local_call(tw, request, arg);

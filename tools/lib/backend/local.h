@@ -37,7 +37,7 @@ bool twl_local_read_clock(struct tickwheel *tw);
 bool twl_local_run(struct tw_wheel *wheel, bool ahead);
 
 /* End a call that may have brought work forward. */
-void twl_local_settle(struct tickwheel *tw, bool afresh);
+void twl_local_publish_and_arm(struct tickwheel *tw, bool afresh);
 
 /* Do all the work that there is, and settle. Returns 0. */
 int twl_local_finish(struct tickwheel *tw);

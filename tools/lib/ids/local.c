@@ -22,7 +22,7 @@ static int submit(struct tickwheel *tw, struct tickwheel_op *ops, u32 count)
 		if (unlikely(tw_wheel_lagging(wheel)))
 			twl_local_run(wheel, false);
 	}
-	twl_local_settle(tw, false);
+	twl_local_publish_and_arm(tw, false);
 	return count;
 }
 

@@ -195,7 +195,7 @@ static int call(struct tickwheel *tw, unsigned long request, void *arg)
 	ret = dispatch(tw, local, request, arg);
 	if (tw_jobs_oversized(&local->jobs))
 		shrink(&local->jobs);
-	twl_local_settle(tw, takes && !local->jobs.wheel.due);
+	twl_local_publish_and_arm(tw, takes && !local->jobs.wheel.due);
 	return takes && !ret ? __atomic_load_n(&tw->local->error, __ATOMIC_RELAXED) : ret;
 }
 

@@ -67,7 +67,7 @@ static int take_following(struct take_call *call, int64_t timeout_ns, uint64_t b
 			return 0;
 		if (left < 0 || left > TICKWHEEL_FOLLOW_NS)
 			left = TICKWHEEL_FOLLOW_NS;
-		ret = twl_nap(call->tw, left) ?: -EIDRM;
+		ret = twl_sleep(call->tw, left) ?: -EIDRM;
 	} while (ret == -EIDRM);
 	return ret;
 }

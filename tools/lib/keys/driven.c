@@ -28,7 +28,7 @@ static bool any_marked(const struct tickwheel *tw)
 /* After an error it says "at once", so that the next call reports that. */
 uint64_t tickwheel_key_next(struct tickwheel *tw)
 {
-	struct tickwheel_take look = { .flags = TICKWHEEL_TAKE_LOOK };
+	struct tickwheel_take scan = { .flags = TICKWHEEL_TAKE_LOOK };
 	int64_t offset_ns;
 	uint64_t quiet_ns;
 
@@ -38,7 +38,7 @@ uint64_t tickwheel_key_next(struct tickwheel *tw)
 	if (tw->clock == TICKWHEEL_CLOCK_MANUAL && any_marked(tw) && twl_keys_kick(tw, 0))
 		return 0;
 	/* A local kick leaves the look to us. */
-	if (tw->local && !twl_keys_quiet(tw) && twl_keys_local_take(tw, TICKWHEEL_NEVER, &look))
+	if (tw->local && !twl_keys_quiet(tw) && twl_keys_local_take(tw, TICKWHEEL_NEVER, &scan))
 		return 0;
 	quiet_ns = twl_keys_quiet(tw);
 	return quiet_ns ? tw_time_shift(quiet_ns, offset_ns) : 0;
@@ -54,7 +54,7 @@ int tickwheel_key_take_at(struct tickwheel *tw, uint64_t now_ns, struct tickwhee
 
 	if (ret || !room)
 		return ret ?: -EINVAL;
-	if (twl_is_orphan(tw))
+	if (twl_is_forked_copy(tw))
 		return -ECHILD;
 	now_ns = tw_time_shift(now_ns, -offset_ns);
 	if (now_ns < twl_keys_quiet(tw))

@@ -98,9 +98,9 @@ static inline uint8_t twl_mark_load(const struct tickwheel *tw, size_t line, int
 static inline int twl_key_marked(struct tickwheel *tw, int64_t word, int result)
 {
 	const struct tickwheel_key_header *header = twl_keys_of(tw)->header;
-	uint64_t look_ns = __atomic_load_n(&header->next_look_ns, __ATOMIC_SEQ_CST);
+	uint64_t threshold_ns = __atomic_load_n(&header->next_look_ns, __ATOMIC_SEQ_CST);
 
-	return unlikely(TICKWHEEL_NEVER - word < look_ns) ? twl_keys_kick(tw, result) : result;
+	return unlikely(TICKWHEEL_NEVER - word < threshold_ns) ? twl_keys_kick(tw, result) : result;
 }
 
 /*

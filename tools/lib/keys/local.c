@@ -41,16 +41,16 @@ void twl_keys_local_file(struct tickwheel *tw, size_t line, int64_t word)
 	u64 first;
 
 	/* In a forked child the lock may be held for ever. */
-	if (twl_is_orphan(tw))
+	if (twl_is_forked_copy(tw))
 		return;
 	twl_keys_touch(tw, line);
 	pthread_mutex_lock(&tw->local->lock);
-	first = tw_mintree_min(&b->keys);
+	first = tw_mintree_min(&b->open_at);
 	tw_lines_unfile(lines, b, link);
 	tw_lines_at(lines, line)->bound = word;
 	tw_buckets_file(b, tw_lines_links(lines), link, line + 1,
 			tw_tick_due(&wheel->geo, tw_time_of(word)));
-	if (tw_mintree_min(&b->keys) != first || !tw_list_empty(b, TW_URGENT))
+	if (tw_mintree_min(&b->open_at) != first || !tw_list_empty(b, TW_URGENT))
 		tw_keys_publish(wheel);
 	pthread_mutex_unlock(&tw->local->lock);
 }
@@ -111,7 +111,7 @@ int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_
 	struct tw_slice slice;
 	u32 count;
 
-	if (twl_is_orphan(tw))
+	if (twl_is_forked_copy(tw))
 		return -ECHILD;
 	pthread_mutex_lock(&local->lock);
 	if (now_ns < TICKWHEEL_NEVER && tw->clock != TICKWHEEL_CLOCK_MANUAL)
@@ -128,7 +128,7 @@ int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_
 		tw_keys_accept(wheel, count, 0);
 	}
 	take->done_ns = tw_keys_end_take(wheel);
-	twl_local_settle(tw, take->done_ns == TICKWHEEL_NEVER);
+	twl_local_publish_and_arm(tw, take->done_ns == TICKWHEEL_NEVER);
 	pthread_mutex_unlock(&local->lock);
 	return (int)count ?: __atomic_load_n(&local->error, __ATOMIC_RELAXED);
 }

@@ -42,7 +42,7 @@ int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **out
 	*out = NULL;
 	if (twl_keys_check(tw) || tw->is_file)
 		return -EOPNOTSUPP;
-	if (twl_is_orphan(tw))
+	if (twl_is_forked_copy(tw))
 		return -ECHILD;
 	loop = calloc(1, sizeof(*loop));
 	if (!loop)
@@ -52,7 +52,7 @@ int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **out
 	loop->alone = tw->local || tw->driven;
 
 	err = twl_clock_offset(tw, &loop->offset_ns) ?: owners_init(loop) ?:
-	      twl_timeouts_claim(loop);
+	      twl_timeouts_reserve(loop);
 	if (err) {
 		tickwheel_timeouts_free(loop);
 		return err;
@@ -86,7 +86,7 @@ void tickwheel_timeouts_free(struct tickwheel_timeouts *loop)
 	for (int32_t key; loop->active && (key = next_held(loop, &cursor)) >= 0;)
 		if (__atomic_load_n(twl_timeouts_word(loop, key), __ATOMIC_RELAXED))
 			tickwheel_key_clear(loop->tw, key);
-	twl_timeouts_unclaim(loop);
+	twl_timeouts_unreserve(loop);
 	if (loop->queue.slots)
 		munmap(mapping_start(loop), mapping_size(&loop->owners, loop->owners.room));
 	free(loop->owners.blocks);

@@ -2,7 +2,7 @@
 #include "queue.h"
 
 /* An arrival that is out of order goes back this many places, or else it starts the next carry. */
-#define REACH 8
+#define SHORT_RANGE 8
 
 /* @queue has its slots. */
 void twl_queue_init(struct twl_queue *queue)
@@ -25,10 +25,10 @@ const struct tickwheel_ticket *twl_queue_presort(const struct tickwheel_ticket *
 	unsigned int i = 1;
 	int shift;
 
-	if (count < REACH)
+	if (count < SHORT_RANGE)
 		return from;
 	while (from[i - 1].deadline_ns <= from[i].deadline_ns)
-		if (++i == REACH)
+		if (++i == SHORT_RANGE)
 			return from;
 
 	memset(starts, 0, sizeof(starts));
@@ -90,7 +90,7 @@ static inline bool move_back(const struct twl_queue *queue, struct entry late, i
 {
 	struct twl_slot *slots = queue->slots;
 
-	for (int i = 0; i < REACH; i++) {
+	for (int i = 0; i < SHORT_RANGE; i++) {
 		node = twl_node_prev(slots, node);
 		if (node < 0 || before(slots, entry_of(queue, node), late)) {
 			move(slots, late.key, late.key, node);
@@ -179,7 +179,7 @@ bool twl_queue_sort(struct twl_queue *queue, uint64_t *steps)
 			*steps = merge(queue, run, *steps);
 			/* A short queue stays in one run, which is cheaper to take from. */
 			if (!is_empty(slots, QUEUE_CARRY) || queue->level == QUEUE_RUNS - 1 ||
-			    (queue->runs == 1 && queue->count <= 8 * REACH))
+			    (queue->runs == 1 && queue->count <= 8 * SHORT_RANGE))
 				continue;
 			append(slots, run, QUEUE_CARRY);
 			queue->runs &= ~(1U << queue->level);

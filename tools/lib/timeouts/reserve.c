@@ -21,7 +21,7 @@ static uint32_t program_id(void)
 	return __atomic_load_n(&id, __ATOMIC_RELAXED);
 }
 
-static uint64_t own_claim(void)
+static uint64_t own_reservation(void)
 {
 	return (uint64_t)program_id() << 32 | getpid();
 }
@@ -39,9 +39,9 @@ static bool lives(pid_t pid)
 	return !exited;
 }
 
-static int claim_shared(struct tickwheel_timeouts *loop, __u64 *word)
+static int reserve_shared(struct tickwheel_timeouts *loop, __u64 *word)
 {
-	__u64 own = own_claim(), held = __atomic_load_n(word, __ATOMIC_SEQ_CST);
+	__u64 own = own_reservation(), held = __atomic_load_n(word, __ATOMIC_SEQ_CST);
 	int fd = loop->tw->fd, err;
 	pid_t owner = held ? fcntl(fd, F_GETOWN) : 0;
 
@@ -55,30 +55,30 @@ static int claim_shared(struct tickwheel_timeouts *loop, __u64 *word)
 		return -errno;
 	if (__atomic_compare_exchange_n(word, &held, own, false, __ATOMIC_SEQ_CST,
 					__ATOMIC_SEQ_CST))
-		loop->claim = own;
+		loop->reservation = own;
 	/* Of two who race, either may have set the owner last. Both now set the winner. */
-	err = fcntl(fd, F_SETOWN, (pid_t)(loop->claim ?: held)) ? -errno : 0;
-	return loop->claim ? err : -EBUSY;
+	err = fcntl(fd, F_SETOWN, (pid_t)(loop->reservation ?: held)) ? -errno : 0;
+	return loop->reservation ? err : -EBUSY;
 }
 
-int twl_timeouts_claim(struct tickwheel_timeouts *loop)
+int twl_timeouts_reserve(struct tickwheel_timeouts *loop)
 {
 	__u64 *word = &twl_keys_of(loop->tw)->header->loop;
 
 	if (!loop->tw->local)
-		return claim_shared(loop, word);
+		return reserve_shared(loop, word);
 	if (__atomic_exchange_n(word, 1, __ATOMIC_SEQ_CST))
 		return -EBUSY;
-	loop->claim = 1;
+	loop->reservation = 1;
 	return 0;
 }
 
 /* A forked child's copy of a loop does not give up its parent's claim. */
-void twl_timeouts_unclaim(struct tickwheel_timeouts *loop)
+void twl_timeouts_unreserve(struct tickwheel_timeouts *loop)
 {
-	__u64 held = loop->claim;
+	__u64 held = loop->reservation;
 
-	if (held && (loop->tw->local || held == own_claim()))
+	if (held && (loop->tw->local || held == own_reservation()))
 		__atomic_compare_exchange_n(&twl_keys_of(loop->tw)->header->loop, &held, 0, false,
 					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }

@@ -165,7 +165,7 @@ static bool is_quiet(const struct tickwheel_timeouts *loop, uint64_t time)
 }
 
 /* Returns the flags of a take that asks for the look that the run needs, or 0 if there is none. */
-static uint32_t plan_look(struct tickwheel_timeouts *loop, int64_t tick)
+static uint32_t plan_scan(struct tickwheel_timeouts *loop, int64_t tick)
 {
 	uint64_t now = twl_timeouts_host_now(loop), tick_ns = loop->tw->tick_ns;
 	bool behind = loop->complete < loop->limit;
@@ -196,7 +196,7 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget 
 
 		/* An earlier run may have left its look unfinished. */
 		if (loop->complete == loop->goal && !planned) {
-			take.flags = plan_look(loop, tick);
+			take.flags = plan_scan(loop, tick);
 			if (!take.flags)
 				return 0;
 			planned = true;
@@ -270,7 +270,7 @@ static int check(const struct tickwheel_timeouts *loop)
 {
 	if (loop->running)
 		return -EDEADLK;
-	return twl_is_orphan(loop->tw) ? -ECHILD : 0;
+	return twl_is_forked_copy(loop->tw) ? -ECHILD : 0;
 }
 
 static int run(struct tickwheel_timeouts *loop, uint64_t now_ns, size_t most)

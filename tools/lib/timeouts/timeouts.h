@@ -22,7 +22,7 @@
  * @unfinished: the last run left work in the wheel, which the descriptor may not show anew
  * @now_ns: the loop's own time
  * @offset_ns: that minus host time
- * @claim: what shows others that the wheel has a loop
+ * @reservation: what shows others that the wheel has a loop
  * @overdue: the latest deadline that had passed when its timeout was started
  * @limit: the last run was to call back up to this deadline
  * @complete: every timeout up to this deadline is in the queue
@@ -43,7 +43,7 @@ struct tickwheel_timeouts {
 	bool unfinished;
 	uint64_t now_ns;
 	int64_t offset_ns;
-	uint64_t claim;
+	uint64_t reservation;
 	int64_t overdue;
 	int64_t limit;
 	int64_t complete;
@@ -59,8 +59,8 @@ struct tickwheel_timeouts {
 #define LONG_QUEUE	256
 
 /* reserve.c */
-int twl_timeouts_claim(struct tickwheel_timeouts *loop);
-void twl_timeouts_unclaim(struct tickwheel_timeouts *loop);
+int twl_timeouts_reserve(struct tickwheel_timeouts *loop);
+void twl_timeouts_unreserve(struct tickwheel_timeouts *loop);
 
 /* timeout.c */
 void twl_timeout_next_period(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
