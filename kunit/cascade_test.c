@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Levels, rounds and cascades, and what they cost in visits and wake-ups. */
+/* Tests of levels, rounds and cascades, and of what they cost in visits and wake-ups. */
 #include "fixture.h"
 
-/* One tick either side of one, two and three rotations of every level. */
+/* Try one tick either side of one, two and three rotations of every level. */
 static void check_boundaries(struct kunit *test, u32 shift, u32 levels, u64 start)
 {
 	struct tw_wheel *wheel = new_wheel(test, MS, 1 << shift, levels);
@@ -98,7 +98,7 @@ static void cascade_speeds_up_to_finish_in_time(struct kunit *test)
 	check_pace(test, 16000, 48, 32, 500, 2);
 }
 
-/* 4,000 timers in the slot for ticks 48 to 63, which cascades from tick 32. */
+/* Put 4,000 timers in the slot for ticks 48 to 63, which cascades from tick 32. */
 static u64 fill_a_slot(struct kunit *test)
 {
 	u64 id = 0;

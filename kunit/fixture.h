@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A wheel for each test case, and short ways to drive it. */
+/* Gives each test case a wheel, and short ways to drive it. */
 #ifndef TW_FIXTURE_H
 #define TW_FIXTURE_H
 
@@ -48,10 +48,10 @@ struct tickwheel_timer query(struct kunit *test, u64 id);
 /* Sets the time and does all the work that brings. Returns the visits made. */
 u32 advance_to(struct kunit *test, u64 now);
 
-/* The next event, which must exist. */
+/* Takes and returns the next event, which must exist. */
 struct tickwheel_event take(struct kunit *test);
 
-/* Nothing is due just before @when, and @id is the first event at @when. */
+/* Checks that nothing is due just before @when, and that @id is the first event at @when. */
 void expect_fires_at(struct kunit *test, u64 id, u64 when);
 
 static inline u64 add(struct kunit *test, u64 deadline)

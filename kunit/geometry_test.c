@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tick arithmetic, and the tree that finds the earliest slot. */
+/* Tests of tick arithmetic, and of the tree that finds the earliest slot. */
 #include "fixture.h"
 
 static void reciprocal_divides_exactly(struct kunit *test)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An id wheel against a sorted array. */
+/* Checks an id wheel against a model, which is a sorted array. */
 #include "model.h"
 
-/* With RANK_NEVER, the ranks that are not a tick. */
+/* These, and RANK_NEVER, are the ranks that are not a tick. */
 #define RANK_ANY_ORDER	0
 #define RANK_IDLE	(U64_MAX - 1)
 
@@ -50,7 +50,7 @@ static void forget(struct model *m, u32 at)
 	m->dead_id = timer->id;
 }
 
-/* Up to @steps pages of the trim that is under way. */
+/* Take up to @steps steps of the trim that is under way. */
 static void trim_some(struct model *m, u32 steps)
 {
 	struct tw_spare spares[2];
@@ -173,7 +173,7 @@ static void step_query(struct model *m, const struct model_timer *timer)
 	CHECK(m, tw_ids_cancel(&m->wheel, m->dead_id) == -ENOENT);
 }
 
-/* The position of the first timer that has a tick. */
+/* Returns the position of the first timer that has a tick. */
 static u32 first_ordered(const struct model *m)
 {
 	u32 at = 0;
@@ -253,7 +253,7 @@ static void step_clock(struct model *m)
 	u32 choice;
 
 	set_time(m, draw_time(m));
-	/* Sometimes none of the work, sometimes part of it. */
+	/* Now and then do none of the work, or only part of it. */
 	for (choice = below(m, 4); choice; choice--)
 		CHECK(m, tw_wheel_run(&m->wheel, true).visits <= TW_SLICE);
 }

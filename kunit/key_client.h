@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A program's half of the keyed protocol and a backend's read, with no rival and no lock. */
+/* A program's half of the keyed protocol, and a backend's read, for one thread with no lock. */
 #ifndef TW_KEY_CLIENT_H
 #define TW_KEY_CLIENT_H
 
 #include "core/keys/keys.h"
 
-/* A byte of the mapping, after the page fault that a program would take. */
+/* Returns a byte of the mapping, after the page fault that a program would take. */
 static inline void *key_touch(struct tw_wheel *wheel, u64 offset)
 {
 	struct tw_lines *lines = tw_keys_lines(wheel);
@@ -63,7 +63,7 @@ static inline bool key_set(struct tw_wheel *wheel, u32 key, u64 deadline)
 	return deadline < header->next_look_ns;
 }
 
-/* Gathers until there is a ticket or no work, and offers up to @room. Accept those next. */
+/* Gathers until there is a ticket or no work, and offers up to @room for the caller to accept. */
 static inline u32 key_offer(struct tw_wheel *wheel, u32 room)
 {
 	tw_keys_kind.gather(wheel, room, true);

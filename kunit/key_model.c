@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A keyed wheel against an array of deadlines. Each step publishes, as a backend's calls do. */
+/*
+ * Checks a keyed wheel against a model, which is an array of deadlines. Each step ends with
+ * tw_wheel_publish(), as a backend's calls do.
+ */
 #include "key_client.h"
 #include "model.h"
 
@@ -8,7 +11,7 @@ static u32 key_at(const struct model *m, u32 at)
 	return at / m->together * m->stride + at % m->together;
 }
 
-/* NULL if the model does not use @key. */
+/* Returns the model's record of @key, or NULL if it does not use that key. */
 static struct model_key *key_find(struct model *m, u64 key)
 {
 	u32 group = (u32)key / m->stride, rest = (u32)key % m->stride;
@@ -36,7 +39,7 @@ static void key_check_wake(struct model *m, const struct model_key *key)
 		CHECK(m, div64_u64(key_header(&m->wheel)->quiet_ns, m->tick_ns) <= rank);
 }
 
-/* Sometimes none of the work, sometimes part of it. */
+/* Now and then do none of the work, or only part of it. */
 static void key_work(struct model *m)
 {
 	u32 slices;
@@ -159,7 +162,7 @@ static void key_check_drained(struct model *m)
 		CHECK(m, !key->owed || key->deadline > due);
 }
 
-/* A set may come after the read's pass, and still see the promise made before the read. */
+/* A set may come after the read's scan, and still see the threshold from before the read. */
 static void key_publish_racing(struct model *m, bool race)
 {
 	u32 at = below(m, MODEL_TIMERS);
@@ -232,7 +235,9 @@ static void key_step(struct model *m)
 	} else if (choice < 12) {
 		key_step_die(m, at);
 	} else if (choice < 52) {
-		/* Half of them on a few keys, which so meet their own old bounds and marks. */
+		/*
+		 * Half of the steps use a few keys, which so meet their own old bounds and marks.
+		 */
 		key_step_set(m, choice % 2 ? at : at % 20, draw_deadline(m));
 	} else if (choice < 64) {
 		key_step_set(m, at, tw_saturate(m->keys[at].deadline + draw_wait(m)));
@@ -252,7 +257,9 @@ static void key_begin(struct model *m, struct tickwheel_setup *setup)
 	static const u32 clocks[] = {
 		0, TICKWHEEL_CLOCK_MANUAL, TICKWHEEL_CLOCK_REALTIME, TICKWHEEL_CLOCK_REALTIME,
 	};
-	/* Dense; a key or two to a line; and over many pages and every level of the marks. */
+	/*
+	 * Keys are dense, or one or two to a line, or spread over many pages and all mark levels.
+	 */
 	static const u32 layouts[][2] = {
 		{ 1, 1 }, { 1, 16 }, { 2, 15 }, { 3, 100 }, { 50, 600011 },
 	};

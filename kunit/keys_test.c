@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The key table: marks, visits, promises and trims, and what they cost in the buckets. */
+/* Tests of a keyed wheel's marks, visits, kick threshold and trims, and of what they cost. */
 #include "fixture.h"
 #include "key_client.h"
 
@@ -46,7 +46,7 @@ static u32 run_at(struct tw_wheel *wheel, u64 now)
 	return settle(wheel);
 }
 
-/* The next ticket's key, or -1. */
+/* Returns the next ticket's key, or -1. */
 static int next_key(struct tw_wheel *wheel)
 {
 	u32 count = key_offer(wheel, 1);
@@ -146,7 +146,7 @@ static void pass_finds_each_marked_line_once_and_in_order(struct kunit *test)
 			continue;
 		ASSERT_LE(found + 1, ARRAY_SIZE(marked));
 		EXPECT_EQ(line, marked[found++]);
-		/* This one is behind the pass, and so is left for the next. */
+		/* The walk has gone past this line, which is so left for the next scan. */
 		key_mark(wheel, 0, TICKWHEEL_MARK_LEVELS);
 	}
 	EXPECT_EQ(found, ARRAY_SIZE(marked));
@@ -179,7 +179,7 @@ static void cursor_waits_for_the_marks_and_stops_at_the_scans_tick(struct kunit 
 	EXPECT_EQ(tw_slice_full(tw_wheel_run(wheel, true)), true);
 	EXPECT_EQ(wheel->buckets.cursor, 0);
 
-	/* The pass has been here already, and the clock then leaps over both deadlines. */
+	/* The walk has been here already, and the clock then jumps over both deadlines. */
 	key_set(wheel, 1, 20 * MS);
 	tw_wheel_set_time(wheel, SEC);
 	EXPECT_EQ(next_key(wheel), 1);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the two models share: their choices of geometry and time, and the run. */
+/* Chooses geometries and times for both models, and runs them. */
 #include "model.h"
 
-/* As likely to be short as long, and often a whole number of ticks. */
+/* A wait is as likely to be short as long, and is often a whole number of ticks. */
 u64 draw_wait(struct model *m)
 {
 	u64 high = m->draw(m->source), bits = high << 32 | m->draw(m->source);

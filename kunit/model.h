@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A wheel of either kind against a plain array. Builds in the kernel and, for fuzzing, outside. */
+/*
+ * Checks an id or keyed wheel against a plain array. It builds in the kernel, and outside it
+ * for fuzzing.
+ */
 #ifndef TW_MODEL_H
 #define TW_MODEL_H
 
 #include "core/ids/timer.h"
 #include "core/keys/keys.h"
 
-/* Enough timers, or lines, for a slot to outgrow a slice. */
+/* This many timers, or lines, are enough for a slot to outgrow a slice. */
 #define MODEL_TIMERS	700
 #define MODEL_ENTRIES	1024
 
@@ -89,7 +92,7 @@ static inline u32 below(struct model *m, u32 limit)
 
 #define RANK_NEVER U64_MAX
 
-/* The tick at which @deadline is due. */
+/* Returns the tick at which @deadline is due. */
 static inline u64 rank_of(const struct model *m, u64 deadline)
 {
 	return deadline == TICKWHEEL_NEVER ? RANK_NEVER :
@@ -103,7 +106,7 @@ static inline u64 present_tick(const struct model *m)
 
 u64 draw_wait(struct model *m);
 u64 draw_deadline(struct model *m);
-/* A new reading of the clock: often the wheel's next tick with work, and seldom a step back. */
+/* Returns a new time: often the wheel's next tick with work, and seldom a step back. */
 u64 draw_time(struct model *m);
 
 /* tw_ids_add() for a caller that has the wheel to itself and may sleep. */
@@ -120,7 +123,7 @@ static inline int tw_ids_add_growing(struct tw_wheel *wheel, u64 deadline, u64 i
 	return err;
 }
 
-/* Userspace's half of the mapped protocol, without a rival. */
+/* Postpones through the mapping as a program would, with no other thread to race. */
 bool tw_model_postpone(struct tw_wheel *wheel, u64 id, u64 deadline);
 
 #endif /* TW_MODEL_H */

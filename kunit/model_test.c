@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Seeded random runs against the models, each on a geometry of its own. */
+/* Runs the models with seeded random choices, each time on a new geometry. */
 #include <linux/moduleparam.h>
 #include <linux/prandom.h>
 

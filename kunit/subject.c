@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The code under test, built in here so that the module has to export nothing. */
+/* Includes the code under test, so that the real module has to export nothing. */
 #include "../module/core/all.c"
 #include "../module/core/ids/all.c"
 #include "../module/core/jobs/all.c"

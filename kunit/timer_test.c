@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the ioctls cannot show or arrange of an id's life. The selftests have the rest. */
+/* Tests of the parts of an id's life that ioctls cannot show or arrange. Selftests do the rest. */
 #include "fixture.h"
 #include "model.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/tickwheel: each open makes a wheel, which lives as long as the file. */
+/* Serves /dev/tickwheel. Each open makes a wheel, which lives as long as the open file. */
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 
@@ -8,7 +8,7 @@
 
 struct tw_device_file {
 	struct tw_file file;
-	/* The inode's own is shared by all who open the device. */
+	/* Each wheel needs its own address space, since all openers share the inode's. */
 	struct address_space mapping;
 };
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The calls that register and remove /dev/tickwheel. */
 #ifndef TW_DEVICE_H
 #define TW_DEVICE_H
 

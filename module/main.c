@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Loads and unloads the module, by registering the file system and the device. */
 #include <linux/module.h>
 
 #include "device.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The shared core, for a program or a test to include. The module builds each file by itself. */
+/* Includes the shared core, for the library and the tests. The module builds each file alone. */
 #include "buckets.c"
 #include "geometry.c"
 #include "stats.c"

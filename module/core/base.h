@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * What the core stands on. Each backend, the kernel or a process, puts a port.h
- * on the include path. It has the kernel's names for integers, hints and
+ * Lists what the core needs of a backend. Each backend, the kernel or a process, puts a
+ * port.h on the include path. That has the kernel's names for integers, hints and
  * arithmetic, and these:
  *
  *   TW_API, TW_EXTERN	the linkage of the core's names
@@ -33,7 +33,7 @@ static __always_inline bool tw_words_are_zero(const void *words, size_t size)
 /* Whether an array of reserved integers is all zeros. */
 #define tw_all_zero(array)	tw_words_are_zero(array, sizeof(array))
 
-/* The high half of @a * @b. */
+/* Returns the high 64 bits of @a * @b. */
 static inline u64 tw_multiply_high(u64 a, u64 b)
 {
 #ifdef __SIZEOF_INT128__

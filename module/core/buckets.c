@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * With 4 slots and 3 levels, and the cursor (^) at tick 1:
+ * Opens slots as their time comes, and paces the cascades.
+ *
+ * The cursor is the tick up to which the work is done. Here is a wheel of 4 slots and 3
+ * levels, with the cursor (^) at tick 1:
  *
  *   level 0  |0|1|2|3|4|5|6|7|			this rotation and the next
  *               ^
@@ -12,15 +15,15 @@
  * upper slot is next in line, the level below has room for all of it, and there
  * is a whole slot's period in which to move it there.
  *
- * One invariant makes it correct: every list is opened, and each of its entries
- * visited, no later than the earliest tick due in it. A visit fires the entry or
- * files it again, which gives rounds, cascading and lazy postponing alike. Where
- * an entry sits affects only the cost, so the cursor may even go back.
+ * One invariant makes this correct: every list is opened, and each of its entries visited,
+ * no later than the earliest tick that is due in it. A visit fires the entry or files it
+ * again, which gives rounds, cascading and lazy postponing alike. Where an entry sits
+ * affects only the cost, so the cursor may even go back.
  *
- * A list's key is the tick at which to open it. That is its bound if it fits in
- * a slice or is on level 0, and then it is visited within that tick. A larger
- * upper slot opens a period early and is visited at a steady pace. The least key
- * is the next tick with work; the cursor leaps over all others.
+ * The tree open_at holds the tick at which to open each list. For a list that fits in a
+ * slice or is on level 0 that is its bound, and it is visited within that tick. A larger
+ * upper slot opens a period early, and is visited at a steady pace. The least tick in the
+ * tree is the next one with work, and the cursor skips all ticks before it.
  */
 #include "buckets.h"
 
@@ -33,7 +36,7 @@ void tw_list_reset(struct tw_buckets *b, u32 list)
 	tw_mintree_set(&b->open_at, list, TW_NO_TICK);
 }
 
-/* @from has entries and @to has none. */
+/* Move all entries of list @from, which has some, to list @to, which has none. */
 static void tw_list_move(struct tw_buckets *b, struct tw_links links, u32 from, u32 to)
 {
 	struct tw_link ends = b->list[from].link;
@@ -44,7 +47,7 @@ static void tw_list_move(struct tw_buckets *b, struct tw_links links, u32 from, 
 	tw_list_reset(b, from);
 }
 
-/* The tick at which the slot of @level that holds @tick begins. */
+/* Returns the first tick of the slot of @level that holds @tick. */
 static u64 tw_slot_opens(const struct tw_buckets *b, unsigned int level, u64 tick)
 {
 	unsigned int shift = b->shift * level;
@@ -57,17 +60,18 @@ static bool tw_slot_starts_early(const struct tw_list *slot, unsigned int level)
 	return level && slot->filed > TW_SLICE;
 }
 
+/* Work out anew when to open a slot, whose bound has fallen or which has outgrown a slice. */
 void tw_slot_schedule(struct tw_buckets *b, u32 list, unsigned int level)
 {
-	u64 key = b->list[list].bound;
+	u64 tick = b->list[list].bound;
 
 	/* An entry above level 0 is at least two slots past tick 0, so this cannot wrap. */
 	if (tw_slot_starts_early(&b->list[list], level))
-		key = tw_slot_opens(b, level, tw_slot_opens(b, level, key) - 1);
-	tw_mintree_set(&b->open_at, list, key);
+		tick = tw_slot_opens(b, level, tw_slot_opens(b, level, tick) - 1);
+	tw_mintree_set(&b->open_at, list, tick);
 }
 
-/* File an entry in no slot. All that are parked are visited when the first of them is due. */
+/* Set an entry aside, in no slot. All deferred entries are visited when the first is due. */
 void tw_buckets_defer(struct tw_buckets *b, struct tw_links links, u32 index, u64 due)
 {
 	struct tw_list *deferred = &b->list[TW_DEFERRED];
@@ -80,7 +84,7 @@ void tw_buckets_defer(struct tw_buckets *b, struct tw_links links, u32 index, u6
 static void tw_cascade_start(struct tw_buckets *b, struct tw_links links, u32 list,
 			     unsigned int level, u64 opens)
 {
-	/* The previous slot of this level opens now. */
+	/* What is left of this level's last cascade is in a slot that begins now. */
 	if (!tw_list_empty(b, level))
 		tw_list_move(b, links, level, TW_URGENT);
 
@@ -94,7 +98,7 @@ static void tw_cascade_start(struct tw_buckets *b, struct tw_links links, u32 li
 	tw_mintree_set(&b->open_at, level, opens);
 }
 
-/* Claim the share of each tick up to the cursor, including those that were slept through. */
+/* Work out the visits that a cascade owes for all ticks up to the cursor, skipped ones too. */
 static void tw_cascade_pace(struct tw_cascade *cascade, u64 cursor)
 {
 	u64 ticks = cascade->opens - cascade->from;
@@ -105,7 +109,7 @@ static void tw_cascade_pace(struct tw_cascade *cascade, u64 cursor)
 	cascade->from = cursor + 1;
 }
 
-/* The list of a cascade that owes visits, or TW_NO_LIST. */
+/* Returns the list of a cascade that owes visits, or TW_NO_LIST. */
 static u32 tw_cascade_next_owing(struct tw_buckets *b)
 {
 	unsigned int level;
@@ -125,7 +129,7 @@ static u32 tw_cascade_next_owing(struct tw_buckets *b)
 	return TW_NO_LIST;
 }
 
-/* Detach a list whose key has come, so that entries can be filed there again. */
+/* Take the entries out of a list whose time has come, so that others can be filed there. */
 static void tw_buckets_open(struct tw_buckets *b, struct tw_links links, u32 list)
 {
 	if (list >= TW_FIRST_SLOT) {
@@ -147,29 +151,30 @@ static void tw_buckets_open(struct tw_buckets *b, struct tw_links links, u32 lis
 /**
  * tw_buckets_advance() - move the cursor towards @tick, to the next entries to visit
  * @b: the buckets
- * @links: their table's
+ * @links: the way to the entries' links
  * @tick: the present, not before the cursor
- * @ahead: once nothing is overdue, take the cascades' share of this tick too
+ * @ahead: once nothing is overdue, also do the cascades' share of this tick
  *
- * Return: the list that has them at its front, or TW_NO_LIST. See tw_buckets_owed().
+ * Return: the list that has those entries at its front, or TW_NO_LIST. tw_buckets_owed()
+ * says how many of them to visit.
  */
 u32 tw_buckets_advance(struct tw_buckets *b, struct tw_links links, u64 tick, bool ahead)
 {
-	/* Each turn but the last starts a cascade on another level. */
+	/* Every iteration but the last starts a cascade on another level, so there are few. */
 	while (tw_list_empty(b, TW_URGENT)) {
-		u64 key = tw_mintree_min(&b->open_at);
+		u64 next = tw_mintree_min(&b->open_at);
 
-		if (key > tick) {
+		if (next > tick) {
 			b->cursor = tick;
 			return ahead ? tw_cascade_next_owing(b) : TW_NO_LIST;
 		}
-		b->cursor = max(b->cursor, key);
+		b->cursor = max(b->cursor, next);
 		tw_buckets_open(b, links, tw_mintree_min_leaf(&b->open_at));
 	}
 	return TW_URGENT;
 }
 
-/* The first tick with work, or TW_NO_TICK. @ahead counts the cascades' pace as work. */
+/* Returns the first tick with work, or TW_NO_TICK. With @ahead, a cascade's share is work too. */
 u64 tw_buckets_next_tick(const struct tw_buckets *b, bool ahead)
 {
 	u64 next = tw_mintree_min(&b->open_at);
@@ -196,7 +201,7 @@ static u32 tw_buckets_lists(const struct tw_geometry *geo)
 	return TW_FIRST_SLOT + (2 * geo->levels - 1) * tw_geometry_slots(geo);
 }
 
-/* Padded, for the tree that follows them. */
+/* The number of lists is made even, so that the tree which follows them is aligned. */
 static size_t tw_lists_size(u32 lists)
 {
 	return (lists + lists % 2) * sizeof(struct tw_list);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The levels and slots: where an entry waits, and when it is next looked at. An
- * entry is a link with an index above 0. What holds the link is its table's affair.
+ * The buckets are a wheel's levels and slots. They decide where an entry waits, and when it
+ * is next visited. To them an entry is only a link with an index above 0. Each kind of wheel
+ * keeps the links in a table of its own.
  */
 #ifndef TW_BUCKETS_H
 #define TW_BUCKETS_H
@@ -9,14 +10,15 @@
 #include "geometry.h"
 #include "mintree.h"
 
-/* Visits in one hold of the lock, and the least that a cascade makes in a tick. */
+/* A slice is this many visits. It is also the least that a cascade makes in a tick. */
 #define TW_SLICE 256U
 
+/* The indices of the lists that are not slots. */
 enum {
-	TW_URGENT,	/* to visit before the cursor moves */
+	TW_URGENT,	/* entries to visit before the cursor moves */
 	/* Lists 1 to levels - 1 hold the cascade of that level. */
-	TW_READY = TICKWHEEL_MAX_LEVELS,	/* due, in order of delivery */
-	TW_DEFERRED,	/* never due, or set aside by tw_buckets_defer() */
+	TW_READY = TICKWHEEL_MAX_LEVELS,	/* due entries, in order of delivery */
+	TW_DEFERRED,	/* entries that are never due, or that tw_buckets_defer() set aside */
 	TW_FIRST_SLOT,
 };
 
@@ -31,13 +33,13 @@ struct tw_link {
 	u32 prev;
 };
 
-/* The way from an index to its link. It is passed by value, so that @find is inlined. */
+/* This finds the link of an index. It is passed by value, so that @find is inlined. */
 struct tw_links {
 	struct tw_link *(*find)(const void *table, u32 index);
 	const void *table;
 };
 
-/* A circular list of entries. Packed, so that the default geometry fits in 64 KB. */
+/* A circular list of entries. It is packed so that the default geometry fits in 64 KB. */
 struct tw_list {
 	struct tw_link link;
 	u64 bound;	/* no entry is due before this tick */
@@ -49,7 +51,7 @@ struct tw_cascade {
 	u64 opens;	/* the tick by which it must be empty */
 	u64 from;	/* the first tick whose share is not yet in @owed */
 	u32 left;	/* at least the number of entries */
-	u32 owed;	/* visits to make now */
+	u32 owed;	/* the visits to make now */
 };
 
 struct tw_buckets {
@@ -64,7 +66,7 @@ struct tw_buckets {
 	struct tw_mintree open_at;	/* for each list, the tick at which to open it */
 	struct tw_cascade cascade[TICKWHEEL_MAX_LEVELS];
 	unsigned int cascading;	/* no level above this one has a cascade */
-	u32 entries;		/* at least their number; kept by the table */
+	u32 entries;		/* at least the number of entries; the kind sets it */
 	const struct tw_label *label;
 };
 
@@ -78,7 +80,7 @@ TW_API u32 tw_buckets_advance(struct tw_buckets *b, struct tw_links links, u64 t
 TW_API void tw_buckets_defer(struct tw_buckets *b, struct tw_links links, u32 index, u64 due);
 TW_API u64 tw_buckets_next_tick(const struct tw_buckets *b, bool ahead);
 
-/* What follows runs for every timer, so it is inline. These are its rare cases. */
+/* The functions below run for every timer, so they are inline. These two are their rare cases. */
 TW_API void tw_list_reset(struct tw_buckets *b, u32 list);
 TW_API void tw_slot_schedule(struct tw_buckets *b, u32 list, unsigned int level);
 
@@ -135,9 +137,10 @@ static __always_inline void tw_buckets_file(struct tw_buckets *b, struct tw_link
 }
 
 /*
- * Whether an entry that is @due by @present should wait outside the slots while a
- * cursor that is far behind catches up. In the top level it would be visited in
- * every round. Each opening of the parked list takes a quarter off the lag.
+ * Whether an entry that is @due by @present should wait outside the slots while a cursor
+ * that is far behind catches up. In the top level it would be visited in every round. Only
+ * entries beyond a quarter of the lag are deferred, so the lag shrinks by that much each
+ * time the deferred list is opened.
  */
 static inline bool tw_buckets_should_defer(const struct tw_buckets *b, u64 due, u64 present)
 {
@@ -161,7 +164,7 @@ static __always_inline void tw_buckets_remove(struct tw_buckets *b, struct tw_li
 	tw_link(b, links, next)->prev = prev;
 }
 
-/* Left out of line, a function that only prefetches may be dropped as having no effect. */
+/* This must be inlined, or the compiler may drop it as a function that has no effect. */
 static __always_inline void tw_buckets_prefetch_remove(const struct tw_buckets *b,
 						       struct tw_links links,
 						       const struct tw_link *link)
@@ -170,19 +173,19 @@ static __always_inline void tw_buckets_prefetch_remove(const struct tw_buckets *
 	prefetchw(tw_link(b, links, link->next));
 }
 
-/* The ready entry behind @after, or the first if @after is NULL. There must be one. */
+/* Returns the due entry behind @after, or the first if @after is NULL. There must be one. */
 static inline u32 tw_buckets_next_ready(const struct tw_buckets *b, const struct tw_link *after)
 {
 	return after ? after->next : b->list[TW_READY].link.next;
 }
 
-/* How many visits to make from the front of @list, which tw_buckets_advance() has named. */
+/* Returns how many visits to make from the front of @list, which tw_buckets_advance() named. */
 static inline u32 tw_buckets_owed(const struct tw_buckets *b, u32 list)
 {
 	return list == TW_URGENT ? U32_MAX : b->cascade[list].owed;
 }
 
-/* @visits of those are made. */
+/* Record that @visits of the visits that @list owed have been made. */
 static inline void tw_buckets_pay(struct tw_buckets *b, u32 list, u32 visits)
 {
 	if (list == TW_URGENT)
@@ -191,7 +194,7 @@ static inline void tw_buckets_pay(struct tw_buckets *b, u32 list, u32 visits)
 	b->cascade[list].left -= visits;
 }
 
-/* Advance and pay for one visit. Returns its entry, which the caller must remove, or 0. */
+/* Advance to the next visit and record it. Returns its entry, which the caller removes, or 0. */
 static inline u32 tw_buckets_next_visit(struct tw_buckets *b, struct tw_links links, u64 tick,
 					bool ahead)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Checks a wheel's shape, and computes the place in it that a query reports. */
 #include "geometry.h"
 
 int tw_geometry_init(struct tw_geometry *geo, u64 tick_ns, u32 slots, u32 levels)
@@ -16,8 +17,8 @@ int tw_geometry_init(struct tw_geometry *geo, u64 tick_ns, u32 slots, u32 levels
 }
 
 /*
- * Where the textbook wheel would hold a timer. The buckets may hold it
- * elsewhere, since they cascade ahead of time and postpone lazily.
+ * Fill in where the textbook wheel would hold a timer. The buckets may hold it elsewhere,
+ * since they cascade ahead of time and postpone lazily.
  */
 void tw_geometry_place(const struct tw_geometry *geo, u64 now_tick, u64 due_tick,
 		       struct tickwheel_status *status)

@@ -25,7 +25,7 @@ static inline u32 tw_geometry_slots(const struct tw_geometry *geo)
 	return 1U << geo->shift;
 }
 
-/* ns / tick_ns. The estimate from the reciprocal is exact or one too small. */
+/* Returns @ns / tick_ns. The estimate from the reciprocal is exact or one too small. */
 static inline u64 tw_tick_at(const struct tw_geometry *geo, u64 ns)
 {
 	u64 tick = tw_multiply_high(ns, geo->reciprocal);
@@ -33,7 +33,7 @@ static inline u64 tw_tick_at(const struct tw_geometry *geo, u64 ns)
 	return tick + (ns - tick * geo->tick_ns >= geo->tick_ns);
 }
 
-/* The first tick at or after @deadline. */
+/* Returns the first tick that begins at or after @deadline, or TW_NO_TICK for never. */
 static inline u64 tw_tick_due(const struct tw_geometry *geo, u64 deadline)
 {
 	if (deadline >= TICKWHEEL_NEVER)
@@ -41,7 +41,7 @@ static inline u64 tw_tick_due(const struct tw_geometry *geo, u64 deadline)
 	return tw_tick_at(geo, deadline + geo->tick_ns - 1);
 }
 
-/* When @tick begins. It must not be TW_NO_TICK. */
+/* Returns the time at which @tick begins. It must not be TW_NO_TICK. */
 static inline u64 tw_tick_start(const struct tw_geometry *geo, u64 tick)
 {
 	return tw_saturate(tick * geo->tick_ns);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The kinds of wheel. Each has a folder of its name here, in the module and in the
- * library. Define TW_KIND() before each inclusion of this list.
+ * Lists the kinds of wheel. Each has a folder of its name in the core, in the module and in
+ * the library. Define TW_KIND() before each inclusion of this file.
  */
 TW_KIND(ids)
 TW_KIND(keys)

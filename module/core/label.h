@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The serial number and name by which operators know a wheel. */
 #ifndef TW_LABEL_H
 #define TW_LABEL_H
 
 #include <linux/tickwheel.h>
 
-/* What a wheel is called. Its backend keeps this. */
+/* The backend owns this, and the wheel points to it. */
 struct tw_label {
 	__u64 serial;
 	char name[TICKWHEEL_NAME_SIZE];

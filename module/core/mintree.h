@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A tournament tree: the least of a fixed set of keys in O(1), and which leaf
- * has it in O(log n). Node 1 is the root and the leaves follow the inner nodes.
+ * A tournament tree over a fixed number of values. It gives the least of them in O(1), and
+ * the leaf that has it in O(log n). Node 1 is the root, and the leaves follow the inner
+ * nodes.
  */
 #ifndef TW_MINTREE_H
 #define TW_MINTREE_H
@@ -18,20 +19,20 @@ static inline size_t tw_mintree_size(u32 leaves)
 	return 2 * sizeof(u64) * leaves;
 }
 
-/* Every key starts as U64_MAX. Node 0, the root's sibling, stays so. */
+/* Every value starts as U64_MAX. Node 0, the root's sibling, stays so. */
 static inline void tw_mintree_init(struct tw_mintree *tree, u64 *memory, u32 leaves)
 {
 	tree->node = memset(memory, 0xff, tw_mintree_size(leaves));
 	tree->leaves = leaves;
 }
 
-static inline void tw_mintree_set(struct tw_mintree *tree, u32 leaf, u64 key)
+static inline void tw_mintree_set(struct tw_mintree *tree, u32 leaf, u64 value)
 {
 	u32 i;
 
-	for (i = tree->leaves + leaf; i && tree->node[i] != key; i /= 2) {
-		tree->node[i] = key;
-		key = min(key, tree->node[i ^ 1]);
+	for (i = tree->leaves + leaf; i && tree->node[i] != value; i /= 2) {
+		tree->node[i] = value;
+		value = min(value, tree->node[i ^ 1]);
 	}
 }
 

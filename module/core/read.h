@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A read, a chunk at a time: gather, offer, copy, and accept what arrived whole.
- * The backend holds its lock for the whole of a chunk. So nothing is ever in
- * flight: a bad buffer loses no record, and a cancel has none to chase.
+ * Reads records, which are events or tickets, a chunk at a time. For each chunk the kind
+ * gathers what is due and offers it, the backend copies it out, and the kind accepts those
+ * records that arrived whole.
+ *
+ * The backend holds its lock for the whole of a chunk, so no record is ever in flight. A bad
+ * buffer therefore loses none, and a cancel never has to catch up with one.
  */
 #ifndef TW_READ_H
 #define TW_READ_H
@@ -10,15 +13,15 @@
 #include "wheel.h"
 
 struct tw_read {
-	size_t room;	/* for so many records in all */
+	size_t room;	/* how many records the whole read may store */
 	size_t done;
 	s64 offset;	/* the caller's time minus the host's */
 	u64 until;	/* the tick in which the read began */
 	bool begun;
-	bool faulted;	/* the last chunk did not all arrive */
+	bool faulted;	/* the last chunk was not copied in full */
 };
 
-/* The backend's part. It is passed by value, so that the functions are inlined. */
+/* The backend's part of a read. It is passed by value, so that the functions are inlined. */
 struct tw_reader {
 	void (*account)(void *context, const struct tw_slice *slice);
 	/* Returns how many of the @count records at wheel->records were stored whole. */
@@ -26,17 +29,17 @@ struct tw_reader {
 	void *context;
 };
 
-/* Read one chunk, doing overdue work that stands before it. Returns true if more may come. */
+/* Read one chunk, first doing overdue work that it needs. Returns true if more may come. */
 static __always_inline bool tw_read_chunk(struct tw_wheel *wheel, struct tw_read *read,
 					  struct tw_reader reader)
 {
 	const struct tw_kind *kind = wheel->kind;
-	/* A copy that faults may under-report, so retry with no more than was faulted in. */
+	/* A copy that faults may report too little, so retry only the one record faulted in. */
 	u32 room = min_t(size_t, read->room - read->done, read->faulted ? 1 : kind->chunk);
 	struct tw_slice slice;
 	u32 found, stored;
 
-	/* Ticks that pass during the call are not its job, or it might never end. */
+	/* A read ignores the ticks that pass during it, or it might never end. */
 	if (!read->begun || wheel->tick < read->until)
 		read->until = wheel->tick;
 	slice = kind->gather(wheel, room, !read->begun);
@@ -50,12 +53,15 @@ static __always_inline bool tw_read_chunk(struct tw_wheel *wheel, struct tw_read
 	read->done += stored;
 	read->faulted = stored < found;
 
-	/* Records in hand do not wait for what may be a long run of postponed timers. */
+	/* Once it has records, a read does not wait for visits that may find nothing due. */
 	return read->done < read->room &&
 	       (wheel->due || (!read->done && tw_wheel_next_tick(wheel, false) <= read->until));
 }
 
-/* For a kind's accept: count records whose deadlines lie @stride words apart, a tick at a time. */
+/*
+ * Count @count delivered records and their lateness, for a kind's accept(). Their deadlines
+ * lie @stride words apart. Neighbours that are due in the same tick are counted together.
+ */
 static __always_inline void tw_read_count(struct tw_wheel *wheel, const u64 *deadline,
 					  size_t stride, u32 count, s64 offset)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* A wheel's counters. */
+/* Keeps a wheel's counters and its histograms of lateness, and reports them. */
 #include "wheel.h"
 
-/* @count timers were expected at @since and came at @now. */
+/* Record that @count timers were expected at @since and came at @now. */
 void tw_lateness_record(struct tw_lateness *lateness, u64 since, u64 now, u32 count)
 {
 	u64 ns = now > since ? now - since : 0;
@@ -29,13 +29,16 @@ void tw_wheel_account(struct tw_wheel *wheel, const struct tw_slice *slice)
 	}
 }
 
-/* The age of work that has been there since @tick, or 0 if that lies ahead. */
+/* Returns the age of work that has waited since @tick, or 0 if that tick lies ahead. */
 u64 tw_wheel_lag(const struct tw_wheel *wheel, u64 tick)
 {
 	return tick <= wheel->tick ? wheel->now - tw_tick_start(&wheel->geo, tick) : 0;
 }
 
-/* All but the features, the mapping, the caller's view of time and the backend's own memory. */
+/*
+ * Fill in @info. The backend adds the features, the size of the mapping, the time, the
+ * caller's offset and its own memory.
+ */
 void tw_wheel_info(const struct tw_wheel *wheel, struct tickwheel_info *info)
 {
 	const struct tw_stats *stats = &wheel->stats;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Times that stop at never. The library uses these too. Include the clock ids first. */
+/*
+ * Arithmetic on times, which saturate at TICKWHEEL_NEVER. The library uses it too. Include a
+ * header that defines CLOCK_MONOTONIC first.
+ */
 #ifndef TW_TIMES_H
 #define TW_TIMES_H
 
@@ -21,7 +24,7 @@ static inline __u64 tw_saturate(__u64 ns)
 	return ns < TICKWHEEL_NEVER ? ns : TICKWHEEL_NEVER;
 }
 
-/* @ns + @offset, kept between 0 and never. Never stays never. */
+/* Returns @ns + @offset, kept between 0 and TICKWHEEL_NEVER. Never stays never. */
 static inline __u64 tw_time_shift(__u64 ns, __s64 offset)
 {
 	if (ns >= TICKWHEEL_NEVER)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The calls that every kind of wheel shares: set-up, teardown and the manual clock. */
 #include "wheel.h"
 
 /* Check @setup against the ABI and the backend's limits, and fill in its defaults. */
@@ -24,7 +25,10 @@ int tw_setup_resolve(struct tickwheel_setup *setup, const struct tw_kind *kind, 
 	return setup->tick_ns < least_tick || setup->max_timers > most_timers ? -EPERM : 0;
 }
 
-/* @wheel starts a zeroed struct of its @kind, and @setup is resolved. The time is 0. */
+/*
+ * Set a wheel up, at time 0. @wheel is the start of a zeroed struct of its @kind, and @setup
+ * has passed tw_setup_resolve().
+ */
 int tw_wheel_init(struct tw_wheel *wheel, const struct tw_kind *kind,
 		  const struct tickwheel_setup *setup, const struct tw_label *label,
 		  const struct tw_seed *seed)
@@ -53,7 +57,7 @@ void tw_wheel_destroy(struct tw_wheel *wheel)
 	tw_buckets_destroy(&wheel->buckets);
 }
 
-/* Move the manual clock, which is the wheel's own time. The caller does the work. */
+/* Move the manual clock, which is the wheel's own time. The caller does the resulting work. */
 int tw_wheel_advance(struct tw_wheel *wheel, const struct tickwheel_advance *advance)
 {
 	u64 now = tw_saturate(advance->ns) + (advance->flags ? 0 : wheel->now);
@@ -79,7 +83,7 @@ void tw_wheel_locate(const struct tw_wheel *wheel, struct tickwheel_timer *timer
 {
 	u64 due = tw_tick_due(&wheel->geo, timer->deadline_ns);
 
-	/* It is due from its tick on, whether or not the cursor has got there. */
+	/* A timer is due from its tick on, whether or not the cursor has got there. */
 	if (due <= wheel->tick)
 		timer->status.state = TICKWHEEL_STATE_DUE;
 	else if (due != TW_NO_TICK)

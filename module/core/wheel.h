@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The wheel as data: what every kind has. It is handed the time, and knows no
- * file, lock, hrtimer or user pointer. Times are absolute host nanoseconds, up to
- * TICKWHEEL_NEVER. Each kind has a folder, whose struct starts with a tw_wheel.
+ * The part of a wheel that every kind has. The core is only data: it is handed the time, and
+ * knows no file, lock, hrtimer or user pointer. Times are absolute nanoseconds of host time,
+ * up to TICKWHEEL_NEVER. Each kind has a folder, and a struct that starts with a tw_wheel.
  */
 #ifndef TW_WHEEL_H
 #define TW_WHEEL_H
@@ -14,9 +14,9 @@ struct tw_wheel;
 /* What one call of tw_wheel_run() did. */
 struct tw_slice {
 	u32 visits;
-	u32 empty_steps;	/* steps that led to no visit */
+	u32 empty_steps;	/* steps that visited nothing, but count towards the slice */
 	u32 found;	/* timers that became due */
-	u64 tick;	/* that of the first one found */
+	u64 tick;	/* the tick of the first of those */
 };
 
 /* Random bits from the backend. */
@@ -26,27 +26,29 @@ struct tw_seed {
 
 /**
  * struct tw_kind - what a kind of wheel does in its own way
- * @name: for operators
+ * @name: what fdinfo calls the kind
  * @flag: the set-up flag that selects it
  * @options: other set-up flags that it takes, besides a clock
  * @features: the TICKWHEEL_FEATURE_* that tell a program that it can be set up
  * @visit_cost: what a visit costs, in units of about 60 instructions
  * @needs_epoch: on the real-time clock, the backend must keep wheel->epoch up to date
  * @init: set up the rest of a zeroed wheel; may sleep
- * @destroy: undo that
+ * @destroy: free what @init and later calls have allocated
  * @set_tick: the clock has moved to another tick; returns as tw_wheel_set_time()
  * @advanced: the manual clock has moved; optional
  * @run: see tw_wheel_run()
  * @publish: see tw_wheel_publish(); optional
  * @info: add its own part to what tw_wheel_info() has filled in
- * @list: describe the timers among the next slice of the table, which may be none
- * @list_end: the cursor at which a listing is over
- * @record_size: the size of what read() gives; 0 if it has no read() or @list
+ * @list: describe the timers in the next slice of the table, and return how many; there may
+ *	be none
+ * @list_end: returns the cursor at which a listing is over
+ * @record_size: the size of one record from read(); 0 if the kind has no read() or @list
  * @chunk: how many records a read takes in one hold of the lock
- * @gather: do overdue work for @room records, in a read's @first chunk or not.
- *	It aims for one more than that, so a wheel that runs dry has nothing left due.
+ * @gather: do overdue work to find @room records; @first says that this is a read's first
+ *	chunk. It tries to find one more than that, so that a wheel with no record waiting
+ *	has nothing left due.
  * @offer: put up to @room records at wheel->records, and return how many
- * @accept: take the first @count of those
+ * @accept: remove the first @count offered records, which the reader now has
  *
  * An @offset is the caller's time minus the host's.
  */
@@ -75,7 +77,7 @@ struct tw_kind {
 	void (*accept)(struct tw_wheel *wheel, u32 count, s64 offset);
 };
 
-/* As in struct tickwheel_info. */
+/* struct tickwheel_info describes these counters. */
 struct tw_stats {
 	u64 ops;
 	u64 events;
@@ -96,18 +98,18 @@ struct tw_wheel {
 	u64 now;
 	u64 tick;		/* the one that @now is in */
 	s64 epoch;		/* real time minus monotonic time, if the kind needs it; else 0 */
-	u32 flags;		/* of the set-up */
+	u32 flags;		/* the set-up flags */
 	u32 max_timers;
 	u32 live;
-	u32 due;		/* records that wait for a reader; they hold the wheel back */
+	u32 due;		/* records that wait for a reader; they cause backpressure */
 
-	/* The kind's work outside the buckets. */
-	u32 pending;		/* a bit, of its own choosing, for each sort that is there now */
-	u64 scan_by;		/* the tick by which more will be, or TW_NO_TICK */
+	/* These two describe work that the kind has outside the buckets. */
+	u32 pending;		/* not 0 while there is such work now; the kind defines the bits */
+	u64 scan_by;		/* the tick by which there will be some, or TW_NO_TICK */
 
-	bool readable;		/* as waiters were last told; they read it without the lock */
+	bool readable;		/* what waiters were last told; they read it without the lock */
 	u64 readable_since;
-	u64 excused_until;	/* lateness before this time is not the wheel's */
+	u64 excused_until;	/* lateness before this time does not count as the wheel's */
 	const void *records;
 	const struct tw_label *label;
 	struct tw_quota *quota;	/* what the kind may allocate as it goes, or NULL for no limit */
@@ -137,10 +139,10 @@ static inline bool tw_kind_matches(const struct tw_kind *kind, u32 flags)
 }
 
 /*
- * Tell the wheel what the clock reads, which is before TICKWHEEL_NEVER.
+ * Tell the wheel what the clock reads, which must be before TICKWHEEL_NEVER.
  *
- * Returns false if the clock went back, and the wheel keeps its later time until
- * it has found all that was due by then. A timer armed meanwhile could fire
+ * Returns false if the clock went back and the wheel has yet to find all that was due before
+ * the step. It keeps its later time until then. A timer that was added meanwhile could fire
  * early, so call tw_wheel_run() and try again first.
  */
 static inline bool tw_wheel_set_time(struct tw_wheel *wheel, u64 now)
@@ -154,7 +156,7 @@ static inline bool tw_wheel_set_time(struct tw_wheel *wheel, u64 now)
 	return true;
 }
 
-/* At the start of a call: time spent under backpressure is the reader's lateness. */
+/* Call this as a call begins. Time under backpressure counts as the reader's lateness. */
 static inline void tw_wheel_excuse_backpressure(struct tw_wheel *wheel)
 {
 	if (wheel->due)
@@ -167,13 +169,13 @@ static inline struct tw_slice tw_wheel_run(struct tw_wheel *wheel, bool ahead)
 	return wheel->kind->run(wheel, ahead);
 }
 
-/* Whether the slice ended for its length, so that more work may be left. */
+/* Whether the slice stopped because it was full, so that more work may be left. */
 static inline bool tw_slice_full(struct tw_slice slice)
 {
 	return slice.visits + slice.empty_steps == TW_SLICE;
 }
 
-/* The first tick at which tw_wheel_run() has work, or TW_NO_TICK. */
+/* Returns the first tick at which tw_wheel_run() has work, or TW_NO_TICK. */
 static inline u64 tw_wheel_next_tick(const struct tw_wheel *wheel, bool ahead)
 {
 	u64 next;
@@ -190,15 +192,15 @@ static inline bool tw_wheel_behind(const struct tw_wheel *wheel)
 	return tw_wheel_next_tick(wheel, false) <= wheel->tick;
 }
 
-/* The same, or a cascade has a share to make. */
+/* Whether the wheel is behind, or a cascade owes visits. */
 static inline bool tw_wheel_has_work(const struct tw_wheel *wheel)
 {
 	return tw_wheel_next_tick(wheel, true) <= wheel->tick;
 }
 
 /*
- * Whether the cursor has fallen so far behind that new timers are filed rounds
- * or levels too far out. The calls that add them then carry it on.
+ * Whether the cursor has fallen so far behind that new timers are filed rounds or levels too
+ * far out. A call that adds timers then runs a slice as well.
  */
 static inline bool tw_wheel_lagging(const struct tw_wheel *wheel)
 {
@@ -206,8 +208,8 @@ static inline bool tw_wheel_lagging(const struct tw_wheel *wheel)
 }
 
 /*
- * At the end of a call, and before asking for the next tick: bring up to date
- * what is read without the lock. Returns true if the wheel has just turned readable.
+ * Update what waiters and programs read without the lock. Call this at the end of a call,
+ * before asking for the next tick. Returns true if the wheel has just turned readable.
  */
 static inline bool tw_wheel_publish(struct tw_wheel *wheel)
 {

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Keeps each CPU's budget for softirq work, and spaces out the turns. See budget.h. */
 #include <linux/jiffies.h>
 #include <linux/percpu.h>
 
 #include "budget.h"
 
-/* For all wheels on a CPU: a few percent of it. */
+/* All wheels on a CPU share this many units a millisecond, which is a few percent of it. */
 #define TW_BUDGET_PER_MS	512
 
-/* The whole machine has a turn this often. One pays for a slice, or for so many waiters. */
+/*
+ * The whole machine has one turn in this time. A turn pays for one slice of the cheapest
+ * visits, or for waking TW_TURN_WAITERS waiters. A wheel that costs more waits for longer.
+ */
 #define TW_TURN_NS	NSEC_PER_MSEC
 #define TW_TURN_WAITERS	8
 
@@ -29,7 +33,7 @@ struct tw_budget *tw_budget_get(bool turn)
 	return budget->left > 0 ? budget : NULL;
 }
 
-/* Each wheel backs off by the number that wait, and by what its own turn costs. */
+/* A wheel's wait grows with the number of queued wheels, and with the cost of its own turn. */
 u64 tw_turns_join(u32 waiters, u32 visit_cost)
 {
 	return (u64)(visit_cost + waiters / TW_TURN_WAITERS) * TW_TURN_NS *

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Names the clocks, and finds the caller's offset from them in a time namespace. */
 #include <linux/nsproxy.h>
 #include <linux/sched.h>
 #include <linux/time_namespace.h>
@@ -19,7 +20,7 @@ const char *tw_clock_name(u32 flags)
 	}
 }
 
-/* The current task's time minus the host's. */
+/* Returns the current task's time minus the host's, on the clock that @flags name. */
 s64 tw_clock_offset(u32 flags)
 {
 	struct timespec64 offset = {};
@@ -32,6 +33,6 @@ s64 tw_clock_offset(u32 flags)
 		timens_add_monotonic(&offset);
 	else if (flags & TICKWHEEL_CLOCK_BOOTTIME)
 		timens_add_boottime(&offset);
-	/* Not timespec64_to_ns(), which can take a negative time for a huge one. */
+	/* timespec64_to_ns() will not do, since it can take a negative time for a huge one. */
 	return ktime_to_ns(timespec64_to_ktime(offset));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The four clocks, each named by the set-up flags of a wheel that runs on it. */
+/* Reads the four clocks. A wheel's set-up flags say which one it runs on. */
 #ifndef TW_CLOCK_H
 #define TW_CLOCK_H
 
@@ -19,7 +19,7 @@ static inline u64 tw_clock_real_with_epoch(struct tw_wheel *wheel)
 	return real;
 }
 
-/* The caller has the wheel's lock. */
+/* Returns the host's time on the wheel's clock. The caller holds the engine's lock. */
 static inline u64 tw_clock_now(struct tw_wheel *wheel)
 {
 	switch (wheel->flags & TW_CLOCK_FLAGS) {

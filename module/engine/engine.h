@@ -1,19 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A running wheel: the core with its clock, lock, hrtimers and waiters. Its state
- * says who does the next work.
+ * An engine runs one wheel in the kernel. It adds a clock, a lock, two hrtimers and wait
+ * queues to the core. docs/design.md defines visit, slice and backpressure.
+ *
+ * Locking
+ * -------
+ *
+ * Locks are taken in this order:
+ *
+ *   1. mmap_lock            A page fault in a wheel's mapping arrives with it.
+ *   2. engine->alloc_mutex  Serialises naming, set-up, growth, faults and trims.
+ *   3. engine->lock         Guards the wheel and the engine's state.
+ *   4. a pid's wait queue   A job wheel learns there that a worker has died.
+ *   5. the lock of engine->wait or engine->observers
+ *
+ * Nothing touches user memory under alloc_mutex, since a fault would take mmap_lock. The
+ * hrtimers take engine->lock in softirq, so it is always taken with bottom halves off. Under
+ * it nothing allocates, and user memory is touched only with page faults disabled. One hold
+ * lasts for at most two slices and one chunk of a call, plus a step for each waiter and for
+ * each open file of a worker that has died.
+ *
+ * States
+ * ------
+ *
+ * The state says who does the wheel's next work.
  *
  *              a caller leaves work undone
  *    WAITING -------------------------------> RETRYING
  *       |                                        |
  *       +--- an expiry is out of budget, or -----+
  *       |    its one slice is not enough; or
- *       |    a sharer, or the last holder, goes
+ *       |    a close leaves work, or is the last
  *       v
- *   THROTTLED ---- only AIO polls it ----> QUEUED ---- its turn: an expiry
+ *   THROTTLED ---- AIO polls it ----> QUEUED ---- its turn comes: an expiry
  *
- * From any of them a caller leads to RETRYING, and a caller or an expiry that
- * leaves no work for now leads to WAITING. A driven wheel stays there, with no timer.
+ * From any state, a caller that leaves work undone leads to RETRYING, and a caller or an
+ * expiry that leaves none leads to WAITING. A driven wheel is always WAITING, and sets no
+ * hrtimer.
  */
 #ifndef TW_ENGINE_H
 #define TW_ENGINE_H
@@ -29,46 +52,48 @@
 #include "kind.h"
 #include "steps.h"
 
+/* Each comment says who does the next work in that state. */
 enum tw_state {
-	TW_WAITING,	/* the timer, if work lies ahead; under backpressure, the next read */
-	TW_RETRYING,	/* the retry timer, soon */
-	TW_THROTTLED,	/* a waiter, on its own time; without one the wheel costs nothing */
-	TW_QUEUED,	/* the same, or the retry timer when the wheel's turn comes */
-	TW_DEAD,	/* nobody: it is being freed */
+	TW_WAITING,	/* @timer; or under backpressure, the next read */
+	TW_RETRYING,	/* @retry, within a millisecond */
+	TW_THROTTLED,	/* a thread that waits for the wheel; without one, nobody */
+	TW_QUEUED,	/* such a thread, or @retry when the wheel's turn comes */
+	TW_DEAD,	/* nobody, since the engine is being freed */
 };
 
-/* The lock order is mmap_lock, @alloc_mutex, @lock, that of a pid, that of a queue here. */
 struct tw_engine {
 	wait_queue_head_t wait;
-	/* Polls of those who cannot take. On @wait, an exclusive one could use up a wake-up. */
+	/*
+	 * Files that cannot take a timer poll here. On @wait, one of them that polled with
+	 * EPOLLEXCLUSIVE could use up the wake-up of a waiter that can.
+	 */
 	wait_queue_head_t observers;
-	atomic_t wakes;		/* calls of TICKWHEEL_IOC_WAKE */
-	bool alerted;
+	atomic_t wakes;		/* counts the calls of TICKWHEEL_IOC_WAKE */
+	bool alerted;		/* see tw_engine_alert() */
 	bool is_file;		/* the wheel belongs to an inode, not to an open of the device */
 	bool nameless;		/* its file was removed; set under @lock */
 	struct address_space *mapping;
 	struct tw_quota *quota;	/* the mount's limit on memory, or NULL for no limit */
 
-	/* Serialises naming, set-up, growth, faults and trims. No user memory is touched in it. */
 	struct mutex alloc_mutex;
-	/* Once it is set, so are @wheel, @reserved and the wheel's geometry, cap and flags. */
+	/*
+	 * This is NULL until set-up, which stores it last. From then on it is constant, and so are
+	 * @wheel, @reserved and the wheel's geometry, cap and flags.
+	 */
 	const struct tw_kind_ops *kind;
 	struct tw_wheel *wheel;
-	u64 reserved;		/* of @quota, at set-up */
+	u64 reserved;		/* the bytes that set-up took from @quota */
 
-	/*
-	 * Guards *@wheel and all below. One hold is at most two slices, a chunk, and a
-	 * step for each poll, and for each open file of a taker that has died.
-	 */
+	/* This lock guards *@wheel and all the fields below. */
 	spinlock_t lock;
 	enum tw_state state;	/* waiters read it without the lock */
-	int credit;
-	unsigned int holders;	/* opens of a wheel file */
+	int credit;		/* see budget.h */
+	unsigned int holders;	/* how many times a wheel file is open */
 	struct tw_label label;
 	u64 armed;		/* the tick that @timer is set for, or TW_NO_TICK */
 	struct tw_watch watch;
-	struct hrtimer timer;	/* for work that lies ahead, on the wheel's clock */
-	struct hrtimer retry;	/* for work that is there, on a clock that cannot step */
+	struct hrtimer timer;	/* for future work, on the wheel's clock */
+	struct hrtimer retry;	/* for work left undone, on a clock that cannot step */
 };
 
 /* lifetime.c */
@@ -88,7 +113,10 @@ void tw_engine_stop_timers(struct tw_engine *engine);
 void tw_engine_hold(struct tw_engine *engine);
 void tw_engine_drop(struct tw_engine *engine);
 
-/* A call by one of the wheel's holders enters, and then leaves, finishes or helps. */
+/*
+ * A program's call on the wheel begins with tw_engine_enter(). It ends with one of the next
+ * three, which first do none of the outstanding work, all of it, or a few slices.
+ */
 bool tw_engine_enter(struct tw_engine *engine) __acquires(&engine->lock);
 void tw_engine_leave(struct tw_engine *engine) __releases(&engine->lock);
 int tw_engine_finish_and_leave(struct tw_engine *engine) __releases(&engine->lock);
@@ -102,26 +130,26 @@ void tw_engine_work_in_poll(struct tw_engine *engine);
 void tw_engine_alert(struct tw_engine *engine);
 void tw_engine_defer_work(struct tw_engine *engine) __must_hold(&engine->lock);
 
-/* The wheel's kind, or NULL if it is not set up. */
+/* Returns the wheel's kind, or NULL if it is not set up. */
 static inline const struct tw_kind_ops *tw_engine_kind(const struct tw_engine *engine)
 {
 	/* Pairs with the release in tw_engine_configure(). */
 	return smp_load_acquire(&engine->kind);
 }
 
-/* Whether a wheel that is set up has lost its file, and is of a kind that says so. */
+/* Whether the wheel's file was removed, and its kind reports that. The wheel must be set up. */
 static inline bool tw_engine_removed(const struct tw_engine *engine)
 {
 	return unlikely(READ_ONCE(engine->nameless)) && engine->kind->ends_with_name;
 }
 
-/* Whether there is work that is left to a waiter. */
+/* Whether the wheel has work that only a waiting thread will do. */
 static inline bool tw_engine_needs_waiter(const struct tw_engine *engine)
 {
 	return READ_ONCE(engine->state) >= TW_THROTTLED || READ_ONCE(engine->alerted);
 }
 
-/* Between the steps of a long call. Returns -EINTR if the caller is being killed. */
+/* Call this between the steps of a long call. Returns -EINTR if the caller is being killed. */
 static inline int tw_yield_killable(void)
 {
 	cond_resched();

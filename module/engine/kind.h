@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the kernel adds to a kind of wheel: its commands and its mapping. */
+/* The interface between the shared layers and the kernel's part of each kind of wheel. */
 #ifndef TW_KIND_H
 #define TW_KIND_H
 
@@ -15,27 +15,30 @@ struct tw_file;
 
 /**
  * struct tw_kind_ops - a kind of wheel, in the kernel
- * @core: the kind
- * @size: of its struct, which starts with a struct tw_wheel
- * @commands: those that other kinds do not have
- * @needs_map: it cannot work without the mapping
+ * @core: the kind's operations in the core
+ * @size: the size of its struct, which starts with a struct tw_wheel
+ * @commands: the ioctls that only this kind has
+ * @needs_map: the kind cannot work without shared memory
  * @counts_live: the wheel knows how many timers it has
- * @ends_with_name: once its file is removed, it tells its users so
+ * @ends_with_name: once the wheel's file is removed, its waiters are woken and told so
  * @info: add the features and the memory that the core does not know of; optional
  * @destroy: free that memory; optional
  * @show: add lines to fdinfo; optional
- * @most_bytes: all that its cap can need, if it does not draw on the quota as it goes
+ * @most_bytes: returns the most memory that the wheel can need at its cap, which set-up
+ *	takes from the quota; NULL if the kind draws on the quota as it grows
  * @alerted: see tw_engine_alert(); optional
  * @flush: a process is closing one descriptor of a file that has all rights; optional
- * @release: the last copy of a file that may do all is closed; optional
- * @limit_postpones: as in struct tw_watch, if its timers stay due after a step back
- * @map_size: the most that can be mapped; NULL if there is no mapping
- * @find_page: page @pgoff of the mapping, which is within its size, or NULL
- * @fill_page: provide a page that is not there; NULL if that is the program's fault
+ * @release: the last reference to a file that has all rights is gone; optional
+ * @limit_postpones: see struct tw_watch; only for a kind whose timers stay due when the
+ *	real-time clock steps back
+ * @map_size: returns the most bytes that can be mapped; NULL if there is no mapping
+ * @find_page: returns page @pgoff of the mapping, or NULL if it is not allocated. @pgoff is
+ *	within the mapping's size.
+ * @fill_page: allocates such a page; NULL if touching one is to raise SIGBUS
  * @trim: give back the pages that hold no timer
  *
- * Pages are found and filled under the engine's alloc_mutex. @alerted is
- * called with its lock.
+ * @find_page and @fill_page are called under the engine's alloc_mutex, and @alerted and
+ *	@info under its lock.
  */
 struct tw_kind_ops {
 	const struct tw_kind *core;
@@ -61,7 +64,7 @@ struct tw_kind_ops {
 #define TW_KIND(name) extern const struct tw_kind_ops tw_##name##_ops;
 #include "core/kinds.h"
 
-/* All of them, and then NULL. */
+/* This lists every kind, and ends with NULL. kinds.c defines it. */
 extern const struct tw_kind_ops *const tw_kinds[];
 
 #endif /* TW_KIND_H */

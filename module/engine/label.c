@@ -4,7 +4,7 @@
 
 #include "engine.h"
 
-/* The name is escaped once, for fdinfo and for traces. Each form keeps what fits. */
+/* Store @name as it is, and escaped for fdinfo and traces. Each copy is cut to fit. */
 void tw_engine_rename(struct tw_engine *engine, const char *name)
 {
 	struct tw_label *label = &engine->label;

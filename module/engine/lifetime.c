@@ -8,7 +8,10 @@
 
 static atomic64_t tw_last_serial;
 
-/* @mapping is the wheel's alone, so that a trim unmaps no other wheel's pages. */
+/*
+ * Returns an engine with no wheel yet, or NULL. @mapping must be this wheel's alone, so that
+ * a trim unmaps no other wheel's pages.
+ */
 struct tw_engine *tw_engine_create(struct address_space *mapping)
 {
 	struct tw_engine *engine = kzalloc(sizeof(*engine), GFP_KERNEL_ACCOUNT);
@@ -37,7 +40,7 @@ struct tw_engine *tw_engine_create_file(struct address_space *mapping, struct tw
 	return engine;
 }
 
-/* The engine has no wheel yet, and @setup is resolved. */
+/* Give the engine its wheel. It has none yet, and @setup has passed tw_setup_resolve(). */
 int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind,
 			const struct tickwheel_setup *setup)
 	__must_hold(&engine->alloc_mutex)
@@ -78,7 +81,7 @@ free:
 	return err;
 }
 
-/* The wheel's file has lost its name. */
+/* Note that the wheel's file was removed or replaced, and wake all waiters if the kind says so. */
 void tw_engine_unlink(struct tw_engine *engine)
 {
 	const __poll_t events = EPOLLIN | EPOLLRDNORM | EPOLLHUP;
@@ -92,6 +95,7 @@ void tw_engine_unlink(struct tw_engine *engine)
 	__wake_up(&engine->observers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
 }
 
+/* No file or mapping may refer to the engine any longer. */
 void tw_engine_destroy(struct tw_engine *engine)
 {
 	if (engine->kind) {

@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Decides who does a wheel's next work: an hrtimer, a caller or a waiting thread. The head
+ * of engine.h draws the states, and gives the locks and their order.
+ */
 #include <linux/poll.h>
 
 #include "budget.h"
 #include "engine.h"
 #include "port/compat.h"
 
+/* Work that a caller leaves undone is taken up again after at least this long. */
 #define TW_RETRY_NS	(20 * NSEC_PER_USEC)
 
-/* Slices that a helper makes before it returns. */
+/* tw_engine_work_and_leave() runs at most this many slices. */
 #define TW_CALLER_SLICES	8
 
-/* Returns false if no timer may be armed yet; see tw_wheel_set_time(). */
+/* Give the wheel the time. Returns false if no timer may be added yet; see tw_wheel_set_time(). */
 __always_inline bool tw_engine_read_clock(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
@@ -30,8 +35,9 @@ static inline void tw_engine_set_paused(struct tw_engine *engine, bool paused)
 }
 
 /*
- * @delay_ns is for the states that have the retry timer. An hrtimer that cannot
- * be cancelled is waiting for our lock, and will at worst make a slice too early.
+ * Change the state, and start or cancel the retry timer to match. @delay_ns matters only for
+ * TW_RETRYING and TW_QUEUED. If the timer cannot be cancelled, its callback is waiting for
+ * our lock, and will at worst run a slice too early.
  */
 static void tw_engine_set_state(struct tw_engine *engine, enum tw_state state, u64 delay_ns)
 	__must_hold(&engine->lock)
@@ -48,11 +54,12 @@ static void tw_engine_set_state(struct tw_engine *engine, enum tw_state state, u
 static void tw_engine_retry(struct tw_engine *engine, u64 delay_ns)
 	__must_hold(&engine->lock)
 {
-	/* Left alone if it is set, or a stream of calls would put it off for ever. */
+	/* A retry that is set is not moved, or a stream of calls would put it off for ever. */
 	if (engine->state != TW_RETRYING && !(engine->wheel->flags & TICKWHEEL_DRIVEN))
 		tw_engine_set_state(engine, TW_RETRYING, delay_ns);
 }
 
+/* Wake one exclusive waiter, and all who are not exclusive or only observe. */
 static inline void tw_engine_wake(struct tw_engine *engine, __poll_t events)
 {
 	__wake_up(&engine->wait, TASK_INTERRUPTIBLE, 1, poll_to_key(events));
@@ -60,12 +67,16 @@ static inline void tw_engine_wake(struct tw_engine *engine, __poll_t events)
 		__wake_up(&engine->observers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
 }
 
-/* With a poll key, io_uring would take this for readiness and not call poll(). */
+/*
+ * Wake a waiter so that it does the wheel's work. The wake-up names no event, because
+ * io_uring would take one for readiness and not call poll().
+ */
 static void tw_engine_wake_to_work(struct tw_engine *engine)
 {
 	tw_engine_wake(engine, 0);
 }
 
+/* Stop working from hrtimers, and leave the work to a thread that waits for the wheel. */
 static void tw_engine_throttle(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
@@ -87,6 +98,7 @@ static u32 tw_engine_count_waiters(wait_queue_head_t *queue)
 	return count;
 }
 
+/* Have the wheel wait for its turn; see budget.h. */
 static void tw_engine_queue(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
@@ -97,6 +109,7 @@ static void tw_engine_queue(struct tw_engine *engine)
 			    tw_turns_join(waiters, engine->wheel->kind->visit_cost));
 }
 
+/* Set the hrtimer for the start of @tick, or cancel it if that is TW_NO_TICK. */
 static inline void tw_engine_arm(struct tw_engine *engine, u64 tick)
 	__must_hold(&engine->lock)
 {
@@ -111,7 +124,11 @@ static inline void tw_engine_arm(struct tw_engine *engine, u64 tick)
 			      HRTIMER_MODE_ABS_SOFT);
 }
 
-/* Wake the readers and go to TW_WAITING. Returns false if there is work already. */
+/*
+ * Wake a reader if the wheel has just turned readable. Then, unless the wheel has work to do
+ * now, set the hrtimer for its next work and go to TW_WAITING. Returns false if it has work
+ * now.
+ */
 static __always_inline bool tw_engine_wake_and_arm(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
@@ -134,11 +151,12 @@ static __always_inline bool tw_engine_wake_and_arm(struct tw_engine *engine)
 /* Have the kind's alerted() called before the next call on the wheel. Safe in any context. */
 void tw_engine_alert(struct tw_engine *engine)
 {
-	/* Pairs with the barrier in tw_engine_handle_alert(). */
+	/* This pairs with the barrier in tw_engine_handle_alert(). */
 	smp_store_release(&engine->alerted, true);
 	tw_engine_wake_to_work(engine);
 }
 
+/* Call the kind's alerted() if there was an alert. Returns whether there was one. */
 static inline bool tw_engine_handle_alert(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
@@ -150,7 +168,7 @@ static inline bool tw_engine_handle_alert(struct tw_engine *engine)
 	return true;
 }
 
-/* Lock, and read the clock. Returns as tw_engine_read_clock(). */
+/* Begin a call: take the lock and read the clock. Returns as tw_engine_read_clock(). */
 bool tw_engine_enter(struct tw_engine *engine)
 	__acquires(&engine->lock)
 {
@@ -163,7 +181,7 @@ bool tw_engine_enter(struct tw_engine *engine)
 	return on_time;
 }
 
-/* Renew the credit, decide who does the next work, and unlock. */
+/* End a call: renew the wheel's credit, decide who does its next work, and unlock. */
 void tw_engine_leave(struct tw_engine *engine)
 	__releases(&engine->lock)
 {
@@ -173,17 +191,19 @@ void tw_engine_leave(struct tw_engine *engine)
 	spin_unlock_bh(&engine->lock);
 }
 
+/* Add a slice that has just ended to the wheel's statistics. */
 void tw_engine_account(struct tw_engine *engine, const struct tw_slice *slice)
 	__must_hold(&engine->lock)
 {
 	lockdep_assert_held(&engine->lock);
 	if (!slice->visits)
 		return;
-	/* A slice can outlast a short tick. */
+	/* A slice can outlast a short tick, so its lateness needs a fresh reading. */
 	tw_engine_read_clock(engine);
 	tw_wheel_account(engine->wheel, slice);
 }
 
+/* Run one slice and count it. See tw_wheel_run() for @ahead. */
 struct tw_slice tw_engine_run(struct tw_engine *engine, bool ahead)
 	__must_hold(&engine->lock)
 {
@@ -193,7 +213,7 @@ struct tw_slice tw_engine_run(struct tw_engine *engine, bool ahead)
 	return slice;
 }
 
-/* Do all the work that there is, and leave. */
+/* Do all outstanding work, unlocking between slices. Returns -EINTR if the caller is killed. */
 int tw_engine_finish_and_leave(struct tw_engine *engine)
 	__releases(&engine->lock)
 {
@@ -210,11 +230,11 @@ int tw_engine_finish_and_leave(struct tw_engine *engine)
 }
 
 /*
- * Do a few slices, or until something is due, and leave. Does not sleep.
+ * Run a few slices, stopping early if something is due, and leave. This does not sleep.
  *
- * poll() and epoll_wait() see their timeout only by going to sleep, and a wake-up
- * that comes first sends them round again. So the retry timer is set last, and
- * leaves a pause that grows with the time that the slices took on this machine.
+ * poll() and epoll_wait() notice their timeout only by going to sleep, and a wake-up that
+ * comes first makes them poll again. So the retry timer is set last, with a delay that grows
+ * with the time that the slices took on this machine.
  */
 void tw_engine_work_and_leave(struct tw_engine *engine)
 	__releases(&engine->lock)
@@ -237,7 +257,7 @@ void tw_engine_work_and_leave(struct tw_engine *engine)
 	spin_unlock_bh(&engine->lock);
 }
 
-/* Carry a throttled wheel on, as one who waits for it. */
+/* Do some of a throttled wheel's work in the thread that polls it, so that its cgroup pays. */
 void tw_engine_work_in_poll(struct tw_engine *engine)
 {
 	if (likely(!(current->flags & PF_KTHREAD))) {
@@ -246,7 +266,7 @@ void tw_engine_work_in_poll(struct tw_engine *engine)
 		return;
 	}
 
-	/* AIO polls from a shared worker, whose time is nobody's. So the wheel waits its turn. */
+	/* AIO polls from a kernel thread, which no cgroup pays for. So the wheel is queued. */
 	spin_lock_bh(&engine->lock);
 	if ((tw_engine_handle_alert(engine) && engine->state != TW_QUEUED) ||
 	    engine->state == TW_THROTTLED)
@@ -267,6 +287,7 @@ void tw_engine_defer_work(struct tw_engine *engine)
 		tw_engine_throttle(engine);
 }
 
+/* Count an open of the wheel's file. */
 void tw_engine_hold(struct tw_engine *engine)
 {
 	spin_lock_bh(&engine->lock);
@@ -274,7 +295,7 @@ void tw_engine_hold(struct tw_engine *engine)
 	spin_unlock_bh(&engine->lock);
 }
 
-/* A wheel that nobody holds sets no timer. */
+/* Count a close. After the last one the wheel sets no hrtimer until it is called again. */
 void tw_engine_drop(struct tw_engine *engine)
 {
 	spin_lock_bh(&engine->lock);
@@ -285,7 +306,10 @@ void tw_engine_drop(struct tw_engine *engine)
 	spin_unlock_bh(&engine->lock);
 }
 
-/* One slice, if there is a @budget. @tick is the one that the timer was set for, or TW_NO_TICK. */
+/*
+ * Run one slice from an hrtimer, or throttle the wheel if its credit is spent or @budget is
+ * NULL. @tick is the one that the hrtimer was set for, or TW_NO_TICK for a retry.
+ */
 static void tw_engine_expire(struct tw_engine *engine, u64 tick, struct tw_budget *budget)
 	__must_hold(&engine->lock)
 {
@@ -301,8 +325,8 @@ static void tw_engine_expire(struct tw_engine *engine, u64 tick, struct tw_budge
 	if (unlikely(wheel->flags & TICKWHEEL_CLOCK_REALTIME) && tick != TW_NO_TICK &&
 	    wheel->tick < tick) {
 		/*
-		 * The clock was stepped back since the hrtimer core read it. A restart
-		 * from here would look expired to the core, again and again.
+		 * The clock was stepped back after the kernel's hrtimer code read it. By that stale
+		 * reading a timer that we restarted here would have expired, again and again.
 		 */
 		tw_engine_retry(engine, TW_RETRY_NS);
 	} else {
@@ -316,7 +340,10 @@ static void tw_engine_expire(struct tw_engine *engine, u64 tick, struct tw_budge
 	budget->left -= cost;
 }
 
-/* Callers restart the hrtimers under the lock, so these two must do the same. */
+/*
+ * Other threads restart the hrtimers under the lock, so these two callbacks must restart
+ * them in the same way, and never by returning HRTIMER_RESTART.
+ */
 static enum hrtimer_restart tw_engine_on_timer(struct hrtimer *timer)
 {
 	struct tw_engine *engine = container_of(timer, struct tw_engine, timer);
@@ -340,7 +367,7 @@ static enum hrtimer_restart tw_engine_on_retry(struct hrtimer *timer)
 	spin_lock_bh(&engine->lock);
 	budget = tw_budget_get(engine->state == TW_QUEUED);
 	if (engine->state == TW_QUEUED && !budget) {
-		/* The back-off spaces turns out only on average. */
+		/* Turns are spaced out only on average, and this one came too soon. */
 		tw_engine_set_state(engine, TW_THROTTLED, 0);
 		tw_engine_queue(engine);
 	} else if (engine->state == TW_QUEUED || engine->state == TW_RETRYING) {
@@ -365,7 +392,7 @@ void tw_engine_init_timers(struct tw_engine *engine, u32 flags)
 /* Stop both hrtimers for good, and wait for any callback that is running. */
 void tw_engine_stop_timers(struct tw_engine *engine)
 {
-	/* The hrtimers start each other; from here on, neither does. */
+	/* Each callback can start the other hrtimer, but neither does so in TW_DEAD. */
 	spin_lock_bh(&engine->lock);
 	tw_engine_set_state(engine, TW_DEAD, 0);
 	spin_unlock_bh(&engine->lock);

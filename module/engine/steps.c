@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The time that each step left is kept. A step makes those that left an earlier
- * time useless, so the list descends.
+ * Records the steps of the real-time clock. See steps.h.
+ *
+ * A peak is the time that the clock showed just before a step. A new peak makes the older
+ * ones that are no higher useless, so they are dropped, and the list descends.
  */
 #include <linux/mutex.h>
 #include <linux/notifier.h>
@@ -12,7 +14,10 @@
 
 #include "steps.h"
 
-/* After this many steps back in a row the first is forgotten, and its timers wait again. */
+/*
+ * After this many falling peaks the oldest is forgotten. Timers that only it made due then
+ * wait for the clock again.
+ */
 #define TW_PEAKS 16
 
 static DEFINE_MUTEX(tw_watchers_mutex);
@@ -26,7 +31,7 @@ static struct tw_peak {
 	u64 ns;
 } tw_peaks[TW_PEAKS];
 
-/* Runs on every timekeeping update, under the timekeeper's lock. */
+/* The kernel calls this on every timekeeping update, under the timekeeper's lock. */
 static int tw_steps_notify(struct notifier_block *block, unsigned long was_set, void *timekeeper)
 {
 	unsigned long flags;
@@ -35,7 +40,9 @@ static int tw_steps_notify(struct notifier_block *block, unsigned long was_set, 
 	if (likely(!was_set))
 		return NOTIFY_DONE;
 
-	/* The lockless clock is updated after us, so it still shows the time being left. */
+	/*
+	 * The lockless clock is updated after we run, so it still shows the time before the step.
+	 */
 	ns = ktime_get_real_fast_ns();
 
 	raw_spin_lock_irqsave(&tw_steps_lock, flags);
@@ -50,8 +57,9 @@ static int tw_steps_notify(struct notifier_block *block, unsigned long was_set, 
 }
 
 /*
- * The latest time left by any step after the first *@seen, or 0. Read the clock
- * first: its sequence count then orders this after any step that it showed.
+ * Returns the highest peak of the steps after number *@seen, or 0, and updates *@seen. The
+ * caller reads the clock first: the clock's sequence count then orders this call after any
+ * step that the reading showed.
  */
 static u64 tw_steps_peak(unsigned long *seen)
 {
@@ -111,8 +119,9 @@ bool tw_watch_set_time(struct tw_watch *watch, struct tw_wheel *wheel, u64 now)
 }
 
 /*
- * A paused wheel will fire all that was due at the clock's peak. A postpone in the
- * mapping could land below that peak after the step, so the floor forbids them.
+ * A paused wheel will fire all that was due at the clock's peak. After a step back, a
+ * postpone through the mapping could name a time below that peak, and would fire early. So
+ * all such postpones are forbidden while the wheel is paused.
  */
 void tw_watch_set_paused(struct tw_watch *watch, struct tw_wheel *wheel, bool paused)
 {
@@ -120,7 +129,7 @@ void tw_watch_set_paused(struct tw_watch *watch, struct tw_wheel *wheel, bool pa
 		return;
 	watch->paused = paused;
 	watch->limit_postpones(wheel, paused ? TICKWHEEL_NEVER : wheel->now);
-	/* Pairs with the clock's sequence count: only steps after the floor are counted. */
+	/* This pairs with the clock's sequence count: only steps after the limit is set count. */
 	smp_mb();
 	watch->seen = READ_ONCE(tw_steps);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Looking inside: the info call, fdinfo and listing. None takes an event. */
+/* Reports a wheel's state, by the info and list ioctls and as text. None of them takes a timer. */
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -7,10 +7,10 @@
 #include "map.h"
 #include "port/compat.h"
 
-/* Timers described in one hold of the lock. */
+/* A listing describes this many timers in one hold of the lock. */
 #define TW_LIST_CHUNK 64U
 
-/* All but the fields that depend on the caller's time namespace. */
+/* Fill in @info, in host time and without the caller's offset. */
 static void tw_inspect_snapshot(struct tw_engine *engine, struct tickwheel_info *info)
 	__must_hold(&engine->lock)
 {
@@ -71,7 +71,11 @@ static void tw_inspect_print_name(struct seq_file *m, struct tw_engine *engine)
 	spin_unlock_bh(&engine->lock);
 }
 
-/* An onlooker is no holder: it gives no credit, and leaves a throttled wheel so. */
+/*
+ * Take a snapshot for someone who need not be using the wheel, such as a reader of fdinfo.
+ * Unlike tw_engine_enter() and _leave(), this renews no credit, and a throttled wheel stays
+ * throttled.
+ */
 static void tw_inspect_observe(struct tw_engine *engine, struct tickwheel_info *info)
 {
 	spin_lock_bh(&engine->lock);
@@ -80,7 +84,7 @@ static void tw_inspect_observe(struct tw_engine *engine, struct tickwheel_info *
 	spin_unlock_bh(&engine->lock);
 }
 
-/* What cat shows of a wheel file. */
+/* Print what a read of a read-only wheel file returns. */
 void tw_inspect_status(struct seq_file *m, struct tw_engine *engine)
 {
 	const struct tw_kind_ops *kind = tw_engine_kind(engine);
@@ -100,7 +104,7 @@ void tw_inspect_status(struct seq_file *m, struct tw_engine *engine)
 		kind->show(m, engine);
 }
 
-/* The lines of fdinfo. */
+/* Print the wheel's lines of /proc/PID/fdinfo. */
 void tw_inspect_fdinfo(struct seq_file *m, struct tw_engine *engine)
 {
 	struct tickwheel_info info;

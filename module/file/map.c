@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A wheel's shared pages, mapped by page frame: pages that are charged to a cgroup
- * as kernel memory cannot be mapped otherwise on every kernel, and these
- * cannot be pinned. A mapping holds the file, so only a trim takes a page from it.
+ * Maps a wheel's shared pages into programs, on demand.
+ *
+ * They are mapped by page frame, for two reasons: not every kernel can otherwise map pages
+ * that are charged to a cgroup as kernel memory, and a program cannot pin such a mapping. A
+ * mapping keeps the file open, so only a trim ever takes a page away from it.
  */
 #include <linux/mm.h>
 
 #include "map.h"
 #include "port/compat.h"
 
-/* Pages mapped for one fault, if they are there. A power of two. */
+/* One fault maps up to this many pages, if they exist. It must be a power of two. */
 #define TW_MAP_AROUND 16UL
 
-/* The most that can be mapped. */
+/* Returns the most bytes that can be mapped. */
 u64 tw_map_size(const struct tw_engine *engine)
 {
 	const struct tw_kind_ops *kind = engine->kind;
@@ -20,7 +22,7 @@ u64 tw_map_size(const struct tw_engine *engine)
 	return kind->map_size && tw_map_possible() ? kind->map_size(engine->wheel) : 0;
 }
 
-/* Take the page at @offset from every program. Their next fault waits for the mutex. */
+/* Unmap the page at @offset from every program. Their next fault there waits for the mutex. */
 void tw_map_unmap(struct tw_engine *engine, u64 offset)
 	__must_hold(&engine->alloc_mutex)
 {
@@ -59,7 +61,7 @@ static vm_fault_t tw_map_fault_locked(struct tw_engine *engine, struct vm_fault 
 		if (!engine->kind->fill_page)
 			return VM_FAULT_SIGBUS;
 		page = engine->kind->fill_page(engine->wheel, vmf->pgoff);
-		/* Whoever is first to a page has its neighbours mapped already. */
+		/* A program that fills a new page has, as a rule, mapped its neighbours already. */
 		return page ? tw_map_page(vmf->vma, vmf->pgoff, page) : VM_FAULT_OOM;
 	}
 	ret = tw_map_page(vmf->vma, vmf->pgoff, page);

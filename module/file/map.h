@@ -11,7 +11,7 @@ u64 tw_map_size(const struct tw_engine *engine);
 int tw_map_mmap(struct file *file, struct vm_area_struct *vma);
 void tw_map_unmap(struct tw_engine *engine, u64 offset) __must_hold(&engine->alloc_mutex);
 
-/* Whether the kernel and a program can both swap a word coherently. */
+/* Whether this machine lets the kernel and a program swap the same 64-bit word atomically. */
 static inline bool tw_map_possible(void)
 {
 	return !IS_ENABLED(CONFIG_GENERIC_ATOMIC64) && SHMLBA <= PAGE_SIZE;

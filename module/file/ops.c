@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The way from an operation on an open wheel to its handler. */
+/* Dispatches each operation on an open wheel to its handler, after checking the file's rights. */
 #include <linux/uaccess.h>
 
 #include "inspect.h"
@@ -60,7 +60,10 @@ static bool tw_command_exists(unsigned int number)
 	return tw_command_find(tw_shared_commands, number);
 }
 
-/* For a command that the wheel does not have, at least not yet. */
+/*
+ * Handle a command that is in neither of the wheel's tables. It names the wheel, or sets it
+ * up, or else gets the error that says why it is not there.
+ */
 static noinline long tw_file_set_up(struct tw_file *file, bool configured, unsigned int number,
 				    void __user *arg)
 {
@@ -108,7 +111,7 @@ void tw_file_fdinfo(struct seq_file *m, struct file *filp)
 	tw_inspect_fdinfo(m, tw_file_engine(filp));
 }
 
-/* @file has its engine. */
+/* Finish opening @filp with all rights. The caller has set @file->engine. */
 void tw_file_open(struct tw_file *file, struct inode *inode, struct file *filp)
 {
 	file->rights = TW_MAY_ALL;
@@ -125,6 +128,7 @@ int tw_file_flush(struct file *filp, fl_owner_t owner)
 
 	if (!kind)
 		return 0;
+	/* Its epoll may have been woken in place of another waiter. */
 	if (READ_ONCE(file->exclusive))
 		tw_wait_wake_next(file->engine);
 	if (kind->flush)

@@ -7,7 +7,7 @@
 #include "read.h"
 #include "wait.h"
 
-/* What the device shares with a wheel file that is open for reading and writing. */
+/* The device shares these with a wheel file that is open for both reading and writing. */
 #define TW_FILE_OPERATIONS			\
 	.owner		= THIS_MODULE,		\
 	.flush		= tw_file_flush,	\

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads. Records are copied out under the lock, with page faults disabled. */
+/*
+ * Reads events and tickets. They are copied out under the lock, with page faults disabled.
+ * If a copy faults, the buffer is faulted in without the lock, and the read goes on.
+ */
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 #include <linux/uio.h>
@@ -45,7 +48,10 @@ static int tw_read_fault_in(struct iov_iter *to, u32 size)
 	return bytes == size ? 0 : -EFAULT;
 }
 
-/* Store what is due, doing any overdue work that stands before it. Never waits. */
+/*
+ * Store the records that are due, first doing any overdue work that they need. Returns the
+ * bytes stored, or an error if there are none. This never waits for a timer.
+ */
 static long tw_read_due(struct tw_file *file, void *to)
 {
 	struct tw_engine *engine = file->engine;
@@ -65,7 +71,7 @@ static long tw_read_due(struct tw_file *file, void *to)
 
 		tw_engine_enter(engine);
 		more = tw_read_chunk(wheel, &read, reader);
-		/* Only a read moves the cascades under backpressure, or if nobody polls. */
+		/* Under backpressure, or if nobody polls, only a read keeps cascades moving. */
 		if (!more && (wheel->due || !read.done) && tw_wheel_has_work(wheel))
 			tw_engine_run(engine, true);
 		tw_engine_leave(engine);

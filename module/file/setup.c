@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Set-up: the wheel's name and kind, and the administrator's limits. */
+/* Names a wheel and sets it up, within the limits that the module's parameters set. */
 #include <linux/moduleparam.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Waiting for a wheel: a poll, or a sleep in which one waiter at a time is woken. */
+/* Waits for a wheel, by poll() or by a sleep from which one waiter at a time is woken. */
 #include <linux/uaccess.h>
 
 #include "wait.h"
 
-/* No poll asks for this, so a wake-up with it reaches only those who sleep here. */
+/* No poll asks for this event, so a wake-up with it reaches only those who sleep here. */
 #define TW_WAKE_KEY	EPOLLMSG
 
 static bool tw_wait_should_retry(const struct tw_engine *engine)
@@ -13,7 +13,7 @@ static bool tw_wait_should_retry(const struct tw_engine *engine)
 	       tw_engine_removed(engine);
 }
 
-/* Until there is reason to try again. Returns false at @end, which may be NULL. */
+/* Sleep until there is reason to try again. Returns false if @end, which may be NULL, came. */
 static bool tw_wait_sleep(struct tw_engine *engine, int wakes, ktime_t *end)
 {
 	bool in_time = true;
@@ -26,7 +26,10 @@ static bool tw_wait_sleep(struct tw_engine *engine, int wakes, ktime_t *end)
 	return in_time;
 }
 
-/* For a waiter that leaves: the last wake-up may have been its alone, here or in epoll. */
+/*
+ * A waiter that leaves calls this, since it may have been the only one woken, here or in
+ * epoll. If the wheel is still readable or still needs a waiter, the next one is woken.
+ */
 void tw_wait_wake_next(struct tw_engine *engine)
 {
 	if (!wq_has_sleeper(&engine->wait))
@@ -38,8 +41,8 @@ void tw_wait_wake_next(struct tw_engine *engine)
 }
 
 /*
- * Repeat @attempt until it returns other than 0, for as long as @wait says. A signal
- * gives -ERESTARTSYS. After any error @wait has the time that is left.
+ * Repeat @attempt until it returns other than 0, for as long as @wait says. A signal gives
+ * -ERESTARTSYS. After any error, @wait holds the time that is left.
  */
 long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *attempt,
 	     void *context)
@@ -51,7 +54,10 @@ long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *a
 	long ret;
 
 	for (;;) {
-		/* Pairs with tw_wait_wake_ioctl(): we see the byte, or the count changes. */
+		/*
+		 * This pairs with tw_wait_wake_ioctl(): we see the interrupt byte, or else the
+		 * count changes.
+		 */
 		int wakes = atomic_read_acquire(&engine->wakes);
 		u8 interrupted = 0;
 
@@ -71,7 +77,7 @@ long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *a
 		in_time = tw_wait_sleep(engine, wakes, end ? &end : NULL);
 		slept = true;
 		cond_resched();
-		/* Before the next attempt: one who is being killed must take nothing along. */
+		/* Check before the next attempt, so that a dying process takes nothing with it. */
 		if (signal_pending(current)) {
 			ret = -ERESTARTSYS;
 			break;
@@ -86,7 +92,10 @@ long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *a
 	return ret;
 }
 
-/* As ppoll() does, go on after a stop and not after a handler. */
+/*
+ * Run tw_wait() for an ioctl, and give the caller the time that is left. Like ppoll(), the
+ * ioctl restarts after the process was stopped, but not after a signal handler ran.
+ */
 long tw_wait_ioctl(struct tw_file *file, struct tickwheel_wait *wait,
 		   struct tickwheel_wait __user *user, tw_attempt_fn *attempt, void *context)
 {

@@ -7,6 +7,7 @@
 
 #include "file.h"
 
+/* Try a call once, without waiting. Returns 0 if there was nothing to take. */
 typedef long tw_attempt_fn(struct tw_file *file, void *context);
 long tw_wait(struct tw_file *file, struct tickwheel_wait *wait, tw_attempt_fn *attempt,
 	     void *context);

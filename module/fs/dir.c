@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making, renaming and removing wheels. libfs keeps the directory in the dentry cache. */
+/* Creates, renames and removes wheel files. libfs keeps the directory in the dentry cache. */
 #include "engine/engine.h"
 #include "fs.h"
 #include "port/compat.h"
@@ -15,7 +15,7 @@ struct inode *tw_dir_new_inode(struct super_block *sb)
 	return inode;
 }
 
-/* The wheel has no name left, and is not open. */
+/* The VFS calls this once a wheel has no name left and is not open. */
 void tw_dir_evict(struct inode *inode)
 {
 	struct tw_fs *fs = inode->i_sb->s_fs_info;
@@ -37,7 +37,7 @@ static const struct inode_operations tw_wheel_iops = {
 	.setattr	= tw_wheel_setattr,
 };
 
-/* The directory is locked, so @dentry keeps its name. */
+/* Label the wheel with @dentry's name, which cannot change since the directory is locked. */
 static void tw_dir_label(struct inode *inode, const struct dentry *dentry)
 {
 	tw_engine_rename(inode->i_private, dentry->d_name.name);
@@ -70,9 +70,9 @@ static int tw_dir_create(TW_IDMAP_PARAM struct inode *dir, struct dentry *dentry
 }
 
 /*
- * Tell the wheel that it has lost its name. Those whom that wakes look the path up again at
- * once, before the VFS has unhashed @dentry. So we unhash it first, and their lookup then
- * waits for the directory's lock.
+ * Tell the wheel that it has lost its name. The waiters that this wakes look the path up
+ * again at once, before the VFS has unhashed @dentry. So we unhash it first, and their
+ * lookup then waits for the directory's lock.
  */
 static void tw_dir_disown(struct dentry *dentry)
 {
@@ -96,7 +96,7 @@ static int tw_dir_rename(TW_IDMAP_PARAM struct inode *old_dir, struct dentry *ol
 
 	if (err)
 		return err;
-	/* The VFS moves the dentries after us. */
+	/* The VFS moves the dentries only after we return, so they still have their old names. */
 	tw_dir_label(d_inode(old), new);
 	if (flags & RENAME_EXCHANGE)
 		tw_dir_label(d_inode(new), old);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An open wheel file. One that is open for both reading and writing is as good as
- * the device. Any other has operations of its own, with no way to a record or a page.
+ * Opens wheel files. One that is open for both reading and writing has the device's
+ * operations. Any other is limited: it has operations of its own, which can neither read a
+ * record nor map a page.
  */
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -10,6 +11,7 @@
 #include "file/ops.h"
 #include "fs.h"
 
+/* A limited file keeps a seq_file as its private data, so its tw_file is built for each call. */
 static struct tw_file tw_limited_file(struct file *filp)
 {
 	return (struct tw_file) {
@@ -75,7 +77,7 @@ static int tw_wheel_open(struct inode *inode, struct file *filp)
 		err = single_open(filp, tw_limited_show, limited.engine);
 		if (err)
 			return err;
-		/* Both tables have one owner, so the reference to it carries over. */
+		/* Both tables belong to this module, so the file's reference to it stays valid. */
 		filp->f_op = &tw_limited_fops;
 	}
 	tw_engine_hold(limited.engine);

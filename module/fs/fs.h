@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The file system: one flat directory, in which each inode owns an engine. */
+/*
+ * The file system of wheels, as the files of this folder see each other. A mount is one flat
+ * directory, in which each inode owns an engine.
+ */
 #ifndef TW_FS_H
 #define TW_FS_H
 
@@ -7,7 +10,7 @@
 
 #include "port/quota.h"
 
-/* One for each mount. */
+/* Each mount has one of these. */
 struct tw_fs {
 	struct tw_quota bytes;
 	struct tw_quota files;

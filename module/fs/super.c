@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Mounting: the options, which are those of tmpfs, and what df shows. */
+/* Mounts the file system. Its options are those of tmpfs, and df shows its quotas. */
 #include <linux/fs_context.h>
 #include <linux/fs_parser.h>
 #include <linux/module.h>
@@ -38,7 +38,10 @@ static s64 tw_fs_percent_of_memory(u64 percent)
 	return div_u64((u64)totalram_pages() * percent, 100) << PAGE_SHIFT;
 }
 
-/* A number with k, m or g; or with %, a share of the memory. Negative if it is neither. */
+/*
+ * Parse a number with an optional k, m or g. If @share is set, a percentage of the machine's
+ * memory is allowed too. Returns a negative value for anything else.
+ */
 static s64 tw_fs_parse_amount(const char *text, bool share)
 {
 	char *rest;
@@ -96,7 +99,7 @@ static int tw_fs_show_options(struct seq_file *m, struct dentry *root)
 	return 0;
 }
 
-/* With no limit there is no total, as on tmpfs. */
+/* A mount with no limit reports a total of 0, as tmpfs does. */
 static int tw_fs_statfs(struct dentry *dentry, struct kstatfs *stat)
 {
 	struct tw_fs *fs = dentry->d_sb->s_fs_info;
@@ -171,7 +174,7 @@ static int tw_fs_get_tree(struct fs_context *fc)
 	return get_tree_nodev(fc, tw_fs_fill_super);
 }
 
-/* The directory's mode and owner are for chmod and chown to change. */
+/* A remount changes only the limits. chmod and chown change the directory's mode and owner. */
 static int tw_fs_reconfigure(struct fs_context *fc)
 {
 	return tw_fs_set_limits(fc, fc->root->d_sb->s_fs_info);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Id wheels in the kernel: their pages coming and going, while calls and timers go on. */
+/* Grows, trims and maps the table of an id wheel, while its calls and timers go on. */
 #include <linux/mm.h>
 
 #include "file/map.h"
@@ -7,7 +7,7 @@
 
 struct tw_mapped_ids {
 	struct tw_ids ids;
-	void *vacant;	/* cells with no occupant, mapped in place of every trimmed page */
+	void *vacant;	/* a page of empty cells, mapped in place of every trimmed page */
 };
 
 static struct tw_mapped_ids *tw_mapped(const struct tw_wheel *wheel)
@@ -22,7 +22,7 @@ static void tw_ids_commit(struct tw_engine *engine, const struct tw_growth *grow
 	bool was_hole = growth->target == &table->cells && growth->at < table->cells.count;
 	void *stale;
 
-	/* Programs may have the vacant page mapped there. Their next fault waits for us. */
+	/* Programs may have the vacant page mapped there. Their next fault waits for the mutex. */
 	if (was_hole)
 		tw_map_unmap(engine, (u64)growth->at << PAGE_SHIFT);
 	spin_lock_bh(&engine->lock);
@@ -55,7 +55,10 @@ int tw_ids_grow(struct tw_engine *engine)
 	return err;
 }
 
-/* The first such page is kept, so that a program with a dead id can never fault in vain. */
+/*
+ * Unmap and free a page of cells that a trim took out. The first such page is kept as the
+ * vacant page, so that a program which touches a dead id's cell always finds a page there.
+ */
 static void tw_ids_retire(struct tw_engine *engine, const struct tw_spare *spare)
 	__must_hold(&engine->alloc_mutex)
 {
@@ -68,7 +71,7 @@ static void tw_ids_retire(struct tw_engine *engine, const struct tw_spare *spare
 	WRITE_ONCE(tw_mapped(engine->wheel)->vacant, spare->page);
 }
 
-/* It cannot stop half way, since it rebuilds the free list. Growth and faults wait for it. */
+/* A trim cannot stop half way, since it rebuilds the free list. Growth and faults wait for it. */
 static int tw_ids_trim(struct tw_engine *engine)
 {
 	struct tw_table *table = tw_ids_table(engine->wheel);
@@ -103,7 +106,10 @@ static u64 tw_ids_map_size(const struct tw_wheel *wheel)
 	return round_up(cells * sizeof(struct tickwheel_cell), PAGE_SIZE);
 }
 
-/* A byte a timer covers the directories. Both arrays round up, and one page may be vacant. */
+/*
+ * One extra byte for each timer covers the directories. The extra pages cover the rounding
+ * up of both arrays, and the vacant page.
+ */
 static u64 tw_ids_most_bytes(const struct tw_wheel *wheel)
 {
 	u64 each = sizeof(struct tw_entry) + sizeof(struct tickwheel_cell) + 1;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Id wheels in the kernel, as the files of this folder see each other. */
 #ifndef TW_KERNEL_IDS_H
 #define TW_KERNEL_IDS_H
 

@@ -1,25 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Add, reset, cancel and query, a chunk at a time: copy in, run under the lock, copy out. */
+/*
+ * Serves the ioctls that add, reset, cancel and query timers. It works a chunk at a time: it
+ * copies operations in, runs them under the lock, and copies their results out.
+ */
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "ids.h"
 
-/* Operations that fit on the stack. */
+/* This many operations fit on the stack. */
 #define TW_OPS_STACK	4U
 
 struct tw_call {
 	struct tw_engine *engine;
-	struct tickwheel_op *ops;	/* the chunk in hand */
-	u32 room;			/* length of @ops */
+	struct tickwheel_op *ops;	/* the current chunk */
+	u32 room;			/* the length of @ops */
 	s64 offset;			/* the caller's time minus the host's */
 	bool read_only;			/* the caller may only query */
 	bool starved;			/* the table failed to grow, so do not ask again */
 };
 
 /*
- * Returns how many operations were fetched. Writing to each, from its start to
- * its last output, keeps one from running when its result has nowhere to go.
+ * Copy operations in, and return how many. Each is also written to, at its start and at its
+ * last output, so that none runs unless its result can be stored.
  */
 static u32 tw_ops_copy_in(struct tickwheel_op *op, struct tickwheel_op __user *from, u32 count)
 {
@@ -81,7 +84,7 @@ static bool tw_ops_all_queries(const struct tickwheel_op *op, u32 count)
 	return !count;
 }
 
-/* Returns how many ran: fewer than @count if the caller is being killed. */
+/* Run the chunk. Returns how many ran, which is below @count only if the caller is being killed. */
 static u32 tw_ops_run(struct tw_call *call, u32 count)
 {
 	struct tw_engine *engine = call->engine;

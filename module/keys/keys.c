@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keyed wheels in the kernel: kicks, takes, rescans and the pages of lines. */
+/* Serves the ioctls of a keyed wheel, and provides and trims the pages of its lines. */
 #include <linux/uaccess.h>
 
 #include "file/map.h"
 #include "keys.h"
 #include "port/compat.h"
 
-/* A setter helps, but a long backlog is for the reader. */
+/* A thread that kicks does a few slices of the work, and leaves a long backlog to the reader. */
 static long tw_keys_kick_ioctl(struct tw_file *file, void __user *arg)
 {
 	struct tw_engine *engine = file->engine;
@@ -60,7 +60,7 @@ static long tw_keys_take_ioctl(struct tw_file *file, void __user *arg)
 	take.done_ns = tw_keys_end_take(wheel);
 	tw_engine_leave(engine);
 
-	/* The next take then finds the pages there. */
+	/* The copy faulted. Bring the pages in, so that the next take succeeds. */
 	if (missed && clear_user(u64_to_user_ptr(take.tickets), size))
 		return -EFAULT;
 	return put_user(take.done_ns, &user->done_ns) ?: (long)count;
@@ -89,7 +89,11 @@ static void *tw_keys_fill_page(struct tw_wheel *wheel, pgoff_t pgoff)
 	return tw_lines_fill(tw_keys_lines(wheel), (u64)pgoff << PAGE_SHIFT);
 }
 
-/* A store that comes before the unmapping keeps its page. One that comes after faults and waits. */
+/*
+ * Free those of the chunk's @pages that hold no deadline. A program's store before the
+ * unmapping is seen by the second check, and keeps its page. A store after it faults, and
+ * waits for the mutex.
+ */
 static int tw_keys_trim_chunk(struct tw_engine *engine, u32 chunk, u32 pages)
 {
 	struct tw_lines *lines = tw_keys_lines(engine->wheel);

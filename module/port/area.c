@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Allocates and frees the pages of an area. See area.h. */
 #include "port.h"
 
 int tw_area_init(struct tw_area *area, u64 size)
@@ -12,7 +13,7 @@ int tw_area_init(struct tw_area *area, u64 size)
 	return 0;
 }
 
-/* @area may be zeroed. */
+/* @area may be all zeros, as it is before tw_area_init(). */
 void tw_area_destroy(struct tw_area *area)
 {
 	u32 i, j;
@@ -32,6 +33,7 @@ u64 tw_area_bytes(const struct tw_area *area)
 	       tw_alloc_size(area->directory, area->room * sizeof(void *));
 }
 
+/* Returns the page at *@place, after allocating it if there is none; or NULL. */
 static void *tw_area_provide(struct tw_area *area, void **place, gfp_t gfp)
 {
 	void *page = *place;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A range of zeroed pages that exist only once they are filled, behind a
- * directory of two levels. Filling and releasing exclude each other. A lookup
- * may overlap filling, but not releasing.
+ * An area is a sparse array: a range of zeroed pages that exist only once they are filled,
+ * behind a directory of two levels. The caller must not fill and release at the same time. A
+ * lookup may overlap filling, but not releasing.
  */
 #ifndef TW_AREA_H
 #define TW_AREA_H
@@ -14,25 +14,28 @@
 
 struct tw_area {
 	void ***directory;
-	u32 room;	/* length of @directory */
-	u32 pages;	/* those filled, and the directory's own */
+	u32 room;	/* the length of @directory */
+	u32 pages;	/* the filled pages, and the directory's own */
 };
 
 int tw_area_init(struct tw_area *area, u64 size);
 void tw_area_destroy(struct tw_area *area);
 u64 tw_area_bytes(const struct tw_area *area);
 
-/* Returns the page that holds @offset, or NULL. An @optional one never wakes the OOM killer. */
+/*
+ * Allocate the page that holds @offset if it is missing, and return it, or NULL without
+ * memory. If the page is @optional, its allocation never wakes the OOM killer.
+ */
 void *tw_area_fill(struct tw_area *area, u64 offset, bool optional);
 void tw_area_release(struct tw_area *area, u64 offset);
 
-/* What an area of @size takes once it is all filled. */
+/* Returns the memory that an area of @size bytes takes once all of it is filled. */
 static inline u64 tw_area_most_bytes(u64 size)
 {
 	return round_up(size, PAGE_SIZE) + round_up(div_u64(size, TW_AREA_FANOUT) + 1, PAGE_SIZE);
 }
 
-/* The byte at @offset, whose page is known to be there. */
+/* Returns the address of the byte at @offset, whose page must exist. */
 static inline void *tw_area_at(const struct tw_area *area, u64 offset)
 {
 	u32 page = offset >> PAGE_SHIFT;
@@ -41,19 +44,19 @@ static inline void *tw_area_at(const struct tw_area *area, u64 offset)
 	       offset_in_page(offset);
 }
 
-/* The same, or NULL if it is not. */
+/* Returns the address of the byte at @offset, or NULL if its page does not exist. */
 static inline void *tw_area_find(const struct tw_area *area, u64 offset)
 {
 	u32 page = offset >> PAGE_SHIFT;
-	/* Pairs with the release in tw_area_provide(). */
+	/* Both loads pair with the release in tw_area_provide(). */
 	void **table = smp_load_acquire(&area->directory[page / TW_AREA_FANOUT]);
-	/* Likewise. */
+	/* This acquire makes the page's zeros visible. */
 	void *start = table ? smp_load_acquire(&table[page % TW_AREA_FANOUT]) : NULL;
 
 	return start ? start + offset_in_page(offset) : NULL;
 }
 
-/* The page at @offset is not there. Returns the offset of the next that may be. */
+/* Returns the offset of the next page that may exist, given that the one at @offset does not. */
 static inline u64 tw_area_skip(const struct tw_area *area, u64 offset)
 {
 	u32 page = offset >> PAGE_SHIFT;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Everything that differs between the supported kernels, 5.10 and later.
- * Vendors add and drop calls without changing the version, so Kbuild tries each
- * probes/NAME.c and defines TW_HAVE_NAME if it compiles.
+ * Hides everything that differs between the supported kernels, 5.10 and later. Vendors add
+ * and drop calls without changing the version, so Kbuild tries each probes/NAME.c and
+ * defines TW_HAVE_NAME if it compiles.
  */
 #ifndef TW_COMPAT_H
 #define TW_COMPAT_H
@@ -57,7 +57,7 @@ static inline void tw_vm_flags_set(struct vm_area_struct *vma, unsigned long fla
 #endif
 }
 
-/* The first parameter of an inode operation, and the last of ->create(). */
+/* These stand for the first parameter of an inode operation, and the last of ->create(). */
 #if defined(TW_HAVE_IOPS_IDMAP)
 #define TW_IDMAP_PARAM	struct mnt_idmap *idmap,
 #define TW_IDMAP_ARG	idmap,

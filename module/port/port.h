@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's port of the core. core/base.h says what a port supplies. */
+/* Supplies, from the kernel, all that the core needs of a backend. core/base.h has the list. */
 #ifndef TW_PORT_H
 #define TW_PORT_H
 
@@ -28,25 +28,28 @@
 #define TW_EXTERN	extern
 #define TW_PAGE_SIZE	PAGE_SIZE
 
-/* Users size their wheels: charge them, and fail rather than call the OOM killer. */
+/* Users choose a wheel's size, so charge their cgroup, and fail before the OOM killer runs. */
 #define TW_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
-/* 6.19 and 7.0 warn of __GFP_RETRY_MAYFAIL in vmalloc. This keeps the OOM killer away too. */
+/*
+ * Linux 6.19 and 7.0 warn of __GFP_RETRY_MAYFAIL in vmalloc. __GFP_NORETRY keeps the OOM
+ * killer away too.
+ */
 #define TW_GFP_VMALLOC (GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
 
-/* kvmalloc() would round a large block up to whole huge pages, and not tell. */
+/* kvmalloc() would round a large block up to whole huge pages, which we could not count. */
 static inline void *tw_alloc(size_t size)
 {
 	return size < PMD_SIZE ? kvmalloc(size, TW_GFP) : __vmalloc(size, TW_GFP_VMALLOC);
 }
 
 #define tw_alloc_small(size)	kmalloc(size, TW_GFP)
-#define tw_free_small(memory)	kfree(memory) /* with a lock held too */
+#define tw_free_small(memory)	kfree(memory) /* safe under a spinlock */
 #define tw_free(memory)		kvfree(memory)
 #define tw_page_alloc(zeroed)	((void *)__get_free_page(TW_GFP | ((zeroed) ? __GFP_ZERO : 0)))
 #define tw_page_free(page)	free_page((unsigned long)(page))
 #define tw_yield()		cond_resched()
 
-/* What tw_alloc(@size) really took. */
+/* Returns the memory that tw_alloc(@size) really took. */
 static inline size_t tw_alloc_size(const void *memory, size_t size)
 {
 	return is_vmalloc_addr(memory) ? PAGE_ALIGN(size) : ksize(memory);
@@ -57,14 +60,20 @@ static inline size_t tw_alloc_size(const void *memory, size_t size)
 #define tw_word_try_swap(word, old, new) \
 	((u64)atomic64_cmpxchg((atomic64_t *)(word), old, new) == (old))
 
-/* Plain, so that no program can make them retry. A 32-bit machine may split a word in two. */
+/*
+ * These are plain accesses, so no program can make them loop by writing to the same place. A
+ * 32-bit machine may split a 64-bit word in two.
+ */
 #define tw_shared_load(place)		READ_ONCE(*(place))
 #define tw_shared_store(place, value)	WRITE_ONCE(*(place), value)
-/* Its callers say what each pairs with. */
+/* Each caller of these two says what it pairs with. */
 #define tw_shared_release(place, value)	smp_store_release(place, value)
-#define tw_barrier()			smp_mb() /* likewise */
+#define tw_barrier()			smp_mb() /* a full barrier */
 
-/* Store a whole word that no program has reason to write, in one try. */
+/*
+ * Store a 64-bit word that programs only read, without tearing it. A 32-bit machine tries
+ * only once, so that a program which does write there cannot make us loop.
+ */
 static inline void tw_word_publish(u64 *word, u64 value)
 {
 	if (BITS_PER_LONG == 64)

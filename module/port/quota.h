@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An amount that the wheels of one mount share. These calls may be made with a lock held. */
+/*
+ * A quota is an amount, of bytes or of files, that the wheels of one mount share. These
+ * calls never sleep, so they may be made under a spinlock.
+ */
 #ifndef TW_QUOTA_H
 #define TW_QUOTA_H
 
@@ -8,10 +11,10 @@
 
 struct tw_quota {
 	atomic64_t used;
-	atomic64_t limit;	/* 0 for none */
+	atomic64_t limit;	/* 0 means no limit */
 };
 
-/* Both take a NULL @quota, which has no limit. */
+/* Returns false if @amount does not fit. Here and below, a NULL @quota has no limit. */
 static inline bool tw_quota_take(struct tw_quota *quota, u64 amount)
 {
 	s64 used, limit;
@@ -33,7 +36,7 @@ static inline void tw_quota_give(struct tw_quota *quota, u64 amount)
 		atomic64_sub(amount, &quota->used);
 }
 
-/* 0 if there is no limit. */
+/* Returns what is left of @quota, which is not NULL; or 0 if it has no limit. */
 static inline u64 tw_quota_left(struct tw_quota *quota)
 {
 	s64 left = atomic64_read(&quota->limit) - atomic64_read(&quota->used);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tracepoints. Times are host nanoseconds; wheel is the serial in fdinfo; id may be a key. */
+/*
+ * Defines the tracepoints. Times are nanoseconds of host time. The field "wheel" is the
+ * serial number that fdinfo shows, and on a keyed wheel "id" is a key.
+ */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM tickwheel
 
@@ -68,7 +71,7 @@ TRACE_EVENT(tickwheel_cancel,
 		  TW_TRACE_NAME)
 );
 
-/* An upper slot, which begins at @tick, is opened: ahead of time if @early. */
+/* The wheel opens an upper slot that begins at @tick. It does so ahead of time if @early. */
 TRACE_EVENT(tickwheel_cascade,
 	TP_PROTO(const struct tw_label *label, unsigned int level, u64 tick, u64 filed, bool early),
 	TP_ARGS(label, level, tick, filed, early),
@@ -92,7 +95,7 @@ TRACE_EVENT(tickwheel_cascade,
 		  TW_TRACE_NAME)
 );
 
-/* A program has asked a keyed wheel to look at its marks. */
+/* A program has kicked a keyed wheel, which asks it to scan its marks. */
 TRACE_EVENT(tickwheel_ring,
 	TP_PROTO(const struct tw_label *label, u64 now),
 	TP_ARGS(label, now),
@@ -135,7 +138,7 @@ DEFINE_EVENT(tickwheel_due, tickwheel_expire,
 	TP_ARGS(label, id, deadline, now)
 );
 
-/* A read has taken its event. */
+/* A read has taken a timer's event or a key's ticket. */
 DEFINE_EVENT(tickwheel_due, tickwheel_deliver,
 	TP_PROTO(const struct tw_label *label, u64 id, u64 deadline, u64 now),
 	TP_ARGS(label, id, deadline, now)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Id wheels, to include after ../all.c. */
+/* Includes the core of id wheels. Include ../all.c first. */
 #include "ids.c"
 #include "ops.c"
 #include "table.c"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Implements struct tw_kind for id wheels. */
 #include "../read.h"
 #include "timer.h"
 
@@ -13,7 +14,7 @@ static void tw_ids_destroy(struct tw_wheel *wheel)
 	tw_table_destroy(tw_ids_table(wheel));
 }
 
-/* A timer that was due stays due when the clock goes back, so those are found first. */
+/* A timer that was due stays due when the clock goes back, so all such must be found first. */
 static bool tw_ids_set_tick(struct tw_wheel *wheel, u64 tick)
 {
 	if (unlikely(tick < wheel->tick) && tw_wheel_behind(wheel))

@@ -8,13 +8,13 @@
 
 #define TW_EVENT_CHUNK	32U
 
-/* Operations in one hold of the lock. Their cache misses overlap. */
+/* This many operations run in one hold of the lock, so that their cache misses overlap. */
 #define TW_OPS_CHUNK	64U
 
 struct tw_ids {
 	struct tw_wheel wheel;
 	struct tw_table table;
-	struct tickwheel_event events[TW_EVENT_CHUNK];	/* on their way out */
+	struct tickwheel_event events[TW_EVENT_CHUNK];	/* those offered to a read */
 };
 
 TW_EXTERN const struct tw_kind tw_ids_kind;

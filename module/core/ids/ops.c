@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Add, reset, cancel and query as the ABI gives them: their checks and their times. */
+/* Checks and runs the ABI's operations: add, reset, cancel and query. */
 #include "timer.h"
 
 static inline bool tw_op_valid(const struct tickwheel_op *op, u32 flags)
@@ -7,7 +7,10 @@ static inline bool tw_op_valid(const struct tickwheel_op *op, u32 flags)
 	return !((op->flags & ~flags) | op->reserved);
 }
 
-/* A periodic timer that began @early before host time 0 starts at its first period since. */
+/*
+ * A time namespace can name a deadline that lies @early nanoseconds before host time 0.
+ * Returns the first period of such a timer that does not.
+ */
 static noinline u64 tw_op_first_period(u64 early, u64 interval)
 {
 	u64 rest = early - div64_u64(early, interval) * interval;
@@ -67,8 +70,9 @@ static inline int tw_op_run(struct tw_wheel *wheel, struct tickwheel_op *op, s64
 }
 
 /*
- * Among millions of timers an operation is mostly cache misses. Start those of
- * a whole batch together: first the timers, then the neighbours that they name.
+ * Among millions of timers an operation is mostly cache misses. So start those of a whole
+ * batch together: first for the timers, and then for the list neighbours of those to be
+ * cancelled.
  */
 static void tw_ops_prefetch(const struct tw_wheel *wheel, const struct tickwheel_op *ops, u32 count)
 {
@@ -84,7 +88,7 @@ static void tw_ops_prefetch(const struct tw_wheel *wheel, const struct tickwheel
 			continue;
 		index = tw_table_index(table, op->id);
 		entry = tw_table_entry(table, index);
-		/* All that comes before user_data, which may lie in two cache lines. */
+		/* Fetch the fields before user_data, which may span two cache lines. */
 		prefetchw(entry);
 		prefetchw((const char *)&entry->user_data - 1);
 		prefetchw(tw_table_cell(table, index));

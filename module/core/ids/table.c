@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Grows and trims the table of an id wheel, a page at a time. See table.h. */
 #include "table.h"
 
 static_assert(sizeof(struct tw_entry) + sizeof(struct tickwheel_cell) == 44, "a timer has grown");
@@ -18,12 +19,13 @@ static size_t tw_pages_directory_size(const struct tw_pages *pages)
 	return pages->room * (sizeof(*pages->page) + sizeof(u32));
 }
 
+/* Returns the array that has, for each hole, the tag at which its entries will start again. */
 static u32 *tw_pages_tags(const struct tw_pages *pages)
 {
 	return (u32 *)&pages->page[pages->room];
 }
 
-/* The pages of cells that a page of entries uses: one or two. */
+/* A page of entries uses one or two pages of cells. These return the first and the last. */
 static u32 tw_first_cells(u32 entries)
 {
 	return entries * TW_ENTRIES_PER_PAGE / TW_CELLS_PER_PAGE;
@@ -34,7 +36,10 @@ static u32 tw_last_cells(u32 entries)
 	return ((entries + 1) * TW_ENTRIES_PER_PAGE - 1) / TW_CELLS_PER_PAGE;
 }
 
-/* Get a page for place @at, which is a hole or the end. */
+/*
+ * Allocate a page for position @at, which is a hole or the end, and a larger directory if
+ * needed.
+ */
 static int tw_pages_prepare(struct tw_pages *pages, u32 at, bool zeroed, struct tw_growth *growth)
 {
 	struct tw_pages *grown = &growth->grown;
@@ -55,7 +60,7 @@ static int tw_pages_prepare(struct tw_pages *pages, u32 at, bool zeroed, struct 
 		tw_page_free(growth->page);
 		return -ENOMEM;
 	}
-	/* A table that has holes fills those, so there are no tags to copy. */
+	/* Holes are filled before the table grows, so there are no tags to copy. */
 	if (pages->count)
 		memcpy(grown->page, pages->page, pages->count * sizeof(*pages->page));
 	return 0;
@@ -67,7 +72,7 @@ static int tw_table_prepare_cells(struct tw_table *table, u32 at, struct tw_grow
 	return tw_pages_prepare(&table->cells, at, true, growth);
 }
 
-/* One page towards filling the first hole: its cells, and then its entries. */
+/* Allocate the next page that the first hole needs: its cells first, and then its entries. */
 static int tw_table_prepare_hole(struct tw_table *table, struct tw_growth *growth)
 {
 	u32 cells;
@@ -82,7 +87,7 @@ static int tw_table_prepare_hole(struct tw_table *table, struct tw_growth *growt
 	return tw_pages_prepare(&table->entries, table->first_hole, false, growth);
 }
 
-/* The half of growing that sleeps. It changes nothing that lookups read. */
+/* Allocate the next page. This half of growing may sleep, and changes nothing that lookups read. */
 int tw_table_prepare(struct tw_table *table, struct tw_growth *growth)
 {
 	struct tw_pages *entries = &table->entries;
@@ -91,13 +96,13 @@ int tw_table_prepare(struct tw_table *table, struct tw_growth *growth)
 		return tw_table_prepare_hole(table, growth);
 	if (table->capacity >= TW_INDEX_LIMIT - TW_CELLS_PER_PAGE)
 		return -ENOMEM;
-	/* Of the entries, only those that the header overlays are read before they are set. */
+	/* Only the first page needs zeroing: its entries for the header's cells are never set. */
 	if (entries->count * TW_ENTRIES_PER_PAGE == table->capacity)
 		return tw_pages_prepare(entries, entries->count, !entries->count, growth);
 	return tw_table_prepare_cells(table, table->cells.count, growth);
 }
 
-/* The entries of a former hole go on from a tag that none of them has had. */
+/* Free the entries of a page that was a hole. They start at a tag that none of them has had. */
 static void tw_table_revive(struct tw_table *table, u32 at)
 {
 	struct tw_entry *page = table->entries.page[at];
@@ -109,7 +114,10 @@ static void tw_table_revive(struct tw_table *table, u32 at)
 	}
 }
 
-/* The half that excludes lookups. Returns a stale directory to tw_free(), or NULL. */
+/*
+ * Add the page that tw_table_prepare() allocated. No lookup may run meanwhile. Returns a
+ * stale directory for the caller to tw_free(), or NULL.
+ */
 void *tw_table_commit(struct tw_table *table, const struct tw_growth *growth)
 {
 	struct tw_pages *pages = growth->target;
@@ -129,7 +137,7 @@ void *tw_table_commit(struct tw_table *table, const struct tw_growth *growth)
 	return stale;
 }
 
-/* Both halves, for a caller that has the table to itself. */
+/* Prepare and commit, for a caller that has the table to itself. */
 int tw_table_grow(struct tw_table *table)
 {
 	struct tw_growth growth;
@@ -141,8 +149,8 @@ int tw_table_grow(struct tw_table *table)
 }
 
 /*
- * A trim drops the free list and builds it again from the top page down, without
- * the pages that it frees. Take steps until @trim_at is 0.
+ * Begin a trim. It drops the free list and builds it again from the top page down, without
+ * the pages that it frees. The caller then calls tw_table_trim_step() until @trim_at is 0.
  */
 void tw_table_trim_begin(struct tw_table *table)
 {
@@ -159,13 +167,13 @@ static void *tw_pages_punch(struct tw_pages *pages, u32 at)
 	return page;
 }
 
-/* Free the page, or else list its free entries among the first @count. */
+/* Free page @at if all its entries are free. Otherwise list the free ones of the first @count. */
 static void tw_table_trim_entries(struct tw_table *table, u32 at, u32 count)
 {
 	struct tw_entry *page = table->entries.page[at];
 	u32 tag = 0, i;
 
-	/* Tag 0 keeps the first page, and any page with a retired entry. */
+	/* An entry with tag 0 is the header's or is retired, and its page must stay. */
 	for (i = 0; i < count && page[i].state == TW_STATE_FREE && page[i].tag; i++)
 		tag = max_t(u32, tag, page[i].tag);
 	if (i == TW_ENTRIES_PER_PAGE) {
@@ -213,7 +221,7 @@ int tw_table_init(struct tw_table *table, u32 random)
 {
 	*table = (struct tw_table) {
 		.used = TICKWHEEL_FIRST_CELL,
-		/* Never 0, and low enough to leave half of the tags for use. */
+		/* The first tag is never 0, and is low enough to leave half of them. */
 		.first_tag = 1 + (random & TW_TAG_LAST / 2),
 	};
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Timer storage. A timer is a private entry and a mappable cell with the same
- * index, each in an array of single pages that never move. Its id is the index
- * and a tag, which counts the entry's occupants.
+ * The table stores the timers of an id wheel. A timer is a private entry and a mappable cell
+ * with the same index. Each lies in an array of single pages that never move. A timer's id
+ * is its index and a tag, which counts the timers that have occupied the entry.
  *
- * A trim replaces the pages that hold no timer with tw_blank_page, whose entries
- * are all free. So a lookup needs no test for such a hole.
+ * A trim replaces each page that holds no timer with tw_blank_page, whose entries are all
+ * free. Such a place is a hole, and a lookup needs no test for one.
  */
 #ifndef TW_TABLE_H
 #define TW_TABLE_H
@@ -19,7 +19,7 @@
 /* The other states are the ABI's TICKWHEEL_STATE_*. */
 #define TW_STATE_FREE	0
 
-/* Packed to 28 bytes: at 32, entry and cell would leave no room for the directories. */
+/* This is packed to 28 bytes, so that a timer stays under 48 with its cell and directories. */
 struct tw_entry {
 	struct tw_link link;	/* in a bucket, or by @link.next on the free list */
 	u32 tag:TW_TAG_BITS;
@@ -47,7 +47,7 @@ struct tw_table {
 	u32 free;	/* the last entry freed, or 0 */
 	u32 first_tag;
 	u32 first_hole;	/* no page of entries below this is a hole */
-	u32 trim_at;	/* free entries below this wait for the trim to list them */
+	u32 trim_at;	/* a trim has yet to list the free entries below this */
 };
 
 /* One more page, allocated by tw_table_prepare() and not yet part of the table. */
@@ -58,7 +58,7 @@ struct tw_growth {
 	u32 at;
 };
 
-/* A page of cells that a trim took out. Unmap it, then free it. */
+/* A page of cells that a trim took out. The caller unmaps it and then frees it. */
 struct tw_spare {
 	void *page;
 	u32 at;
@@ -68,7 +68,7 @@ TW_API int tw_table_init(struct tw_table *table, u32 random);
 TW_API void tw_table_destroy(struct tw_table *table);
 TW_API u64 tw_table_bytes(const struct tw_table *table);
 
-/* Growing and trimming exclude each other. Only the preparing may overlap lookups. */
+/* The caller must not grow and trim at once. Only tw_table_prepare() may overlap lookups. */
 TW_API int tw_table_prepare(struct tw_table *table, struct tw_growth *growth);
 TW_API void *tw_table_commit(struct tw_table *table, const struct tw_growth *growth);
 TW_API int tw_table_grow(struct tw_table *table);
@@ -110,7 +110,7 @@ static inline u64 tw_entry_id(const struct tw_entry *entry, u32 index)
 	return (u64)entry->tag << 32 | index;
 }
 
-/* The index in an untrusted @id, or 0, whose entry is always free, if out of range. */
+/* Returns the index in an untrusted @id. One out of range gives 0, whose entry is always free. */
 static inline u32 tw_table_index(const struct tw_table *table, u64 id)
 {
 	u32 index = TICKWHEEL_ID_CELL(id);
@@ -128,7 +128,7 @@ static inline bool tw_table_full(const struct tw_table *table)
 	return !table->free && table->used == table->capacity;
 }
 
-/* Takes an entry that has only its tag set. Returns NULL if the table must grow. */
+/* Take a free entry, of which only the tag is set. Returns NULL if the table must grow. */
 static inline struct tw_entry *tw_table_get(struct tw_table *table, u32 *index)
 {
 	struct tw_entry *entry;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The timers of an id wheel: describing them, visiting them and taking their events. */
+/* Describes and visits the timers of an id wheel, and takes their events. */
 #include "timer.h"
 
 static void tw_timer_describe(const struct tw_wheel *wheel, struct tw_timer timer,
@@ -62,7 +62,9 @@ struct tw_slice tw_ids_run(struct tw_wheel *wheel, bool ahead)
 		deadline = value & ~TICKWHEEL_WORD_CLOSED;
 		due = tw_tick_due(&wheel->geo, deadline);
 
-		/* Against the cursor and not the clock, or a late wheel would lose its order. */
+		/*
+		 * Compare with the cursor, not the clock, or a late wheel would fire out of order.
+		 */
 		if (due > buckets->cursor || !tw_cell_try_close(timer.cell, timer.id, value)) {
 			tw_timer_file(wheel, timer, due);
 			continue;
@@ -74,7 +76,7 @@ struct tw_slice tw_ids_run(struct tw_wheel *wheel, bool ahead)
 	return slice;
 }
 
-/* How many deadlines a due timer has reached. The clock may have gone back past the first. */
+/* Returns how many deadlines a due timer has reached: at least 1, even after a step back. */
 static inline u64 tw_timer_count(const struct tw_wheel *wheel, u64 deadline, u64 interval)
 {
 	if (!interval || wheel->now < deadline + interval)
@@ -115,7 +117,7 @@ static inline void tw_ids_take_first(struct tw_wheel *wheel)
 	if (interval) {
 		u64 deadline = tw_cell_deadline(timer.cell, timer.id);
 
-		/* At most an interval past the deadline or the present: below 2^64. */
+		/* The sum is at most an interval past the deadline or now, so it cannot wrap. */
 		deadline += tw_timer_count(wheel, deadline, interval) * interval;
 		tw_timer_arm(wheel, timer, tw_saturate(deadline));
 	} else if (timer.entry->keep) {

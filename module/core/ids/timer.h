@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * One timer's life. It is inline so that a batch runs without a call: under
- * return thunks, calls would be a good part of an operation's cost. timer.c has the rest.
+ * Adds, resets and cancels one timer. This is inline so that a batch runs without a function
+ * call: under return thunks, calls would be a good part of an operation's cost. timer.c has
+ * the rest of a timer's life.
  *
  *            add, reset         its tick          its event is taken
  *   (free) -------------> PENDING ------> DUE ---+--> free, if a one-shot

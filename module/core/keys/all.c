@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Keyed wheels, to include after ../all.c. */
+/* Includes the core of keyed wheels. Include ../all.c first. */
 #include "keys.c"
 #include "lines.c"
 #include "marks.c"

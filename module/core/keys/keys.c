@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Implements struct tw_kind for keyed wheels. */
 #include "../read.h"
 #include "keys.h"
 
@@ -22,7 +23,7 @@ static void tw_keys_destroy(struct tw_wheel *wheel)
 	tw_lines_destroy(tw_keys_lines(wheel));
 }
 
-/* Only a look takes the cursor forward. */
+/* Only a scan moves the cursor forward, so there is nothing to do unless the clock went back. */
 static bool tw_keys_set_tick(struct tw_wheel *wheel, u64 tick)
 {
 	if (unlikely(tick < wheel->tick))
@@ -36,7 +37,7 @@ static void tw_keys_advanced(struct tw_wheel *wheel)
 	wheel->pending |= TW_KEYS_SCAN_WANTED;
 }
 
-/* Stops at the first ticket, and leaves the rest to a read. */
+/* This stops at the first ticket, and leaves the rest of the work to a read. */
 static struct tw_slice tw_keys_run(struct tw_wheel *wheel, bool ahead)
 {
 	return tw_keys_scan(wheel, ahead, 1);
@@ -48,7 +49,7 @@ static void tw_keys_info(const struct tw_wheel *wheel, struct tickwheel_info *in
 	u64 next = tw_wheel_next_tick(wheel, false);
 	u64 filed = tw_buckets_next_tick(&wheel->buckets, false);
 
-	/* A pass is as old as its look, however long the cursor was idle. */
+	/* Work on the marks dates from the start of its scan, however long the cursor was idle. */
 	info->lag_ns = tw_wheel_lag(wheel, min(max(next, keys->scan_tick), filed));
 	info->memory_bytes += tw_area_bytes(&keys->lines.map) + tw_area_bytes(&keys->lines.links);
 	info->rings = keys->kicks;
@@ -59,7 +60,7 @@ static u64 tw_keys_list_end(const struct tw_wheel *wheel)
 	return wheel->max_timers;
 }
 
-/* The cursor is a key. A slice of lines is looked at, and may have no deadline. */
+/* The listing's cursor is a key. One call reads a slice of lines, and may find no deadline. */
 static u32 tw_keys_list(const struct tw_wheel *wheel, u64 *cursor, struct tickwheel_timer *timers,
 			u32 room)
 {
@@ -120,7 +121,7 @@ static void tw_keys_accept(struct tw_wheel *wheel, u32 count, s64 offset __alway
 	if (!wheel->due)
 		return;
 	memmove(tickets, tickets + count, wheel->due * sizeof(*tickets));
-	/* More may be due by the time that it is read. */
+	/* The last ticket cannot keep its DRAINED flag, since more may be due when it is read. */
 	tickets[wheel->due - 1].flags = 0;
 }
 

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* A keyed wheel. This is the wheel's half of the protocol; the uapi header has the programs'. */
+/*
+ * A keyed wheel: a table of deadlines that programs write in shared memory. This folder has
+ * the wheel's half of the protocol, and the uapi header has the programs' half.
+ * docs/design.md defines line, bound, ticket and visit, and scan.c describes a scan.
+ */
 #ifndef TW_KEYS_H
 #define TW_KEYS_H
 
@@ -9,20 +13,23 @@
 #define TW_TICKET_CHUNK	112U
 #define TW_NO_SWEEP	U32_MAX
 
-/* Bits of wheel->pending. */
-#define TW_KEYS_SCAN_WANTED	0x1	/* another look is wanted now */
-#define TW_KEYS_WALKING		0x2	/* this look has not finished with the marks */
+/* These are the bits of wheel->pending. */
+#define TW_KEYS_SCAN_WANTED	0x1	/* another scan must begin now */
+#define TW_KEYS_WALKING		0x2	/* this scan is still walking the marks */
 
 struct tw_keys {
 	struct tw_wheel wheel;
 	struct tw_lines lines;
-	u64 scan_tick;	/* the tick in which this look began; the cursor goes no further */
+	u64 scan_tick;	/* the tick in which this scan began; the cursor stops there */
 	u64 kicked;	/* the tick of the last kick */
 	u64 kicks;
-	u32 sweep;	/* the next line of a rescan */
-	bool rescan;	/* the next look is to visit every line */
-	bool early;	/* it is to go one tick further than the clock */
-	/* Waiting. A visit offers a whole line, even if one ticket more was wanted. */
+	u32 sweep;	/* the next line that a rescan visits, or TW_NO_SWEEP */
+	bool rescan;	/* the next scan must visit every line */
+	bool early;	/* the next scan must go one tick further than the clock */
+	/*
+	 * These tickets wait for a reader. A visit offers all of a line's due keys, even if only
+	 * one more ticket was wanted, so there is room for an extra line.
+	 */
 	struct tickwheel_ticket tickets[TW_TICKET_CHUNK + TICKWHEEL_LINE_KEYS];
 };
 
@@ -46,7 +53,10 @@ static inline struct tw_lines *tw_keys_lines(const struct tw_wheel *wheel)
 	return &tw_keys_of(wheel)->lines;
 }
 
-/* Go no further than @tick. Keys that were not yet offered wait for the clock again. */
+/*
+ * Hold the scan and the cursor back to @tick. Later keys not yet offered wait for the clock
+ * again.
+ */
 static inline void tw_keys_rewind(struct tw_wheel *wheel, u64 tick)
 {
 	struct tw_keys *keys = tw_keys_of(wheel);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Lays out a keyed wheel's mapping, and allocates and trims the pages of its lines. */
 #include "lines.h"
 
 int tw_lines_init(struct tw_lines *lines, u32 keys)
@@ -26,7 +27,7 @@ void tw_lines_destroy(struct tw_lines *lines)
 	tw_area_destroy(&lines->map);
 }
 
-/* Write the layout to the header. It is never read back. */
+/* Write the layout to the header. The wheel never reads it back, since programs can change it. */
 void tw_lines_describe(struct tw_lines *lines)
 {
 	int i;
@@ -37,8 +38,9 @@ void tw_lines_describe(struct tw_lines *lines)
 }
 
 /*
- * A program has touched the page at @offset of the mapping. Returns it, or NULL
- * without memory. Filling and trimming exclude each other; visits may go on.
+ * Allocate the page at @offset of the mapping, which a program has touched, and the links of
+ * its lines. Returns the page, or NULL without memory. Visits may go on meanwhile, but a
+ * trim may not.
  */
 void *tw_lines_fill(struct tw_lines *lines, u64 offset)
 {
@@ -51,7 +53,7 @@ void *tw_lines_fill(struct tw_lines *lines, u64 offset)
 	return tw_area_fill(&lines->map, offset, false);
 }
 
-/* The first line of page @page of @chunk, or NULL if there is no such page. */
+/* Returns the first line of page @page of @chunk, or NULL if that page does not exist. */
 static struct tickwheel_line *tw_chunk_page(const struct tw_lines *lines, u32 chunk, u32 page)
 {
 	u32 line = chunk * TW_CHUNK_LINES + page * TW_PAGE_LINES;
@@ -59,7 +61,7 @@ static struct tickwheel_line *tw_chunk_page(const struct tw_lines *lines, u32 ch
 	return line < lines->count ? tw_lines_find(lines, line) : NULL;
 }
 
-/* Bounds do not count: a stale one is only a visit that would find nothing. */
+/* Whether a page has no deadline. A stale bound only stands for a visit that would find nothing. */
 static bool tw_page_idle(const struct tickwheel_line *line)
 {
 	const struct tickwheel_line *end = line + TW_PAGE_LINES;
@@ -74,7 +76,7 @@ static bool tw_page_idle(const struct tickwheel_line *line)
 	return true;
 }
 
-/* A bit for each page of @chunk that is there and seems to hold no deadline. */
+/* Returns a bit for each page of @chunk that exists and, at this moment, holds no deadline. */
 u32 tw_lines_idle_pages(const struct tw_lines *lines, u32 chunk)
 {
 	u32 pages = 0, i;
@@ -89,8 +91,9 @@ u32 tw_lines_idle_pages(const struct tw_lines *lines, u32 chunk)
 }
 
 /*
- * A step of a walk from *@line up to @end, which it moves on. Returns a bit for each
- * page of that line's chunk that the walk covers, or 0 if the line's own is not there.
+ * Take one step through the lines from *@line up to @end, and move *@line on. Returns a bit
+ * for each page that the step covered in that line's chunk, or 0 if that line's page does
+ * not exist.
  */
 u32 tw_lines_next_pages(const struct tw_lines *lines, u32 *line, u32 end)
 {
@@ -105,7 +108,10 @@ u32 tw_lines_next_pages(const struct tw_lines *lines, u32 *line, u32 end)
 	return (2U << last) - (1U << first);
 }
 
-/* Free those of @pages that still hold no deadline. No program may be able to reach them. */
+/*
+ * Free those of @pages that still hold no deadline. The caller has made sure that no program
+ * can write to them.
+ */
 void tw_lines_trim(struct tw_lines *lines, struct tw_buckets *b, u32 chunk, u32 pages)
 {
 	bool empty = true;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Key storage. A line of deadlines is in the mapping, and its link is private.
- * A chunk is one page of links and the sixteen pages of lines that it serves.
+ * Stores the lines of a keyed wheel. A line of deadlines is in the mapping, and its link in
+ * the buckets is private. A chunk is one page of links and the sixteen pages of lines that
+ * it serves.
  *
  *   map     | header, marks ... | lines ...
  *   links   | one for each line ...
@@ -22,7 +23,7 @@ struct tw_lines {
 	struct tw_area links;
 	struct tickwheel_key_header *header;
 	struct tw_marks marks;
-	u32 offset;	/* of the first line, in @map */
+	u32 offset;	/* where the first line is in @map */
 	u32 count;
 };
 
@@ -49,13 +50,13 @@ static inline struct tickwheel_line *tw_lines_at(const struct tw_lines *lines, u
 	return tw_area_at(&lines->map, tw_lines_offset(lines, line));
 }
 
-/* NULL if its page is not there. If it is, so is its link. */
+/* Returns the line, or NULL if its page does not exist. If it exists, so does its link. */
 static inline struct tickwheel_line *tw_lines_find(const struct tw_lines *lines, u32 line)
 {
 	return tw_area_find(&lines->map, tw_lines_offset(lines, line));
 }
 
-/* The page of @line is not there. Returns the next line whose page may be. */
+/* Returns the next line whose page may exist, given that the page of @line does not. */
 static inline u32 tw_lines_skip(const struct tw_lines *lines, u32 line)
 {
 	return (tw_area_skip(&lines->map, tw_lines_offset(lines, line)) - lines->offset) /

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Lays out the tree of marks, and walks down it. See marks.h. */
 #include "marks.h"
 
+/* A group is the 64 bytes of one level that lie under one byte of the level above. */
 #define TW_GROUP	64U
 #define TW_MARK_TOP	(TICKWHEEL_MARK_LEVELS - 1)
 
@@ -21,7 +23,7 @@ u32 tw_marks_init(struct tw_marks *marks, u32 lines, u32 offset)
 	return offset;
 }
 
-/* A bit for each marked byte of @group, which has @left bytes of its level ahead of it. */
+/* Returns a bit for each marked byte of @group. Its level has @left bytes from @group on. */
 static inline u64 tw_group_gather(const u8 *group, u32 left)
 {
 	const u64 *word = (const u64 *)group;
@@ -55,6 +57,7 @@ bool tw_marks_any(const struct tw_marks *marks, const struct tw_area *map)
 	return false;
 }
 
+/* Begin a walk, with every group of the top level still to be read. */
 void tw_marks_begin(struct tw_marks *marks)
 {
 	struct tw_mark_level *root = &marks->level[TICKWHEEL_MARK_LEVELS];
@@ -62,7 +65,10 @@ void tw_marks_begin(struct tw_marks *marks)
 	root->pending = (1ULL << root->count) - 1;
 }
 
-/* Follow a mark of the lowest level that has one pending, which is not level 0. */
+/*
+ * Follow one pending mark down a level, from the lowest level that has one. Level 0 has
+ * none. Returns TW_MARKS_NOT_YET, or TW_MARKS_DONE if no mark was pending.
+ */
 u32 tw_marks_descend(struct tw_marks *marks, const struct tw_area *map)
 {
 	struct tw_mark_level *level = &marks->level[1];
@@ -74,8 +80,8 @@ u32 tw_marks_descend(struct tw_marks *marks, const struct tw_area *map)
 	}
 	index = tw_marks_take(level);
 	/*
-	 * Pairs with the marker's ordering of one level before the next.
-	 * Either we see its byte below, or it sees this one clear.
+	 * This pairs with the order in which a program marks one level before the next. Either we
+	 * see its mark on the level below, or it sees that this one is clear.
 	 */
 	tw_barrier();
 

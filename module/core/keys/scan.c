@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The buckets file each line under its bound. A program that needs an earlier
- * visit marks the line, so each look that the wheel takes goes:
+ * Scans a keyed wheel for due keys, and tells programs when they must kick it.
+ *
+ * The buckets file each line under its bound. A program that needs an earlier visit marks
+ * the line. So each scan has three stages:
  *
  *   read the clock --> visit every marked line --> move the cursor up to that reading
  *
- * A deadline that lay ahead when it was set is therefore filed before the cursor
- * can pass it, and that keeps tickets in order.
+ * A deadline that lay ahead when it was set is therefore filed before the cursor can pass
+ * it, and that keeps tickets in order. A scan may take many slices. A rescan is a scan that
+ * first sweeps over every line, marked or not.
  */
 #include "keys.h"
 
@@ -15,7 +18,10 @@ static inline bool tw_keys_walking(const struct tw_wheel *wheel)
 	return wheel->pending & TW_KEYS_WALKING;
 }
 
-/* A visit has written tickets from @first up to @end. The last line may run past the last key. */
+/*
+ * Offer the tickets from @first up to @end, which a visit has written. The last line may
+ * have words beyond the last key, and their tickets are dropped.
+ */
 static inline void tw_line_offer(struct tw_wheel *wheel, const struct tickwheel_ticket *first,
 				 const struct tickwheel_ticket *end)
 {
@@ -28,15 +34,16 @@ static inline void tw_line_offer(struct tw_wheel *wheel, const struct tickwheel_
 		tw_trace(expire, wheel->label, first->key, first->deadline_ns, wheel->now);
 }
 
-/* The least word that is due at the cursor. */
+/* Returns the least word that is due at the cursor. */
 static inline s64 tw_keys_due(const struct tw_wheel *wheel)
 {
 	return tw_word_of(wheel->buckets.cursor * wheel->geo.tick_ns);
 }
 
 /*
- * Offer a line's @due keys and file it under the earliest of the others. Keys
- * before its old bound have had their offer, unless the line is visited @afresh.
+ * Visit a line: offer the keys whose words are @due or greater, and file the line under the
+ * earliest of the others. Keys that are earlier than its old bound were offered by an
+ * earlier visit, and are skipped unless the line is visited @afresh.
  */
 static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
 					  struct tickwheel_line *line, s64 due, bool afresh)
@@ -55,8 +62,8 @@ static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
 	if (afresh)
 		from = TICKWHEEL_NEVER;
 	/*
-	 * Pairs with the swap in a set, which then loads the bound and the mark.
-	 * Either the scan sees its deadline, or it sees that it must mark the line.
+	 * This pairs with the swap in a set, which then loads the bound and the mark. Either the
+	 * loop below sees the new deadline, or the program sees that it must mark the line.
 	 */
 	tw_barrier();
 
@@ -79,27 +86,32 @@ static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
 	if (!next)
 		return;
 
-	/* Half of this store is a later bound, which costs a needless mark at most. */
+	/*
+	 * If this store tears, a program sees a later bound, which costs a needless mark at most.
+	 */
 	tw_shared_store(&line->bound, next);
 	tick = tw_tick_due(&wheel->geo, TICKWHEEL_NEVER - next);
-	/* Unread tickets hold the cursor back, and setting a key cannot carry it on. */
+	/* The cursor can be far behind: unread tickets stop it, and a set cannot move it on. */
 	if (tw_buckets_should_defer(&wheel->buckets, tick, tw_keys_of(wheel)->scan_tick))
 		tw_buckets_defer(&wheel->buckets, tw_lines_links(lines), number + 1, tick);
 	else
 		tw_buckets_file(&wheel->buckets, tw_lines_links(lines), link, number + 1, tick);
 }
 
-/* A mark can outlive its page, and a setter that brings the page back may still see it set. */
+/*
+ * Check again for a marked line whose page was missing. A mark can outlive its page, and a
+ * program that brings the page back may still see the mark set, and so not set it again.
+ */
 static noinline struct tickwheel_line *tw_keys_find_again(const struct tw_lines *lines, u32 number)
 {
-	/* Stands in for the barrier of the visit. */
+	/* This stands in for the barrier that the visit would have made. */
 	tw_barrier();
 	return tw_lines_find(lines, number);
 }
 
 /*
- * One step of a rescan's sweep over all lines, and then of the pass over the
- * marks. Returns the line to visit, and its *@number, or NULL.
+ * Take one step of a rescan's sweep or, once that is over, of the walk down the marks.
+ * Returns the line to visit and sets its *@number, or returns NULL if the step found none.
  */
 static inline struct tickwheel_line *tw_keys_walk_step(struct tw_keys *keys, u32 *number)
 {
@@ -138,7 +150,7 @@ static void tw_keys_begin_scan(struct tw_wheel *wheel)
 
 	keys->scan_tick = wheel->tick + keys->early;
 	keys->early = false;
-	/* The last look may have been early. */
+	/* An early scan may have left the cursor a tick ahead of the clock. */
 	wheel->buckets.cursor = min(wheel->buckets.cursor, wheel->tick);
 	if (wheel->scan_by <= wheel->tick)
 		wheel->scan_by = TW_NO_TICK;
@@ -153,13 +165,13 @@ static void tw_keys_begin_scan(struct tw_wheel *wheel)
 	}
 }
 
-/* Returns the list to visit next, or TW_NO_LIST if there is none or a pass must come first. */
+/* Returns the list to visit next, or TW_NO_LIST if there is none or the marks come first. */
 static inline u32 tw_keys_advance(struct tw_wheel *wheel, bool ahead)
 {
 	struct tw_keys *keys = tw_keys_of(wheel);
 
 	for (;;) {
-		/* A look that is wanted goes before the cascades' share. */
+		/* A scan that is wanted goes before the cascades' share. */
 		bool wanted = tw_keys_scan_wanted(wheel, ahead);
 		u32 list = tw_buckets_advance(&wheel->buckets, tw_lines_links(&keys->lines),
 					      keys->scan_tick, ahead && !wanted);
@@ -172,7 +184,7 @@ static inline u32 tw_keys_advance(struct tw_wheel *wheel, bool ahead)
 	}
 }
 
-/* Take up to @most steps of the pass. */
+/* Take up to @most steps of the walk, stopping once @want tickets are waiting. */
 static noinline void tw_keys_visit_marked(struct tw_wheel *wheel, struct tw_slice *slice, u32 most,
 					  u32 want)
 {
@@ -207,7 +219,7 @@ static noinline u32 tw_keys_visit_filed(struct tw_wheel *wheel, u32 list, u32 mo
 	return most - left;
 }
 
-/* As tw_wheel_run(), but stops once @want tickets are waiting. */
+/* Run a slice as tw_wheel_run() does, but stop once @want tickets are waiting. */
 struct tw_slice tw_keys_scan(struct tw_wheel *wheel, bool ahead, u32 want)
 {
 	struct tw_buckets *b = &wheel->buckets;
@@ -235,7 +247,7 @@ struct tw_slice tw_keys_scan(struct tw_wheel *wheel, bool ahead, u32 want)
 	return slice;
 }
 
-/* The work of a take, for up to @room tickets. */
+/* Do the work of TICKWHEEL_IOC_TAKE, for up to @room tickets. */
 struct tw_slice tw_keys_take(struct tw_wheel *wheel, u32 room, u32 flags)
 {
 	if (flags)
@@ -245,7 +257,7 @@ struct tw_slice tw_keys_take(struct tw_wheel *wheel, u32 room, u32 flags)
 	return tw_keys_scan(wheel, true, room ? min(room, TW_TICKET_CHUNK) : 1);
 }
 
-/* End a take whose tickets are accepted. Returns its done_ns. */
+/* End a take, once its tickets are accepted. Returns done_ns of struct tickwheel_take. */
 u64 tw_keys_end_take(struct tw_wheel *wheel)
 {
 	u64 next = tw_buckets_next_tick(&wheel->buckets, false);
@@ -258,23 +270,26 @@ u64 tw_keys_end_take(struct tw_wheel *wheel)
 	return TICKWHEEL_NEVER;
 }
 
-/* The earliest deadline that needs no kick, if the next look is at tick @next. */
+/* Returns the earliest deadline that needs no kick, if the next scan is at tick @next. */
 static u64 tw_keys_kick_threshold(const struct tw_wheel *wheel, u64 next)
 {
 	if (next <= wheel->tick)
 		return 0;
-	/* Moving the manual clock is a look. */
+	/* Every move of the manual clock begins a scan, so no future deadline needs a kick. */
 	if (wheel->flags & TICKWHEEL_CLOCK_MANUAL)
 		return wheel->now + 1;
 	if (next == TW_NO_TICK)
 		return TICKWHEEL_NEVER;
-	/* That will do for any deadline, unless a step back can put it off. */
+	/*
+	 * We scan at the next tick anyway, so no deadline needs a kick, unless the real-time clock
+	 * can step back and put that tick off.
+	 */
 	if (next == wheel->tick + 1 && !(wheel->flags & TICKWHEEL_CLOCK_REALTIME))
 		return 0;
 	return tw_saturate(tw_tick_start(&wheel->geo, next - 1) + 1);
 }
 
-/* Write the header's two times, and return its next_look_ns. */
+/* Write quiet_ns and the kick threshold, next_look_ns, to the header. Returns the latter. */
 static u64 tw_keys_write_times(struct tw_wheel *wheel)
 {
 	struct tickwheel_key_header *header = tw_keys_lines(wheel)->header;
@@ -287,25 +302,28 @@ static u64 tw_keys_write_times(struct tw_wheel *wheel)
 	return threshold;
 }
 
-/* Tell programs when the wheel will next look. Call it before asking for the next tick. */
+/* Tell programs when the wheel will next scan. Call this before asking for the next tick. */
 void tw_keys_publish(struct tw_wheel *wheel)
 {
 	struct tw_keys *keys = tw_keys_of(wheel);
 	u64 before = tw_shared_load(&keys->lines.header->next_look_ns);
 	u64 threshold = tw_keys_write_times(wheel);
 
-	/* Marks that were made under the old promise are safe under an earlier one. */
+	/* A mark that needed no kick under the old threshold needs none under a lower one. */
 	if (threshold <= before)
 		return;
 	/*
-	 * Pairs with a marker's ordering of its marks before its load of next_look_ns.
-	 * Either we see the marks, or it sees the new time and kicks if it must.
+	 * This pairs with a program's storing its marks before it loads next_look_ns. Either we see
+	 * the marks, or it sees the new threshold and kicks if it must.
 	 */
 	tw_barrier();
 	if (!tw_marks_any(&keys->lines.marks, &keys->lines.map))
 		return;
 
-	/* On these clocks the next tick may be far off, and a marked deadline may have passed. */
+	/*
+	 * Some line is marked, so we must scan by the next tick. On these two clocks that tick may
+	 * be far off while a marked deadline has passed, so we scan at once.
+	 */
 	if (wheel->flags & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL))
 		wheel->pending |= TW_KEYS_SCAN_WANTED;
 	else
@@ -313,6 +331,7 @@ void tw_keys_publish(struct tw_wheel *wheel)
 	tw_keys_write_times(wheel);
 }
 
+/* A program has marked a line that cannot wait for the next scan. The caller does the work. */
 void tw_keys_kick(struct tw_wheel *wheel)
 {
 	struct tw_keys *keys = tw_keys_of(wheel);
@@ -322,12 +341,16 @@ void tw_keys_kick(struct tw_wheel *wheel)
 	/* A deadline that was set in the past is not the wheel's lateness. */
 	wheel->excused_until = wheel->now;
 	wheel->pending |= TW_KEYS_SCAN_WANTED;
-	/* A run of falling deadlines would kick for each. Look at the next tick instead. */
+	/*
+	 * A series of ever earlier deadlines would kick for each. So after a second kick in one
+	 * tick, plan a scan for the next tick, which lowers the threshold.
+	 */
 	if (keys->kicked == wheel->tick && !(wheel->flags & TICKWHEEL_CLOCK_MANUAL))
 		wheel->scan_by = min(wheel->scan_by, wheel->tick + 1);
 	keys->kicked = wheel->tick;
 }
 
+/* Repair the header, and have the next scan visit every line. The caller does the work. */
 void tw_keys_rescan(struct tw_wheel *wheel)
 {
 	tw_lines_describe(tw_keys_lines(wheel));

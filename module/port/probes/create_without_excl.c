@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* In 7.3, ->create() has no excl. */
+/* Compiles if ->create() has no excl parameter, as in Linux 7.3. */
 #include <linux/fs.h>
 
 static_assert(__same_type(((const struct inode_operations *)0)->create,

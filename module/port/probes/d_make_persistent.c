@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* It replaced dget() and kill_litter_super() as the way to keep a dentry. */
+/* Compiles if d_make_persistent() has replaced dget() and kill_litter_super(). */
 #include <linux/dcache.h>
 
 static void __maybe_unused probe(struct dentry *dentry, struct inode *inode)

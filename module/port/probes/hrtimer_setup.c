@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* New in 6.13. Some vendors' 6.12 has it in place of hrtimer_init(). */
+/* Compiles from Linux 6.13, and on a vendor's 6.12 that has replaced hrtimer_init(). */
 #include <linux/hrtimer.h>
 
 static void __maybe_unused probe(struct hrtimer *timer,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From 6.3, inode operations start with a mnt_idmap. */
+/* Compiles from Linux 6.3, where inode operations start with a mnt_idmap. */
 #include <linux/fs.h>
 
 static_assert(__same_type(simple_setattr,

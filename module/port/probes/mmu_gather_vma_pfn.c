@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* New in 5.19, with the fix that makes a trim safe. */
+/* Compiles from Linux 5.19, which has the fix that makes a trim safe. */
 #include <linux/mm.h>
 #include <asm/tlb.h>
 

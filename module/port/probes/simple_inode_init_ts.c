@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* It came with the accessors for all of an inode's times. */
+/* Compiles if the kernel has accessors for all of an inode's times. */
 #include <linux/fs.h>
 
 static void __maybe_unused probe(struct inode *inode)

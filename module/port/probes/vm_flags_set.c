@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* New in 6.3, which made vm_flags read-only. */
+/* Compiles from Linux 6.3, which made vm_flags read-only. */
 #include <linux/mm.h>
 
 static void __maybe_unused probe(struct vm_area_struct *vma)

@@ -13,8 +13,12 @@
  *  - A job wheel has timers with a name and data, which one process puts and
  *    another takes. See "Job wheels" below.
  *
- * Times are nanoseconds. An absolute time is what the caller's clock_gettime()
- * shows for the wheel's clock, so it includes any time namespace offset.
+ * Times are nanoseconds. An absolute time is what the caller's clock_gettime() shows for the
+ * wheel's clock, so it includes any time namespace offset. Host time is the same clock
+ * without that offset.
+ *
+ * Some names use older words. To "ring" is to kick a keyed wheel, and a "look" is a scan of
+ * it. "Keyed wheels" below explains both.
  *
  * Every struct has one layout for 32-bit and 64-bit callers. Unknown flags and
  * reserved input that is not zero are refused; reserved output is zero.
@@ -273,7 +277,7 @@ struct tickwheel_list {
  * @flags: 0 or TICKWHEEL_ABSOLUTE
  * @reserved: zero
  *
- * Returns once all that is due can be read.
+ * The call returns once all that is due can be read.
  *
  * Errors, which leave the clock where it was:
  *	EOPNOTSUPP	the wheel is not on the manual clock
@@ -342,7 +346,7 @@ struct tickwheel_lateness {
  *	readable if that is later, until its event was read
  * @kernel_late_sum_ns: the sum of all that @kernel_lateness counts, modulo 2^64
  * @reader_late_sum_ns: the same for @reader_lateness
- * @rings: calls of TICKWHEEL_IOC_RING
+ * @rings: kicks, which are calls of TICKWHEEL_IOC_RING
  * @name: as given to TICKWHEEL_IOC_NAME, padded with NULs
  * @reserved: zero
  *
@@ -463,9 +467,10 @@ struct tickwheel_event {
 /**
  * struct tickwheel_map_header - the start of the mapping; the kernel only writes it
  * @manual_ns: the manual clock, or 0 on any other
- * @floor_ns: on the real-time clock, the time that the wheel last read; else 0.
- *	After a step back the wheel may still be firing timers up to that time.
- *	It is TICKWHEEL_NEVER while such a wheel is not reading the clock.
+ * @floor_ns: a postpone through the mapping must name a later time than this. It is 0 except
+ *	on the real-time clock. There it is the time that the wheel last read, since after a
+ *	step back the wheel may still be firing timers up to that time. It is TICKWHEEL_NEVER
+ *	while the wheel is not reading the clock.
  * @capacity: cells that may be touched; it never shrinks
  * @reserved: zero
  */
@@ -519,20 +524,21 @@ struct tickwheel_cell {
  *     TICKWHEEL_RING_LINES or more, store 0 there instead, and kick.
  *  5. Otherwise load the header's next_look_ns, and kick if d is below it.
  *
- * To kick is to call TICKWHEEL_IOC_RING.
+ * To kick is to call TICKWHEEL_IOC_RING, which makes the wheel scan. In a scan the wheel
+ * reads the clock, visits every marked line, and then offers a ticket for each key that is
+ * due. Without a kick it scans when its next work is due.
  *
  * To claim a ticket, compare and swap the key's word from the word for the
  * ticket's deadline to the word for the next one. If that succeeds the deadline
  * was yours; go on from step 2. For each deadline exactly one claim, clear or
  * set wins.
  *
- * A thread that stops anywhere delays only the key that it was writing and the
- * tickets that it had read. A rescan files every line afresh, offers all due keys
- * again, and writes the header's offsets anew. TICKWHEEL_IOC_RESCAN makes one. With
- * TICKWHEEL_FEATURE_JOBS so does the next reader, after a process has exited
- * holding the wheel, or has read tickets and closed its last copy of the
- * descriptor. Any other write to the mapping can disturb this wheel's deadlines,
- * and does nothing else.
+ * A thread that stops anywhere delays only the key that it was writing and the tickets that
+ * it had read. A rescan files every line afresh, offers all due keys again, and writes the
+ * header's offsets anew. TICKWHEEL_IOC_RESCAN makes one. So does the next reader, after a
+ * process has exited holding the wheel, or has read tickets and closed its last copy of the
+ * descriptor. Any other write to the mapping can disturb this wheel's deadlines, and does
+ * nothing else.
  */
 #define TICKWHEEL_LINE_KEYS		15
 #define TICKWHEEL_MARK_LEVELS		4
@@ -542,13 +548,14 @@ struct tickwheel_cell {
 /**
  * struct tickwheel_key_header - the start of a keyed wheel's mapping
  * @manual_ns: the manual clock, or 0 on any other
- * @next_look_ns: the earliest deadline that needs no kick
+ * @next_look_ns: the kick threshold: the earliest deadline that needs no kick, because the
+ *	wheel's next scan comes in time for it
  * @quiet_ns: until this time a read finds no ticket, but for keys that were set
  *	to a time already past. It lets a busy loop skip reads.
  * @lines_offset: where the array of struct tickwheel_line starts, in bytes
  * @marks_offset: where each level's array of bytes starts
- * @marked: lines marked since the kernel last looked. It is a hint, so it needs
- *	no ordering and may lose updates.
+ * @marked: lines marked since the kernel's last scan. It is a hint, so it needs no ordering
+ *	and may lose updates.
  * @reserved: zero
  * @loop: libtickwheel's note of who runs timeouts on the wheel, or 0
  *
@@ -602,24 +609,24 @@ struct tickwheel_ticket {
 };
 
 /* Flags of a take. */
-#define TICKWHEEL_TAKE_LOOK		0x1	/* begin a look at the clock and the marks */
+#define TICKWHEEL_TAKE_LOOK		0x1	/* begin a scan of the clock and the marks */
 #define TICKWHEEL_TAKE_EARLY		0x2	/* and let it offer the next tick's keys too */
 
 /**
  * struct tickwheel_take - argument of TICKWHEEL_IOC_TAKE
  * @tickets: address of an array of struct tickwheel_ticket to fill
  * @count: its length, which may be 0
- * @flags: TICKWHEEL_TAKE_*. With none, the last look goes on.
- * @done_ns: set to a host time up to which the look has offered every key, or to
- *	TICKWHEEL_NEVER once it is over
+ * @flags: TICKWHEEL_TAKE_*. With none, the last scan goes on.
+ * @done_ns: set to a host time up to which the scan has offered every key, or to
+ *	TICKWHEEL_NEVER once the scan is over
  * @reserved: zero
  *
- * Like read(), but it never waits and makes one slice of visits at most. Returns
- * how many tickets were stored, which may be none though the look is not over.
- * An early look gives tickets before their deadlines, to any reader of the wheel.
+ * This is like read(), but it never waits and makes one slice of visits at most. It returns
+ * how many tickets were stored, which may be none though the scan is not over. An early scan
+ * gives tickets before their deadlines, to any reader of the wheel.
  *
- * A wheel that is set up with TICKWHEEL_DRIVEN sets no timer, and promises nothing
- * about poll() or a read() that waits. Take from it by the header's quiet_ns.
+ * A wheel that is set up with TICKWHEEL_DRIVEN sets no timer, so poll() and a read() that
+ * waits may miss what is due. Take from it by the header's quiet_ns.
  *
  * Errors:
  *	EFAULT	the array cannot be written; no ticket is lost
@@ -638,7 +645,7 @@ struct tickwheel_take {
  * @count: how many
  * @reserved: zero
  *
- * Like TICKWHEEL_IOC_TRIM, for the pages that those keys are in.
+ * This is like TICKWHEEL_IOC_TRIM, but only for the pages that those keys are in.
  *
  * Errors:
  *	ERANGE	they are not all keys of the wheel
@@ -675,7 +682,7 @@ struct tickwheel_wait {
  * @size: the room there, in bytes, up to INT_MAX
  * @reserved: zero
  *
- * As read(), with a timeout. Returns the number of bytes stored.
+ * This is read() with a timeout. It returns the number of bytes stored.
  */
 struct tickwheel_read {
 	struct tickwheel_wait wait;
@@ -1129,7 +1136,8 @@ struct tickwheel_job_info {
  * nothing. TRIM gives back the pages that hold no timer or deadline. Its time
  * grows with the wheel's memory, and other calls may run meanwhile. On a kernel
  * where it would not be safe, it gives EOPNOTSUPP and its feature bit is clear.
- * WAKE has the wheel's waiters look at their interrupt bytes.
+ * WAKE has the wheel's waiters check their interrupt bytes. RING is the kick of a
+ * keyed wheel, and RESCAN its rescan; see "Keyed wheels" above.
  */
 #define TICKWHEEL_IOC_RING	_IO(TICKWHEEL_IOC_MAGIC, 0x07)
 #define TICKWHEEL_IOC_RESCAN	_IO(TICKWHEEL_IOC_MAGIC, 0x08)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A Spin model of a mapped postpone on one cell. The kernel races threads that
- * may stall anywhere and may hold dead ids. Each access to the cell is a step
- * of its own. Memory is sequentially consistent here, which the protocol's
- * acquire and release accesses provide for the word and the tag.
+ * A Spin model of a postpone through the mapping, on one cell. The kernel races threads that
+ * may stall anywhere and may hold dead ids. Each access to the cell is a step of its own.
+ * Memory is sequentially consistent here, which the protocol's acquire and release accesses
+ * provide for the word and the tag.
  *
  * Words have 8 bits instead of 64. As at full width, another occupant's word
  * can look like an open deadline before FAR, and no two deadlines differ by
@@ -28,10 +28,10 @@
 
 mtype = { FREE, PENDING, PERIODIC, DUE, IDLE };
 
-/* The cell. */
+/* These are the cell, which the kernel and the threads share. */
 byte word, tag;
 
-/* Private to the kernel. */
+/* Only the kernel uses these. */
 mtype state = FREE;
 byte occupant, now, filed;
 
@@ -91,7 +91,7 @@ inline release()
 
 inline fire()
 {
-	assert(accepted <= now);	/* never early */
+	assert(accepted <= now);	/* no timer fires early */
 	word = ENCODE(occupant, seen | CLOSED);
 	state = DUE
 }
@@ -108,7 +108,7 @@ inline visit()
 		d_step {
 			if
 			:: state == PERIODIC || word == ENCODE(occupant, seen) -> fire()
-			:: else		/* lost: it stays filed, to be visited again */
+			:: else		/* the swap lost to a postpone, so the timer stays filed */
 			fi
 		}
 #endif
@@ -117,7 +117,7 @@ inline visit()
 
 #define FILED	(state == PENDING || state == PERIODIC)
 
-/* One process, because the wheel's lock serialises all of these. */
+/* The kernel is one process, because the wheel's lock serialises all of these steps. */
 active proctype kernel()
 {
 	byte new, seen;
@@ -132,7 +132,7 @@ end:	do
 	   :: now < END -> now++
 	   fi;
 	   d_step {
-		assert(!FILED || filed <= accepted);	/* never late, so never lost */
+		assert(!FILED || filed <= accepted);	/* no timer is filed too late */
 		new = 0;	/* forgetting what is dead saves states */
 		seen = 0;
 		filed = (FILED -> filed : 0)
@@ -169,8 +169,9 @@ again:
 			:: word != seen -> seen = 0; goto again
 			:: else ->
 				assert(id == occupant);		/* a dead id reaches no other timer */
-				assert(state == PENDING);	/* success is final */
-				assert(new >= accepted);	/* and only ever postpones */
+				/* a postpone cannot succeed once the timer is due */
+				assert(state == PENDING);
+				assert(new >= accepted);	/* nor move a deadline earlier */
 				word = ENCODE(id, new);
 				accepted = new
 			fi

@@ -52,7 +52,7 @@ c_code {
 #define NEVER		7
 #define MIN(a, b)	((a) < (b) -> (a) : (b))
 
-/* The mapping. */
+/* These are the words of the shared mapping. */
 #define WORD(key)	(key)
 #define BOUND(line)	(3 + (line))
 #define MARK(line)	(5 + (line))
@@ -60,7 +60,7 @@ c_code {
 #define NEXT_SCAN	8
 byte memory[9] = { NEVER, NEVER, NEVER, NEVER, NEVER, 0, 0, 0, NEVER };
 
-/* The store buffers, of the setters and then the kernel. */
+/* Each setter has a store buffer, and the kernel has the last one. */
 #define KERNEL		2
 #define DEPTH		3
 typedef Buffer { byte count, place[DEPTH], value[DEPTH] };
@@ -69,7 +69,7 @@ hidden byte i;
 
 bool chosen, stepped, dead, kicking[2];
 
-/* Private to the kernel. */
+/* Only the kernel uses these. */
 byte tick, cursor, scan_time, planned = NEVER, armed = NEVER, filed[2] = NEVER;
 bool scanning, asked, rescan, due;
 bool asleep = true;		/* only its hrtimer or a kick will run it again */
@@ -101,7 +101,7 @@ inline drain(who)
 	skip
 }
 
-/* A store, and the barrier after it if @fenced. Use it inside a d_step. */
+/* Store a value, and then make a barrier if @fenced. Use this inside a d_step. */
 inline store(who, where, what, fenced)
 {
 	if
@@ -117,7 +117,7 @@ inline store(who, where, what, fenced)
 	fi
 }
 
-/* An agent sees its own stores at once. Use it inside a d_step. */
+/* Load a value. An agent sees its own buffered stores. Use this inside a d_step. */
 inline load(who, where, into)
 {
 	into = memory[where];
@@ -160,7 +160,7 @@ inline mark(byte_at, barrier)
 	fi
 }
 
-/* Steps 2 to 5 of the header. */
+/* These are steps 2 to 5 of setting a key, as the uapi header numbers them. */
 inline announce()
 {
 	d_step { load(me, BOUND(key / 2), seen); seen = time < seen };
@@ -179,7 +179,7 @@ inline announce()
 	fi
 }
 
-/* The first sets key 0. The second sets KEY, or claims the first's ticket. */
+/* The first setter sets key 0. The second sets KEY, or claims the first one's ticket. */
 active [2] proctype setter() provided (chosen && (_pid || !dead))
 {
 	byte me = _pid, key, time, seen;
@@ -214,7 +214,7 @@ active proctype hardware()
 	od
 }
 
-/* The kernel. The inlines follow the functions of module/core/keys. */
+/* The rest is the kernel. Its inlines follow the functions of module/core/keys/scan.c. */
 
 #define FILED		MIN(filed[0], filed[1])
 #define NEXT_TICK	(scanning || asked -> scan_time : MIN(FILED, planned))
@@ -261,7 +261,7 @@ inline line_visit(afresh)
 	}
 }
 
-/* A rescan's sweep, and then the marks. @sweep and @pending have a bit for each line. */
+/* Do a rescan's sweep, and then walk the marks. @sweep and @pending have a bit for each line. */
 inline keys_scan()
 {
 	if
@@ -325,7 +325,7 @@ inline keys_run()
 	od
 }
 
-/* Leaves in @seen whether the next scan is now later than setters were told. */
+/* Set @seen to whether the next scan is now later than the setters were told. */
 inline store_next_scan(fenced)
 {
 	next = (due || BEHIND || (!REALTIME && NEXT_TICK == tick + 1) -> 0 : NEXT_TICK);
@@ -399,7 +399,7 @@ inline keys_rescan()
 	asked = true
 }
 
-/* One process, because the wheel's lock serialises all of these. */
+/* The kernel is one process, because the wheel's lock serialises all of these steps. */
 active proctype kernel()
 {
 	byte line, from, next, seen, sweep, pending, kicker;
