@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reading and moving a wheel's clock, and this process's offset from it. */
+/* Reads and moves a wheel's clock, and tracks this process's offset from host time. */
 #include "handle.h"
 
 uint64_t twl_clock_read(clockid_t clock)
@@ -28,7 +28,10 @@ static noinline int fetch_offset(struct tickwheel *tw)
 	return err;
 }
 
-/* A system call only the first time after fork(). Safe in a signal handler. */
+/*
+ * Store this process's time minus host time. This makes a system call only the first time
+ * after fork(), and is safe in a signal handler.
+ */
 int twl_clock_offset(struct tickwheel *tw, int64_t *offset_ns)
 {
 	bool known = __atomic_load_n(&tw->process->own_offset, __ATOMIC_ACQUIRE);

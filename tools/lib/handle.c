@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* A handle's life: open or adopt, then close or detach. */
+/* Opens, adopts, closes and detaches handles, and has the calls that every kind shares. */
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
 #include "handle.h"
 
-/* Every later struct tickwheel_config starts with the first one. */
+/* This is the size of the smallest struct tickwheel_config. Every larger one starts with it. */
 #define FIRST_CONFIG_SIZE	32
 
 /* These flags of a config are the library's. The others are for the set-up. */
@@ -18,7 +18,7 @@ const char *tickwheel_version(void)
 	return LIBRARY_VERSION;
 }
 
-/* Leaves the wheel's descriptor open. */
+/* Free a handle, but leave the wheel's descriptor open. */
 void twl_handle_free(struct tickwheel *tw)
 {
 	if (tw->kind->release)
@@ -51,7 +51,7 @@ static int handle_init(struct tickwheel *tw)
 	return 0;
 }
 
-/* A handle for a wheel that was set up with @flags. It has no backend or descriptor yet. */
+/* Make a handle for a wheel that was set up with @flags. It has no backend or descriptor yet. */
 int twl_handle_new(uint32_t flags, uint64_t tick_ns, struct tickwheel **out)
 {
 	const struct twl_kind *kind = twl_kind_find(flags);
@@ -84,7 +84,10 @@ int tickwheel_adopt(int fd, unsigned int flags, struct tickwheel **tw)
 	return twl_device_attach(fd, flags, true, tw);
 }
 
-/* Take the config of an older or a newer caller, so long as it asks for nothing unknown. */
+/*
+ * Copy and check a config. The caller's struct may be smaller or larger than ours, so long
+ * as it sets no field that we do not know.
+ */
 int twl_config_copy(struct tickwheel_config *to, const struct tickwheel_config *from)
 {
 	const struct twl_kind *kind;

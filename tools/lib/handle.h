@@ -15,7 +15,7 @@
 
 #define NSEC_PER_SEC	1000000000ULL
 
-/* Linux moves under 2 GiB in one read. */
+/* One call reads at most this many records, since Linux reads less than 2 GiB at a time. */
 #define TWL_MAX_RECORDS	(INT_MAX / 2 / sizeof(struct tickwheel_event))
 
 #define noinline	__attribute__((__noinline__))
@@ -25,9 +25,9 @@
 
 /**
  * struct twl_backend - where a wheel runs: the device, or this process
- * @call: any ioctl of <linux/tickwheel.h> but set-up and the kick
+ * @call: serve any ioctl of <linux/tickwheel.h>, except set-up and the kick
  * @read: take up to @count events or tickets of @size bytes, without waiting
- * @kick: have the wheel look at what programs wrote; safe in a signal handler
+ * @kick: have a keyed wheel scan its marks; safe in a signal handler
  * @release: give up all that the backend holds for the handle, but its descriptor
  */
 struct twl_backend {
@@ -40,18 +40,18 @@ struct twl_backend {
 /**
  * struct twl_process - what a child of fork() must not inherit
  * @offset_ns: this process's time minus host time
- * @reach: for each kind, how many timers its fast path may touch. Zero closes it,
- *	so that path need not ask whether the wheel is of its kind.
- * @sleepers: threads that wait in the kernel, where the doorbell does not reach
- * @own_offset: @offset_ns was fetched by this process
+ * @reach: for each kind, how many timers its fast path may touch. It is 0 for the other
+ *	kinds and after fork(), so one comparison sends those cases to the slow path.
+ * @sleepers: threads that wait in an ioctl, where the eventfd cannot wake them
+ * @own_offset: this process has fetched @offset_ns itself
  * @creator: this process made the handle
  * @interrupted: tickwheel_interrupt() was called and no wait has ended for it
  * @own_wake_fd: no other process waits on the handle's eventfd
  * @wake_fd_lock: serializes replacing the eventfd
  * @follow_lock: serializes moving on from a wheel that was removed
  *
- * It fills a page that fork() wipes, so a child in another time namespace is
- * noticed at no cost to the fast path. All zeros is a valid state.
+ * This struct has a page of its own, which fork() wipes. So a child in another time
+ * namespace is noticed at no cost to the fast path. All zeros is a valid state.
  */
 struct twl_process {
 	uint64_t offset_ns;
@@ -76,24 +76,28 @@ struct twl_origin {
 /**
  * struct tickwheel - a handle; constant once made, so threads need no lock
  * @process: the state that changes
- * @range: for the wheel's kind, how many timers it has if their number is fixed. For
- *	the other kinds 0, so that one comparison refuses their calls too.
+ * @range: for each kind, how many timers the wheel has, if it is of that kind and their
+ *	number is fixed; else 0. So one comparison refuses both a bad key and a wheel of
+ *	another kind.
  * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock. Only TICKWHEEL_FOLLOW changes it.
- * @flags: those of the config that are for the handle of its kind
- * @driven: it was set up with TICKWHEEL_DRIVEN
+ * @flags: the config's TWL_KIND_FLAGS
+ * @driven: the wheel was set up with TICKWHEEL_DRIVEN
  * @is_file: the wheel is a wheel file
  * @limited: it is a file that is not open for both reading and writing
- * @tick_ns: its tick
+ * @tick_ns: the wheel's tick
  * @map: a mapping of the descriptor, or NULL
  * @map_size: its length
  * @manual_ns: where to read the manual clock, or NULL
- * @kind: the wheel's
- * @backend: the way to the wheel
+ * @kind: the wheel's kind
+ * @backend: the calls that reach the wheel
  * @local: a local wheel, or NULL
  * @origin: with TICKWHEEL_FOLLOW, how its file was opened; else NULL
- * @pid: the creator, only where a sandbox refuses to wipe @process
- * @fd: the wheel, or a local one's timerfd; negative if that is driven
- * @wake_fd: an eventfd that wakes a wait to look at the flag; negative if it is driven
+ * @pid: the process that made the handle, if a sandbox refuses to have fork() wipe @process;
+ *	else 0
+ * @fd: the wheel's descriptor, or a local wheel's timerfd. It is negative for a wheel that
+ *	is both local and driven.
+ * @wake_fd: an eventfd that wakes a waiter to check for an interrupt. It is negative for a
+ *	driven wheel.
  */
 struct tickwheel {
 	struct twl_process *process;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Holds the library's table of kinds, and finds a kind in it. */
 #include "backend/local.h"
 
 static const struct twl_kind *const kinds[] = {

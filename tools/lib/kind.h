@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The kinds of wheel. Each has a folder with its calls and its part of the local backend. */
+/*
+ * The interface to a kind of wheel. Each has a folder with its calls and its part of the
+ * local backend.
+ */
 #ifndef TICKWHEEL_KIND_H
 #define TICKWHEEL_KIND_H
 
@@ -9,13 +12,13 @@
 
 /**
  * struct twl_kind - a kind of wheel, in the library
- * @core: the kind
- * @size: of its struct in the core
- * @handle_size: of its handle, which starts with a struct tickwheel
- * @handle_flags: those that only it takes
+ * @core: the kind's operations in the core
+ * @size: the size of its struct in the core
+ * @handle_size: the size of its handle, which starts with a struct tickwheel
+ * @handle_flags: the TWL_KIND_FLAGS that it accepts
  * @device_attach: connect a handle to a wheel in the kernel, which others have
  *	used if it is @inherited; optional
- * @local_attach: the same for a new local wheel; optional
+ * @local_attach: connect a handle to a new local wheel; optional
  * @release: give up what the kind holds for a handle; optional
  * @set_offset: this process has learnt its time minus host time; optional
  * @local_call: serve an ioctl of <linux/tickwheel.h>, under the local wheel's lock
@@ -42,10 +45,10 @@ enum {
 	TWL_KINDS
 };
 
-/* The kind that these set-up flags select, or NULL. */
+/* Returns the kind that these set-up flags select, or NULL. */
 const struct twl_kind *twl_kind_find(uint32_t flags);
 
-/* The features of all kinds together. */
+/* Returns the feature bits of all kinds together. */
 uint32_t twl_kind_features(void);
 
 #endif /* TICKWHEEL_KIND_H */

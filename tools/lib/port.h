@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A process's port of the core. module/core/base.h says what a port supplies. */
+/* Supplies, from libc, all that the core needs of a backend. module/core/base.h has the list. */
 #ifndef TICKWHEEL_PORT_H
 #define TICKWHEEL_PORT_H
 
@@ -21,7 +21,7 @@ typedef __s64 s64;
 #include "backend/area.h"
 #include "backend/siphash.h"
 
-/* A process includes the core's sources in one file, so that they export no name. */
+/* The library includes the core's sources as static functions, so that it exports none of them. */
 #define TW_API		static __attribute__((__unused__))
 #define TW_EXTERN	TW_API
 #define TW_PAGE_SIZE	AREA_PAGE_SIZE
@@ -35,7 +35,7 @@ typedef __s64 s64;
 #define tw_page_free(page)		free(page)
 #define tw_yield()			((void)0)
 
-/* Only keys are shared in a process. The words of ids are under the wheel's lock. */
+/* Only keys are written without the lock here. An id's word is under it, so its swap is plain. */
 #define tw_word_load(word)		__atomic_load_n(word, __ATOMIC_RELAXED)
 #define tw_word_release(word, value)	__atomic_store_n(word, value, __ATOMIC_RELEASE)
 #define tw_word_try_swap(word, old, new) (*(word) == (old) && (*(word) = (new), true))

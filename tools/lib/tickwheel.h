@@ -41,9 +41,9 @@ struct tickwheel_timeouts;
 #define TICKWHEEL_NO_MAP	0x100
 
 /*
- * Open the wheel inside this process, where it needs no module, privilege or
- * thread: always, or only if the device is missing or forbidden, or cannot
- * serve this kind of wheel. A module that is too old cannot.
+ * These flags open the wheel inside this process, where it needs no module, privilege or
+ * thread. TICKWHEEL_LOCAL always does. TICKWHEEL_FALLBACK does so only if the device is
+ * missing or forbidden, or if the module is too old or lacks this kind of wheel.
  *
  * The calls give the same results on a local wheel. But its descriptor may wake
  * the program with nothing due, and is only for polling. It cannot be detached
@@ -100,7 +100,7 @@ struct tickwheel_config {
 	char name[TICKWHEEL_NAME_SIZE];
 };
 
-/* The library's version, such as "1.0.0". */
+/* Returns the library's version, as "MAJOR.MINOR.PATCH". */
 const char *tickwheel_version(void);
 
 /*
@@ -151,22 +151,22 @@ void tickwheel_close(struct tickwheel *tw);
  */
 int tickwheel_detach(struct tickwheel *tw);
 
-/* The descriptor, which polls readable while an event or a ticket is waiting. */
+/* Returns the descriptor, which polls readable while an event or a ticket is waiting. */
 int tickwheel_fd(const struct tickwheel *tw);
 
-/* 1 if the wheel is inside this process, 0 if it is in the kernel. */
+/* Returns 1 if the wheel is inside this process, and 0 if it is in the kernel. */
 int tickwheel_is_local(const struct tickwheel *tw);
 
-/* Give back the memory that holds no timer. -EOPNOTSUPP if the kernel cannot do so safely. */
+/* Give back the memory that holds no timer. Fails with -EOPNOTSUPP where that is not safe. */
 int tickwheel_trim(struct tickwheel *tw);
 
 /*
- * Geometry and counters. Also call it after setns() into a time namespace, and
- * after fork() into one where a sandbox refuses MADV_WIPEONFORK.
+ * Store the wheel's geometry and counters. Also call this after setns() into a time
+ * namespace, and after fork() into one where a sandbox refuses MADV_WIPEONFORK.
  */
 int tickwheel_get_info(struct tickwheel *tw, struct tickwheel_info *info);
 
-/* The time on the wheel's clock. */
+/* Returns the time on the wheel's clock. */
 uint64_t tickwheel_now(struct tickwheel *tw);
 
 /* Start a timer. @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_KEEP. @id may be NULL. */
@@ -188,8 +188,10 @@ int tickwheel_reset(struct tickwheel *tw, uint64_t id, uint64_t deadline_ns,
 int tickwheel_postpone(struct tickwheel *tw, const uint64_t *ids, size_t count,
 		       uint64_t deadline_ns, unsigned int flags);
 
+/* End a timer, and drop its event if that is unread. Fails with -ENOENT if @id is dead. */
 int tickwheel_cancel(struct tickwheel *tw, uint64_t id);
 
+/* Store a timer's deadline, data and state. Fails with -ENOENT if @id is dead. */
 int tickwheel_query(struct tickwheel *tw, uint64_t id, struct tickwheel_timer *timer);
 
 /*
@@ -268,7 +270,7 @@ static inline void tickwheel_prep_cancel(struct tickwheel_op *op, uint64_t id)
 /* Replace the deadline, as a rule with no system call. Returns 1 if there was one, else 0. */
 int tickwheel_key_set(struct tickwheel *tw, uint32_t key, uint64_t deadline_ns);
 
-/* The same as setting TICKWHEEL_NEVER. Never makes a system call. */
+/* Set the key to TICKWHEEL_NEVER, and return as a set does. This never makes a system call. */
 int tickwheel_key_clear(struct tickwheel *tw, uint32_t key);
 
 /* Store the deadline, which is TICKWHEEL_NEVER if there is none. Returns 0. */
@@ -298,18 +300,19 @@ int tickwheel_key_claim(struct tickwheel *tw, const struct tickwheel_ticket *tic
 int tickwheel_key_rescan(struct tickwheel *tw);
 
 /*
- * For one thread that has its own sleep and its own clock: sleep until
- * tickwheel_key_next(), and hand the time to tickwheel_key_take_at(). Neither
+ * The next two calls are for one thread that has its own sleep and its own clock. It sleeps
+ * until tickwheel_key_next(), and hands the time to tickwheel_key_take_at(). Neither call
  * reads a clock, or makes a system call while nothing is due.
  *
- * A wheel opened with TICKWHEEL_DRIVEN is only for that, and sets no timer. Its
- * descriptor shows nothing, and a local one has none. tickwheel_fd() of that,
- * tickwheel_interrupt() and any wait with a timeout give -EOPNOTSUPP.
+ * A wheel opened with TICKWHEEL_DRIVEN can be used only in that way, and sets no timer. Its
+ * descriptor shows nothing. A local one has no descriptor, and tickwheel_fd() gives
+ * -EOPNOTSUPP for it. On any driven wheel, so do tickwheel_interrupt() and any wait with a
+ * timeout.
  */
 
 /*
- * The time by which to take again: 0 for at once, or TICKWHEEL_NEVER. It is never
- * later than the earliest deadline's tick, and seldom earlier. Ask after the sets.
+ * Returns the time by which to take again: 0 for at once, or TICKWHEEL_NEVER. It is never
+ * later than the earliest deadline's tick, and seldom earlier. Call this after setting keys.
  */
 uint64_t tickwheel_key_next(struct tickwheel *tw);
 
@@ -364,13 +367,16 @@ struct tickwheel_timeout {
 #define TICKWHEEL_OWNER(timeout, type, member) \
 	((type *)(void *)((char *)(timeout) - offsetof(type, member)))
 
-/* The loop borrows @tw, which must outlive it. -EBUSY if a live process has a loop on the wheel. */
+/*
+ * Make a loop. It borrows @tw, which must outlive it. Fails with -EBUSY if a live process
+ * has a loop on the wheel.
+ */
 int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **loop);
 
 /* End every timeout, running no callback and touching none of them. @loop may be NULL. */
 void tickwheel_timeouts_free(struct tickwheel_timeouts *loop);
 
-/* The loop's own time, and the same after reading the wheel's clock. */
+/* Both return the loop's own time. The second first sets it from the wheel's clock. */
 uint64_t tickwheel_timeouts_now(const struct tickwheel_timeouts *loop);
 uint64_t tickwheel_timeouts_refresh(struct tickwheel_timeouts *loop);
 
@@ -387,21 +393,25 @@ uint64_t tickwheel_timeouts_refresh(struct tickwheel_timeouts *loop);
 int tickwheel_timeouts_run(struct tickwheel_timeouts *loop, size_t most, int64_t timeout_ns);
 
 /*
- * For a loop with its own sleep and clock: the time by which to run again, as for
- * tickwheel_key_next(), and a run at the time @now_ns that does not wait.
+ * These are for a loop with its own sleep and clock. The first returns the time by which to
+ * run again, as tickwheel_key_next() does. The second runs at the time @now_ns, and does not
+ * wait.
  */
 uint64_t tickwheel_timeouts_next(struct tickwheel_timeouts *loop);
 int tickwheel_timeouts_run_at(struct tickwheel_timeouts *loop, uint64_t now_ns, size_t most);
 
-/* 1 if timeouts are queued in the loop. The descriptor does not show those, so do not sleep. */
+/*
+ * Returns 1 if the loop has due timeouts queued. The descriptor does not show those, so the
+ * caller must not sleep.
+ */
 int tickwheel_timeouts_more(const struct tickwheel_timeouts *loop);
 
-/* How many timeouts are active. */
+/* Returns how many timeouts are active. */
 size_t tickwheel_timeouts_count(const struct tickwheel_timeouts *loop);
 
 /*
- * The next active timeout, due or not, or NULL at the end. Start with *@cursor
- * at 0. Any timeout may be stopped or released during the walk.
+ * Returns the next active timeout, due or not, or NULL at the end. Start with *@cursor at 0.
+ * Any timeout may be stopped or released during the walk.
  */
 struct tickwheel_timeout *tickwheel_timeouts_walk(const struct tickwheel_timeouts *loop,
 						  uint32_t *cursor);
@@ -430,17 +440,17 @@ void tickwheel_timeout_repeat(struct tickwheel_timeouts *loop, struct tickwheel_
 /* Start a whole period from now, even if stopped. A timeout with no period is left alone. */
 void tickwheel_timeout_again(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout);
 
-/* Final at once, for a timeout that is due too. Stopping an inactive one does nothing. */
+/* Stop @timeout. Its callback will not run, even if it is due. An inactive one is left alone. */
 void tickwheel_timeout_stop(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout);
 
-/* 1 from its start until it is stopped or, for a one-shot, until it runs. */
+/* Returns 1 from a timeout's start until it is stopped or, for a one-shot, until it runs. */
 int tickwheel_timeout_is_active(const struct tickwheel_timeout *timeout);
 
-/* Its deadline, or TICKWHEEL_NEVER if it is not active. */
+/* Returns the timeout's deadline, or TICKWHEEL_NEVER if it is not active. */
 uint64_t tickwheel_timeout_deadline(const struct tickwheel_timeouts *loop,
 				    const struct tickwheel_timeout *timeout);
 
-/* The time from the loop's until its deadline, or 0 if it is due or not active. */
+/* Returns the time left by the loop's own time, or 0 if the timeout is due or not active. */
 uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
 				const struct tickwheel_timeout *timeout);
 
@@ -601,7 +611,7 @@ int tickwheel_job_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_
 int tickwheel_job_restore(struct tickwheel *tw, const struct tickwheel_job *jobs, size_t count,
 			  const struct tickwheel_job_failure *failure);
 
-/* The numbers of jobs in each state, and counters. */
+/* Store the numbers of jobs in each state, and the counters. */
 int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info);
 
 /*
@@ -617,7 +627,7 @@ int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info
 typedef void (*tickwheel_callback)(struct tickwheel_loop *loop,
 				   const struct tickwheel_event *event, void *arg);
 
-/* The loop borrows @tw, which must outlive it. */
+/* Make a loop. It borrows @tw, which must outlive it. */
 int tickwheel_loop_new(struct tickwheel *tw, struct tickwheel_loop **loop);
 
 /* Forget the callbacks and any buffered events; the timers stay. @loop may be NULL. */

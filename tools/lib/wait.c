@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * Waiting for events, and ending that wait from elsewhere.
+ * Waits for a wheel, and lets another thread or a signal handler interrupt the wait.
  *
- * The flag is the interrupt; the doorbell only wakes sleepers to look at it. An
- * interrupter sets the flag and then rings, and a waiter that silences the
- * doorbell looks at the flag afterwards, so no interrupt is missed.
+ * An interrupt is the flag process->interrupted. The eventfd tw->wake_fd only wakes sleepers
+ * so that they check the flag. An interrupter sets the flag and then writes to the eventfd.
+ * A waiter that drains the eventfd checks the flag afterwards, so no interrupt is missed.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -13,9 +13,10 @@
 
 #include "handle.h"
 
-/* A timeout that may not fit in time_t, 68 years or more, is no timeout. */
+/* A timeout of 68 years or more may not fit in time_t, and counts as none. */
 #define MAX_SLEEP_NS	(INT_MAX * NSEC_PER_SEC)
 
+/* A waiter that has no eventfd of its own checks the flag this often. */
 #define RECHECK_NS	(NSEC_PER_SEC / 100)
 
 int tickwheel_interrupt(struct tickwheel *tw)
@@ -41,7 +42,7 @@ static bool take_interrupt(struct twl_process *process)
 	       __atomic_exchange_n(&process->interrupted, false, __ATOMIC_SEQ_CST);
 }
 
-/* The number stays the same, so tickwheel_interrupt() needs no lock. */
+/* Give the handle a new eventfd under the same number, so that interrupters need no lock. */
 static int wake_fd_replace(struct tickwheel *tw)
 {
 	int err, fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -53,7 +54,10 @@ static int wake_fd_replace(struct tickwheel *tw)
 	return err;
 }
 
-/* A child that waited on the doorbell it inherited could silence a ring meant for its parent. */
+/*
+ * Make sure that this process has its own eventfd. A child that waited on the one it
+ * inherited could drain a wake-up that was meant for its parent.
+ */
 static int wake_fd_own(struct tickwheel *tw)
 {
 	struct twl_process *process = tw->process;
@@ -71,10 +75,10 @@ static int wake_fd_own(struct tickwheel *tw)
 	return err;
 }
 
-/* Sleep for @ns, or until the doorbell rings or @fd, which may be -1, is readable. */
+/* Sleep for @ns, or until the eventfd or @fd, which may be -1, is readable. */
 static int sleep_for(struct tickwheel *tw, int fd, uint64_t ns)
 {
-	/* With no descriptor to spare for a doorbell, a child looks at the flag now and then. */
+	/* A child that is out of descriptors cannot get an eventfd, and polls the flag. */
 	bool no_wake_fd = wake_fd_own(tw);
 	struct pollfd fds[] = {
 		{ .fd = fd, .events = POLLIN },
@@ -83,7 +87,7 @@ static int sleep_for(struct tickwheel *tw, int fd, uint64_t ns)
 	struct timespec timeout;
 	eventfd_t count;
 
-	/* An interrupt may have rung the doorbell that was replaced. */
+	/* An interrupter may have written to the eventfd that was replaced. */
 	if (__atomic_load_n(&tw->process->interrupted, __ATOMIC_SEQ_CST))
 		return 0;
 	if (no_wake_fd && ns > RECHECK_NS)
@@ -135,7 +139,7 @@ int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *cont
 	}
 }
 
-/* ioctl() is no point of cancellation, as the ppoll() of other waits is. */
+/* Unlike the ppoll() of other waits, ioctl() is no cancellation point, so make it one. */
 static noinline int call_cancellable(struct tickwheel *tw, unsigned long request, void *arg)
 {
 	int type, ret;
@@ -183,7 +187,7 @@ static int attempt_read(void *context)
 	return call->tw->backend->read(call->tw, call->records, call->count, call->size);
 }
 
-/* tickwheel_wait(), for events or tickets of @size bytes. */
+/* Wait as tickwheel_wait() does, for events or tickets of @size bytes. */
 int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int64_t timeout_ns)
 {
 	struct read_call call = {
@@ -194,7 +198,7 @@ int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int
 
 	if (!count)
 		return -EINVAL;
-	/* Its read() would give lines of text. */
+	/* A read() of such a file would give lines of text. */
 	if (tw->limited)
 		return -EBADF;
 	if (!timeout_ns || tw->driven || tw->local)

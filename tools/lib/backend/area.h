@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The core's areas, in a process: anonymous memory, with a bit for each page that was filled. */
+/*
+ * Implements the core's sparse arrays in a process. An area is anonymous memory, with a bit
+ * for each page that was filled. It is divided into extents, and asks for a huge page for an
+ * extent once the one before it is dense.
+ */
 #ifndef TICKWHEEL_AREA_H
 #define TICKWHEEL_AREA_H
 
@@ -11,14 +15,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* At least the machine's page size, or releasing a page would clear its neighbours. */
+/* This must be at least the machine's page size, or releasing a page would clear its neighbours. */
 #ifdef __x86_64__
 #define AREA_PAGE_SIZE	4096UL
 #else
 #define AREA_PAGE_SIZE	65536UL
 #endif
 
-/* An extent is what one huge page covers, or a few. */
+/* An extent covers one huge page, or a few. */
 #define EXTENT_PAGES	(AREA_PAGE_SIZE == 4096 ? 512UL : 64UL)
 #define EXTENT_SIZE	(EXTENT_PAGES * AREA_PAGE_SIZE)
 
@@ -40,8 +44,8 @@ struct tw_area {
 };
 
 /*
- * After mlockall(MCL_FUTURE) all of a new mapping is filled, and counts against
- * the limit. So map one page, unlock it, and let it grow.
+ * After mlockall(MCL_FUTURE), all of a new mapping is filled and counts against the limit on
+ * locked memory. So map one page, unlock it, and then grow it.
  */
 static inline void *area_map(size_t length)
 {
@@ -52,7 +56,7 @@ static inline void *area_map(size_t length)
 		    -1, 0);
 	if (seed == MAP_FAILED)
 		return NULL;
-	/* If a sandbox refuses this, the area costs more and is as good. */
+	/* If a sandbox refuses this, the area still works, but takes more memory. */
 	munlock(seed, page);
 	start = mremap(seed, page, length, MREMAP_MAYMOVE);
 	if (start != MAP_FAILED)
@@ -61,7 +65,7 @@ static inline void *area_map(size_t length)
 	return NULL;
 }
 
-/* @area may be zeroed. */
+/* @area may be all zeros, as it is before tw_area_init(). */
 static inline void tw_area_destroy(struct tw_area *area)
 {
 	if (area->start)
@@ -69,7 +73,7 @@ static inline void tw_area_destroy(struct tw_area *area)
 	free(area->extents);
 }
 
-/* The caller destroys it even after a failure. */
+/* The caller must destroy @area even if this fails. */
 static inline int tw_area_init(struct tw_area *area, uint64_t size)
 {
 	size_t length = (size + AREA_PAGE_SIZE - 1) / AREA_PAGE_SIZE * AREA_PAGE_SIZE;
@@ -84,7 +88,7 @@ static inline int tw_area_init(struct tw_area *area, uint64_t size)
 	if (!area->start || !area->extents)
 		return -ENOMEM;
 	area->lead = (uintptr_t)area->start % EXTENT_SIZE / AREA_PAGE_SIZE;
-	/* Only advice, which a kernel without huge pages refuses. */
+	/* This is only advice, which a kernel without huge pages refuses. */
 	madvise(area->start, length, MADV_NOHUGEPAGE);
 	return 0;
 }
@@ -100,7 +104,7 @@ static inline size_t area_page(const struct tw_area *area, uint64_t offset)
 	return area->lead + offset / AREA_PAGE_SIZE;
 }
 
-/* The offset of @page, kept within the area. */
+/* Returns the offset of @page, clamped to the area. */
 static inline size_t area_offset(const struct tw_area *area, size_t page)
 {
 	size_t offset = page > area->lead ? (page - area->lead) * AREA_PAGE_SIZE : 0;
@@ -138,7 +142,7 @@ static inline uint64_t tw_area_skip(const struct tw_area *area, uint64_t offset)
 	return area_offset(area, area_skip(area, area_page(area, offset)));
 }
 
-/* Advice about pages @first up to @end. A refusal costs only memory or time. */
+/* Give madvise() pages @first up to @end. A refusal costs only memory or time. */
 static inline void area_advise(const struct tw_area *area, size_t first, size_t end, int advice)
 {
 	size_t from = area_offset(area, first), to = area_offset(area, end);
@@ -149,7 +153,7 @@ static inline void area_advise(const struct tw_area *area, size_t first, size_t 
 	errno = saved_errno;
 }
 
-/* Returns how many pages its extent now has, or 0 if it had this one. */
+/* Note that @page is filled. Returns how many its extent now has, or 0 if it had this one. */
 static inline uint32_t area_add(struct tw_area *area, size_t page)
 {
 	uint64_t bit = 1ULL << page % 64;
@@ -159,7 +163,7 @@ static inline uint32_t area_add(struct tw_area *area, size_t page)
 	return __atomic_add_fetch(&area->extents[page / EXTENT_PAGES].count, 1, __ATOMIC_SEQ_CST);
 }
 
-/* It takes no lock, and is safe in a signal handler. */
+/* This takes no lock, and is safe in a signal handler. */
 static inline void *tw_area_fill(struct tw_area *area, uint64_t offset, bool optional)
 {
 	size_t page = area_page(area, offset), next = page / EXTENT_PAGES + 1;
@@ -215,7 +219,7 @@ static inline void tw_area_release(struct tw_area *area, uint64_t offset)
 		memset(tw_area_at(area, offset), 0, AREA_PAGE_SIZE);
 }
 
-/* What is resident in the extents that are in use. */
+/* Returns the resident bytes of the extents that are in use. */
 static inline uint64_t tw_area_bytes(const struct tw_area *area)
 {
 	size_t size = getpagesize(), end = area_page(area, area->size);

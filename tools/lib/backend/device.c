@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The backend for a wheel in the kernel. */
+/* The kernel backend: opens the device, checks the module, and passes calls on as system calls. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -25,7 +25,7 @@ static int device_call(struct tickwheel *tw, unsigned long command, void *arg)
 	return request(tw->fd, command, arg);
 }
 
-/* RWF_NOWAIT, because O_NONBLOCK would change the file for all who share it. */
+/* This uses RWF_NOWAIT, because O_NONBLOCK would change the file for all who share it. */
 static int device_read(struct tickwheel *tw, void *records, size_t count, size_t size)
 {
 	struct iovec iov = { .iov_base = records, .iov_len = count * size };
@@ -66,8 +66,8 @@ static int set_up(int fd, const struct tickwheel_setup *setup, const char *name)
 }
 
 /*
- * Returns the descriptor of a new wheel. @name is a whole array. @unavailable
- * tells whether a failure means that the device is missing or forbidden.
+ * Returns the descriptor of a new wheel. @name has TICKWHEEL_NAME_SIZE bytes. After a
+ * failure, *@unavailable says whether the device is missing or forbidden.
  */
 int twl_device_open(const struct tickwheel_setup *setup, const char *name, bool *unavailable)
 {

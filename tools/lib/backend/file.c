@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Opening a wheel file. Whoever sets it up is its creator, not whoever made the name. */
+/*
+ * Opens a wheel file by its path. Making the file and setting its wheel up are two steps,
+ * and processes may race through them. The one that sets the wheel up counts as its creator.
+ */
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -10,7 +13,7 @@
 
 #include "handle.h"
 
-/* 0 if @path is on a tickwheel file system. */
+/* Returns 0 if @path is on a tickwheel file system. */
 static int check_file_system(const char *path)
 {
 	struct statfs fs;
@@ -36,14 +39,15 @@ static int create(const char *path, int oflag, mode_t mode)
 }
 
 /*
- * Look before opening, since opening a FIFO or a device has effects. And open before
- * creating: fs.protected_regular refuses O_CREAT on another user's file.
+ * Check the file system before opening, since opening a FIFO or a device has effects. And
+ * try to open before creating, since fs.protected_regular refuses O_CREAT on another user's
+ * file.
  */
 static int open_file(const char *path, int oflag, mode_t mode, bool *created)
 {
 	int ret;
 
-	/* A lost race is tried again. A dangling link looks the same, so there is a limit. */
+	/* Try again after a lost race. A dangling link looks like one, so there is a limit. */
 	for (int tries = 0; tries < 100; tries++) {
 		ret = check_file_system(path);
 		if (!ret) {
@@ -102,7 +106,10 @@ static int set_up_through(const char *path, int oflag, const struct tickwheel_se
 	return ret;
 }
 
-/* O_EXCL promises a file that nobody has prepared. One left by a dead creator must be as good. */
+/*
+ * O_EXCL guarantees a file that nobody else has prepared. So a file that a dead creator left
+ * without a wheel will do only if we own it, and its mode is no wider than @mode.
+ */
 static bool is_as_if_new(int fd, mode_t mode)
 {
 	struct stat st;
@@ -162,7 +169,7 @@ static int remember_origin(struct tickwheel *tw, const char *path, int oflag, mo
 	return 0;
 }
 
-/* Calling umask() would change it for a moment, for every thread. */
+/* Read the umask from /proc, since umask() would change it for a moment, for every thread. */
 mode_t tickwheel_default_mode(void)
 {
 	FILE *status = fopen("/proc/thread-self/status", "re");

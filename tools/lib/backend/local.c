@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * The backend for a wheel in this process: the module's own core, behind a mutex.
- * Nothing runs between calls. A timerfd turns readable when the core next has
- * work, and the read that follows does it.
+ * The local backend: runs the module's own core in this process, behind a mutex. Nothing
+ * runs between calls. A timerfd turns readable when the core next has work, and the read
+ * that follows does that work.
  */
 #include <poll.h>
 #include <sys/random.h>
@@ -11,13 +11,13 @@
 #include "../../../module/core/read.h"
 #include "local.h"
 
-/* A failure is kept for the next wait. Safe in a signal handler. */
+/* Set the timerfd for @ns. A failure is also kept for the next wait. This is async-signal-safe. */
 static int set_timerfd(struct tickwheel *tw, uint64_t ns)
 {
 	struct itimerspec when = { 0 };
 
 	if (ns < TICKWHEEL_NEVER) {
-		/* A 32-bit time_t ends early. Waking then is only bookkeeping. */
+		/* A 32-bit time_t ends before @ns may. Waking early only costs an empty read. */
 		when.it_value.tv_sec = min_t(u64, ns / NSEC_PER_SEC,
 					     sizeof(time_t) < 8 ? INT32_MAX : INT64_MAX);
 		when.it_value.tv_nsec = ns % NSEC_PER_SEC;
@@ -28,13 +28,16 @@ static int set_timerfd(struct tickwheel *tw, uint64_t ns)
 	return -errno;
 }
 
-/* Even a timer in the past takes an interrupt to fire, and the caller may poll at once. */
+/*
+ * Wait until the timerfd is readable. Even a timer in the past takes an interrupt to fire,
+ * and our caller may poll the descriptor at once.
+ */
 static void await_timerfd(int fd)
 {
 	struct pollfd timer = { .fd = fd, .events = POLLIN };
 	int state;
 
-	/* The wheel's lock is held. */
+	/* We hold the wheel's lock, so the thread must not be cancelled here. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
 	while (poll(&timer, 1, -1) < 0 && errno == EINTR)
 		;
@@ -86,8 +89,9 @@ static uint64_t next_wake(const struct tw_wheel *wheel)
 }
 
 /*
- * Set the timerfd for the wheel's next work. Unless it is set @afresh, which also
- * makes it unreadable, it is only brought forward, and most calls leave it alone.
+ * Publish the wheel's state, and set the timerfd for its next work. With @afresh the timerfd
+ * is always set, which also makes it unreadable. Otherwise it is only ever brought forward,
+ * so that most calls make no system call.
  */
 void twl_local_publish_and_arm(struct tickwheel *tw, bool afresh)
 {
@@ -125,12 +129,18 @@ int twl_local_finish(struct tickwheel *tw)
 	return 0;
 }
 
-/* It takes no lock, so the look itself is left to the next read. */
+/*
+ * A kick may come from a signal handler, so it takes no lock and leaves the scan to the next
+ * read.
+ */
 static int local_kick(struct tickwheel *tw)
 {
 	if (twl_is_forked_copy(tw))
 		return 0;
-	/* Either twl_local_publish_and_arm() sees this change, or its look sees what the caller wrote. */
+	/*
+	 * Either twl_local_publish_and_arm() sees this count change, or the wheel sees the marks
+	 * that the caller wrote.
+	 */
 	__atomic_add_fetch(&tw->local->kicks, 1, __ATOMIC_SEQ_CST);
 	return tw->driven ? 0 : set_timerfd(tw, AT_ONCE);
 }
@@ -239,7 +249,10 @@ static void local_release(struct tickwheel *tw)
 {
 	struct twl_local *local = tw->local;
 
-	/* If it is held, we were forked in another thread's call and the wheel is half changed. */
+	/*
+	 * If the lock is held, fork() copied the wheel in the middle of another thread's call. It
+	 * may be half changed, so we leak it.
+	 */
 	if (pthread_mutex_trylock(&local->lock))
 		return;
 	tw_wheel_destroy(local->wheel);
@@ -276,7 +289,9 @@ static int create(struct tickwheel *tw, const struct tickwheel_setup *setup, con
 	struct tw_seed seed = {};
 	int err = -ENOMEM;
 
-	/* A sandbox may refuse. The time then still tells one wheel's ids from another's. */
+	/*
+	 * If a sandbox refuses random bytes, the time still tells one wheel's ids from another's.
+	 */
 	if (!tw->driven && getrandom(&seed, sizeof(seed), GRND_NONBLOCK) != sizeof(seed))
 		seed = (struct tw_seed) { { twl_clock_read(CLOCK_MONOTONIC), (uintptr_t)wheel } };
 	if (local && wheel)
@@ -297,7 +312,7 @@ static int create(struct tickwheel *tw, const struct tickwheel_setup *setup, con
 	return 0;
 }
 
-/* @setup names a kind. */
+/* Open a local wheel. The caller has checked that the flags of @setup select a kind. */
 int twl_local_open(struct tickwheel_setup setup, const char *name, struct tickwheel **out)
 {
 	struct tickwheel *tw;

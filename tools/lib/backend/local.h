@@ -9,7 +9,7 @@
 #include "../../../module/core/all.c"
 #include "handle.h"
 
-/* A time that has passed on every clock. 0 would disarm the timerfd. */
+/* This time has passed on every clock. A time of 0 would disarm the timerfd. */
 #define AT_ONCE		1
 
 struct twl_local {
@@ -21,28 +21,28 @@ struct twl_local {
 	struct tw_wheel *wheel;
 };
 
-/* All of these need the lock. */
+/* The caller of each function below holds the lock. */
 
-/* At the start of a read, once the wheel knows the time. */
+/* Count an expiry of the timerfd. Call this as a read begins, once the wheel has the time. */
 static inline void twl_local_count_expiry(struct twl_local *local)
 {
 	if (local->armed != AT_ONCE && local->armed <= local->wheel->now)
 		local->wheel->stats.expiries++;
 }
 
-/* Returns as tw_wheel_set_time(). */
+/* Give the wheel the time. Returns as tw_wheel_set_time(). */
 bool twl_local_read_clock(struct tickwheel *tw);
 
-/* Make a slice. Returns true if more may be left. */
+/* Run a slice. Returns true if more work may be left. */
 bool twl_local_run(struct tw_wheel *wheel, bool ahead);
 
 /* End a call that may have brought work forward. */
 void twl_local_publish_and_arm(struct tickwheel *tw, bool afresh);
 
-/* Do all the work that there is, and settle. Returns 0. */
+/* Do all outstanding work, and end the call. Returns 0. */
 int twl_local_finish(struct tickwheel *tw);
 
-/* The requests that every kind has. A kind's own call ends here. */
+/* Serve a request that every kind has. A kind's local_call() passes on those it does not know. */
 int twl_local_shared_call(struct tickwheel *tw, unsigned long request, void *arg);
 
 #endif /* TICKWHEEL_LOCAL_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The core's keyed hash, in a process: SipHash-2-4, which the C library does not export. */
+/* Implements the core's keyed hash in a process. It is SipHash-2-4, which libc does not export. */
 #ifndef TICKWHEEL_SIPHASH_H
 #define TICKWHEEL_SIPHASH_H
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Many operations at once: through the mapping where possible, else by one ioctl. */
+/* Runs many operations on ids at once: through the mapping where possible, and else by ioctl. */
 #include "map.h"
 
-/* How many timers ahead to fetch a cell; about as many misses as a core keeps in flight. */
+/* Cells are prefetched this far ahead, which is about as many misses as a CPU keeps in flight. */
 #define PREFETCH_AHEAD	16
 
-/* Resets that tickwheel_postpone() gathers on the stack for one ioctl. */
+/* tickwheel_postpone() gathers this many resets on the stack for one ioctl. */
 #define FALLBACK_OPS	64
 
 static int run_batch(struct tickwheel *tw, struct tickwheel_op *ops, size_t count)
@@ -21,7 +21,10 @@ static bool is_postpone(const struct tickwheel_op *op)
 	       twl_map_suits(op->deadline_ns, op->interval_ns, op->flags);
 }
 
-/* Stops at the first operation that needs the kernel, since those after it may depend on it. */
+/*
+ * Do the postpones at the start of @ops through the mapping, and return how many. This stops
+ * at the first operation that needs the kernel, since those after it may depend on it.
+ */
 static size_t postpone_leading(struct tickwheel *tw, struct tickwheel_op *ops, size_t count)
 {
 	struct twl_view view = twl_map_view(tw);
@@ -85,8 +88,8 @@ static int run_fallback(struct tickwheel *tw, struct tickwheel_op *ops, int coun
 }
 
 /*
- * The hot loop. Returns the first id from @id on that it could not postpone, or
- * @end. Out of line, so that all it needs stays in registers.
+ * Postpone ids from @id on. Returns the first that it could not postpone, or @end. This hot
+ * loop is out of line, so that all that it needs stays in registers.
  */
 static noinline const uint64_t *postpone_run(const struct tickwheel *tw, const uint64_t *id,
 					     const uint64_t *end, uint64_t when)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Stores and finds a loop's callbacks. See callbacks.h. */
 #include <errno.h>
 #include <stdlib.h>
 

@@ -16,7 +16,7 @@ struct twl_callback {
 	void *arg;
 };
 
-/* Grown by chunks, so that no add has to copy millions of entries. */
+/* The table grows by chunks, so that no add has to copy millions of entries. */
 struct twl_callbacks {
 	struct twl_callback **chunks;
 	size_t nr_chunks;

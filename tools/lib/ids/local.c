@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Id wheels in the local backend. */
+/* Serves the calls of an id wheel in the local backend. */
 #include <malloc.h>
 
 #include "backend/local.h"
@@ -36,7 +36,7 @@ static int trim(struct tw_table *table)
 			tw_page_free(spares[--count].page);
 	}
 #ifdef __GLIBC__
-	/* It keeps small blocks for itself unless it is asked. */
+	/* glibc keeps small blocks for itself unless it is asked to give them back. */
 	malloc_trim(0);
 #endif
 	return 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The loop layer: a buffer of events that cancel and reset can still reach. */
+/* The loop layer for ids: buffers events, so that a cancel or a reset can still withdraw them. */
 #include <errno.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -22,10 +22,10 @@ struct slot {
 /**
  * struct tickwheel_loop - the state of one dispatching thread
  * @tw: the wheel
- * @callbacks: those of the timers that are live in the kernel
+ * @callbacks: the callbacks of the timers that are live in the wheel
  * @head: the next event to hand out
  * @tail: the end of the last read
- * @events: that read; an id of 0 marks an event that is handed out or withdrawn
+ * @events: the events of that read; an id of 0 marks one that was handed out or withdrawn
  * @slots: one for each of @events
  * @buckets: chains of @slots by cell, so that a cancel need not scan the buffer
  */
@@ -69,7 +69,7 @@ static struct tickwheel_event *event_of(struct tickwheel_loop *loop, const struc
 	return &loop->events[slot - loop->slots];
 }
 
-/* The newest buffered event of @id. A periodic timer can have several. */
+/* Returns the newest buffered event of @id, or NULL. A periodic timer can have several. */
 static struct slot *buffer_find(struct tickwheel_loop *loop, uint64_t id)
 {
 	struct slot *slot = id && loop->head < loop->tail ? *bucket_of(loop, id) : NULL;
@@ -79,7 +79,7 @@ static struct slot *buffer_find(struct tickwheel_loop *loop, uint64_t id)
 	return slot;
 }
 
-/* Whether @slot, which may be NULL, holds all that is left of its timer. */
+/* Whether @slot, which may be NULL, has the last event of a timer that has ended. */
 static bool is_last(struct tickwheel_loop *loop, const struct slot *slot)
 {
 	return slot && (event_of(loop, slot)->flags & TICKWHEEL_EVENT_LAST);
@@ -136,7 +136,7 @@ static int buffer_fill(struct tickwheel_loop *loop, int64_t timeout_ns)
 	return count;
 }
 
-/* Add a timer and its callback, if it has one; or neither. */
+/* Add a timer, and its callback if it has one. After a failure neither is there. */
 static int add(struct tickwheel_loop *loop, struct tickwheel_op *op, tickwheel_callback fn,
 	       void *arg)
 {
@@ -251,7 +251,7 @@ int tickwheel_loop_dispatch(struct tickwheel_loop *loop, int64_t timeout_ns)
 
 		if (!slot->fn)
 			return -ENOMSG;
-		/* A copy, because the callback may dispatch too and refill the buffer. */
+		/* Pass a copy, because the callback may dispatch too and refill the buffer. */
 		buffer_take(loop, &event);
 		slot->fn(loop, &event, slot->arg);
 	}

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Making the mapping, and keeping up with a wheel that grows and a process that forks. */
+/* Maps an id wheel's cells, and keeps the fast path in step as the wheel grows or we fork. */
 #include "map.h"
 
-/* A 32-bit process spares 64 MiB of addresses a wheel: the first four million timers. */
+/* A 32-bit process maps only 64 MiB of each wheel, which is its first four million timers. */
 #define MAX_MAP_SIZE	(sizeof(void *) > 4 ? SIZE_MAX : 64 << 20)
 
-/* Failure is no error: every operation works by ioctl too. */
+/* A failure to map is no error, since every operation works by ioctl too. */
 int twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info, unsigned int flags,
 		   bool inherited __attribute__((__unused__)))
 {
 	size_t size = info->map_size < MAX_MAP_SIZE ? info->map_size : MAX_MAP_SIZE;
 
-	/* Where a sandbox refuses the wipe, a child could postpone by its parent's offset. */
+	/* If fork() does not wipe our state, a child could postpone with its parent's offset. */
 	if ((flags & TICKWHEEL_NO_MAP) || tw->pid || !(info->features & TICKWHEEL_FEATURE_MAP) ||
 	    twl_device_map(tw, size))
 		return 0;
@@ -35,7 +35,10 @@ static void refresh(struct tickwheel *tw)
 	if (twl_clock_offset(tw, &offset_ns))
 		return;
 
-	/* After the offset. A racing thread may store less, which costs an ioctl or a refresh. */
+	/*
+	 * This release orders the offset before the reach. A racing thread may store a smaller
+	 * reach, which only costs an ioctl or another refresh.
+	 */
 	__atomic_store_n(reach, cells - TICKWHEEL_FIRST_CELL, __ATOMIC_RELEASE);
 }
 

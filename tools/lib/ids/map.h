@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The mapped deadlines. <linux/tickwheel.h> gives the protocol. */
+/* Postpones an id through the mapping, by the protocol that <linux/tickwheel.h> gives. */
 #ifndef TICKWHEEL_MAP_H
 #define TICKWHEEL_MAP_H
 
@@ -7,10 +7,10 @@
 
 /* A snapshot of the fast path's state, which stays in registers across a batch. */
 struct twl_view {
-	struct tickwheel_cell *cells;	/* the header's too */
+	struct tickwheel_cell *cells;	/* the whole mapping, with the header */
 	uint64_t offset_ns;
 	uint64_t floor_ns;
-	uint32_t reach;			/* counted from the first timer's */
+	uint32_t reach;			/* usable cells, not counting the header's */
 };
 
 int twl_map_create(struct tickwheel *tw, const struct tickwheel_info *info, unsigned int flags,
@@ -43,7 +43,7 @@ static inline uint32_t twl_map_index(uint64_t id)
 	return TICKWHEEL_ID_CELL(id) - TICKWHEEL_FIRST_CELL;
 }
 
-/* Unchecked, because a prefetch cannot fault. */
+/* The id needs no check, because a prefetch cannot fault. */
 static inline void twl_map_prefetch(const struct twl_view *view, uint64_t id)
 {
 	uintptr_t offset = TICKWHEEL_ID_CELL(id) * sizeof(*view->cells);
@@ -51,7 +51,7 @@ static inline void twl_map_prefetch(const struct twl_view *view, uint64_t id)
 	__builtin_prefetch((void *)((uintptr_t)view->cells + offset), 1);
 }
 
-/* Convert to host time. Fails where the result is out of range, or not above the floor. */
+/* Convert to host time. This fails if the result is out of range, or not after floor_ns. */
 static inline bool twl_map_host_time(const struct twl_view *view, uint64_t deadline_ns,
 				     uint64_t *host_ns)
 {
@@ -90,7 +90,7 @@ static inline bool twl_map_postpone(const struct twl_view *view, uint64_t id, ui
 	return twl_map_host_time(view, deadline_ns, &host_ns) && twl_map_swap(view, id, host_ns);
 }
 
-/* Could this reset be a postpone? A delay of 0 is due at once, which only the kernel can do. */
+/* Whether a reset could be a postpone. A delay of 0 is due at once, which needs the wheel. */
 static inline bool twl_map_suits(uint64_t deadline_ns, uint64_t interval_ns, unsigned int flags)
 {
 	return !interval_ns && (flags == TICKWHEEL_ABSOLUTE || (!flags && deadline_ns));

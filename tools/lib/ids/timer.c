@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Operations on one timer, the listing, and waiting for events. */
+/* The calls on one id, and those that list ids and wait for their events. */
 #include "map.h"
 
 static int run(struct tickwheel *tw, struct tickwheel_op *op)
@@ -20,7 +20,7 @@ int tickwheel_add(struct tickwheel *tw, uint64_t deadline_ns, uint64_t interval_
 	return err;
 }
 
-/* Out of line, so that tickwheel_reset() needs no stack frame. */
+/* This is out of line, so that tickwheel_reset() needs no stack frame. */
 static noinline int reset_slow(struct tickwheel *tw, uint64_t id, uint64_t deadline_ns,
 			       uint64_t interval_ns, unsigned int flags)
 {

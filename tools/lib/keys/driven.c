@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Keys in a loop that has its own sleep and its own clock. */
+/* The calls on keys for an event loop that has its own sleep and its own clock. */
 #include "keys.h"
 
-/* A call makes this many takes, and one more for so many tickets that it has room for. */
+/* A call makes up to LEAST_TAKES takes, plus one for every TICKETS_A_TAKE that it has room for. */
 #define LEAST_TAKES	8
 #define TICKETS_A_TAKE	32
 
-/* @now_ns is in host time. The module goes by its own clock. */
+/* Make one take. @now_ns is in host time; only a local wheel uses it, as the module has a clock. */
 int twl_keys_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take)
 {
 	if (tw->local)
@@ -25,7 +25,7 @@ static bool any_marked(const struct tickwheel *tw)
 	return false;
 }
 
-/* After an error it says "at once", so that the next call reports that. */
+/* After an error this returns 0, so that the caller takes at once and gets the error from that. */
 uint64_t tickwheel_key_next(struct tickwheel *tw)
 {
 	struct tickwheel_take scan = { .flags = TICKWHEEL_TAKE_LOOK };
@@ -34,10 +34,12 @@ uint64_t tickwheel_key_next(struct tickwheel *tw)
 
 	if (twl_keys_check(tw) || twl_clock_offset(tw, &offset_ns))
 		return 0;
-	/* On the manual clock no deadline that lies ahead needs a kick. */
+	/*
+	 * On the manual clock a set of a future deadline does not kick, so quiet_ns may be stale.
+	 */
 	if (tw->clock == TICKWHEEL_CLOCK_MANUAL && any_marked(tw) && twl_keys_kick(tw, 0))
 		return 0;
-	/* A local kick leaves the look to us. */
+	/* A local kick does not scan, so we must. */
 	if (tw->local && !twl_keys_quiet(tw) && twl_keys_local_take(tw, TICKWHEEL_NEVER, &scan))
 		return 0;
 	quiet_ns = twl_keys_quiet(tw);

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The calls on keys. They touch only the table, until a kick. */
+/* Sets, clears, gets and claims keys. These calls touch only shared memory, unless they kick. */
 #include "keys.h"
 
-/* Whether an array at *@offset fits in the mapping. A sharer may have written garbage there. */
+/*
+ * Returns the array of @length bytes at *@offset, or NULL if it does not fit in the mapping.
+ * A process that shares the wheel may have written garbage to the offset.
+ */
 static void *region(void *base, uint64_t size, const __u64 *offset, uint64_t length)
 {
 	uint64_t start = __atomic_load_n(offset, __ATOMIC_RELAXED);
@@ -35,7 +38,7 @@ int twl_keys_attach(struct tickwheel *tw, void *base, uint64_t size, uint32_t co
 int twl_keys_map(struct tickwheel *tw, const struct tickwheel_info *info,
 		 unsigned int flags __attribute__((__unused__)), bool inherited)
 {
-	/* The rescan also mends the header's offsets, which are read next. */
+	/* The rescan also repairs the header's offsets, which are read next. */
 	int err = inherited ? twl_call(tw, TICKWHEEL_IOC_RESCAN, NULL) : 0;
 
 	return err ?: twl_device_map(tw, info->map_size) ?:
@@ -48,12 +51,12 @@ void twl_keys_set_offset(struct tickwheel *tw, int64_t offset_ns)
 			 __ATOMIC_RELAXED);
 }
 
-/* Returns @result, or why the wheel may now sleep past a deadline. */
+/* Kick the wheel. Returns @result, or an error, after which the wheel may sleep past a deadline. */
 noinline int twl_keys_kick(struct tickwheel *tw, int result)
 {
 	int err, saved_errno = errno;
 
-	/* A local kick only sets the timerfd, so further sets need none until the wheel looks. */
+	/* A local kick only sets the timerfd, so further sets need none until the wheel scans. */
 	if (tw->local) {
 		__atomic_store_n(&twl_keys_of(tw)->header->quiet_ns, 0, __ATOMIC_RELAXED);
 		__atomic_store_n(&twl_keys_of(tw)->header->next_look_ns, 0, __ATOMIC_SEQ_CST);
@@ -63,7 +66,10 @@ noinline int twl_keys_kick(struct tickwheel *tw, int result)
 	return err ?: result;
 }
 
-/* Returns true if it was not marked. Its order pairs with the barrier in tw_marks_descend(). */
+/*
+ * Mark @line on one level, and return true if it was not marked there. The order of these
+ * accesses pairs with the barrier in tw_marks_descend().
+ */
 static inline bool mark_level(struct tickwheel *tw, size_t line, int level)
 {
 	if (likely(twl_mark_load(tw, line, level) == 1))
@@ -72,7 +78,7 @@ static inline bool mark_level(struct tickwheel *tw, size_t line, int level)
 	return true;
 }
 
-/* Returns true if enough lines are marked to hand them over. */
+/* Count a newly marked line. Returns true if there are now enough to kick for. */
 static inline bool count_line(struct tickwheel_key_header *header)
 {
 	uint32_t marked = __atomic_load_n(&header->marked, __ATOMIC_RELAXED) + 1;
@@ -83,7 +89,7 @@ static inline bool count_line(struct tickwheel_key_header *header)
 	return !marked;
 }
 
-/* @word is earlier than its line's bound. Returns @result. */
+/* Mark @line, whose bound is later than @word, and kick if need be. Returns as twl_keys_kick(). */
 noinline int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int result)
 {
 	bool fresh;
@@ -98,7 +104,10 @@ noinline int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int 
 	return twl_key_marked(tw, word, result);
 }
 
-/* In range, and with no time to convert. */
+/*
+ * Whether the fast path will do: @key is in range, and this process is known to run on host
+ * time.
+ */
 static inline bool is_plain(const struct tickwheel *tw, uint32_t key)
 {
 	return likely(key < __atomic_load_n(&tw->process->reach[twl_keys_id], __ATOMIC_RELAXED));
@@ -157,7 +166,7 @@ int tickwheel_key_get(struct tickwheel *tw, uint32_t key, uint64_t *deadline_ns)
 	return 0;
 }
 
-/* Unchecked, because a prefetch cannot fault. */
+/* The keys need no check, because a prefetch cannot fault. */
 void tickwheel_key_prefetch(struct tickwheel *tw, const uint32_t *keys, size_t count)
 {
 	uintptr_t words = twl_keys_count(tw) ? (uintptr_t)twl_keys_of(tw)->words : 0;
@@ -191,7 +200,7 @@ static noinline int claim_shifted(struct tickwheel *tw, const struct tickwheel_t
 
 	if (err)
 		return err;
-	/* A sharer's deadline before our own time 0 shows as 0, which does not convert back. */
+	/* Another process's deadline before our time 0 shows as 0, which does not convert back. */
 	old = __atomic_load_n(twl_key_word(tw, ticket->key), __ATOMIC_RELAXED);
 	if (tw_time_shift(tw_time_of(old), offset_ns) != ticket->deadline_ns)
 		old = tw_word_of(tw_time_shift(ticket->deadline_ns, -offset_ns));

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A keyed wheel's table, in either backend. <linux/tickwheel.h> gives the protocol. */
+/*
+ * A program's half of the keyed protocol, in either backend. <linux/tickwheel.h> gives its
+ * steps.
+ */
 #ifndef TICKWHEEL_KEYS_H
 #define TICKWHEEL_KEYS_H
 
@@ -11,12 +14,13 @@
 
 /**
  * struct twl_keys - the handle of a keyed wheel
- * @tw: what every kind has. If that is limited there is no table, and the rest is zero.
+ * @tw: the part that every kind has. If it is limited there is no table, and the other
+ *	fields are zero.
  * @words: the lines, as one array
- * @marks: by level
+ * @marks: the array of marks of each level
  * @header: the start of the table
  *
- * The fast path reaches every key if this process is known to run on host time.
+ * The fast path serves every key once this process is known to run on host time.
  */
 struct twl_keys {
 	struct tickwheel tw;
@@ -35,7 +39,7 @@ static inline uint32_t twl_keys_count(const struct tickwheel *tw)
 	return tw->range[twl_keys_id];
 }
 
-/* 0 if the handle has a table of keys, or else why not. */
+/* Returns 0 if the handle has a table of keys, or else the error that says why not. */
 static inline int twl_keys_check(const struct tickwheel *tw)
 {
 	if (tw->kind != &twl_keys_kind)
@@ -58,7 +62,10 @@ void twl_keys_local_fill(struct tickwheel *tw, size_t line);
 void twl_keys_local_file(struct tickwheel *tw, size_t line, int64_t word);
 int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take);
 
-/* @line is given a deadline. If it has a bound, a local wheel knows of its page already. */
+/*
+ * Call this when @line gets a deadline, to tell a local wheel that the line's page is in
+ * use. If the line has a bound, the wheel knows that already.
+ */
 static inline void twl_keys_touch(struct tickwheel *tw, size_t line)
 {
 	const int64_t *bound = &twl_keys_of(tw)->words[line * LINE_WORDS + TICKWHEEL_LINE_KEYS];
@@ -67,13 +74,13 @@ static inline void twl_keys_touch(struct tickwheel *tw, size_t line)
 		twl_keys_local_fill(tw, line);
 }
 
-/* In host time: until then the wheel has nothing to offer. */
+/* Returns the host time until which the wheel has nothing to offer. */
 static inline uint64_t twl_keys_quiet(const struct tickwheel *tw)
 {
 	return __atomic_load_n(&twl_keys_of(tw)->header->quiet_ns, __ATOMIC_RELAXED);
 }
 
-/* Where a key's word is in the lines: each earlier line adds its bound. */
+/* Returns the index of a key's word. Each earlier line adds one word, for its bound. */
 static inline size_t twl_key_index(uint32_t key)
 {
 	return (size_t)key + key / TICKWHEEL_LINE_KEYS;
@@ -94,7 +101,10 @@ static inline uint8_t twl_mark_load(const struct tickwheel *tw, size_t line, int
 	return __atomic_load_n(twl_mark(tw, line, level), __ATOMIC_SEQ_CST);
 }
 
-/* @word's line is marked. The marks and this load pair with the barrier in tw_keys_publish(). */
+/*
+ * Kick if @word, whose line is marked, is before the kick threshold. The marks and this load
+ * pair with the barrier in tw_keys_publish().
+ */
 static inline int twl_key_marked(struct tickwheel *tw, int64_t word, int result)
 {
 	const struct tickwheel_key_header *header = twl_keys_of(tw)->header;
@@ -104,8 +114,9 @@ static inline int twl_key_marked(struct tickwheel *tw, int64_t word, int result)
 }
 
 /*
- * Follow up the store of @word at @index. Returns @result, so that the rare call
- * is a jump. The store and this load pair with the barrier in tw_line_visit().
+ * After @word was stored at @index, mark its line and kick as needed. This returns @result,
+ * so that the rare call is a tail call. The store and the load of the bound pair with the
+ * barrier in tw_line_visit().
  */
 static inline int twl_key_stored(struct tickwheel *tw, int64_t *words, size_t index, int64_t word,
 				 int result)

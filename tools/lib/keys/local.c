@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Keyed wheels in the local backend. */
+/* Serves the calls of a keyed wheel in the local backend. */
 #include "backend/local.h"
 #include "../../../module/core/keys/all.c"
 #include "keys.h"
 
-/* Only advice, which Linux takes from 5.14 on. */
+/* Linux takes this advice from 5.14 on, and a refusal does no harm. */
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
@@ -19,7 +19,7 @@ static noinline void fill(struct tw_lines *lines, size_t line)
 	tw_lines_fill(lines, tw_lines_offset(lines, line));
 }
 
-/* No fault tells us which pages are touched, so those who set a key do. */
+/* No page fault tells a local wheel which pages are in use, so whoever sets a key does. */
 void twl_keys_local_fill(struct tickwheel *tw, size_t line)
 {
 	struct tw_lines *lines = tw_keys_lines(tw->local->wheel);
@@ -29,8 +29,8 @@ void twl_keys_local_fill(struct tickwheel *tw, size_t line)
 }
 
 /*
- * For the only writer of a driven wheel, who needs no mark and no visit: file
- * @line under @word, which was just stored there and is earlier than its bound.
+ * File @line under @word, which was just stored there and is earlier than its bound. This is
+ * only for the sole writer of a driven wheel, which so needs no mark and no visit.
  */
 void twl_keys_local_file(struct tickwheel *tw, size_t line, int64_t word)
 {
@@ -55,7 +55,7 @@ void twl_keys_local_file(struct tickwheel *tw, size_t line, int64_t word)
 	pthread_mutex_unlock(&tw->local->lock);
 }
 
-/* A mark that outlived its page would keep the next setter from filling it. */
+/* Clear the marks of freed pages. They would keep the next set from filling the page again. */
 static void unmark_released(struct tickwheel *tw, u32 line, u32 end)
 {
 	const struct tw_lines *lines = tw_keys_lines(tw->local->wheel);
@@ -103,7 +103,7 @@ static int call(struct tickwheel *tw, unsigned long request, void *arg)
 	}
 }
 
-/* TICKWHEEL_IOC_TAKE at the time @now_ns, or at the wheel's last if that is TICKWHEEL_NEVER. */
+/* Serve TICKWHEEL_IOC_TAKE at the time @now_ns. With TICKWHEEL_NEVER the wheel keeps its time. */
 int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take)
 {
 	struct twl_local *local = tw->local;
@@ -138,10 +138,10 @@ static void attach(struct tickwheel *tw)
 	const struct tw_wheel *wheel = tw->local->wheel;
 	struct tw_lines *lines = tw_keys_lines(wheel);
 
-	/* Markers do not say which pages of marks they touch. */
+	/* A set does not say which pages of marks it touches, so count them all as filled. */
 	for (u32 offset = 0; offset < lines->offset; offset += TW_PAGE_SIZE)
 		area_add(&lines->map, area_page(&lines->map, offset));
-	/* It refuses only a header that a sharer has written to. */
+	/* This cannot fail, since nobody else has had the chance to write to the header. */
 	twl_keys_attach(tw, lines->header, tw_lines_map_size(lines), wheel->max_timers);
 }
 

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* A loop's life, and its timeouts' keys. */
+/* Creates and frees a loop of timeouts, and gives out its keys. See owners.h. */
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "timeouts.h"
 
-/* The slots of the queue's heads end the mapping's first page. Those of the keys follow. */
+/*
+ * The slots are one private mapping. Those of the queue's list heads, which have negative
+ * indices, end its first page, and those of the keys follow.
+ */
 static size_t mapping_size(const struct twl_owners *owners, size_t room)
 {
 	return getpagesize() + (room << owners->shift) * sizeof(struct twl_slot);
@@ -24,7 +27,7 @@ static int owners_init(struct tickwheel_timeouts *loop)
 
 	if (start == MAP_FAILED)
 		return -ENOMEM;
-	/* A block's slots are then whole pages. */
+	/* With this many keys in a block, its slots fill whole pages. */
 	owners->shift = __builtin_ctz(getpagesize() / __alignof__(struct twl_slot));
 	owners->top = NO_BLOCK;
 	for (int i = 0; i < SPARE_BLOCKS; i++)
@@ -62,7 +65,7 @@ int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **out
 	return 0;
 }
 
-/* The first key from *@cursor on that has a timeout, or -1. *@cursor moves past it. */
+/* Returns the first key from *@cursor on that has a timeout, or -1. *@cursor moves past it. */
 static int32_t next_held(const struct tickwheel_timeouts *loop, uint32_t *cursor)
 {
 	const struct twl_owners *owners = &loop->owners;
@@ -82,7 +85,7 @@ void tickwheel_timeouts_free(struct tickwheel_timeouts *loop)
 
 	if (!loop)
 		return;
-	/* A store would bring in the page of a key that was never set. */
+	/* Load first, because a store would allocate the page of a key that was never set. */
 	for (int32_t key; loop->active && (key = next_held(loop, &cursor)) >= 0;)
 		if (__atomic_load_n(twl_timeouts_word(loop, key), __ATOMIC_RELAXED))
 			tickwheel_key_clear(loop->tw, key);
@@ -102,7 +105,7 @@ struct tickwheel_timeout *tickwheel_timeouts_walk(const struct tickwheel_timeout
 	return NULL;
 }
 
-/* The kernel moves the slots by their page tables, and copies none. */
+/* Double the room for blocks. mremap() moves the slots by their page tables, and copies none. */
 static int grow(struct tickwheel_timeouts *loop)
 {
 	struct twl_owners *owners = &loop->owners;
@@ -124,7 +127,7 @@ static int grow(struct tickwheel_timeouts *loop)
 	return 0;
 }
 
-/* The wheel's keys may end within the block. */
+/* Returns how many keys block @number has. The wheel's keys may end within it. */
 static uint32_t block_keys(const struct tickwheel_timeouts *loop, uint32_t number)
 {
 	uint32_t keys = 1U << loop->owners.shift;
@@ -180,7 +183,7 @@ int tickwheel_timeout_init(struct tickwheel_timeouts *loop, struct tickwheel_tim
 	return 0;
 }
 
-/* A refusal, as for locked memory, only costs memory: no slot of the block has a timeout. */
+/* Give back an empty block's memory. If that is refused, as for locked memory, nothing breaks. */
 static void trim_block(struct tickwheel_timeouts *loop, uint32_t number)
 {
 	struct twl_owners *owners = &loop->owners;
@@ -196,7 +199,10 @@ static void trim_block(struct tickwheel_timeouts *loop, uint32_t number)
 	twl_call(loop->tw, TICKWHEEL_IOC_TRIM_KEYS, &range);
 }
 
-/* Block @number has fallen empty. It takes the place of the oldest spare. */
+/*
+ * Keep a block that has fallen empty as a spare. The oldest spare is trimmed, if it is still
+ * empty.
+ */
 static noinline void keep_spare(struct tickwheel_timeouts *loop, uint32_t number)
 {
 	struct twl_owners *owners = &loop->owners;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
+/* Sorts the queue of due timeouts, in steps. See queue.h. */
 #include "queue.h"
 
-/* An arrival that is out of order goes back this many places, or else it starts the next carry. */
+/* An arrival that is out of order moves back up to this far, or else starts the next carry. */
 #define SHORT_RANGE 8
 
-/* @queue has its slots. */
+/* Make every list empty. The caller has set @queue->slots. */
 void twl_queue_init(struct twl_queue *queue)
 {
 	for (int32_t head = -1; head >= -QUEUE_LISTS; head--) {
@@ -100,7 +101,10 @@ static inline bool move_back(const struct twl_queue *queue, struct entry late, i
 	return false;
 }
 
-/* Make a carry of the first arrivals. Returns the steps that are left. */
+/*
+ * Move the first arrivals that are nearly in order to the carry. Returns the steps that are
+ * left.
+ */
 static uint64_t fill_carry(struct twl_queue *queue, uint64_t steps)
 {
 	struct twl_slot *slots = queue->slots;
@@ -120,8 +124,9 @@ static uint64_t fill_carry(struct twl_queue *queue, uint64_t steps)
 }
 
 /*
- * Merge the carry into @run. Returns the steps that are left. It starts from the
- * run's end and touches only where they overlap, which is little: tickets come by tick.
+ * Merge the carry into @run, and return the steps that are left. This starts from the run's
+ * end and touches only the part where the two overlap. That is short, because tickets come
+ * in order of their ticks.
  */
 static uint64_t merge(struct twl_queue *queue, int32_t run, uint64_t steps)
 {
@@ -159,7 +164,7 @@ static void carry_to(struct twl_queue *queue, int level)
 	queue->cursor = twl_node_prev(queue->slots, QUEUE_RUN(level));
 }
 
-/* Spend up to *@steps. Returns true if every timeout is in a run. */
+/* Sort for up to *@steps steps, and deduct them. Returns true if every timeout is in a run. */
 bool twl_queue_sort(struct twl_queue *queue, uint64_t *steps)
 {
 	struct twl_slot *slots = queue->slots;
@@ -204,7 +209,7 @@ int32_t twl_queue_first_of_many(struct twl_queue *queue)
 	return first.key;
 }
 
-/* A timeout from any list. The queue is not empty. */
+/* Returns a timeout from any list. The queue must not be empty. */
 struct tickwheel_timeout *twl_queue_any(const struct twl_queue *queue)
 {
 	int32_t head = -1;

@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The timeouts that are due, by deadline and start. They are in circular lists,
- * whose links each timeout already has, so coming due takes no memory. A merge
- * sort puts them in order, and may stop after any step:
+ * The queue holds the timeouts that are due, and orders them by deadline and then by start.
+ * They are in circular lists, whose links each timeout already has, so coming due takes no
+ * memory. A merge sort, which may stop after any step, moves them through these lists:
  *
  *   arrivals --> the carry --> run 0 --> run 1 --> ...
  *
- * The carry takes the next arrivals that are in order. It goes up the runs as in
- * binary addition, and is merged with each that it finds.
+ * In this file and queue.c, a run is a sorted list, as in any merge sort. The carry takes
+ * the next arrivals that are in order. It goes up the runs as a carry does in binary
+ * addition, and is merged with each run that is not empty.
  *
- * A node is a key, or a negative number for the head of a list. A key's deadline
- * stays in its word. Its next node is in its slot, and its last in its timeout.
+ * A node is a key, or a negative number for the head of a list. A key's deadline stays in
+ * its word. The node after it is stored in its slot, and the node before it in its timeout's
+ * place.
  */
 #ifndef TICKWHEEL_QUEUE_H
 #define TICKWHEEL_QUEUE_H
@@ -24,11 +26,11 @@
 #define QUEUE_CARRY	(-2)
 #define QUEUE_RUN(n)	(-3 - (n))
 
-/* A timeout's place. One that is queued has PLACE_QUEUED plus the node before it. */
+/* These are the values of timeout->place. A queued one has PLACE_QUEUED plus the node before it. */
 enum {
 	PLACE_DEAD,	/* it has no key: zeroed, released, or not set up */
-	PLACE_IDLE,
-	PLACE_WHEEL,
+	PLACE_IDLE,	/* it has a key, and is not active */
+	PLACE_WHEEL,	/* it is active, and waits in the wheel */
 	PLACE_QUEUED = PLACE_WHEEL + 1 + QUEUE_LISTS,
 };
 
@@ -40,13 +42,13 @@ struct twl_slot {
 
 /**
  * struct twl_queue - the lists
- * @slots: by node
+ * @slots: the slots, by node
  * @words: the wheel's table
- * @count: timeouts in all the lists
- * @runs: a bit for each run that may have any
+ * @count: how many timeouts all the lists have
+ * @runs: a bit for each run that may not be empty
  * @level: the run that the carry has reached
  * @cursor: the node of that run at which their merge goes on
- * @heads: what the slots of the heads have for a timeout
+ * @heads: a dummy timeout for each list's head, whose place holds its link
  */
 struct twl_queue {
 	struct twl_slot *slots;
@@ -81,7 +83,7 @@ static inline void twl_node_link(struct twl_slot *slots, int32_t node, int32_t n
 	slots[next].timeout->place = PLACE_QUEUED + node;
 }
 
-/* In host time. It is negative if a time namespace has named a time before the host's 0. */
+/* Returns a key's deadline in host time. In a time namespace that can be negative. */
 static inline int64_t twl_queue_deadline(const struct twl_queue *queue, uint32_t key)
 {
 	return TICKWHEEL_NEVER - queue->words[twl_key_index(key)];
@@ -93,7 +95,7 @@ static inline bool twl_queue_is_sorted(const struct twl_queue *queue)
 	       twl_node_next(queue->slots, QUEUE_CARRY) < 0;
 }
 
-/* The earliest key in the runs, or a negative number. Arrivals do not count. */
+/* Returns the earliest key in the runs, or a negative number. Arrivals do not count. */
 static inline int32_t twl_queue_first(struct twl_queue *queue)
 {
 	if (queue->runs <= 1)
@@ -115,7 +117,7 @@ static inline void twl_queue_add(struct twl_queue *queue, struct tickwheel_timeo
 	queue->count++;
 }
 
-/* The caller gives @timeout its new place. */
+/* Take @timeout out of its list. The caller gives it its new place. */
 static inline void twl_queue_remove(struct twl_queue *queue, struct tickwheel_timeout *timeout)
 {
 	int32_t key = timeout->key, prev = timeout->place - PLACE_QUEUED;

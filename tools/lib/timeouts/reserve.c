@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * One loop on a wheel. The header's word decides who has it, and names a process
- * and the program that it runs. Whether that process lives is asked of the open
- * file, which all sharers have: its F_SETOWN owner survives no reuse of a pid.
+ * Reserves a wheel for one loop of timeouts.
+ *
+ * The word "loop" in the wheel's header holds the reservation, which names a process and the
+ * program that it runs. To learn whether that process still lives, we ask the open file,
+ * which all sharers have: the holder is its F_SETOWN owner, and the kernel does not confuse
+ * that with a later process that has the same pid.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -10,7 +13,7 @@
 
 #include "timeouts.h"
 
-/* The same in all handles of a process, and another after execve(). */
+/* Returns a number that is the same throughout a process, and changes with execve(). */
 static uint32_t program_id(void)
 {
 	static uint32_t id;
@@ -26,7 +29,7 @@ static uint64_t own_reservation(void)
 	return (uint64_t)program_id() << 32 | getpid();
 }
 
-/* One that has exited counts as dead before it is reaped. In doubt it lives. */
+/* A process that has exited counts as dead before it is reaped. In doubt, it counts as alive. */
 static bool lives(pid_t pid)
 {
 	struct pollfd exit = { .fd = syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
@@ -50,13 +53,13 @@ static int reserve_shared(struct tickwheel_timeouts *loop, __u64 *word)
 	if (held == own || (owner && owner != getpid() && lives(owner)))
 		return -EBUSY;
 
-	/* The owner comes first, or a fresh claim could look dead. */
+	/* Set the owner first, or a new reservation could seem to be a dead process's. */
 	if (fcntl(fd, F_SETOWN, getpid()))
 		return -errno;
 	if (__atomic_compare_exchange_n(word, &held, own, false, __ATOMIC_SEQ_CST,
 					__ATOMIC_SEQ_CST))
 		loop->reservation = own;
-	/* Of two who race, either may have set the owner last. Both now set the winner. */
+	/* Of two racing processes, either may have set the owner last. Both now set the winner. */
 	err = fcntl(fd, F_SETOWN, (pid_t)(loop->reservation ?: held)) ? -errno : 0;
 	return loop->reservation ? err : -EBUSY;
 }
@@ -73,7 +76,7 @@ int twl_timeouts_reserve(struct tickwheel_timeouts *loop)
 	return 0;
 }
 
-/* A forked child's copy of a loop does not give up its parent's claim. */
+/* Give the reservation up. A forked child's copy of a loop leaves its parent's alone. */
 void twl_timeouts_unreserve(struct tickwheel_timeouts *loop)
 {
 	__u64 held = loop->reservation;

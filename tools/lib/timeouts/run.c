@@ -1,22 +1,41 @@
 // SPDX-License-Identifier: MIT
 /*
- * A run collects tickets into the queue, sorts it, and calls back as far as the
- * queue is known to be complete. Each of the three has a budget.
+ * Runs the timeouts that are due. A run collects tickets from the wheel into the queue,
+ * sorts the queue, and calls back as far as the queue is known to be complete. Each of the
+ * three stages has a budget, and the next run goes on where this one stopped.
  *
- * The wheel offers a timeout at its tick. One that was overdue at its start does
- * not wait for that, and yet must follow those with earlier deadlines. So the
- * wheel is then asked for the next tick's too, which wait in the queue.
+ * The wheel offers a timeout at its tick. A timeout whose deadline had passed when it was
+ * started goes straight to the queue, and does not wait for a tick. Yet it must run after
+ * those with earlier deadlines, which may still be in the wheel. So the wheel is then asked
+ * for an early scan, which offers the next tick's timeouts too.
+ *
+ * Four deadlines, all in host time, keep that order. These are their invariants:
+ *
+ *  1. overdue is the latest deadline of a timeout that went straight to the queue.
+ *     It returns to 0 when a run finds the queue empty.
+ *  2. limit is the later of overdue and the start of the current tick, as of the
+ *     start of the last run. So it is never in the future.
+ *  3. Every active timeout with a deadline up to complete is in the queue.
+ *  4. complete <= goal. While they differ, the wheel has a scan to finish, which will
+ *     raise complete to goal. A start that puts a deadline up to goal into the wheel
+ *     first lowers both to just before that deadline.
+ *  5. A callback runs only from a sorted queue, and only for a deadline up to both
+ *     complete and limit. So no timeout runs early, or before an earlier one.
+ *  6. A ticket later than limit is queued and also offered again, so that the wheel
+ *     still wakes the loop at its tick.
+ *
+ * When the clock steps back, the queue's timeouts return to the wheel and all four are 0.
  */
 #include "timeouts.h"
 
-/* What a run may spend even if it is to make no callback. */
+/* A run may spend this many takes and sorting steps even if it is to make no callback. */
 #define LEAST_TAKES	8
 #define LEAST_STEPS	2048
 
-/* In a queue this long every step misses the caches, so a run makes a quarter as many. */
+/* In a queue this long every step misses the caches, so a run gets a quarter of LEAST_STEPS. */
 #define COLD_QUEUE	65536
 
-/* It gets one more take for so many callbacks that it may make. */
+/* A run gets one more take for every this many callbacks that it may make. */
 #define CALLBACKS_A_TAKE 16
 
 struct budget {
@@ -37,7 +56,7 @@ static inline int64_t later(int64_t a, int64_t b)
 
 static struct budget budget_for(uint64_t most)
 {
-	/* There are fewer timeouts than that. */
+	/* No wheel has this many timeouts, and the cap keeps the products below from wrapping. */
 	most = most < UINT32_MAX ? most : UINT32_MAX;
 	return (struct budget) {
 		.callbacks = most,
@@ -55,7 +74,7 @@ static noinline void offer_again(struct tickwheel_timeouts *loop, uint32_t key)
 	twl_key_stored(loop->tw, words, index, __atomic_load_n(&words[index], __ATOMIC_RELAXED), 0);
 }
 
-/* Those that were due wait for the clock again, as keys do. */
+/* The clock has stepped back. Timeouts that were due wait for it again, as keys do. */
 static noinline void step_back(struct tickwheel_timeouts *loop)
 {
 	while (loop->queue.count) {
@@ -75,7 +94,7 @@ static void set_now(struct tickwheel_timeouts *loop, uint64_t now_ns)
 {
 	int64_t now_word;
 
-	/* It fails only in a forked child, which must leave the loop alone. */
+	/* This fails only in a forked child, which must leave the loop alone. */
 	twl_clock_offset(loop->tw, &loop->offset_ns);
 	now_word = tw_word_of(tw_time_shift(now_ns, -loop->offset_ns));
 	if (unlikely(now_word > loop->now_word))
@@ -110,7 +129,7 @@ static bool first_is_by(struct twl_queue *queue, int64_t deadline)
 
 static bool has_due(const struct tickwheel_timeouts *loop)
 {
-	/* Finding the first may forget runs that are empty, which changes nothing. */
+	/* Finding the first may clear the bits of empty runs, which no caller can observe. */
 	struct twl_queue *queue = (struct twl_queue *)&loop->queue;
 
 	return queue->count && (!twl_queue_is_sorted(queue) ||
@@ -144,16 +163,16 @@ static inline void take_ticket(struct tickwheel_timeouts *loop,
 	if (likely(timeout && timeout->place == PLACE_WHEEL)) {
 		twl_queue_add(&loop->queue, timeout, key);
 	} else if (!timeout || timeout->place == PLACE_IDLE) {
-		/* An adopted wheel may have deadlines that are nobody's. */
+		/* An adopted wheel may have deadlines that belong to no timeout. */
 		__atomic_store_n(word, 0, __ATOMIC_RELAXED);
 		return;
 	}
-	/* It is not for this run, so the wheel must still wake the loop for it. */
+	/* This run will not call it back, so the wheel must still wake the loop for it. */
 	if (unlikely((int64_t)ticket->deadline_ns > loop->limit))
 		offer_again(loop, key);
 }
 
-/* Whether the wheel has promised that it has nothing to offer up to @time. */
+/* Whether the wheel's header says that it has nothing to offer up to @time. */
 static bool is_quiet(const struct tickwheel_timeouts *loop, uint64_t time)
 {
 	const struct tickwheel *tw = loop->tw;
@@ -164,13 +183,19 @@ static bool is_quiet(const struct tickwheel_timeouts *loop, uint64_t time)
 	return time < twl_keys_quiet(tw);
 }
 
-/* Returns the flags of a take that asks for the look that the run needs, or 0 if there is none. */
+/*
+ * Set the goal, and return the flags of a take that begins the scan which this run needs.
+ * Returns 0 if it needs none. @tick is the start of the current tick.
+ */
 static uint32_t plan_scan(struct tickwheel_timeouts *loop, int64_t tick)
 {
 	uint64_t now = twl_timeouts_host_now(loop), tick_ns = loop->tw->tick_ns;
 	bool behind = loop->complete < loop->limit;
 
-	/* A deadline that was set in the past may wait for the next tick without a word. */
+	/*
+	 * quiet_ns does not cover a deadline that was set in the past, which may wait for the next
+	 * tick. So before queued timeouts run, the wheel must be quiet for a tick longer.
+	 */
 	if (is_quiet(loop, behind && loop->queue.count ? now + tick_ns : now)) {
 		loop->complete = later(loop->complete, loop->limit);
 		loop->goal = loop->complete;
@@ -185,6 +210,7 @@ static uint32_t plan_scan(struct tickwheel_timeouts *loop, int64_t tick)
 	return TICKWHEEL_TAKE_LOOK;
 }
 
+/* Take tickets into the queue, until the scan is over or the budget is spent. */
 static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget *budget)
 {
 	struct tickwheel_ticket tickets[QUEUE_BATCH], presorted[QUEUE_BATCH];
@@ -194,7 +220,7 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget 
 		const struct tickwheel_ticket *batch;
 		int count;
 
-		/* An earlier run may have left its look unfinished. */
+		/* Plan a scan only after any that an earlier run left unfinished. */
 		if (loop->complete == loop->goal && !planned) {
 			take.flags = plan_scan(loop, tick);
 			if (!take.flags)
@@ -243,6 +269,7 @@ static int prepare(struct tickwheel_timeouts *loop, struct budget *budget)
 	return err;
 }
 
+/* Run up to @most callbacks. Returns 1 if more timeouts are due, and else 0. */
 static int call_back(struct tickwheel_timeouts *loop, uint64_t most)
 {
 	struct twl_queue *queue = &loop->queue;
@@ -295,7 +322,7 @@ struct attempt {
 	size_t most;
 };
 
-/* A stale ticket is no reason to end a wait. */
+/* Prepare a run, and return 1 only if a timeout is due. A stale ticket does not end a wait. */
 static int attempt(void *context)
 {
 	struct attempt *call = context;

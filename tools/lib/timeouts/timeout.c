@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Starting and stopping one timeout. */
+/* Starts, stops and describes one timeout. */
 #include "timeouts.h"
 
 static noinline void stop_queued(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
@@ -19,8 +19,9 @@ void tickwheel_timeout_stop(struct tickwheel_timeouts *loop, struct tickwheel_ti
 }
 
 /*
- * Once the line is marked, the wheel is sure to visit it by that deadline. With no
- * visit under way we can say so in its bound, which spares its neighbours the marks.
+ * Mark a line, for a loop that alone runs its wheel. Once the line is marked, the wheel is
+ * sure to visit it by @word. No visit can be under way, so we may store that as its bound,
+ * and later starts on the same line then need no mark.
  */
 static noinline void mark_alone(struct tickwheel_timeouts *loop, size_t index, int64_t word)
 {
@@ -29,12 +30,12 @@ static noinline void mark_alone(struct tickwheel_timeouts *loop, size_t index, i
 	if (tw->local && tw->driven)
 		return twl_keys_local_file(tw, index / LINE_WORDS, word);
 	twl_keys_touch(tw, index / LINE_WORDS);
-	/* First, because a kick may make that visit at once. */
+	/* Store the bound before marking, because a kick may visit the line at once. */
 	__atomic_store_n(&loop->queue.words[index | TICKWHEEL_LINE_KEYS], word, __ATOMIC_RELAXED);
 	twl_keys_mark(tw, index / LINE_WORDS, word, 0);
 }
 
-/* @timeout has its place in the wheel. */
+/* Store the deadline of a timeout whose place is PLACE_WHEEL, and tell the wheel if need be. */
 static inline always_inline void set_word(struct tickwheel_timeouts *loop,
 					  struct tickwheel_timeout *timeout, int64_t word)
 {
@@ -58,7 +59,10 @@ static inline void activate(struct tickwheel_timeouts *loop, struct tickwheel_ti
 	loop->active++;
 }
 
-/* @timeout is idle. Its line is not marked, so as a rule the wheel does not see it. */
+/*
+ * Start an idle timeout whose deadline has passed, straight in the queue. Its line is not
+ * marked, so as a rule the wheel never sees it.
+ */
 static void start_in_queue(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
 			   int64_t deadline)
 {
@@ -72,7 +76,10 @@ static void start_in_queue(struct tickwheel_timeouts *loop, struct tickwheel_tim
 	if (deadline > loop->overdue)
 		loop->overdue = deadline;
 	twl_queue_add(&loop->queue, timeout, timeout->key);
-	/* Help the next run to keep up. But what a callback starts must stay an arrival. */
+	/*
+	 * Sort a little, so that the next run keeps up. But a timeout that a callback starts must
+	 * stay among the arrivals, or it could run in the same call.
+	 */
 	if (loop->queue.count > LONG_QUEUE && !loop->running)
 		twl_queue_sort(&loop->queue, &steps);
 }
@@ -88,7 +95,10 @@ static noinline void start_slow(struct tickwheel_timeouts *loop, struct tickwhee
 			       tw_time_shift(loop->now_ns, delay_ns) - loop->offset_ns);
 		return;
 	}
-	/* The queue has the rest of this tick's timeouts, but will not have this one. */
+	/*
+	 * An early scan has gone past this deadline, so the queue is now complete only up to just
+	 * before it. See invariant 4 in run.c.
+	 */
 	if (delay_ns <= loop->near_ns) {
 		twl_timeouts_set_goal(loop, twl_timeouts_host_now(loop) + delay_ns - 1);
 		if (loop->complete > loop->goal)

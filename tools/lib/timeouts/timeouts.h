@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A loop of timeouts. An active timeout has its deadline in its key's word, and
- * is either in the wheel or in the queue. Only this thread writes the words, so
- * stopping and claiming are plain stores.
+ * The state of a loop of timeouts. An active timeout has its deadline in its key's word, and
+ * is either in the wheel or in the queue. Only the loop's thread writes the words, so
+ * stopping a timeout and claiming its ticket are plain stores.
  */
 #ifndef TICKWHEEL_TIMEOUTS_H
 #define TICKWHEEL_TIMEOUTS_H
@@ -14,23 +14,26 @@
  * struct tickwheel_timeouts - the state of one thread's timeouts
  * @tw: the wheel
  * @now_word: the word for @now_ns
- * @near_ns: a longer delay ends after @goal
- * @order: of the next start
- * @active: how many timeouts are
+ * @near_ns: a start with a longer delay than this ends after @goal, so it can take the fast
+ *	path
+ * @order: the sequence number of the next start
+ * @active: how many timeouts are active
  * @alone: only this thread's calls run the wheel, so a store needs no barrier
  * @running: a callback is running
- * @unfinished: the last run left work in the wheel, which the descriptor may not show anew
+ * @unfinished: the last run left work undone, and the descriptor may not turn readable again
+ *	for it
  * @now_ns: the loop's own time
  * @offset_ns: that minus host time
- * @reservation: what shows others that the wheel has a loop
+ * @reservation: what this loop stored in the wheel's header, or 0; see reserve.c
  * @overdue: the latest deadline that had passed when its timeout was started
- * @limit: the last run was to call back up to this deadline
+ * @limit: the last run may call back up to this deadline
  * @complete: every timeout up to this deadline is in the queue
- * @goal: what @complete becomes when the wheel has ended the look that it was asked for
+ * @goal: what @complete becomes when the wheel ends the scan that it was asked for
  * @owners: the keys
  * @queue: the timeouts that are due, and at times those of the next tick
  *
- * Deadlines are in host time.
+ * Deadlines are in host time. The head of run.c has the invariants of @overdue, @limit,
+ * @complete and @goal.
  */
 struct tickwheel_timeouts {
 	struct tickwheel *tw;
@@ -52,10 +55,10 @@ struct tickwheel_timeouts {
 	struct twl_queue queue;
 };
 
-/* Sorting steps that are enough, on average, for one timeout among any number. */
+/* This many sorting steps are enough, on average, for one timeout in a queue of any length. */
 #define STEPS_A_TIMEOUT	48
 
-/* A run with a low limit may not get through sorting more than this many. */
+/* A run with a small budget may not finish sorting a queue that is longer than this. */
 #define LONG_QUEUE	256
 
 /* reserve.c */
