@@ -75,7 +75,8 @@ struct tw_engine {
 	struct address_space *mapping;
 	struct tw_quota *quota;	/* the mount's limit on memory, or NULL for no limit */
 
-	struct mutex alloc_mutex;
+	struct mutex alloc_mutex;	/* see "Locking" above */
+
 	/*
 	 * This is NULL until set-up, which stores it last. From then on it is constant, and so are
 	 * @wheel, @reserved and the wheel's geometry, cap and flags.

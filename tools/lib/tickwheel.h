@@ -296,7 +296,7 @@ int tickwheel_key_wait(struct tickwheel *tw, struct tickwheel_ticket *tickets, s
 int tickwheel_key_claim(struct tickwheel *tw, const struct tickwheel_ticket *ticket,
 			uint64_t next_ns);
 
-/* Offer every due key again. The module does this by itself when a sharer exits. */
+/* Offer every due key again. The module does this itself when a user of the wheel exits. */
 int tickwheel_key_rescan(struct tickwheel *tw);
 
 /*
