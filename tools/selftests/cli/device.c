@@ -163,7 +163,7 @@ TEST(a_wheel_file_needs_its_permissions)
 	assert_advice(set_scene, "put v a 1h", "Permission denied", "not in its group");
 	assert_ok(chmod(TICKWHEEL_DIRECTORY, 03771));
 	assert_advice(set_scene, "put w a 1h", "not in the group tickwheel", "usermod");
-	assert_advice(set_scene, "list w", "has mode 0620", "chmod g+rw");
+	assert_advice(set_scene, "list w", "has mode 0620", "chmod g+rw /run/tickwheel/w");
 	assert_ok(chmod(TICKWHEEL_DIRECTORY "/w", 0622));
 	assert_success(run_prepared(set_scene, "put w a 1h"), "");
 	assert_success(run_prepared(set_scene, "cancel w a"), "");

@@ -33,7 +33,7 @@ a_file_that_is_cut_at_any_byte_is_refused() {
 }
 
 damage_is_named_with_its_line() {
-	edited '1s/1/2/' 'line 1: *needs a newer tickwheel'
+	edited '1s/1/3/' 'line 1: *needs a newer tickwheel'
 	edited 1d 'line 1: this is neither'
 	edited 2d "line 2: expected 'wheel clock='"
 	edited 's/mode=640/mode=4640/' 'line 2: a number'
@@ -41,15 +41,26 @@ damage_is_named_with_its_line() {
 	edited 's/attempts=5/attempts=4294967296/' 'line 7: a number'
 	edited 's/attempts=5/colour=red/' 'line 7: this is not what'
 	edited 's/plain/a\\x00b/' 'line 6: a name'
-	edited 's/data x/data \\x/' 'line 8: the data is wrongly escaped'
+	edited 's/data x/data \\x/' 'line 8: the text is wrongly escaped'
 	edited 's/data x/data a\x00b/' 'line 8: *NUL'
-	edited "s/data x/data $(printf %04000d 0)\ndata $(printf %097d 0)/" \
-		'line 9: the data is too long'
+	edited "s/data x/data $(printf %03584d 0)\ndata $(printf %0513d 0)/" 'line 9: *than 4096 bytes'
 	edited "\$a job late when=never" 'line 10: there is more'
 	fails 1 'No such file' restore ./w absent
 }
 
+a_deleted_line_never_gives_data_to_another_job() {
+	edited 6,7d 'line 6: this data has no job'
+	JOBS_FILE=${JOBS_FILE/1.txt/2.txt}
+	edited 3d 'line 3: this data has no job'
+	edited 5d 'line 5: this data has no job'
+	edited 4d 'line 4: the job before this line has less data'
+	edited 8,9d 'line 8: this failure has no job'
+	edited 's/data new/data newer/' 'line 4: there is more data'
+}
+
 an_editors_changes_are_harmless() {
+	sed 's/^/# tickwheel: the end of a note\n/; $a # checked' "$JOBS_FILE" >file
+	is_read file
 	sed '1s/^/\xef\xbb\xbf/; s/$/ \r\n\r/' "$JOBS_FILE" >file
 	is_read file
 	printf %s "$(<"$JOBS_FILE")" >file
@@ -57,5 +68,5 @@ an_editors_changes_are_harmless() {
 }
 
 wheel_cases a_file_that_is_cut_at_any_byte_is_refused damage_is_named_with_its_line \
-	an_editors_changes_are_harmless
+	a_deleted_line_never_gives_data_to_another_job an_editors_changes_are_harmless
 finish

@@ -10,18 +10,45 @@ SAMPLES=$(realpath "$(dirname "$0")")
 WHEEL=/run/tickwheel/w
 
 jobs_of() {
-	tickwheel save "$1" - | sed '1,2d; $d'
+	tickwheel save "$1" - | sed '1,2d; $d; s/ since=[^ ]*//'
 }
 
 again() {
 	tickwheel save w saved && rm $WHEEL && tickwheel restore w saved || exit
 }
 
-a_file_of_version_1_is_restored_and_saved_as_it_was() {
+# Release 1.2.0 wrote this file.
+a_file_of_version_1_is_restored_whole() {
 	tickwheel restore w "$SAMPLES/dump-jobs-1.txt" || exit
-	is "$(tickwheel save w -)" "$(<"$SAMPLES/dump-jobs-1.txt")"
+	is "$(tickwheel save w - | sed '1s/2/1/; s/ since=[^ ]*//; s/ size=.*//')" \
+		"$(<"$SAMPLES/dump-jobs-1.txt")"
 	is "$(stat -c '%a %u:%g' $WHEEL)" '640 4242:4343'
 	has "$(tickwheel list w --json)" '"name":"stuck",*"state":"parked"'
+}
+
+a_file_of_version_2_is_restored_and_saved_as_it_was() {
+	tickwheel restore w "$SAMPLES/dump-jobs-2.txt" || exit
+	is "$(tickwheel save w - | sort)" "$(sort "$SAMPLES/dump-jobs-2.txt")"
+}
+
+the_extremes_that_a_put_accepts_come_back_on_each_clock() {
+	local clock
+
+	for clock in monotonic boottime realtime; do
+		tickwheel restore w - --clock $clock <<-END || exit
+			$(head -n 2 "$SAMPLES/dump-jobs-1.txt")
+			job a when=@1970-01-01T00:00:00.000000000Z every=106751d23h47m16.854775807s count=0
+			job b when=@2262-04-11T23:47:16.854775806Z attempts=4294967295
+			job c when=never every=1ns count=4294967295 next=never
+			job d when=@1970-01-01T00:00:00.000000001Z every=1ns count=18446744073709551615
+			# end of tickwheel jobs
+		END
+		again
+		has "$(tickwheel save w -)" "wheel clock=$clock "
+		is "$(tickwheel list w | awk 'NR > 1 { print $NF, $1 }' | sort | xargs)" \
+			'a due b waiting c parked d due'
+		rm $WHEEL
+	done
 }
 
 any_name_and_the_most_data_come_back() {
@@ -50,23 +77,61 @@ while_running() {
 	tickwheel run w --count 1 -- sh -c "$1" || exit
 }
 
-a_running_job_is_saved_as_due() {
+a_running_job_is_saved_as_due_and_a_newer_one_keeps_its_time() {
 	tickwheel put w a now old
-	while_running 'tickwheel save w alone && tickwheel put w a 1d new && tickwheel save w joined &&
+	while_running 'tickwheel save w alone && tickwheel put w a 1d new && tickwheel save w both &&
 		tickwheel cancel w a; tickwheel save w cancelled'
-	tickwheel restore w alone
-	has "$(tickwheel take w --timeout 1m)" 'job a attempt=2 *data=old'
-	tickwheel restore w joined
-	has "$(tickwheel take w --timeout 1m)" 'job a attempt=2 *data=new'
-	tickwheel restore w cancelled
+	for file in alone both; do
+		tickwheel restore w $file
+		has "$(tickwheel take w --timeout 1m)" 'job a attempt=1 *data=old'
+	done
+	has "$(tickwheel list w)" $'NAME\nwaiting *24h *0 * a'
+	tickwheel cancel w a && tickwheel restore w cancelled
+	is "$(jobs_of w)" ''
+}
+
+a_time_of_day_survives_a_boot_with_a_slow_clock() {
+	local before
+
+	tickwheel put w a @03:00 && tickwheel save w saved && rm $WHEEL || exit
+	before=$(grep -o 'job a when=[^ ]*' saved)
+	date -s @$((EPOCHSECONDS - 7200)) >/dev/null
+	tickwheel restore w saved
+	date -s @$((EPOCHSECONDS + 7200)) >/dev/null
+	is "$(jobs_of w)" "$before"
+}
+
+the_wait_that_max_delay_bounds_goes_on_after_a_restore() {
+	tickwheel create w --clock manual
+	printf '%s\n' 'advance 1s' 'put a 1h' 'advance 50s' | tickwheel pipe --wheel w && again
+	tickwheel put w a 1h --max-delay 1m
+	is "$(jobs_of w)" 'job a when=@61s'
+}
+
+a_wheel_is_restored_within_limits_that_have_become_stricter() {
+	limits=/sys/module/tickwheel/parameters
+
+	trap 'echo 67108864 >$limits/max_timers; echo 10000 >$limits/min_tick_ns' EXIT
+	tickwheel put w a 1h
+	echo 1000 >$limits/max_timers && echo 5000000 >$limits/min_tick_ns
+	again
+	has "$(tickwheel save w -)" 'tick=5ms * max-timers=1000 *job a '
+}
+
+jobs_are_not_restored_into_a_strangers_wheel_or_onto_the_wrong_clock() {
+	tickwheel create w --mode 666 && chown 1234 $WHEEL
+	fails 1 'belongs to user 1234' restore w "$SAMPLES/dump-jobs-1.txt"
+	chown 0 $WHEEL
+	fails 1 'exists with other options' restore w "$SAMPLES/dump-jobs-1.txt" --clock monotonic
+	fails 1 'need a wheel on a real clock' restore w "$SAMPLES/dump-jobs-1.txt" --clock manual
 	is "$(jobs_of w)" ''
 }
 
 a_running_periodic_job_is_saved_once_with_its_phase() {
-	tickwheel create w --clock realtime && tickwheel put w a @2001-01-01T00:00Z --every 73048d
+	tickwheel put w a @2001-01-01T00:00Z --every 73048d
 	while_running 'tickwheel save w saved'
 	rm $WHEEL && tickwheel restore w saved
-	has "$(tickwheel take w --timeout 1m)" 'job a attempt=2 count=1 '
+	has "$(tickwheel take w --timeout 1m)" 'job a attempt=1 count=1 '
 	has "$(jobs_of w)" 'job a when=@2201-01-01T00:00:00.000000000Z every=73048d count=0 '
 }
 
@@ -74,7 +139,7 @@ restoring_undoes_no_newer_put_and_doubles_no_run() {
 	tickwheel put w a now && tickwheel put w b 1h old && tickwheel save w saved || exit
 	tickwheel put w b never new && chmod 606 $WHEEL
 	while_running 'tickwheel restore w saved && tickwheel restore w saved'
-	is "$(jobs_of w)" $'job b when=never\ndata new'
+	is "$(jobs_of w)" $'job b when=never size=3\ndata new'
 	is "$(stat -c %a $WHEEL)" 606
 }
 
@@ -119,10 +184,16 @@ a_full_disk_leaves_the_old_file() {
 	! tickwheel save w - >/dev/full
 }
 
-wheel_cases a_file_of_version_1_is_restored_and_saved_as_it_was \
+wheel_cases a_file_of_version_1_is_restored_whole \
+	a_file_of_version_2_is_restored_and_saved_as_it_was \
+	the_extremes_that_a_put_accepts_come_back_on_each_clock \
 	any_name_and_the_most_data_come_back \
 	an_owner_is_found_by_name_before_number \
-	a_running_job_is_saved_as_due \
+	a_running_job_is_saved_as_due_and_a_newer_one_keeps_its_time \
+	a_time_of_day_survives_a_boot_with_a_slow_clock \
+	the_wait_that_max_delay_bounds_goes_on_after_a_restore \
+	a_wheel_is_restored_within_limits_that_have_become_stricter \
+	jobs_are_not_restored_into_a_strangers_wheel_or_onto_the_wrong_clock \
 	a_running_periodic_job_is_saved_once_with_its_phase \
 	restoring_undoes_no_newer_put_and_doubles_no_run \
 	jobs_from_before_the_boot_keep_their_order_count_and_phase \

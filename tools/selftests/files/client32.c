@@ -27,6 +27,28 @@ static int create(const char *name, uint32_t kind)
 	return fd;
 }
 
+static void use_failures(int fd)
+{
+	static struct tickwheel_job job;
+	struct tickwheel_job_failure failure;
+	struct tickwheel_job_put put = { .name = (uintptr_t)"jam", .name_size = 3 };
+	struct tickwheel_job_restore restore = { .jobs = (uintptr_t)&put, .count = 1 };
+	struct tickwheel_job_move move = { .name = put.name, .name_size = 3 };
+	struct tickwheel_job_name name = { put.name, (uintptr_t)&failure, .name_size = 3 };
+	struct tickwheel_job_take take = { .job = (uintptr_t)&job };
+	struct tickwheel_job_end end = { .reason = (uintptr_t)"why", .reason_size = 3 };
+
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_RESTORE, &restore) == 0);
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_MOVE, &move) == 0);
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_TAKE, &take) == 1);
+	end.token = job.token;
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_END, &end) == TICKWHEEL_END_WAITS);
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_RERUN, &move) == 0);
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_FAILURE, &name) == 1 && !strcmp(failure.reason, "why"));
+	name.job = 0;
+	assert(ioctl(fd, TICKWHEEL_IOC_JOB_CANCEL, &name) == 0);
+}
+
 static void use_jobs(int fd)
 {
 	static struct tickwheel_job job;
@@ -58,6 +80,7 @@ static void use_jobs(int fd)
 	name.job = take.job;
 	assert(ioctl(fd, TICKWHEEL_IOC_JOB_GET, &name) == 0 && job.deadline_ns == COMPAT_DEADLINE);
 	assert(ioctl(fd, TICKWHEEL_IOC_JOB_INFO, &info) == 0 && info.takes == 2);
+	use_failures(fd);
 }
 
 int main(void)

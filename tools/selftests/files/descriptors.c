@@ -37,6 +37,8 @@ static int attempt(int fd, const struct call *call)
 
 static void check_calls(int fd, uint32_t kind, int rights)
 {
+	struct tickwheel_job_move park = { ADDRESS(stranger), TICKWHEEL_NEVER, .name_size = 1 };
+	struct tickwheel_job_put put = { .name = ADDRESS(stranger), .name_size = 1 };
 	const struct call calls[] = {
 		CALL(INFO, ALL, ANYTHING, buffer),
 		CALL(JOB_INFO, JOBS, ANYTHING, buffer),
@@ -44,8 +46,13 @@ static void check_calls(int fd, uint32_t kind, int rights)
 		CALL(OP, IDS, READING, &query),
 		CALL(JOB_GET, JOBS, READING, ARG(job_name, ADDRESS(known), ADDRESS(job), 1, {})),
 		CALL(JOB_LIST, JOBS, READING, ARG(list, .timers = ADDRESS(job), .count = 1)),
-		CALL(JOB_PUT, JOBS, WRITING,
-		     ARG(job_put, .name = ADDRESS(stranger), .name_size = 1)),
+		CALL(JOB_PUT, JOBS, WRITING, &put),
+		CALL(JOB_FAILURE, JOBS, READING,
+		     ARG(job_name, ADDRESS(known), ADDRESS(buffer), 1, {})),
+		CALL(JOB_RESTORE, JOBS, WRITING,
+		     ARG(job_restore, .jobs = ADDRESS(put), .count = 1)),
+		CALL(JOB_MOVE, JOBS, WRITING, &park),
+		CALL(JOB_RERUN, JOBS, BOTH, &park),
 		CALL(JOB_CANCEL, JOBS, WRITING,
 		     ARG(job_name, .name = ADDRESS(stranger), .name_size = 1)),
 		CALL(OP, IDS, BOTH, &add),
@@ -64,6 +71,7 @@ static void check_calls(int fd, uint32_t kind, int rights)
 		CALL(JOB_RENEW, JOBS, BOTH, &run),
 		CALL(JOB_RETRY, JOBS, BOTH, &run),
 		CALL(JOB_DONE, JOBS, BOTH, &run),
+		CALL(JOB_END, JOBS, BOTH, ARG(job_end, .token = run.token)),
 	};
 	int own = kind == TICKWHEEL_JOBS ? JOBS : kind ? KEYS : IDS;
 
@@ -80,8 +88,7 @@ static void check_calls(int fd, uint32_t kind, int rights)
 			/* Some kernels cannot trim. */
 			right = result != -EBADF;
 		else
-			right = result >= 0 || (call->request == TICKWHEEL_IOC_JOB_DONE &&
-						result == -ESTALE);
+			right = result >= 0 || result == -ESTALE;
 		if (!right)
 			fail_msg("%s with rights %d gave %d", call->name, rights, result);
 	}

@@ -195,6 +195,46 @@ TEST(ending_a_run_needs_no_memory)
 	assert_int_equal(tally.nomem, 0);
 }
 
+static void try_fail(int other UNUSED)
+{
+	struct tickwheel *tw = fresh_jobs();
+	struct tickwheel_job job;
+	int ret;
+
+	assert_int_equal(any_set(tw, 0, 0), 0);
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 1);
+	ret = with_fault(tickwheel_job_fail(tw, &job, "why", NULL, NULL));
+	assert_int_equal(tickwheel_job_done(tw, &job), ret < 0 ? 0 : -ESTALE);
+	tickwheel_close(tw);
+}
+
+TEST(a_run_fails_even_if_there_is_no_memory_for_its_reason)
+{
+	files_mount(NULL);
+	at_each_site(try_fail, .fault = 2, .survived = 1);
+	assert_int_equal(tally.nomem, 0);
+}
+
+static void try_restore(int other UNUSED)
+{
+	static const struct tickwheel_job pair[] = {
+		{ .name = "tea", .deadline_ns = HOUR, .data_size = 1 },
+		{ .name = "tea", .deadline_ns = SEC, .data_size = 1 },
+	};
+	struct tickwheel_job_failure failure = { .cause = TICKWHEEL_CAUSE_ASKED, .reason = "why" };
+	struct tickwheel *tw = fresh_jobs();
+	bool restored = !with_fault(tickwheel_job_restore(tw, pair, 2, &failure));
+
+	assert_int_equal(any_count(tw), restored ? 2 : 0);
+	tickwheel_close(tw);
+}
+
+TEST(a_name_is_restored_whole_or_not_at_all)
+{
+	files_mount(NULL);
+	at_each_site(try_restore, .nomem = 3, .fault = 8);
+}
+
 static void try_list(int other UNUSED)
 {
 	static struct tickwheel_job jobs[4];

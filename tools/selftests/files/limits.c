@@ -184,6 +184,44 @@ TEST(a_full_cgroup_refuses_a_put_and_loses_no_job)
 	assert_int_equal(cgroup_remove(), 0);
 }
 
+#define LARGEST_JOB	(8 + 2100)
+
+/* Each name gets the most that it can hold: two jobs that just miss a slab's size, and a reason. */
+static void fill_and_work_as_member(void *limit)
+{
+	uint32_t cap = *(uint64_t *)limit / 2 / (1024 + 4 * LARGEST_JOB), count = 0;
+	static struct tickwheel_job job;
+	struct tickwheel *tw;
+	char reason[256] = "";
+	int err;
+
+	cgroup_join();
+	memset(reason, 'x', sizeof(reason) - 1);
+	tw = file_open("./tea", CREATE, capped(TICKWHEEL_JOBS, cap));
+	for (; !(err = put_bytes(tickwheel_fd(tw), count, 2100)); count++) {
+		wheel_advance(tickwheel_fd(tw), SEC);
+		assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 1);
+		assert_int_equal(put_bytes(tickwheel_fd(tw), count, 2100), 0);
+		assert_int_equal(tickwheel_job_move(tw, job.name, HOUR, 0), 0);
+		assert_int_equal(tickwheel_job_retry_for(tw, &job, reason, TICKWHEEL_NEVER, 0),
+				 TICKWHEEL_END_PARKED);
+	}
+	assert_int_equal(err, -ENOSPC);
+	memset(guarded_alloc(*(uint64_t *)limit / 4), 1, *(uint64_t *)limit / 4);
+}
+
+/* The rule is that of docs/limits.md. */
+TEST(a_cap_chosen_as_the_manual_says_leaves_a_worker_room_in_the_same_cgroup)
+{
+	uint64_t limit = 8 * MB;
+
+	files_mount(NULL);
+	cgroup_limit(limit);
+	in_child(fill_and_work_as_member, &limit);
+	assert_ok(unlink("tea"));
+	assert_int_equal(cgroup_remove(), 0);
+}
+
 static uint32_t large_kind;
 
 static int set_up_large(int fd)

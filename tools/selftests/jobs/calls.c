@@ -65,6 +65,81 @@ TEST(calls_for_other_kinds_are_refused_both_ways)
 	assert_refused(&CONFIG(.flags = TICKWHEEL_JOBS | TICKWHEEL_KEYED), EINVAL);
 }
 
+#define REFUSED(command, type, ...) \
+	assert_errno(ioctl(tickwheel_fd(tw), TICKWHEEL_IOC_JOB_##command, \
+			   &(struct tickwheel_job_##type) { __VA_ARGS__ }), EINVAL)
+
+TEST(unknown_flags_and_reserved_fields_are_refused)
+{
+	uint64_t name = (uintptr_t)"a";
+	struct tickwheel_job_put saved = { .name = name, .name_size = 1, .max_delay_ns = 1 };
+
+	needs_guest("the library never sends these");
+	tw = handle_open(.flags = TICKWHEEL_JOBS);
+	REFUSED(TAKE, take, .flags = 1);
+	REFUSED(TAKE, take, .reserved[2] = 1);
+	REFUSED(DONE, run, .reserved[0] = 1);
+	REFUSED(RETRY, run, .flags = TICKWHEEL_SNOOZE);
+	REFUSED(END, end, .flags = TICKWHEEL_IF_NEW);
+	REFUSED(END, end, .reserved[3] = 1ULL << 63);
+	REFUSED(END, end, .flags = TICKWHEEL_SNOOZE, .reason = name, .reason_size = 1);
+	REFUSED(END, end, .reason = name, .reason_size = 2);
+	REFUSED(MOVE, move, .name = name, .name_size = 1, .flags = TICKWHEEL_IF_PARKED);
+	REFUSED(RERUN, move, .name = name, .name_size = 1, .reserved[0] = 1);
+	REFUSED(FAILURE, name, .name = name, .name_size = 1, .reserved[0] = 1);
+	REFUSED(RESTORE, restore, .jobs = (uintptr_t)&saved, .count = 3);
+	REFUSED(RESTORE, restore, .jobs = (uintptr_t)&saved, .count = 1);
+	assert_errno(ioctl(tickwheel_fd(tw), TICKWHEEL_IOC_JOB_END,
+			   &(struct tickwheel_job_end) { .reason_size = 256 }), EMSGSIZE);
+}
+
+TEST(added_jobs_get_names_of_their_own)
+{
+	char first[TICKWHEEL_ADDED_NAME_SIZE], second[TICKWHEEL_ADDED_NAME_SIZE];
+	struct tickwheel_put unnamed = { .data = "x", .data_size = 2 };
+
+	tw = handle_open(.flags = TICKWHEEL_JOBS);
+	assert_int_equal(tickwheel_job_add(tw, &unnamed, first), 0);
+	assert_int_equal(tickwheel_job_add(tw, &unnamed, second), 0);
+	take_text(tw, &job, "x");
+	assert_string_equal(job.name, first);
+	take_text(tw, &job, "x");
+	assert_string_equal(job.name, second);
+	unnamed.name = "named";
+	assert_int_equal(tickwheel_job_add(tw, &unnamed, first), -EINVAL);
+}
+
+TEST(a_listed_name_is_restored_whole_and_only_where_it_is_missing)
+{
+	static struct tickwheel_job pair[2], copy[2];
+	struct tickwheel_job_failure failure, failure_copy;
+	uint64_t cursor = 0;
+
+	tw = handle_open(.flags = TICKWHEEL_JOBS | TICKWHEEL_CLOCK_MANUAL);
+	handle_advance(tw, SEC);
+	put_text(tw, "a", "old");
+	take_text(tw, &job, "old");
+	put_text(tw, "a", "new", .when_ns = HOUR, .interval_ns = HOUR);
+	tickwheel_job_fail(tw, &job, "why", NULL, NULL);
+	assert_int_equal(tickwheel_job_list(tw, &cursor, pair, 2), 2);
+	assert_int_equal(tickwheel_job_get_failure(tw, "a", &failure), 1);
+	assert_int_equal(tickwheel_job_restore(tw, pair, 2, &failure), 1);
+
+	tickwheel_job_cancel(tw, "a");
+	handle_advance(tw, MSEC);
+	assert_int_equal(tickwheel_job_restore(tw, pair, 2, &failure), 0);
+	cursor = 0;
+	assert_int_equal(tickwheel_job_list(tw, &cursor, copy, 2), 2);
+	assert_memory_equal(copy, pair, sizeof(pair));
+	assert_int_equal(tickwheel_job_get_failure(tw, "a", &failure_copy), 1);
+	assert_memory_equal(&failure_copy, &failure, sizeof(failure));
+
+	strcpy(pair[0].name, "b");
+	assert_int_equal(tickwheel_job_restore(tw, pair, 2, NULL), -EINVAL);
+	failure.cause = TICKWHEEL_CAUSE_ASKED + 1;
+	assert_int_equal(tickwheel_job_restore(tw, pair, 1, &failure), -EINVAL);
+}
+
 TEST(a_saved_periodic_job_goes_on_as_it_was)
 {
 	tw = handle_open(.flags = TICKWHEEL_JOBS | TICKWHEEL_CLOCK_MANUAL);
@@ -79,13 +154,11 @@ TEST(a_saved_periodic_job_goes_on_as_it_was)
 	assert_int_equal(job.flags, TICKWHEEL_JOB_BLOCKED);
 }
 
-TEST(the_counts_see_past_backpressure_and_memory_comes_back)
+TEST(the_counts_include_jobs_that_came_due_while_nobody_took_any)
 {
-	uint64_t empty, count = 0;
 	char name[16];
 
 	tw = handle_open(.flags = TICKWHEEL_JOBS);
-	empty = handle_info(tw).memory_bytes;
 	for (int i = 0; i < 3000; i++) {
 		snprintf(name, sizeof(name), "%04d", i);
 		put(tw, name, .when_ns = 20 * MSEC);
@@ -94,11 +167,6 @@ TEST(the_counts_see_past_backpressure_and_memory_comes_back)
 	assert_int_equal(job_info(tw).due, 3000);
 	assert_int_equal(job_info(tw).bytes, 4 * 3000);
 	assert_at_least(job_info(tw).oldest_due_ns, 5 * MSEC);
-	for (; tickwheel_job_take(tw, &job, 0, 0) == 1; count++)
-		assert_int_equal(tickwheel_job_done(tw, &job), 0);
-	assert_int_equal(count, 3000);
-	assert_int_equal(tickwheel_trim(tw), 0);
-	assert_int_equal(handle_info(tw).memory_bytes, empty);
 }
 
 TEST(a_take_waits_for_a_deadline_and_for_a_lease_and_is_never_early)

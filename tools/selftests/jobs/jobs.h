@@ -9,6 +9,24 @@
 #define put(tw, title, ...) \
 	tickwheel_job_put(tw, &(struct tickwheel_put) { .name = (title), __VA_ARGS__ })
 
+/* The same with a string for its data, NUL and all. */
+#define put_text(tw, title, text, ...) \
+	put(tw, title, .data = (text), .data_size = sizeof(text), __VA_ARGS__)
+
+/* A job is due, and has this string for its data. */
+static inline void take_text(struct tickwheel *tw, struct tickwheel_job *job, const char *text)
+{
+	assert_int_equal(tickwheel_job_take(tw, job, 0, 0), 1);
+	assert_string_equal((char *)job->data, text);
+}
+
+static inline void assert_none_is_due(struct tickwheel *tw)
+{
+	struct tickwheel_job job;
+
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 0);
+}
+
 static inline struct tickwheel_job_info job_info(struct tickwheel *tw)
 {
 	struct tickwheel_job_info info;

@@ -37,6 +37,7 @@ static void take_and_stop(void *close_it)
 static void assert_death_returns(uint32_t count, void *close_it)
 {
 	pid_t worker = child_start(take_and_stop, close_it);
+	struct tickwheel_job_failure failure;
 
 	child_await_stop(worker);
 	assert_int_equal(job_info(tw).running, count);
@@ -48,6 +49,10 @@ static void assert_death_returns(uint32_t count, void *close_it)
 	assert_true(wheel_readable(tickwheel_fd(tw), 0));
 	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 1);
 	assert_int_equal(job.attempts, 2);
+	assert_int_equal(job.flags, TICKWHEEL_JOB_FAILED | TICKWHEEL_JOB_LOST |
+			 (count > 1 ? TICKWHEEL_JOB_LOST_TOGETHER : 0));
+	assert_int_equal(tickwheel_job_get_failure(tw, job.name, &failure), 1);
+	assert_string_equal(failure.reason, "the worker died");
 	assert_int_equal(job_info(tw).retries_death, count);
 	assert_at_most(handle_info(tw).max_slice, SLICE);
 }
@@ -58,17 +63,36 @@ TEST(runs_come_back_in_slices_when_a_worker_on_a_shared_descriptor_dies)
 	assert_death_returns(5 * SLICE, NULL);
 }
 
-TEST(and_not_before_even_if_it_has_closed_its_copy)
+TEST(a_worker_that_closed_its_copy_keeps_its_run_until_it_dies)
 {
 	begin(1);
 	assert_death_returns(1, "close");
 }
 
-TEST(so_they_do_on_the_device)
+TEST(a_dead_workers_jobs_come_back_on_the_device)
 {
 	tw = handle_open(.flags = TICKWHEEL_JOBS);
 	put_many(tw, 1);
 	assert_death_returns(1, NULL);
+}
+
+static void take_until_close(void *fd)
+{
+	assert_int_equal(tickwheel_adopt(*(int *)fd, TICKWHEEL_UNTIL_CLOSE, &tw), 0);
+	take_all(tw);
+}
+
+TEST(a_run_that_is_held_until_close_outlasts_its_process)
+{
+	int fd;
+
+	begin(1);
+	fd = open("w", O_RDWR);
+	in_child(take_until_close, &fd);
+	assert_int_equal(job_info(tw).running, 1);
+	assert_ok(close(fd));
+	assert_int_equal(job_info(tw).retries_death, 1);
+	assert_int_equal(job_info(tw).due, 1);
 }
 
 static void nothing(void *arg UNUSED)
@@ -105,7 +129,7 @@ static void take_and_leave_it_to_a_thread(void *arg UNUSED)
 	pthread_exit(NULL);
 }
 
-TEST(and_the_main_thread_of_its_process)
+TEST(a_run_outlasts_the_main_thread_of_its_process)
 {
 	begin(1);
 	in_child(take_and_leave_it_to_a_thread, NULL);
@@ -132,7 +156,8 @@ TEST(the_last_close_gives_back_only_that_descriptors_runs)
 	assert_int_equal(job_info(tw).retries_close, 1);
 }
 
-TEST(a_take_whose_buffer_faults_takes_nothing)
+/* A token that was left in the buffer would stand for the run of whoever took the job next. */
+TEST(a_take_whose_buffer_faults_takes_nothing_and_gives_no_token)
 {
 	size_t page = getpagesize();
 	char *end = (char *)guarded_alloc(page) + page, data[64] = "data";
@@ -143,6 +168,7 @@ TEST(a_take_whose_buffer_faults_takes_nothing)
 	put(tw, "a", .data = data, .data_size = sizeof(data));
 	assert_int_equal(put(tw, "a", .data = end - 1, .data_size = 2), -EFAULT);
 	assert_int_equal(tickwheel_job_take(tw, cut, 0, 0), -EFAULT);
+	assert_int_equal(cut->token, 0);
 	assert_int_equal(tickwheel_job_get(tw, "a", cut), -EFAULT);
 	assert_int_equal(tickwheel_job_list(tw, &cursor, cut, 1), -EFAULT);
 
@@ -202,13 +228,13 @@ static void assert_one_is_woken(void (*serve)(void *unused))
 		child_kill(workers[i]);
 }
 
-TEST(a_due_job_wakes_one_of_many_takers)
+TEST(a_due_job_wakes_one_of_many_workers)
 {
 	begin(0);
 	assert_one_is_woken(serve_jobs);
 }
 
-TEST(and_a_due_key_one_of_many_waiters)
+TEST(a_due_key_wakes_one_of_many_waiters)
 {
 	tw = handle_open(.flags = TICKWHEEL_KEYED);
 	assert_one_is_woken(serve_keys);
@@ -236,13 +262,13 @@ static void expect_a_job_each(void (*worker)(void *unused))
 		child_kill(workers[i]);
 }
 
-TEST(jobs_that_come_due_together_wake_a_taker_each)
+TEST(jobs_that_come_due_together_wake_a_worker_each)
 {
 	expect_a_job_each(take_one_and_keep_it);
 }
 
 /* Their signals are all pending before any of them runs again. */
-TEST(takers_that_are_killed_together_use_up_no_attempts)
+TEST(workers_that_are_killed_together_use_up_no_attempts)
 {
 	pid_t workers[WORKERS];
 
@@ -282,7 +308,7 @@ TEST(an_exclusive_poller_passes_on_the_jobs_that_it_leaves)
 	expect_a_job_each(poll_alone_and_take_one);
 }
 
-TEST(and_the_wake_up_that_it_exits_with)
+TEST(an_exclusive_poller_that_exits_passes_on_its_wake_up)
 {
 	pid_t poller, worker;
 

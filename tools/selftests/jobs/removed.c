@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+// runs: kernels
+/* A job wheel whose file is removed, and handles that follow its path. */
+#include <poll.h>
+
+#include "files.h"
+#include "jobs.h"
+
+static struct tickwheel *tw;
+static struct tickwheel_job job;
+
+static struct tickwheel *follow(const char *path, int oflag)
+{
+	return file_open(path, oflag, &CONFIG(.flags = TICKWHEEL_JOB_FILE));
+}
+
+static void take_until_removed(void *arg UNUSED)
+{
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, -1), -EIDRM);
+}
+
+static void poll_until_removed(void *arg UNUSED)
+{
+	struct pollfd wheel = { .fd = open("w", O_RDONLY), .events = POLLIN };
+
+	assert_int_equal(poll(&wheel, 1, -1), 1);
+	assert_int_equal(wheel.revents, POLLIN | POLLHUP);
+}
+
+static void assert_removal_is_told(int (*remove_it)(const char *path))
+{
+	pid_t waiters[3];
+
+	files_mount("");
+	tw = file_create("./w", .flags = TICKWHEEL_JOBS);
+	put_text(tw, "a", "x", .interval_ns = HOUR);
+	take_text(tw, &job, "x");
+	for (int i = 0; i < 3; i++) {
+		waiters[i] = child_start(i ? take_until_removed : poll_until_removed, NULL);
+		child_await_sleep(waiters[i]);
+	}
+	assert_ok(remove_it("w"));
+	for (int i = 0; i < 3; i++)
+		child_join(waiters[i]);
+
+	assert_int_equal(put(tw, "b"), -EIDRM);
+	assert_int_equal(tickwheel_job_restore(tw, &job, 1, NULL), -EIDRM);
+	assert_int_equal(tickwheel_job_cancel(tw, "a"), -EIDRM);
+	assert_int_equal(tickwheel_job_move(tw, "a", 0, 0), -EIDRM);
+	assert_int_equal(tickwheel_job_done(tw, &job), 0);
+	assert_int_equal(any_count(tw), 1);
+}
+
+TEST(after_rm_waiters_wake_and_puts_fail_but_a_run_can_be_ended)
+{
+	assert_removal_is_told(unlink);
+}
+
+static int rename_over(const char *path)
+{
+	file_create("./other", .flags = TICKWHEEL_JOBS);
+	return rename("other", path);
+}
+
+TEST(renaming_another_wheel_over_one_removes_it)
+{
+	assert_removal_is_told(rename_over);
+}
+
+TEST(a_put_makes_the_wheel_again_and_the_old_runs_can_still_be_ended)
+{
+	struct tickwheel_job old, older;
+	int fd;
+
+	files_mount("");
+	tw = follow("./w", O_RDWR | O_CREAT);
+	fd = tickwheel_fd(tw);
+	assert_ok(chdir("/"));
+	for (int i = 0; i < 2; i++) {
+		put_text(tw, "a", "old");
+		put_text(tw, "b", "removed");
+		take_text(tw, i ? &old : &older, "old");
+		assert_ok(unlink(WHEELS "/w"));
+	}
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), -ENOENT);
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, MSEC), 0);
+	assert_int_equal(tickwheel_job_get(tw, "b", &job), -ENOENT);
+	assert_int_equal(tickwheel_job_cancel(tw, "b"), -ENOENT);
+	assert_int_equal(any_count(tw) + job_info(tw).due, 0);
+
+	assert_int_equal(put_text(tw, "a", "new"), 0);
+	take_text(follow(WHEELS "/w", O_RDWR), &job, "new");
+	assert_int_equal(tickwheel_fd(tw), fd);
+	assert_int_equal(tickwheel_job_done(tw, &older), 0);
+	assert_int_equal(tickwheel_job_fail(tw, &old, "why", NULL, NULL), TICKWHEEL_END_WAITS);
+	assert_int_equal(tickwheel_job_done(tw, &old), -ESTALE);
+}
+
+static void work_for_ever(void *arg UNUSED)
+{
+	while (tickwheel_job_take(tw, &job, 0, -1) == 1)
+		tickwheel_job_done(tw, &job);
+	abort();
+}
+
+/* The worker wakes while the removal is still going on, and must not find the old wheel. */
+TEST(a_worker_that_waits_follows_each_new_wheel_on_whatever_clock)
+{
+	pid_t worker;
+
+	files_mount("");
+	tw = follow("./w", O_RDWR | O_CREAT);
+	worker = child_start(work_for_ever, NULL);
+	for (int round = 0; round < 10; round++) {
+		struct tickwheel *next = file_create("./next", .flags = TICKWHEEL_JOBS | round % 2);
+
+		child_await_sleep(worker);
+		if (round % 3 == 0)
+			assert_ok(unlink("w"));
+		assert_ok(rename("next", "w"));
+		put(next, "a");
+		assert_eventually(job_info(next).done);
+	}
+	child_kill(worker);
+}
+
+TEST(an_interrupt_ends_the_wait_for_a_path)
+{
+	files_mount("");
+	tw = follow("./w", O_RDWR | O_CREAT);
+	assert_ok(unlink("w"));
+	assert_int_equal(tickwheel_interrupt(tw), 0);
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, -1), -ECANCELED);
+}
+
+TEST(reaching_the_removed_wheel_again_through_a_bind_mount_is_an_error)
+{
+	files_mount("");
+	file_create("./w", .flags = TICKWHEEL_JOBS);
+	assert_ok(close(creat("/tmp/bound", 0600)));
+	assert_ok(mount("w", "/tmp/bound", NULL, MS_BIND, NULL));
+	tw = follow("/tmp/bound", O_RDWR | O_CREAT);
+	assert_ok(unlink("w"));
+	assert_int_equal(put(tw, "a"), -EIDRM);
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, -1), -EIDRM);
+	assert_ok(umount2("/tmp/bound", MNT_DETACH));
+}
+
+TEST_MAIN()
