@@ -16,16 +16,19 @@ static bool send_mail(const struct tickwheel_job *job)
 
 int main(void)
 {
-	struct tickwheel_config config = { .size = sizeof(config), .flags = TICKWHEEL_JOBS };
+	struct tickwheel_config config = { .size = sizeof(config), .flags = TICKWHEEL_JOB_FILE };
+	mode_t mode = tickwheel_default_mode();
 	struct tickwheel_job job;
 	struct tickwheel *tw;
 
-	check(tickwheel_open_path("mail", O_RDWR | O_CREAT, 0660, &config, &tw), "mail");
+	check(tickwheel_open_path("mail", O_RDWR | O_CREAT, mode, &config, &tw), "mail");
 	for (;;) {
 		check(tickwheel_job_take(tw, &job, 0, -1), "take");	/* no lease, no timeout */
+		if (check(tickwheel_job_park_if_spent(tw, &job, NULL), "park"))
+			continue;	/* it has killed too many workers */
 		if (send_mail(&job))
 			check(tickwheel_job_done(tw, &job), "done");
 		else
-			check(tickwheel_job_retry(tw, &job, 60000 * MS, 0), "retry");
+			check(tickwheel_job_fail(tw, &job, strerror(errno), NULL, NULL), "fail");
 	}
 }

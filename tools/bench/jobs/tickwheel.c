@@ -2,6 +2,7 @@
 /* A job wheel in a file, through the library. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <tickwheel.h>
 #include <unistd.h>
 
@@ -9,22 +10,28 @@
 
 static struct tickwheel *wheel;
 static struct tickwheel_job run;
+static char path[64];
+static pid_t creator;
 
-/* The file loses its name at once, so that no failure leaves it behind. */
+static void remove_wheel(void)
+{
+	if (getpid() == creator)
+		unlink(path);
+}
+
+/* The first call makes the wheel as the command would. Children then open it afresh. */
 static void wheel_connect(void)
 {
-	const struct tickwheel_config config = { .size = sizeof(config), .flags = TICKWHEEL_JOBS };
-	char path[64];
+	struct tickwheel_config config = { .size = sizeof(config), .flags = TICKWHEEL_JOB_FILE };
+	int oflag = O_RDWR;
 
-	if (wheel) {
-		snprintf(path, sizeof(path), "/proc/self/fd/%d", tickwheel_fd(wheel));
-		must_succeed(tickwheel_open_path(path, O_RDWR, 0, &config, &wheel), path);
-		return;
+	if (!creator) {
+		creator = getpid();
+		snprintf(path, sizeof(path), TICKWHEEL_DIRECTORY "/bench-%d", creator);
+		oflag |= O_CREAT | O_EXCL;
+		atexit(remove_wheel);
 	}
-	snprintf(path, sizeof(path), TICKWHEEL_DIRECTORY "/bench-%d", getpid());
-	must_succeed(tickwheel_open_path(path, O_RDWR | O_CREAT | O_EXCL, 0600, &config, &wheel),
-		     path);
-	must(unlink(path), path);
+	must_succeed(tickwheel_open_path(path, oflag, 0600, &config, &wheel), path);
 }
 
 static void wheel_put(const struct job *job, const u32 *delay_s, u32 count)

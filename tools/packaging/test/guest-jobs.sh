@@ -48,8 +48,9 @@ activation() {
 		Environment=TICKWHEEL_RUN_OPTIONS=--idle=1s
 		StateDirectory=send-mail
 	END
-	systemctl enable --now tickwheel@send-mail.socket
 	as member tickwheel put send-mail later 1d
+	systemctl enable --now tickwheel@send-mail.socket
+	[ "$(stat -c '%a %U:%G' /run/tickwheel/send-mail)" = '660 root:tickwheel' ]
 	sleep 1
 	[ "$(systemctl show -P InactiveExitTimestampMonotonic tickwheel@send-mail.service)" = 0 ]
 	for name in first second; do

@@ -30,12 +30,13 @@ a_killed_workers_job_is_finished_by_another() {
 	is "$(cat sent)" 'basket-42: your basket is waiting'
 }
 
-a_job_that_fails_waits_a_minute() {
+a_job_that_fails_backs_off_and_says_why() {
 	tickwheel create mail --clock manual
 	tickwheel put mail basket-42 now
 	worker /dev/full
-	await listed '^waiting +(1m|60s) +1 '
+	await listed '^waiting +1[.0-9]*s +1 '
+	listed 'failed .* ago: No space left on device'
 }
 
-wheel_cases a_killed_workers_job_is_finished_by_another a_job_that_fails_waits_a_minute
+wheel_cases a_killed_workers_job_is_finished_by_another a_job_that_fails_backs_off_and_says_why
 finish
