@@ -112,6 +112,8 @@ class Files(TestCase):
             self.assertIsNone(jobs.take(0))
             producer.put("job", datetime.now())
             (worker.result(PATIENCE) or self.fail()).done()
+        with JobWheel.open(NAME) as remade:
+            self.assertEqual(remade.counts().done, 1)
 
     def test_task_follows_a_removed_wheel_without_spinning(self) -> None:
         async def main() -> None:
@@ -125,10 +127,11 @@ class Files(TestCase):
                 with mock.patch.object(jobs, "_take", wraps=jobs._take) as take:
                     await asyncio.sleep(0.25)
                 self.assertLess(take.call_count, 20)
-            producer.put("job", 0.02)
+            with JobWheel.open(NAME) as producer:
+                producer.put("job", 0.02)
             (await worker or self.fail()).done()
 
-        with JobWheel.open(NAME) as producer, JobWheel.open(NAME) as jobs:
+        with JobWheel.open(NAME) as jobs:
             asyncio.run(main())
 
     def test_bind_mount_of_a_removed_wheel_is_named_as_the_cause(self) -> None:

@@ -217,14 +217,14 @@ fn a_put_makes_a_removed_wheel_again_and_a_blocking_worker_follows() {
     let worker = thread::spawn(move || worker.take(Some(PATIENCE)).unwrap().unwrap());
     producer.put("job", SystemTime::now(), "").unwrap();
     assert_eq!(worker.join().unwrap().name, "job");
+    assert_eq!(JobWheel::open(&name.0).unwrap().counts().unwrap().takes, 1);
 }
 
 #[tokio::test]
 #[ignore = "needs the module"]
 async fn a_stream_follows_a_removed_wheel_without_spinning() {
     let name = Name::new("stream");
-    let [producer, worker] = [(); 2].map(|()| JobWheel::open(&name.0).unwrap());
-    let mut stream = worker.stream().unwrap();
+    let mut stream = JobWheel::open(&name.0).unwrap().stream().unwrap();
     // The stream finds the path missing, then on an empty wheel, and then replaced while it waits.
     for (remove, remake) in [(true, false), (false, true), (true, true)] {
         if remove {
@@ -233,14 +233,13 @@ async fn a_stream_follows_a_removed_wheel_without_spinning() {
         if remake {
             JobWheel::open(&name.0).unwrap();
         }
-        let mut polls = 0;
-        let counted = PollFn(|cx: &mut std::task::Context| {
-            polls += 1;
-            stream.poll_recv(cx)
-        });
-        assert!(timeout(ms(250), counted).await.is_err());
-        assert!(polls < 20, "{polls} polls");
+        assert!(timeout(ms(250), stream.recv()).await.is_err());
+        // A stream that spun would use up the task's budget, and so wake the task at once.
+        let task = Task::new();
+        assert!(task.run(|cx| stream.poll_recv(cx)).is_pending());
+        assert_eq!(task.wakes(), 0);
     }
+    let producer = JobWheel::open(&name.0).unwrap();
     producer.put("job", ms(20), "").unwrap();
     assert_eq!(patiently(stream.recv()).await.unwrap().name, "job");
 }
