@@ -35,6 +35,12 @@ tests:
       - { series: 'tickwheel_jobs_parked{name="mail",wheel="8"}', values: 0x20 }
       - { series: 'tickwheel_jobs_oldest_due_seconds{name="sms",wheel="9"}', values: 20x20 }
       - { series: 'tickwheel_jobs_parked{name="sms",wheel="9"}', values: 0x18 1 1 }
+      - { series: 'tickwheel_jobs_failing{name="sms",wheel="9"}', values: 0x17 1 1 1 }
+      - { series: 'tickwheel_jobs_failing{name="mail",wheel="8"}', values: 0x2 1x17 }
+      - { series: 'tickwheel_jobs_skipped_total{name="mail",wheel="8"}', values: 3x20 }
+      - { series: 'tickwheel_jobs_skipped_total{name="sms",wheel="9"}', values: 0x10 1x9 }
+      - { series: 'tickwheel_jobs_oldest_run_seconds{name="mail",wheel="8"}', values: 3000+60x20 }
+      - { series: 'tickwheel_jobs_oldest_run_seconds{name="sms",wheel="9"}', values: 0+60x20 }
     promql_expr_test:
       - expr: ALERTS{alertstate="firing"} > 0
         eval_time: 20m
@@ -48,6 +54,12 @@ tests:
           - labels: ALERTS{alertname="TickwheelJobsWait",alertstate="firing",name="mail",wheel="8"}
             value: 1
           - labels: ALERTS{alertname="TickwheelJobsParked",alertstate="firing",name="sms",wheel="9"}
+            value: 1
+          - labels: ALERTS{alertname="TickwheelJobsFailing",alertstate="firing",name="mail",wheel="8"}
+            value: 1
+          - labels: ALERTS{alertname="TickwheelPeriodSkipped",alertstate="firing",name="sms",wheel="9"}
+            value: 1
+          - labels: ALERTS{alertname="TickwheelRunHangs",alertstate="firing",name="mail",wheel="8"}
             value: 1
 END
 

@@ -214,7 +214,7 @@ while echo take >&"${JOBS[1]}" && read -r event name _ _ _ data <&"${JOBS[0]}" &
 	if send_mail "${data#data=}"; then
 		echo "done $name"
 	else
-		echo "retry $name 1m"
+		echo "fail $name reason the mail was not sent"
 	fi >&"${JOBS[1]}"
 done
 }
