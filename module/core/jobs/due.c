@@ -7,7 +7,7 @@
 
 static inline bool tw_due_before(const struct tw_job_entry *a, const struct tw_job_entry *b)
 {
-	u64 deadline_a = tw_job_first(a)->deadline, deadline_b = tw_job_first(b)->deadline;
+	u64 deadline_a = tw_job_to_run(a)->deadline, deadline_b = tw_job_to_run(b)->deadline;
 
 	if (deadline_a != deadline_b)
 		return deadline_a < deadline_b;
@@ -18,7 +18,7 @@ static inline bool tw_due_before(const struct tw_job_entry *a, const struct tw_j
 static inline void tw_due_place(struct tw_jobs *jobs, u32 place, u32 index)
 {
 	tw_job_at(jobs, place)->heap = index;
-	tw_job_at(jobs, index)->place = place;
+	tw_job_at(jobs, index)->heap_place = place;
 }
 
 static void tw_due_rise(struct tw_jobs *jobs, u32 place, u32 index)
@@ -40,16 +40,16 @@ void tw_due_add(struct tw_jobs *jobs, u32 index)
 	const struct tw_job_entry *entry = tw_job_at(jobs, index);
 	struct tw_wheel *wheel = &jobs->wheel;
 
-	tw_trace(expire, wheel->label, entry->id, tw_job_first(entry)->deadline, wheel->now);
+	tw_trace(expire, wheel->label, entry->id, tw_job_to_run(entry)->deadline, wheel->now);
 	tw_due_rise(jobs, ++wheel->due, index);
 }
 
 /* The last entry most likely belongs near the bottom, so the gap is moved there first. */
 void tw_due_remove(struct tw_jobs *jobs, struct tw_job_entry *entry)
 {
-	u32 last = jobs->wheel.due--, place = entry->place, child;
+	u32 last = jobs->wheel.due--, place = entry->heap_place, child;
 
-	entry->place = 0;
+	entry->heap_place = 0;
 	if (place == last)
 		return;
 	for (; (child = 2 * place) < last; place = child) {

@@ -30,7 +30,7 @@ static void tw_job_set_deadline(struct tw_jobs *jobs, u32 index, struct tw_job *
 	tw_trace(reset, jobs->wheel.label, entry->id, when, job->body->interval);
 	tw_job_unfile(jobs, entry);
 	if (job == &entry->newest && tw_job_parked(job)) {
-		entry->since = jobs->wheel.now;
+		entry->waiting_since = jobs->wheel.now;
 		/* A periodic job that was put as parked has no phase until now. */
 		if (entry->next == TICKWHEEL_NEVER)
 			entry->next = when;

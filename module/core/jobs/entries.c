@@ -40,8 +40,8 @@ static void tw_job_move_entry(struct tw_jobs *jobs, u32 from, u32 to)
 		tw_link(&jobs->wheel.buckets, links, entry->link.prev)->next = to;
 		tw_link(&jobs->wheel.buckets, links, entry->link.next)->prev = to;
 	}
-	if (entry->place)
-		tw_job_at(jobs, entry->place)->heap = to;
+	if (entry->heap_place)
+		tw_job_at(jobs, entry->heap_place)->heap = to;
 	if (entry->worker)
 		tw_job_relink_run(jobs, to);
 }

@@ -54,7 +54,7 @@ void tw_jobs_abandon(struct tw_jobs *jobs, struct tw_worker *worker, u32 cause)
 		tw_free_small(worker);
 		return;
 	}
-	worker->gone = cause;
+	worker->end_cause = cause;
 	worker->had_several = tw_job_at(jobs, worker->runs)->of_worker.next;
 	worker->next = jobs->gone;
 	jobs->gone = worker;

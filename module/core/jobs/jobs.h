@@ -140,7 +140,8 @@ TW_API void tw_job_drop(struct tw_jobs *jobs, struct tw_job_entry *entry, struct
 TW_API bool tw_job_visit(struct tw_jobs *jobs, u32 index);
 TW_API u32 tw_job_refresh(struct tw_jobs *jobs, u32 index);
 TW_API u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_job_entry *entry);
-TW_API void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker, u64 lease);
+TW_API void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker,
+			     u64 lease_end);
 TW_API void tw_job_finish_run(struct tw_jobs *jobs, u32 index);
 TW_API int tw_job_fail_run(struct tw_jobs *jobs, u32 index, u64 when, u32 cause,
 			   struct tw_reason **reason);
@@ -194,7 +195,7 @@ static inline bool tw_job_older_waits(const struct tw_job_entry *entry)
 }
 
 /* Returns the job that a take would get from an entry that has no run. */
-static inline const struct tw_job *tw_job_first(const struct tw_job_entry *entry)
+static inline const struct tw_job *tw_job_to_run(const struct tw_job_entry *entry)
 {
 	return entry->older.body ? &entry->older : &entry->newest;
 }
@@ -207,7 +208,7 @@ static inline u32 tw_due_first(const struct tw_jobs *jobs)
 
 static inline u64 tw_due_deadline(const struct tw_jobs *jobs)
 {
-	return tw_job_first(tw_job_at(jobs, tw_due_first(jobs)))->deadline;
+	return tw_job_to_run(tw_job_at(jobs, tw_due_first(jobs)))->deadline;
 }
 
 static inline u64 tw_lease_now(const struct tw_jobs *jobs)

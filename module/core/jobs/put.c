@@ -120,9 +120,10 @@ int tw_jobs_put(struct tw_jobs *jobs, struct tw_put *put, s64 offset)
 		entry = tw_job_at(jobs, index);
 	}
 	if (!was_waiting)
-		entry->since = wheel->now;
+		entry->waiting_since = wheel->now;
 	else if (arg->max_delay_ns)
-		job.deadline = min(job.deadline, entry->since + tw_saturate(arg->max_delay_ns));
+		job.deadline = min(job.deadline,
+				   entry->waiting_since + tw_saturate(arg->max_delay_ns));
 	entry->newest = job;
 	entry->next = tw_put_next(put, &job, offset);
 	entry->joins = false;
@@ -159,7 +160,7 @@ int tw_jobs_restore(struct tw_jobs *jobs, struct tw_restore *restore, s64 offset
 	entry = tw_job_at(jobs, index);
 	entry->newest = tw_put_job(jobs, newest, offset);
 	entry->next = tw_put_next(newest, &entry->newest, offset);
-	entry->since = since ? tw_time_shift(since, -offset) : wheel->now;
+	entry->waiting_since = since ? tw_time_shift(since, -offset) : wheel->now;
 	tw_put_adopt(jobs, newest);
 	if (older->body) {
 		entry->older = tw_put_job(jobs, older, offset);

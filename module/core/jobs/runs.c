@@ -26,7 +26,7 @@ void tw_jobs_offer(struct tw_jobs *jobs, u64 lease_ns, s64 offset)
 	u64 lease = tw_lease_to_wheel(jobs, tw_jobs_lease(jobs, lease_ns));
 	struct tickwheel_job *out = &jobs->out;
 
-	tw_jobs_describe(jobs, entry, tw_job_first(entry), offset);
+	tw_jobs_describe(jobs, entry, tw_job_to_run(entry), offset);
 	out->token = tw_job_token(tw_jobs_next_order(jobs), entry->id);
 	out->count = out->count ?: 1;
 	out->lease_ns = tw_time_shift(lease, offset);
@@ -93,7 +93,7 @@ int tw_jobs_renew(struct tw_jobs *jobs, const struct tickwheel_job_run *run,
 	if (index < 0)
 		return index;
 	tw_job_unfile(jobs, tw_job_at(jobs, index));
-	tw_job_at(jobs, index)->lease = tw_jobs_lease(jobs, run->ns);
+	tw_job_at(jobs, index)->lease_end = tw_jobs_lease(jobs, run->ns);
 	tw_job_file(jobs, index);
 	return 0;
 }

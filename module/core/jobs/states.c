@@ -1,5 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The moves between a job's states, and where an entry is filed in each. */
+/*
+ * The moves between a job's states.
+ *
+ * An entry holds the two jobs that a name can have. A put makes the newest job, and a take
+ * moves that to the older one's place, where it is the run:
+ *
+ *            take                      done
+ *   newest --------> older, running ---------> gone
+ *     ^                 |      ^
+ *     |                 |      | take
+ *     +-----------------+      |               the newest job is due
+ *      it fails or is   +--> older, waiting -------------------------> gone
+ *      snoozed, and      the same, but another
+ *      no put has come   job was put meanwhile
+ *
+ * A job whose deadline is TICKWHEEL_NEVER is parked. A periodic job leaves its next period
+ * behind as the newest job when it is taken, and a run that fails is merged into that again.
+ *
+ * To file an entry is to add it to the wheel's counts, to the heap if a job is due, and to the
+ * buckets if it needs a timer. Every change unfiles the entry, changes it, and files it again.
+ */
 #include "jobs.h"
 
 /* Add the entry's jobs to the wheel's counts, or with a @sign of -1 take them out. */
@@ -46,50 +66,51 @@ static void tw_job_stop_timer(struct tw_jobs *jobs, struct tw_job_entry *entry)
 }
 
 /*
- * Set the timer of an entry that has no run and no timer. First act on each deadline up to
- * the time @reached. Returns true if a job has become due.
+ * Act on the deadlines that are at or before @up_to, and set the entry's timer for the next.
+ * The entry is not running, and its timer is stopped. Returns true if a job has become due.
  */
 static bool tw_job_schedule(struct tw_jobs *jobs, struct tw_job_entry *entry, u32 index,
-			    u64 reached)
+			    u64 up_to)
 {
 	u64 first;
 	bool found;
 
-	if (unlikely(entry->older.body) && entry->newest.deadline <= reached) {
-		if (entry->place)
+	if (unlikely(entry->older.body) && entry->newest.deadline <= up_to) {
+		if (entry->heap_place)
 			tw_due_remove(jobs, entry);
 		tw_job_tally(jobs, entry, -1);
 		tw_job_drop(jobs, entry, &entry->older);
 		tw_job_tally(jobs, entry, 1);
 		jobs->superseded++;
 	}
-	first = tw_job_first(entry)->deadline;
-	found = !entry->place && first <= reached;
+	first = tw_job_to_run(entry)->deadline;
+	found = !entry->heap_place && first <= up_to;
 	if (found)
 		tw_due_add(jobs, index);
-	if (!entry->place)
+	if (!entry->heap_place)
 		tw_job_start_timer(jobs, entry, index, min(first, entry->newest.deadline));
 	else if (entry->older.body)
 		tw_job_start_timer(jobs, entry, index, entry->newest.deadline);
 	return found;
 }
 
-static void tw_job_reorder(struct tw_jobs *jobs, struct tw_job_entry *entry)
+/* Give the entry the latest order, which makes its old tokens stale. */
+static void tw_job_stamp(struct tw_jobs *jobs, struct tw_job_entry *entry)
 {
 	jobs->order = tw_jobs_next_order(jobs);
 	entry->order = jobs->order;
 }
 
-/* Put the entry where it now belongs. One that has no job is freed. */
+/* An entry that has no job is freed instead. Its element stays readable, with an id of 0. */
 void tw_job_file(struct tw_jobs *jobs, u32 index)
 {
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
 
 	tw_job_tally(jobs, entry, 1);
 	if (entry->worker) {
-		tw_job_start_timer(jobs, entry, index, tw_lease_to_wheel(jobs, entry->lease));
+		tw_job_start_timer(jobs, entry, index, tw_lease_to_wheel(jobs, entry->lease_end));
 	} else if (entry->newest.body) {
-		tw_job_reorder(jobs, entry);
+		tw_job_stamp(jobs, entry);
 		tw_job_schedule(jobs, entry, index, jobs->wheel.now);
 	} else {
 		tw_job_free_entry(jobs, index);
@@ -99,12 +120,12 @@ void tw_job_file(struct tw_jobs *jobs, u32 index)
 void tw_job_unfile(struct tw_jobs *jobs, struct tw_job_entry *entry)
 {
 	tw_job_tally(jobs, entry, -1);
-	if (entry->place)
+	if (entry->heap_place)
 		tw_due_remove(jobs, entry);
 	tw_job_stop_timer(jobs, entry);
 }
 
-/* Returns how many periods of the newest job, from its next one on, have begun. */
+/* Returns how many of the newest job's periods have begun since entry->next, with that one. */
 u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_job_entry *entry)
 {
 	u64 interval = entry->newest.body->interval, now = jobs->wheel.now;
@@ -126,7 +147,7 @@ static void tw_job_promote(struct tw_jobs *jobs, struct tw_job_entry *entry)
 	entry->older.count = min_t(u64, entry->older.count + periods, U32_MAX) ?: 1;
 	/* The sum is at most an interval past the present, so it is below 2^64. */
 	entry->next = tw_saturate(entry->next + periods * body->interval);
-	entry->since = jobs->wheel.now;
+	entry->waiting_since = jobs->wheel.now;
 	entry->newest = (struct tw_job) { .body = body, .deadline = entry->next };
 	entry->joins = true;
 }
@@ -134,6 +155,7 @@ static void tw_job_promote(struct tw_jobs *jobs, struct tw_job_entry *entry)
 static void tw_job_attach_worker(struct tw_jobs *jobs, struct tw_job_entry *entry, u32 index,
 				 struct tw_worker *worker)
 {
+	/* Entry 0 is the head of the list of all runs. */
 	struct tw_link *all = &tw_job_at(jobs, 0)->by_age;
 
 	entry->worker = worker;
@@ -165,8 +187,9 @@ static void tw_job_detach_worker(struct tw_jobs *jobs, struct tw_job_entry *entr
 	jobs->running--;
 }
 
-/* The entry has a job that is due. @lease is on the lease clock. */
-void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker, u64 lease)
+/* The entry has a job that is due. @lease_end is on the lease clock, which never steps. */
+void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker,
+		      u64 lease_end)
 {
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
 
@@ -177,8 +200,8 @@ void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker,
 		tw_job_promote(jobs, entry);
 	entry->older.attempts += entry->older.attempts < U32_MAX;
 	entry->started = tw_lease_now(jobs);
-	entry->lease = lease;
-	tw_job_reorder(jobs, entry);
+	entry->lease_end = lease_end;
+	tw_job_stamp(jobs, entry);
 	tw_job_attach_worker(jobs, entry, index, worker);
 	tw_job_file(jobs, index);
 }
@@ -233,7 +256,7 @@ static int tw_job_return_run(struct tw_jobs *jobs, u32 index, u64 ended, u64 whe
 	} else {
 		entry->newest = entry->older;
 		entry->older.body = NULL;
-		entry->since = ended;
+		entry->waiting_since = ended;
 	}
 	tw_job_file(jobs, index);
 	return outcome;
@@ -242,12 +265,15 @@ static int tw_job_return_run(struct tw_jobs *jobs, u32 index, u64 ended, u64 whe
 /* @reason is as for tw_job_note_failure(). Returns a TICKWHEEL_END_*. */
 int tw_job_fail_run(struct tw_jobs *jobs, u32 index, u64 when, u32 cause, struct tw_reason **reason)
 {
+	/* A lease ended at the time from which its job is due, which may be well before now. */
 	u64 ended = cause == TICKWHEEL_CAUSE_LEASE ? when : jobs->wheel.now;
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
+	bool worker_was_lost = cause == entry->worker->end_cause;
 
 	if (!entry->cancelled) {
 		tw_job_note_failure(jobs, entry, cause, ended, reason);
-		entry->lost_together = cause == entry->worker->gone && entry->worker->had_several;
+		/* If the worker had other jobs too, this one may not be what killed it. */
+		entry->lost_together = worker_was_lost && entry->worker->had_several;
 	}
 	jobs->failures[cause]++;
 	return tw_job_return_run(jobs, index, ended, when);
@@ -263,7 +289,7 @@ int tw_job_snooze_run(struct tw_jobs *jobs, u32 index, u64 when)
 /* End the entry's run if its lease has ended by @tick. Returns true if it has. */
 static bool tw_job_expire_lease(struct tw_jobs *jobs, u32 index, u64 tick)
 {
-	u64 end = tw_lease_to_wheel(jobs, tw_job_at(jobs, index)->lease);
+	u64 end = tw_lease_to_wheel(jobs, tw_job_at(jobs, index)->lease_end);
 
 	if (tw_tick_due(&jobs->wheel.geo, end) > tick)
 		return false;
@@ -272,8 +298,11 @@ static bool tw_job_expire_lease(struct tw_jobs *jobs, u32 index, u64 tick)
 }
 
 /*
- * The buckets have come to the entry's timer. Returns true if a waiting job has become due.
- * Times are compared with the cursor and not the clock, or a late wheel would lose its order.
+ * The buckets have come to the entry's timer. Times are compared with the buckets' cursor and
+ * not the clock, or a wheel that is behind would find jobs out of order.
+ *
+ * Returns true if a job has reached its deadline, for the statistics on lateness. A job whose
+ * lease has ended is due too, but is left out of those.
  */
 bool tw_job_visit(struct tw_jobs *jobs, u32 index)
 {
@@ -285,7 +314,7 @@ bool tw_job_visit(struct tw_jobs *jobs, u32 index)
 	tw_job_stop_timer(jobs, entry);
 	if (!entry->worker)
 		return tw_job_schedule(jobs, entry, index, tw_tick_start(&jobs->wheel.geo, cursor));
-	tw_job_start_timer(jobs, entry, index, tw_lease_to_wheel(jobs, entry->lease));
+	tw_job_start_timer(jobs, entry, index, tw_lease_to_wheel(jobs, entry->lease_end));
 	return false;
 }
 
@@ -296,8 +325,8 @@ u32 tw_job_refresh(struct tw_jobs *jobs, u32 index)
 	const struct tw_wheel *wheel = &jobs->wheel;
 
 	if (entry->worker) {
-		if (!tw_job_expire_lease(jobs, index, wheel->tick) && entry->worker->gone)
-			tw_job_fail_run(jobs, index, wheel->now, entry->worker->gone, NULL);
+		if (!tw_job_expire_lease(jobs, index, wheel->tick) && entry->worker->end_cause)
+			tw_job_fail_run(jobs, index, wheel->now, entry->worker->end_cause, NULL);
 	} else if (entry->older.body &&
 		   tw_tick_due(&wheel->geo, entry->newest.deadline) <= wheel->tick) {
 		tw_job_stop_timer(jobs, entry);

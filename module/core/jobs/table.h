@@ -46,7 +46,7 @@ struct tw_reason {
 /* A process that has taken jobs. The backend allocates it; the core frees it once it is gone. */
 struct tw_worker {
 	u32 runs;		/* the index of its first run, or 0 */
-	u8 gone;		/* 0, or the TICKWHEEL_CAUSE_* that ended it */
+	u8 end_cause;		/* 0, or once it is gone the TICKWHEEL_CAUSE_* */
 	bool had_several;	/* it had more than one run at that moment */
 	struct tw_worker *next;	/* among those that are gone and may still have runs */
 };
@@ -58,16 +58,16 @@ struct tw_worker {
  * @older: the run, if there is a @worker. Otherwise, a job that has run and now waits
  *	beside @newest. Its count is 0 unless it is the run of a periodic job.
  * @next: the next period of @newest
- * @since: when @newest began to wait
+ * @waiting_since: when @newest began to wait
  * @failed_at: the time of the last failure, if there is a @cause and no reason
  * @reason: the last failure, if it @has_reason
  * @worker: who has the run, or NULL if there is none
  * @started: when the run began, on the lease clock
- * @lease: when it ends, on that clock
+ * @lease_end: when its lease ends, on that clock
  * @of_worker: among the runs of @worker
  * @by_age: among all runs, oldest first, in a circle through entry 0
  * @order: changes with each run and deadline; it breaks ties and makes tokens stale
- * @place: in the heap, or 0 if no job of the name is due
+ * @heap_place: its place in the heap, or 0 if no job of the name is due
  * @id: see above; 0 if the entry is free
  * @child: in the tree of displaced entries
  * @hash: of the name
@@ -89,18 +89,18 @@ struct tw_job_entry {
 	struct tw_job newest;
 	struct tw_job older;
 	u64 next;
-	u64 since;
+	u64 waiting_since;
 	union {
 		u64 failed_at;
 		struct tw_reason *reason;
 	};
 	struct tw_worker *worker;
 	u64 started;
-	u64 lease;
+	u64 lease_end;
 	struct tw_link of_worker;
 	struct tw_link by_age;
 	u32 order;
-	u32 place;
+	u32 heap_place;
 	u32 id;
 	u32 child[2];
 	u32 hash;

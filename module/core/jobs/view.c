@@ -17,7 +17,7 @@ static u32 tw_job_flags(const struct tw_job_entry *entry, const struct tw_job *j
 		return flags;
 
 	/* The failure is this job's own if the job was the last to run, and has failed at all. */
-	if (entry->cause != TICKWHEEL_CAUSE_ASKED && job == tw_job_first(entry) &&
+	if (entry->cause != TICKWHEEL_CAUSE_ASKED && job == tw_job_to_run(entry) &&
 	    job->attempts > !!entry->worker) {
 		flags |= TICKWHEEL_JOB_LOST;
 		flags |= entry->lost_together ? TICKWHEEL_JOB_LOST_TOGETHER : 0;
@@ -35,8 +35,8 @@ static u32 tw_job_state(const struct tw_jobs *jobs, const struct tw_job_entry *e
 	if (tw_job_parked(job))
 		return TICKWHEEL_JOB_PARKED;
 	/* A job is due from its tick on, whether or not the cursor has got there. */
-	if (job == tw_job_first(entry) &&
-	    (entry->place || tw_tick_due(&wheel->geo, job->deadline) <= wheel->tick))
+	if (job == tw_job_to_run(entry) &&
+	    (entry->heap_place || tw_tick_due(&wheel->geo, job->deadline) <= wheel->tick))
 		return TICKWHEEL_JOB_DUE;
 	return TICKWHEEL_JOB_WAITING;
 }
@@ -64,13 +64,13 @@ void tw_jobs_describe(struct tw_jobs *jobs, const struct tw_job_entry *entry,
 	memcpy(out->data, body->bytes + body->name_size, body->data_size);
 
 	if (out->state == TICKWHEEL_JOB_RUNNING) {
-		out->lease_ns = tw_time_shift(tw_lease_to_wheel(jobs, entry->lease), offset);
+		out->lease_ns = tw_time_shift(tw_lease_to_wheel(jobs, entry->lease_end), offset);
 		out->since_ns = tw_time_shift(tw_lease_to_wheel(jobs, entry->started), offset);
 	} else if (out->state == TICKWHEEL_JOB_PARKED && !entry->worker) {
 		out->token = tw_job_token(entry->order, entry->id) | (newest ? TW_TOKEN_NEWEST : 0);
 	}
 	if (newest)
-		out->since_ns = tw_time_shift(entry->since, offset);
+		out->since_ns = tw_time_shift(entry->waiting_since, offset);
 	if (newest && body->interval) {
 		u64 periods = tw_job_periods(jobs, entry);
 
