@@ -270,7 +270,15 @@ a_rate_limit_holds_thirty_jobs_to_two_a_second_and_parks_none() {
 	deploy
 	await settled
 	has_lines starts $((++calls))
+	advance 500ms
+	await settled
+	has_lines starts $((++calls))
 
+	# Each snooze costs a process, so most jobs now sit out the rounds that they would lose.
+	i=0
+	for name in $(tickwheel list calls --json | cut -d '"' -f 4 | tail -n +2); do
+		echo "move $name $((++i < 23 ? i * 500 : 11500))ms"
+	done | tickwheel pipe --wheel calls || exit
 	while ((calls < 25)); do
 		advance 500ms
 		await settled
