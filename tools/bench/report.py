@@ -127,10 +127,10 @@ def job_queues(run: Results) -> None:
     grid("Job queues: the machine's instructions a job, 100,000 pending", figure, queues,
          {"put": {"workload": "put"}, "put, take and done": {"workload": "cycle"},
           "the same, delayed": {"workload": "delayed"}})
-    grid("Job queues: memory and takers", figure, queues,
+    grid("Job queues: memory and workers", figure, queues,
          {"bytes beyond name and data": {"workload": "memory", "field": "extra_bytes"},
-          "longest µs from a kill to the next taker": {"workload": "failover", "field": "max_us"},
-          "wake-ups a job, 16 takers": {"workload": "herd", "field": "wakeups_per_job"}})
+          "longest µs from a kill to the next worker": {"workload": "failover", "field": "max_us"},
+          "wake-ups a job, 16 workers": {"workload": "herd", "field": "wakeups_per_job"}})
 
 
 def main() -> None:

@@ -15,7 +15,7 @@
 #define BATCH		8
 #define RECORDS		(PROCESSES * THREADS * STEPS * BATCH)
 #define RECENT		48	/* threads fight over the newest timers */
-#define HORIZON		(20 * MSEC)
+#define SPREAD		(20 * MSEC)
 #define PERIOD		(3 * MSEC)
 #define VICTIM_EVENTS	64
 
@@ -116,7 +116,7 @@ static uint32_t draft_adds(uint64_t *rng, struct tickwheel_op *ops)
 		uint64_t dice = random_below(rng, 32);
 
 		record->kind = dice <= PERIODIC ? dice : ONE_SHOT;
-		record->deadline = time + random_below(rng, HORIZON);
+		record->deadline = time + random_below(rng, SPREAD);
 		/* However slow the machine is, these timers are still there to be postponed. */
 		if (!random_below(rng, 4))
 			record->deadline += HOUR;
@@ -151,7 +151,7 @@ static void do_add(uint64_t *rng)
 static void do_move(uint64_t *rng)
 {
 	struct record *record = pick_record(rng);
-	uint64_t id = load(record->id), deadline = now() + random_below(rng, 2 * HORIZON);
+	uint64_t id = load(record->id), deadline = now() + random_below(rng, 2 * SPREAD);
 	bool dead = has_ended(record);
 	int err = 0;
 
@@ -160,7 +160,7 @@ static void do_move(uint64_t *rng)
 		return;
 
 	if (random_below(rng, 2))
-		deadline = record->deadline + random_below(rng, HORIZON);
+		deadline = record->deadline + random_below(rng, SPREAD);
 	if (random_below(rng, 4) && wheel_postpone(map, id, deadline))
 		bump(ledger->postpones, 1);
 	else
@@ -206,7 +206,7 @@ static void do_read(uint64_t *rng)
 static void do_wait(uint64_t *rng)
 {
 	if (clock_kind == TICKWHEEL_CLOCK_MANUAL)
-		wheel_advance(fd, random_below(rng, HORIZON / 4));
+		wheel_advance(fd, random_below(rng, SPREAD / 4));
 	else
 		wheel_readable(fd, random_below(rng, 2));
 }
@@ -289,7 +289,7 @@ static void kill_a_victim(void *arg UNUSED)
 	pid = child_start(be_victim, &count);
 	await_count(&ledger->victim_ready, 1);
 	if (random_below(&rng, 2))
-		sleep_ns(random_below(&rng, HORIZON));
+		sleep_ns(random_below(&rng, SPREAD));
 	child_kill(pid);
 
 	enter_adds(ledger->victim_ops, count);
@@ -301,7 +301,7 @@ static void kill_a_victim(void *arg UNUSED)
 /* Ends the timers that are far off or would go on for ever, and waits for the others. */
 static void settle(void)
 {
-	uint64_t rng = new_stream(), soon = now() + 4 * HORIZON;
+	uint64_t rng = new_stream(), soon = now() + 4 * SPREAD;
 
 	for (uint64_t i = 0; i < records_used(); i++) {
 		struct record *record = &ledger->records[i];
@@ -400,9 +400,9 @@ TEST(each_timer_ends_once_on_the_real_time_clock)
 
 static void jolt_wall_clock(void *arg UNUSED)
 {
-	step_wall_clock(HORIZON);
+	step_wall_clock(SPREAD);
 	sleep_ns(MSEC);
-	step_wall_clock(-HORIZON);
+	step_wall_clock(-SPREAD);
 	sleep_ns(MSEC);
 }
 

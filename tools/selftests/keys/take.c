@@ -7,7 +7,7 @@
 #include "keyed.h"
 
 #define NEVER	TICKWHEEL_NEVER
-#define LOOK	TICKWHEEL_TAKE_LOOK
+#define SCAN	TICKWHEEL_TAKE_LOOK
 
 static struct tickwheel_ticket tickets[16];
 static struct tickwheel_take last;
@@ -34,7 +34,7 @@ TEST(a_take_reports_the_time_up_to_which_all_keys_were_offered)
 
 	keyed_fill(&wheel, 100, MSEC, MSEC);
 	wheel_advance(wheel.fd, SEC);
-	for (uint32_t flags = LOOK; flags || last.done_ns != NEVER; flags = 0) {
+	for (uint32_t flags = SCAN; flags || last.done_ns != NEVER; flags = 0) {
 		int count = take_into(&wheel, tickets, flags);
 
 		assert_in_range(count, 0, ARRAY_SIZE(tickets));
@@ -49,11 +49,11 @@ TEST(an_early_take_gives_the_next_tick_and_no_more)
 	struct keyed wheel = keyed_open_manual();
 
 	keyed_fill(&wheel, 2, MSEC, 1);
-	assert_int_equal(take_into(&wheel, tickets, LOOK), 0);
-	assert_int_equal(take_into(&wheel, tickets, LOOK | TICKWHEEL_TAKE_EARLY), 1);
+	assert_int_equal(take_into(&wheel, tickets, SCAN), 0);
+	assert_int_equal(take_into(&wheel, tickets, SCAN | TICKWHEEL_TAKE_EARLY), 1);
 	assert_int_equal(tickets[0].key, 0);
 	assert_int_equal(last.done_ns, NEVER);
-	assert_int_equal(take_into(&wheel, tickets, LOOK), 0);
+	assert_int_equal(take_into(&wheel, tickets, SCAN), 0);
 	keyed_expect_at(&wheel, 1, 2 * MSEC);
 }
 
@@ -64,12 +64,12 @@ TEST(a_bad_take_loses_no_ticket_and_a_fresh_buffer_is_faulted_in)
 
 	keyed_fill(&wheel, 1, MSEC, 0);
 	wheel_advance(wheel.fd, MSEC);
-	assert_int_equal(take_into(&wheel, NULL, LOOK), -EFAULT);
+	assert_int_equal(take_into(&wheel, NULL, SCAN), -EFAULT);
 	assert_int_equal(take_into(&wheel, tickets, 0x4), -EINVAL);
 	last = (struct tickwheel_take) { .reserved = 1 };
 	assert_errno(ioctl(wheel.fd, TICKWHEEL_IOC_TAKE, &last), EINVAL);
 	assert_errno(ioctl(wheel.fd, TICKWHEEL_IOC_TAKE, NULL), EFAULT);
-	assert_int_equal(take_into(&wheel, fresh, LOOK) ?: take_into(&wheel, fresh, 0), 1);
+	assert_int_equal(take_into(&wheel, fresh, SCAN) ?: take_into(&wheel, fresh, 0), 1);
 	assert_int_equal(fresh->deadline_ns, MSEC);
 }
 
