@@ -79,7 +79,7 @@ void options_help(const struct command *command)
 struct tickwheel_policy options_policy(const struct options *options)
 {
 	return (struct tickwheel_policy){
-		.backoff_ns = options->backoff_ns ?: 1,
+		.backoff_ns = options->backoff_ns ?: TICKWHEEL_NO_BACKOFF,
 		.max_attempts = options->max_attempts ?: UINT32_MAX,
 	};
 }

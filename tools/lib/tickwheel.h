@@ -517,11 +517,13 @@ int tickwheel_job_done(struct tickwheel *tw, const struct tickwheel_job *job);
 
 #define TICKWHEEL_DEFAULT_BACKOFF_NS	1000000000ULL
 #define TICKWHEEL_DEFAULT_ATTEMPTS	10
+#define TICKWHEEL_NO_BACKOFF		(TICKWHEEL_NEVER - 1)
 
 /**
  * struct tickwheel_policy - how failed jobs are retried; zero or NULL means the default
  * @backoff_ns: the wait after a first failure. It doubles with each attempt, up to an
- *	hour, and up to half as much again is added at random.
+ *	hour, and up to half as much again is added at random. TICKWHEEL_NO_BACKOFF
+ *	retries at once, and TICKWHEEL_NEVER parks at the first failure.
  * @max_attempts: park a job when it has failed this often; UINT32_MAX for never
  * @reserved: zero
  */

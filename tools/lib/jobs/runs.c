@@ -95,6 +95,10 @@ static uint64_t backoff(uint64_t first_ns, const struct tickwheel_job *job)
 	uint64_t ns = first_ns < LONGEST_BACKOFF_NS ? first_ns : LONGEST_BACKOFF_NS;
 	uint32_t random = (job->token >> 32) * 0x9e3779b97f4a7c15ULL >> 32;
 
+	if (first_ns == TICKWHEEL_NO_BACKOFF)
+		return 0;
+	if (first_ns == TICKWHEEL_NEVER)
+		return TICKWHEEL_NEVER;
 	for (uint32_t attempt = 1; attempt < job->attempts && ns < LONGEST_DOUBLED_NS; attempt++)
 		ns = 2 * ns < LONGEST_DOUBLED_NS ? 2 * ns : LONGEST_DOUBLED_NS;
 	return ns + (uint64_t)(ns / 2 * (random / 0x1p32));

@@ -102,7 +102,7 @@ a_failed_job_says_how_its_command_ended() {
 a_backoff_of_zero_retries_at_once() {
 	tickwheel put w a now
 	tickwheel run w --json --backoff 0 --count 1 -- false 2>log
-	has "$(<log)" '"wait_ns":[01]}'
+	has "$(<log)" '"wait_ns":0}'
 }
 
 a_failed_run_keeps_its_data_and_leaves_a_newer_job_its_time() {

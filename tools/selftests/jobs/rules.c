@@ -128,6 +128,23 @@ TEST(failures_back_off_by_doubling_up_to_an_hour_and_then_park)
 	assert_int_equal(get("a")->attempts, 5);
 }
 
+TEST(a_policy_can_retry_at_once_or_park_at_once)
+{
+	struct tickwheel_policy policy = { .backoff_ns = TICKWHEEL_NO_BACKOFF };
+
+	begin();
+	put_text(tw, "a", "x");
+	for (int i = 0; i < 3; i++) {
+		take_text(tw, &job, "x");
+		assert_int_equal(tickwheel_job_fail(tw, &job, NULL, &policy, NULL),
+				 TICKWHEEL_END_WAITS);
+		assert_int_equal(get("a")->deadline_ns, tickwheel_now(tw));
+	}
+	policy.backoff_ns = TICKWHEEL_NEVER;
+	take_text(tw, &job, "x");
+	assert_int_equal(tickwheel_job_fail(tw, &job, NULL, &policy, NULL), TICKWHEEL_END_PARKED);
+}
+
 TEST(a_long_reason_is_cut_between_characters_and_kept_until_a_success)
 {
 	struct tickwheel_job_failure failure;

@@ -19,15 +19,6 @@ static int try_take(struct tickwheel *tw, void *arg, int64_t timeout_ns)
 	return take->removed ? 0 : ret;
 }
 
-/* Snooze a run until its own deadline, so that the job keeps its place among the due jobs. */
-static int give_back(struct tickwheel *tw, const struct tickwheel_job *job)
-{
-	int ret = tickwheel_job_snooze(tw, job, job->deadline_ns, TICKWHEEL_ABSOLUTE);
-
-	/* A deadline from before the date was set can look like a time of another clock. */
-	return ret == -ERANGE ? tickwheel_job_snooze(tw, job, 0, 0) : ret;
-}
-
 /*
  * Take a job, and return a word for the outcome. The run is stored in the dict of an
  * object that exists already, so that a KeyboardInterrupt cannot leave it with no owner.
@@ -52,9 +43,10 @@ static PyObject *run_take(struct wheel *wheel, PyObject *args)
 	fields = job_fields(&take.job);
 	ret = fields ? PyDict_Update(owner, fields) : -1;
 	Py_XDECREF(fields);
-	/* If the wheel is closed or this fails too, closing the descriptor ends the run. */
+	/* Give the job back. If that is not possible, closing the descriptor ends the run. */
 	if (ret && wheel->tw)
-		give_back(wheel->tw, &take.job);
+		tickwheel_job_snooze(wheel->tw, &take.job, take.job.deadline_ns,
+				     TICKWHEEL_ABSOLUTE);
 	return ret ? NULL : PyUnicode_FromString("taken");
 }
 
@@ -87,6 +79,7 @@ static PyObject *run_fail(struct wheel *wheel, PyObject *args)
 			      convert_ns, &policy.backoff_ns, &policy.max_attempts) ||
 	    !wheel_check(wheel))
 		return NULL;
+	policy.backoff_ns = policy.backoff_ns ?: TICKWHEEL_NO_BACKOFF;
 	return run_result(wheel, tickwheel_job_fail(wheel->tw, &job, reason, &policy, NULL));
 }
 
@@ -129,17 +122,6 @@ static PyObject *run_snooze(struct wheel *wheel, PyObject *args)
 	return run_result(wheel, tickwheel_job_snooze(wheel->tw, &job, when_ns, flags));
 }
 
-static PyObject *run_give_back(struct wheel *wheel, PyObject *args)
-{
-	struct tickwheel_job job;
-
-	LOCK_UNTIL_RETURN(wheel);
-	if (!PyArg_ParseTuple(args, "KO&", &job.token, convert_ns, &job.deadline_ns) ||
-	    !wheel_check(wheel))
-		return NULL;
-	return run_result(wheel, give_back(wheel->tw, &job));
-}
-
 static PyObject *run_renew(struct wheel *wheel, PyObject *args)
 {
 	struct tickwheel_job job;
@@ -159,7 +141,6 @@ static PyMethodDef methods[] = {
 	METHOD("_park_if_spent", run_park_if_spent, METH_VARARGS, NULL),
 	METHOD("_retry", run_retry, METH_VARARGS, NULL),
 	METHOD("_snooze", run_snooze, METH_VARARGS, NULL),
-	METHOD("_give_back", run_give_back, METH_VARARGS, NULL),
 	METHOD("_renew", run_renew, METH_VARARGS, NULL),
 	{}
 };

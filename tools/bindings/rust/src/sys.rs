@@ -45,6 +45,7 @@ pub const CAUSE_CLOSE: u32 = 2;
 pub const CAUSE_LEASE: u32 = 3;
 pub const DEFAULT_BACKOFF_NS: u64 = 1_000_000_000;
 pub const DEFAULT_ATTEMPTS: u32 = 10;
+pub const NO_BACKOFF: u64 = NEVER - 1;
 
 #[repr(C)]
 pub struct Handle {

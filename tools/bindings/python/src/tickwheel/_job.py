@@ -14,7 +14,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
 
 from . import _core
-from ._times import NEVER_NS, Duration, When, date_ns, delay_ns, optional_ns
+from ._times import Duration, When, date_ns, delay_ns, optional_ns
 from ._types import Failure
 
 if TYPE_CHECKING:
@@ -137,11 +137,6 @@ class Job(JobInfo):
 
         The first 255 bytes of the reason are kept, and listings show them.
         """
-        backoff_ns, max_attempts = self._policy
-        # The library's policy cannot express a back-off of 0, or an endless one.
-        if backoff_ns in (0, NEVER_NS) and self.attempts < max_attempts:
-            self.retry(math.inf if backoff_ns else 0, reason)
-            return
         end = self._wheel._fail(self._token, self.attempts, _encode_reason(reason), *self._policy)
         self._mark_ended(end)
         self._log_if_given_up(end)
@@ -159,10 +154,9 @@ class Job(JobInfo):
 
         With None it is due again at once, and keeps its place among the due jobs.
         """
-        if delay is None:
-            self._mark_ended(self._wheel._give_back(self._token, self.deadline_ns))
-        else:
-            self._mark_ended(self._wheel._snooze(self._token, *self._library_time(delay)))
+        own_deadline = self.deadline_ns or 0, _core.TICKWHEEL_ABSOLUTE
+        when = own_deadline if delay is None else self._library_time(delay)
+        self._mark_ended(self._wheel._snooze(self._token, *when))
 
     def park(self, reason: str | BaseException = "") -> None:
         """Fail, and keep the job until JobWheel.retry(). A periodic job only skips this run."""

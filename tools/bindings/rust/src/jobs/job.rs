@@ -126,12 +126,6 @@ impl Job {
 
     fn end_by_policy(&mut self, reason: &dyn Display) -> io::Result<bool> {
         let policy = self.wheel.policy();
-        // The library's policy cannot express a back-off of zero, or an endless one.
-        let backoff = self.wheel.backoff;
-        if matches!(backoff, Duration::ZERO | Duration::MAX) && self.attempts < policy.max_attempts
-        {
-            return self.end_with_wait(backoff.into(), reason);
-        }
         let reason = c_reason(reason)?;
         self.end(|tw, run| {
             // SAFETY: the handle is open, the reason ends in a NUL, and the wait may be null.
@@ -196,11 +190,8 @@ impl Drop for Job {
         // If this call fails, the run still ends when the wheel is closed.
         let _ = match self.on_drop {
             _ if thread::panicking() => self.end_by_policy(&"the worker panicked"),
-            // A deadline from before the date was set can look like a time of another clock.
             #[cfg(feature = "tokio")]
-            OnDrop::Snooze => self
-                .end_as_snooze(self.deadline.into())
-                .or_else(|_| self.end_as_snooze(Duration::ZERO.into())),
+            OnDrop::Snooze => self.end_as_snooze(self.deadline.into()),
             _ => self.end_by_policy(&"the job was dropped unfinished"),
         };
     }

@@ -289,7 +289,10 @@ impl JobWheel {
 
     pub(super) fn policy(&self) -> sys::Policy {
         sys::Policy {
-            backoff_ns: nanos(self.backoff),
+            backoff_ns: match nanos(self.backoff) {
+                0 => sys::NO_BACKOFF,
+                ns => ns,
+            },
             max_attempts: self.max_attempts,
             reserved: [0; 5],
         }
