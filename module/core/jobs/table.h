@@ -107,11 +107,11 @@ struct tw_job_entry {
 	u32 chain;
 	u16 generation;
 	u8 cause;
-	bool has_reason:1;
-	bool lost_together:1;
-	bool timed:1;
-	bool cancelled:1;
-	bool joins:1;
+	u8 has_reason:1;
+	u8 lost_together:1;
+	u8 timed:1;
+	u8 cancelled:1;
+	u8 joins:1;
 
 	u32 bucket;
 	u32 heap;

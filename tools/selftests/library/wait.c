@@ -95,7 +95,7 @@ TEST(a_child_does_not_take_the_interrupt_of_its_parent)
 	char path[32];
 
 	tw = handle_open_manual();
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", tw->doorbell);
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", tw->wake_fd);
 	assert_int_equal(tickwheel_interrupt(tw), 0);
 	in_child(wait_briefly, NULL);
 	assert_int_equal(file_number(path, "eventfd-count:"), 1);
