@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The released ABI. pinned*.sh compile this for each architecture. Add lines, and
- * change none, except to give a part of a reserved field its name.
+ * These assertions pin the released ABI, and pinned*.sh compile them for each architecture. Add
+ * lines, but change none, except to give a name to a part of a reserved field.
  */
 #include <assert.h>
 #include <linux/tickwheel.h>
@@ -386,7 +386,7 @@ VALUE(TICKWHEEL_FOLLOW, 0x2000);
 VALUE(TICKWHEEL_ADDED_NAME_SIZE, 33);
 static_assert(sizeof(struct tickwheel_policy) == 32, "tickwheel_policy");
 
-/* The library's. Its config may grow at the end. */
+/* The rest belongs to the library. Its config may grow at the end. */
 VALUE(TICKWHEEL_NO_MAP, 0x100);
 VALUE(TICKWHEEL_LOCAL, 0x400);
 VALUE(TICKWHEEL_FALLBACK, 0x800);

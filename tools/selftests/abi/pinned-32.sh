@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # runs: host slow
-# The released layouts hold for a 32-bit program too.
+# This test checks that the released layouts hold for a 32-bit program too.
 # needs: gcc-i686-linux-gnu libc6-dev-i386-cross
 
 # shellcheck source=tools/selftests/support/tap.sh

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
-# Numbers, layouts and exported symbols are those that were released.
+# These tests check that the constants, layouts and exported symbols are those that were released.
 # needs: build-essential
 
 # shellcheck source=tools/selftests/support/tap.sh

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host slow
-# The benchmark of jobs does the work that it reports. It boots a guest that has the servers.
+# These tests check that the benchmark of jobs does the work that it reports. They boot a guest that
+# has beanstalkd and Redis.
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
@@ -11,13 +12,14 @@ records=$(tools/bench/jobs/guest -t 240 -- 'for queue in tickwheel beanstalkd re
 	tickwheel-bench-jobs $queue 5000 300 || exit; done' </dev/null)
 status=$?
 
-# Each record of queue $1, as WORKLOAD/BATCH:JOBS:LEFT. The queue itself counts what is left.
-ledger() {
+# counts QUEUE prints each record of QUEUE as WORKLOAD/BATCH:JOBS:LEFT. LEFT is the queue's own
+# count of the jobs that remain.
+counts() {
 	awk -F '[{}":,]+' -v queue="$1" '$5 == queue { print $3 "/" $9 ":" $11 ":" $13 }' <<<"$records" |
 		xargs
 }
 
-# within WORKLOAD QUEUE LEAST MOST
+# within WORKLOAD QUEUE LEAST MOST succeeds if there are such records, and all are in that range.
 within() {
 	grep "\"$1\".*\"$2\"" <<<"$records" | awk -F '[{}":,]+' -v least="$3" -v most="$4" '
 		{ print; bad += $15 < least || $15 > most } END { exit bad || !NR }'
@@ -28,7 +30,7 @@ refused() {
 	[ $? = 2 ]
 }
 
-bad_arguments_are_refused() {
+the_benchmark_refuses_bad_arguments() {
 	refused && refused cron 100 100 && refused redis 100k 100 && refused redis 100 150 &&
 		refused redis -100 100 && refused redis 20000000 100
 }
@@ -38,12 +40,13 @@ cycles='cycle/1:300:5000 cycle/100:300:5000 delayed/1:300:5000 delayed/100:300:5
 puts='put/1:300:5300 put/100:300:5600'
 
 expect 'every queue gives back each job that was put, in order' 0 "$status"
-expect "a wheel's counts agree" \
+expect "a wheel holds as many jobs as the benchmark left in it" \
 	"$filled cycle/1:300:5000 delayed/1:300:5000 failover/1:3:5000 herd/1:3:5000 put/1:300:5300" \
-	"$(ledger tickwheel)"
-expect "beanstalkd's counts agree" "$filled $cycles failover/1:3:5000 $puts" "$(ledger beanstalkd)"
-expect "Redis's counts agree" "$filled $cycles $puts" "$(ledger redis)"
-check "a wheel's memory is seen from outside" within memory tickwheel 50 250
-check 'one of the blocked takers is woken for a job' within herd tickwheel 1 1.9
-cases bad_arguments_are_refused
+	"$(counts tickwheel)"
+expect "beanstalkd holds as many jobs as the benchmark left in it" \
+	"$filled $cycles failover/1:3:5000 $puts" "$(counts beanstalkd)"
+expect "Redis holds as many jobs as the benchmark left in it" "$filled $cycles $puts" "$(counts redis)"
+check "the benchmark sees a wheel's memory in its cgroup" within memory tickwheel 50 250
+check 'one of the blocked workers is woken for a job' within herd tickwheel 1 1.9
+cases the_benchmark_refuses_bad_arguments
 finish

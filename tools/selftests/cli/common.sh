@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# For the command's test scripts. A case runs in a subshell, which these leave if they fail.
+# The command's test scripts share these helpers. Each case runs in a subshell, and a helper that
+# finds a fault exits that subshell.
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
@@ -10,16 +11,18 @@ fail() {
 	exit 1
 }
 
-# has TEXT PATTERN
+# has TEXT PATTERN fails the case unless TEXT contains PATTERN.
 has() {
 	[[ $1 = *$2* ]] || fail "no '$2' in: $1"
 }
 
+# is ACTUAL EXPECTED fails the case unless the two are equal.
 is() {
 	same "$2" "$1" || exit
 }
 
-# fails STATUS PATTERN ARGUMENT...
+# fails STATUS PATTERN ARGUMENT... runs tickwheel, which must exit with STATUS and print PATTERN on
+# standard error.
 fails() {
 	local message status=0
 
@@ -27,7 +30,7 @@ fails() {
 	[[ $status = "$1" && $message = *$2* ]] || fail "tickwheel ${*:3}: $status, $message"
 }
 
-# await COMMAND...: until it succeeds, for a minute at most.
+# await COMMAND... repeats COMMAND until it succeeds, and fails the case after a minute.
 await() {
 	local end=$((SECONDS + 60))
 
@@ -37,7 +40,7 @@ await() {
 	done
 }
 
-# wheel_cases FUNCTION...: each runs in an empty directory, and may make the wheel w.
+# wheel_cases FUNCTION... runs each case in an empty directory, and then removes the wheel w.
 wheel_cases() {
 	local name dir
 
@@ -48,7 +51,7 @@ wheel_cases() {
 	done
 }
 
-# A process that a failed case leaves must not keep its output open.
+# The case writes to a file, because a process that it left behind would keep a pipe open.
 in_directory() {
 	local status=0
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: x86-kernels
-/* tickwheel list and tickwheel show, on wheels that this process holds. */
+/* These tests run "tickwheel list" and "tickwheel show" on wheels that this process holds. */
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -8,7 +8,10 @@
 #include "fixture.h"
 #include "process.h"
 
-/* At 2 s on 8 slots of 1 s and two levels, with a timer in each kind of place. */
+/*
+ * Makes a wheel with two levels of 8 slots and a tick of 1 s, whose clock reads 2 s. It has timers
+ * in both levels, and one each that is idle, overdue, in a later round and never due.
+ */
 static int make_wheel(void)
 {
 	static const uint64_t seconds[] = { 1, 5, 5, 7, 20, 100 };
@@ -36,14 +39,14 @@ static void assert_fits_80_columns(const char *text)
 	}
 }
 
-TEST(list_has_a_shared_wheel_once_with_every_holder)
+TEST(list_prints_a_shared_wheel_once_with_every_holder)
 {
 	int fd = make_wheel(), copy = dup(fd);
 	struct process pipe;
 	char holders[128];
 	const char *out;
 
-	/* Only the copy survives exec, so the pipe holds it beside its own wheel. */
+	/* Only the copy survives exec, so "tickwheel pipe" holds it as well as its own wheel. */
 	wheel_open_bare();
 	pipe = pipe_start(NULL, "", "");
 	assert_ok(fcntl(copy, F_SETFD, FD_CLOEXEC));
@@ -79,7 +82,7 @@ TEST(list_fits_80_columns_and_escapes_a_holders_name)
 	assert_fits_80_columns(out);
 }
 
-TEST(other_users_are_told_what_they_cannot_see)
+TEST(list_and_show_tell_other_users_what_they_cannot_see)
 {
 	struct outcome outcome;
 
@@ -119,7 +122,7 @@ TEST(show_draws_bars_the_cursor_and_both_histograms)
 	assert_fits_80_columns(out);
 }
 
-TEST(a_wheels_name_is_text_in_list_and_show)
+TEST(list_and_show_escape_a_wheels_name)
 {
 	struct process pipe = process_start(NULL, "pipe --name th\u00e9\"\\101\033[2J\n\xff");
 	const char *plain = "th\u00e9\"\\101\\x1b[2J\\x0a\\xff\n";
@@ -135,7 +138,7 @@ TEST(a_wheels_name_is_text_in_list_and_show)
 	assert_success(process_finish(&pipe), "");
 }
 
-/* The same places as make_wheel() fills, with keys that lie pages apart. */
+/* Makes a keyed wheel with the same finite deadlines as make_wheel(), on keys pages apart. */
 static struct tickwheel *make_keyed_wheel(void)
 {
 	static const uint64_t seconds[] = { 1, 5, 5, 7, 20, 100 };
@@ -171,7 +174,7 @@ TEST(a_keyed_wheels_timers_are_counted_only_by_shows_scan)
 	tickwheel_close(tw);
 }
 
-static void look_from_three_hours_ahead(void *arg)
+static void show_from_three_hours_ahead(void *arg)
 {
 	int fd = wheel_open(.tick_ns = HOUR, .slots = 8, .levels = 1);
 	uint64_t before = clock_ns(CLOCK_MONOTONIC) / HOUR;
@@ -185,9 +188,9 @@ static void look_from_three_hours_ahead(void *arg)
 	assert_at_most((json_number(out, "cursor") - before) % 8, 1);
 }
 
-TEST(the_cursor_is_in_host_time)
+TEST(show_places_the_cursor_by_host_time_in_a_time_namespace)
 {
-	in_child(look_from_three_hours_ahead, NULL);
+	in_child(show_from_three_hours_ahead, NULL);
 }
 
 TEST(a_terminal_gets_colour_unless_no_color_is_set)
@@ -219,14 +222,17 @@ static void hold_as_nobody(void *arg)
 	pause();
 }
 
-/* Reading /proc goes by the effective user, and borrowing by the real one. */
-static void become_half_nobody(void)
+/*
+ * The kernel checks the effective user for reading /proc, but the real user for pidfd_getfd(). This
+ * process can therefore read the holder's fdinfo, but cannot borrow its descriptors.
+ */
+static void become_effective_nobody(void)
 {
 	assert_ok(setgid(NOBODY));
 	assert_ok(setreuid(NOBODY - 1, NOBODY));
 }
 
-TEST(without_borrowing_show_and_metrics_still_have_counters_and_lateness)
+TEST(show_and_metrics_give_counters_and_lateness_without_the_right_to_trace)
 {
 	struct tickwheel *keyed = make_keyed_wheel();
 	const char *metrics;
@@ -241,8 +247,8 @@ TEST(without_borrowing_show_and_metrics_still_have_counters_and_lateness)
 	close(ready[1]);
 	assert_int_equal(read(ready[0], arguments, 1), 1);
 	sprintf(arguments, "show %d", holder);
-	outcome = run_prepared(become_half_nobody, arguments);
-	metrics = run_prepared(become_half_nobody, "metrics").out;
+	outcome = run_prepared(become_effective_nobody, arguments);
+	metrics = run_prepared(become_effective_nobody, "metrics").out;
 	child_kill(holder);
 	tickwheel_close(keyed);
 

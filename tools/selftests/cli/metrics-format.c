@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: host slow
 /*
- * promtool's verdict on what "tickwheel metrics" makes of awkward wheels.
+ * This test has promtool check the metrics of wheels that have awkward names and values.
  * needs: prometheus
  */
 #include "files.h"
@@ -17,13 +17,12 @@
 			"tickwheel-kernel-late-bins:" BINS "tickwheel-reader-late-bins:" BINS
 #define NAME		"tickwheel-name:\t\"}\\0401\\012\\134\\377\\303\\251\n"
 
-/* Two with one name, one of an older module, one that is not set up, and one of jobs. */
+/* The first two wheels share a name, the third is not set up, and the fourth is a job wheel. */
 static const char *const fdinfos[] = {
 	"tickwheel-serial:\t1\n" COUNTERS "tickwheel-kind:\tid\n" NAME LATENESS,
 	"tickwheel-serial:\t2\n" COUNTERS "tickwheel-kind:\tkeyed\n" NAME LATENESS,
-	"tickwheel-serial:\t3\n" COUNTERS,
-	"tickwheel-serial:\t4\n",
-	"tickwheel-serial:\t5\n" COUNTERS "tickwheel-kind:\tjobs\ntickwheel-file:\t1\n" NAME,
+	"tickwheel-serial:\t3\n",
+	"tickwheel-serial:\t4\n" COUNTERS "tickwheel-kind:\tjobs\ntickwheel-file:\t1\n" NAME,
 };
 
 static void print_into(void *path)

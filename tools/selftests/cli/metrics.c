@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local x86-kernels
-/* tickwheel metrics: its values on real wheels, and its file. */
+/* These tests check the values that "tickwheel metrics" gives for real wheels, and its --output. */
 #include <glob.h>
 #include <sys/stat.h>
 
 #include "fixture.h"
 #include "process.h"
 
-/* The start of a line, up to where a histogram's bound would be. */
+/* Returns the start of a sample's line, up to the end of the labels that every sample has. */
 static char *series(const char *name, struct tickwheel *tw)
 {
 	return text_printf("\ntickwheel_%s{name=\"api\",command=\"metrics\",wheel=\"%llu\"", name,
@@ -60,7 +60,7 @@ MODULE_TEST(each_wheel_has_its_own_series_though_two_share_a_name)
 	tickwheel_close(keys);
 }
 
-TEST(the_file_is_replaced_whole_or_not_at_all)
+TEST(the_metrics_file_is_replaced_whole_or_not_at_all)
 {
 	const char *path = scratch_path();
 	const char *arguments = text_printf("metrics --output %s", path), *text;

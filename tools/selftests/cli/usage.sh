@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
-# The command's help, usage errors, manual and completion. None needs the module.
+# These tests cover the command's help, usage errors, man page and completion. None needs the
+# module.
 
 # shellcheck source=tools/selftests/cli/common.sh
 . "$(dirname "$0")/common.sh"
@@ -9,7 +10,7 @@
 PATH=${TICKWHEEL_BUILD:-build}/bin:$PATH
 mapfile -t COMMANDS < <(basename -s .c tools/cli/verbs/*.c)
 
-# offers 'WORD...' TYPED...
+# offers 'WORD...' TYPED... fails the case unless completion offers exactly those words after TYPED.
 offers() {
 	local COMP_WORDS=(tickwheel "${@:2}") COMP_CWORD=$(($# - 1)) COMPREPLY=()
 
@@ -77,7 +78,7 @@ failures_name_the_cause_and_exit_with_1() {
 	fails 1 'holds no wheel' show $$
 }
 
-version_is_the_packages() {
+version_matches_dkms_conf() {
 	tickwheel --version |
 		grep -x "library: $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)"
 }
@@ -113,6 +114,6 @@ completion_offers_what_help_lists() {
 
 cases every_help_has_an_example_and_fits_80_columns \
 	mistakes_in_usage_name_the_cause_and_exit_with_2 failures_name_the_cause_and_exit_with_1 \
-	version_is_the_packages the_man_page_has_every_verb_and_option \
+	version_matches_dkms_conf the_man_page_has_every_verb_and_option \
 	completion_offers_what_help_lists
 finish

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The 32-bit half of compat.c. Its standard input is a directory of wheels. It sets up one of
- * each kind there, and makes every call on the job wheel, where it leaves one job.
+ * This is the 32-bit program that compat.c runs. Its standard input is a directory of wheels. It
+ * sets up a wheel of each kind there, makes every call on the job wheel, and leaves one job in it.
  */
 #include <assert.h>
 #include <fcntl.h>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Wheel files that are shared with a 32-bit program, and with another time namespace. */
+/* These tests share wheel files with a 32-bit program, and with another time namespace. */
 #include "compat.h"
 #include "files.h"
 
 #define SHIFT	(1000 * HOUR + 1)
 
-TEST(a_program_of_32_bits_makes_each_kind_and_uses_every_call_on_jobs)
+TEST(a_32_bit_program_creates_each_kind_of_file_and_makes_every_job_call)
 {
 	struct tickwheel_job job;
 	struct tickwheel *tw;
@@ -42,7 +42,7 @@ static void take_shifted(void *deadline)
 	assert_at_least(clock_ns(CLOCK_BOOTTIME), here);
 }
 
-TEST_KINDS(show_each_time_namespace_its_own_time)
+TEST_KINDS(wheel_file_shows_each_time_namespace_its_own_time)
 {
 	uint64_t deadline = clock_ns(CLOCK_BOOTTIME) + 50 * MSEC;
 	struct tickwheel *tw;

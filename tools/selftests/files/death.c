@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* What a process leaves unclaimed on a keyed wheel is offered again, with no call to rescan. */
+/*
+ * These tests check that a keyed wheel offers unclaimed keys again when a process exits or closes
+ * the wheel, without anyone asking for a rescan.
+ */
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -72,7 +75,7 @@ static void take_one(void *wheel)
 	keyed_wait(wheel);
 }
 
-TEST(a_death_wakes_a_process_that_waits)
+TEST(a_readers_death_wakes_a_process_that_waits_for_tickets)
 {
 	for (int file = 0; file < 2; file++) {
 		struct keyed wheel = open_with_due(file);
@@ -93,7 +96,7 @@ static void die_in_a_set(void *wheel)
 	raise(SIGKILL);
 }
 
-TEST(a_key_whose_setter_died_before_its_mark_comes_due)
+TEST(a_key_comes_due_though_its_setter_died_before_marking_its_line)
 {
 	for (int file = 0; file < 2; file++) {
 		struct keyed wheel = open_with_due(file);
@@ -116,7 +119,7 @@ static void die_with_only_a_mapping(void *inherited)
 	die_in_a_set(&own);
 }
 
-TEST(a_process_that_had_only_a_mapping_is_missed_too)
+TEST(the_death_of_a_setter_that_had_only_a_mapping_loses_no_key)
 {
 	struct keyed wheel = open_with_due(true);
 	pid_t pid = child_start(die_with_only_a_mapping, &wheel);
@@ -150,7 +153,7 @@ static void *read_one(void *fd)
 	return (void *)read(*(int *)fd, &ticket, sizeof(ticket));
 }
 
-TEST(so_does_the_end_of_a_read_that_outlived_the_close)
+TEST(a_read_that_outlives_the_last_close_gives_its_tickets_back)
 {
 	struct keyed wheel = open_with_due(true);
 	int fd = open("tea", O_RDWR);
@@ -180,7 +183,7 @@ TEST(tickets_wait_in_a_file_that_nobody_holds)
 	assert_file_holds("./tea", KEYS);
 }
 
-static void look_and_die(void *hold)
+static void open_read_only_and_die(void *hold)
 {
 	char byte;
 
@@ -189,16 +192,16 @@ static void look_and_die(void *hold)
 	raise(SIGKILL);
 }
 
-TEST(one_who_only_looked_offers_nothing_again)
+TEST(a_process_that_read_no_ticket_causes_no_key_to_be_offered_again)
 {
 	struct keyed wheel;
 	int hold[2];
 	pid_t pid;
 
-	/* It is forked first, so that it inherits no descriptor of the wheel. */
+	/* The child is forked first, so that it inherits no descriptor of the wheel. */
 	files_mount(NULL);
 	assert_ok(pipe(hold));
-	pid = child_start(look_and_die, hold);
+	pid = child_start(open_read_only_and_die, hold);
 	wheel = open_with_due(true);
 	read_all(wheel.fd);
 	assert_int_equal(write(hold[1], "", 1), 1);
@@ -226,7 +229,7 @@ static uint64_t visits_after_deaths(int deaths)
 		child_wait(child_start(die, NULL));
 		assert_ok(close(open("tea", O_RDWR)));
 	}
-	/* No exit or open has made the scan, or more than a slice of it. */
+	/* The exits and opens leave the scan to the reader: they make at most 256 visits in all. */
 	assert_at_most(wheel_info(wheel.fd).visits - visits, 256);
 	assert_no_ticket(&wheel);
 	visits = wheel_info(wheel.fd).visits - visits;

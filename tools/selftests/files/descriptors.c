@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* What each call may do on a wheel file that another user has opened for less than everything. */
+/* These tests check which calls each access mode of a descriptor allows on a wheel file. */
 #include <sys/mman.h>
 
 #include "files.h"
@@ -14,7 +14,7 @@ static struct tickwheel_op query, cancel, reset, add = { .opcode = TICKWHEEL_OP_
 static struct tickwheel_job_run run;
 static struct tickwheel_job job;
 static uint64_t buffer[1024];
-static const char stranger[] = "x", known[] = "0";
+static const char unknown[] = "x", known[] = "0";
 
 #define ADDRESS(object)		((uintptr_t)&(object))
 #define ARG(type, ...)		(&(struct tickwheel_##type) { __VA_ARGS__ })
@@ -27,7 +27,7 @@ struct call {
 	void *arg;
 };
 
-/* A batch reports in its operation. */
+/* Returns the call's result. For a batch, that is the result of its one operation. */
 static int attempt(int fd, const struct call *call)
 {
 	int result = sys_result(ioctl(fd, call->request, call->arg));
@@ -37,8 +37,8 @@ static int attempt(int fd, const struct call *call)
 
 static void check_calls(int fd, uint32_t kind, int rights)
 {
-	struct tickwheel_job_move park = { ADDRESS(stranger), TICKWHEEL_NEVER, .name_size = 1 };
-	struct tickwheel_job_put put = { .name = ADDRESS(stranger), .name_size = 1 };
+	struct tickwheel_job_move park = { ADDRESS(unknown), TICKWHEEL_NEVER, .name_size = 1 };
+	struct tickwheel_job_put put = { .name = ADDRESS(unknown), .name_size = 1 };
 	const struct call calls[] = {
 		CALL(INFO, ALL, ANYTHING, buffer),
 		CALL(JOB_INFO, JOBS, ANYTHING, buffer),
@@ -54,7 +54,7 @@ static void check_calls(int fd, uint32_t kind, int rights)
 		CALL(JOB_MOVE, JOBS, WRITING, &park),
 		CALL(JOB_RERUN, JOBS, BOTH, &park),
 		CALL(JOB_CANCEL, JOBS, WRITING,
-		     ARG(job_name, .name = ADDRESS(stranger), .name_size = 1)),
+		     ARG(job_name, .name = ADDRESS(unknown), .name_size = 1)),
 		CALL(OP, IDS, BOTH, &add),
 		CALL(OP, IDS, BOTH, &reset),
 		CALL(OP, IDS, BOTH, &cancel),
@@ -102,7 +102,7 @@ static void check_no_mapping(int fd)
 	}
 }
 
-/* DUE timers are due, and the table's calls have a live id or a run to aim at. */
+/* Makes a wheel with DUE due timers, and with a live id or a running job for check_calls(). */
 static struct tickwheel *prepare(uint32_t kind, mode_t mode)
 {
 	struct tickwheel *tw;
@@ -151,7 +151,7 @@ static void use_read_only(void *arg)
 	assert_errno(open(path, O_RDWR), EACCES);
 }
 
-TEST_KINDS(let_a_reader_poll_inspect_and_list_and_change_nothing)
+TEST_KINDS(wheel_file_opened_read_only_can_be_polled_and_listed_but_not_changed)
 {
 	struct tickwheel *tw = prepare(kind, 0604);
 
@@ -172,7 +172,7 @@ static void use_write_only(void *arg)
 		assert_int_equal(tickwheel_job_cancel(tw, "7"), 0);
 }
 
-TEST_KINDS(let_a_writer_only_put_and_cancel_jobs)
+TEST_KINDS(wheel_file_opened_write_only_changes_only_by_calls_that_schedule_jobs)
 {
 	struct tickwheel *tw = prepare(kind, 0602);
 
@@ -181,7 +181,7 @@ TEST_KINDS(let_a_writer_only_put_and_cancel_jobs)
 }
 
 /* Linux's access mode 3 opens for neither reading nor writing. */
-TEST_KINDS(let_a_descriptor_with_no_rights_only_inspect)
+TEST_KINDS(wheel_file_opened_with_no_access_gives_only_its_info)
 {
 	struct tickwheel *tw = prepare(kind, 0600);
 	int fd = open("tea", 3);
@@ -207,13 +207,13 @@ static void use_fully(void *arg)
 	check_calls(fd, kind, BOTH);
 }
 
-TEST_KINDS(let_a_reader_and_writer_make_every_call)
+TEST_KINDS(wheel_file_opened_read_write_allows_every_call)
 {
 	prepare(kind, 0606);
 	as_user(NOBODY, NOBODY, use_fully, &kind);
 }
 
-TEST_KINDS(refuse_writes_and_truncation)
+TEST_KINDS(wheel_file_refuses_writes_and_truncation)
 {
 	struct tickwheel *tw = prepare(kind, 0600);
 	int fd = tickwheel_fd(tw);
@@ -226,7 +226,7 @@ TEST_KINDS(refuse_writes_and_truncation)
 	assert_unchanged(tw, kind);
 }
 
-TEST(a_reader_cannot_set_up_a_wheel_and_nobody_names_one)
+TEST(a_wheel_file_needs_write_access_for_set_up_and_refuses_the_name_ioctl)
 {
 	struct tickwheel_name name = { "toast" };
 

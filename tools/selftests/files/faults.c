@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: debug
-/* Mounts, wheel files and jobs, with each allocation or user copy failing in turn. */
+/* These tests fail each allocation and user copy in turn, in mounts, wheel files and jobs. */
 #include "files.h"
 #include "sweep.h"
 
@@ -53,8 +53,8 @@ static void try_create(int other UNUSED)
 	assert_int_equal(files_used(), 0);
 }
 
-/* An inode that leaked would soon leave none. */
-TEST_KINDS(can_be_made_after_a_failed_try)
+/* The mount has one inode, so a leaked inode would make the next creation fail. */
+TEST_KINDS(wheel_file_can_be_created_after_a_failed_attempt)
 {
 	files_mount("nr_inodes=1");
 	tried_kind = kind;
@@ -79,7 +79,7 @@ static void try_cat(int other UNUSED)
 	with_fault(open_and_cat());
 }
 
-TEST_KINDS(lose_nothing_to_a_failed_open_or_status)
+TEST_KINDS(wheel_file_loses_nothing_to_a_failed_open_or_status_read)
 {
 	struct tickwheel *tw;
 
@@ -98,7 +98,7 @@ static struct tickwheel *fresh_jobs(void)
 	return file_create_manual("./tea", TICKWHEEL_JOBS);
 }
 
-static uint32_t crowd;
+static uint32_t other_jobs;
 
 static void try_put(int other UNUSED)
 {
@@ -107,19 +107,19 @@ static void try_put(int other UNUSED)
 	struct tickwheel_job job;
 	bool added;
 
-	any_fill(tw, crowd, SEC);
+	any_fill(tw, other_jobs, SEC);
 	added = with_fault(tickwheel_job_put(tw, &put)) >= 0;
 	assert_int_equal(tickwheel_job_get(tw, "tea", &job), added ? 0 : -ENOENT);
-	assert_int_equal(any_count(tw), crowd + added);
+	assert_int_equal(any_count(tw), other_jobs + added);
 	tickwheel_close(tw);
-	assert_file_holds("./tea", crowd + added);
+	assert_file_holds("./tea", other_jobs + added);
 }
 
-/* At these sizes the tables are empty, and full. */
+/* The wheel's tables are empty with no other jobs and full with 256, so the put must grow them. */
 TEST(a_failed_put_adds_nothing)
 {
 	files_mount(NULL);
-	for (crowd = 0; crowd <= 256; crowd += 256)
+	for (other_jobs = 0; other_jobs <= 256; other_jobs += 256)
 		at_each_site(try_put, .nomem = 1, .fault = 3);
 }
 
@@ -229,7 +229,7 @@ static void try_restore(int other UNUSED)
 	tickwheel_close(tw);
 }
 
-TEST(a_name_is_restored_whole_or_not_at_all)
+TEST(a_names_jobs_are_restored_together_or_not_at_all)
 {
 	files_mount(NULL);
 	at_each_site(try_restore, .nomem = 3, .fault = 8);
@@ -249,7 +249,7 @@ static void try_list(int other UNUSED)
 	tickwheel_close(tw);
 }
 
-TEST(a_failed_listing_of_jobs_can_go_on)
+TEST(a_failed_listing_of_jobs_can_be_resumed)
 {
 	files_mount(NULL);
 	at_each_site(try_list, .fault = 1, .survived = 3);

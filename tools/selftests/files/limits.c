@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* What wheel files may take of their mount, of a cgroup and of the CPU. */
+/* These tests check how much wheel files may take of their mount, of a cgroup and of the CPU. */
 #include "cgroup.h"
 #include "files.h"
 
@@ -28,7 +28,7 @@ static void reserve_the_cap(uint32_t kind, uint32_t cap)
 	assert_int_equal(files_used(), reserved);
 
 	any_fill(tw, cap, SEC);
-	/* What even an empty file takes is bounded by nr_inodes instead. */
+	/* The memory of an empty file is not reserved, because nr_inodes limits it. */
 	assert_at_most(wheel_info(tickwheel_fd(tw)).memory_bytes, reserved + getpagesize());
 	assert_int_equal(files_used(), reserved);
 	assert_int_equal(any_count(tw), cap);
@@ -48,7 +48,7 @@ TEST(keys_reserve_their_cap_at_set_up)
 	reserve_the_cap(TICKWHEEL_KEYED, 60000);
 }
 
-TEST_KINDS(fit_a_default_mount_with_their_default_cap)
+TEST_KINDS(wheel_file_with_the_default_cap_fits_a_default_mount)
 {
 	files_mount(NULL);
 	assert_int_equal(file_try("./tea", CREATE, &CONFIG(.flags = kind)), 0);
@@ -186,7 +186,10 @@ TEST(a_full_cgroup_refuses_a_put_and_loses_no_job)
 
 #define LARGEST_JOB	(8 + 2100)
 
-/* Each name gets the most that it can hold: two jobs that just miss a slab's size, and a reason. */
+/*
+ * Fills a wheel with the most memory that each name can hold: a failure's reason, and two jobs that
+ * are just too large for a slab size. It then allocates a quarter of the limit, as a worker might.
+ */
 static void fill_and_work_as_member(void *limit)
 {
 	uint32_t cap = *(uint64_t *)limit / 2 / (1024 + 4 * LARGEST_JOB), count = 0;
@@ -210,7 +213,7 @@ static void fill_and_work_as_member(void *limit)
 	memset(guarded_alloc(*(uint64_t *)limit / 4), 1, *(uint64_t *)limit / 4);
 }
 
-/* The rule is that of docs/limits.md. */
+/* docs/limits.md gives the rule for choosing the cap. */
 TEST(a_cap_chosen_as_the_manual_says_leaves_a_worker_room_in_the_same_cgroup)
 {
 	uint64_t limit = 8 * MB;
@@ -231,7 +234,7 @@ static int set_up_large(int fd)
 	});
 }
 
-TEST_KINDS(give_their_reservation_back_when_a_full_cgroup_refuses_the_set_up)
+TEST_KINDS(wheel_file_gives_its_reservation_back_when_a_full_cgroup_refuses_the_set_up)
 {
 	files_mount(NULL);
 	large_kind = kind;
@@ -243,11 +246,11 @@ TEST_KINDS(give_their_reservation_back_when_a_full_cgroup_refuses_the_set_up)
 }
 
 /*
- * On two slots, a wheel that runs takes an interrupt for each of these timers, whether it
- * fires or only has its slot searched. The file can be looked at only by holding it, and the
- * machine may pause then, so one try of several must be quiet.
+ * With two slots, a running wheel takes an interrupt for each of these timers, to fire it or only
+ * to search its slot. The test must hold the file to read its counters, and the machine may pause
+ * just then, so it passes if any of several tries is quiet.
  */
-TEST_KINDS(take_no_interrupt_while_nobody_holds_them)
+TEST_KINDS(wheel_file_takes_no_interrupt_while_nobody_holds_it)
 {
 	for (int try = 0;; try++) {
 		struct tickwheel *tw;

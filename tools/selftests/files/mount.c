@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* The file system: its options, and what the usual tools do in it. */
+/* These tests cover the file system's mount options, and what the usual tools do in it. */
 #include <sys/statfs.h>
 #include <sys/sysinfo.h>
 
@@ -31,7 +31,7 @@ static uint64_t machine_memory(void)
 	return (uint64_t)machine.totalram * machine.mem_unit;
 }
 
-TEST(the_defaults_are_finite)
+TEST(a_mounts_default_size_and_inode_count_are_finite)
 {
 	files_mount(NULL);
 	assert_in_range(size_of("."), MB, machine_memory() / 2);
@@ -39,7 +39,7 @@ TEST(the_defaults_are_finite)
 	assert_int_equal(files_used(), 0);
 }
 
-TEST(options_are_those_of_tmpfs_and_are_shown)
+TEST(a_mount_takes_the_options_of_tmpfs_and_shows_them)
 {
 	const char *options = "mode=3750,uid=7,gid=8,size=3m,nr_inodes=2k";
 
@@ -48,7 +48,7 @@ TEST(options_are_those_of_tmpfs_and_are_shown)
 		assert_string_equal(shell("stat -c '%a %u %g' ."), "3750 7 8\n");
 		assert_int_equal(size_of("."), 3 * MB);
 		assert_int_equal(status_of(".").f_files, 2048);
-		/* An upgrade mounts again with what is shown. */
+		/* An upgrade mounts again with the options in /proc/mounts, as round 1 does. */
 		options = shell("awk '$2 == \"" WHEELS "\" { printf \"%s\", $4 }' /proc/mounts |"
 				"sed 's/^rw,//; s/^relatime,//'");
 	}
@@ -56,7 +56,7 @@ TEST(options_are_those_of_tmpfs_and_are_shown)
 	assert_in_range(size_of("."), machine_memory() / 4 - MB, machine_memory() / 4 + MB);
 }
 
-TEST(a_bad_option_is_refused)
+TEST(a_bad_mount_option_is_refused)
 {
 	static const char *const bad[] = {
 		"colour=red", "size=much", "size=1mm", "size", "nr_inodes=few", "mode=999",
@@ -69,7 +69,7 @@ TEST(a_bad_option_is_refused)
 	}
 }
 
-TEST(each_mount_is_its_own)
+TEST(each_mount_has_its_own_wheels)
 {
 	files_mount(NULL);
 	assert_int_equal(files_try_mount(OTHER, NULL), 0);
@@ -99,7 +99,7 @@ static void create_with_timers(const char *path, uint32_t kind, uint32_t count)
 	tickwheel_close(tw);
 }
 
-/* All kinds at once, since a shell is slow to start under the checkers. */
+/* One test covers all three kinds, since a shell is slow to start on a debug kernel. */
 static void create_each_kind(void)
 {
 	create_with_timers("./ids", 0, 3);
@@ -107,7 +107,7 @@ static void create_each_kind(void)
 	create_with_timers("./keys", TICKWHEEL_KEYED, 5);
 }
 
-TEST(ls_chmod_chown_mv_df_and_rm_work)
+TEST(ls_chmod_chown_mv_df_and_rm_work_on_wheel_files)
 {
 	files_mount("size=4m");
 	create_each_kind();
@@ -123,7 +123,7 @@ TEST(ls_chmod_chown_mv_df_and_rm_work)
 	assert_int_equal(files_used(), 0);
 }
 
-TEST_KINDS(can_be_bound_elsewhere_alone_or_with_their_directory)
+TEST_KINDS(wheel_file_can_be_bind_mounted_alone_or_with_its_directory)
 {
 	files_mount(NULL);
 	create_with_timers("./tea", kind, 3);
@@ -133,7 +133,7 @@ TEST_KINDS(can_be_bound_elsewhere_alone_or_with_their_directory)
 	assert_ok(mount("tea", "/tmp/one", NULL, MS_BIND, NULL));
 	assert_ok(mount(".", OTHER, NULL, MS_BIND, NULL));
 
-	/* The first mount goes, as it does for a container. */
+	/* The original mount goes out of sight, as it does in a container. */
 	files_mount(NULL);
 	assert_file_holds("/tmp/one", 3);
 	assert_ok(mount(NULL, OTHER, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL));
@@ -145,7 +145,7 @@ TEST_KINDS(can_be_bound_elsewhere_alone_or_with_their_directory)
 	assert_ok(umount(OTHER));
 }
 
-TEST_KINDS(outlive_a_lazy_unmount_while_they_are_held)
+TEST_KINDS(wheel_file_outlives_a_lazy_unmount_while_it_is_held)
 {
 	uint64_t before = module_users();
 	struct tickwheel *tw;
@@ -161,7 +161,7 @@ TEST_KINDS(outlive_a_lazy_unmount_while_they_are_held)
 	assert_int_equal(module_users(), before);
 }
 
-TEST(cat_and_grep_get_a_status_and_no_timer)
+TEST(cat_and_grep_read_a_wheels_status_and_consume_no_timer)
 {
 	static const char *const paths[] = { "./ids", "./jobs", "./keys" };
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* A wheel file goes by its file's name, in info and in the tracepoints. */
+/* These tests check that a wheel file has its file's name, in its info and in the tracepoints. */
 #include <limits.h>
 
 #include "files.h"
 #include "trace.h"
 
-TEST_KINDS(are_traced_by_the_name_that_they_now_have)
+TEST_KINDS(wheel_file_is_traced_by_its_new_name_after_a_rename)
 {
 	const char *record;
 	struct tickwheel *tw;
@@ -26,7 +26,7 @@ TEST_KINDS(are_traced_by_the_name_that_they_now_have)
 	assert_at_least(records, 2);
 }
 
-TEST(a_name_longer_than_a_wheels_is_cut_in_info)
+TEST(a_long_file_name_is_truncated_in_the_wheels_info)
 {
 	char path[2 + NAME_MAX + 1] = "./";
 	struct tickwheel *tw;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Making and opening wheel files, and how long they live. */
+/* These tests cover how wheel files are created and opened, and how long they live. */
 #include <sched.h>
 #include <signal.h>
 
@@ -18,7 +18,7 @@ TEST(a_path_with_no_slash_is_a_name_in_the_usual_directory)
 	assert_ok(unlink(TICKWHEEL_DIRECTORY "/selftest"));
 }
 
-TEST_KINDS(take_the_flags_and_the_mode_of_open)
+TEST_KINDS(wheel_file_obeys_the_flags_and_the_mode_of_open)
 {
 	const struct tickwheel_config *config = &CONFIG(.flags = kind, .max_timers = 9);
 	struct tickwheel *tw;
@@ -35,7 +35,7 @@ TEST_KINDS(take_the_flags_and_the_mode_of_open)
 	tickwheel_close(tw);
 }
 
-TEST_KINDS(accept_a_config_unless_it_contradicts_the_wheel)
+TEST_KINDS(wheel_file_opens_with_any_config_that_does_not_contradict_it)
 {
 	const uint32_t clock = TICKWHEEL_CLOCK_MANUAL;
 	const struct tickwheel_config made = CONFIG(.flags = kind | clock, .tick_ns = SEC,
@@ -65,7 +65,7 @@ TEST_KINDS(accept_a_config_unless_it_contradicts_the_wheel)
 
 struct race {
 	uint32_t kind;
-	bool rivalry;		/* each creator wants another wheel */
+	bool rivalry;		/* Each creator asks for a different cap. */
 	uint64_t ready, opened;
 };
 
@@ -87,7 +87,7 @@ static void create_and_set(void *arg)
 	bump(race->opened, 1);
 }
 
-TEST_KINDS(have_one_winner_among_racing_creators)
+TEST_KINDS(wheel_file_is_set_up_by_only_one_of_several_racing_creators)
 {
 	struct race *race = guarded_alloc(sizeof(*race));
 
@@ -107,7 +107,7 @@ static void die_before_the_set_up(void *arg UNUSED)
 	raise(SIGKILL);
 }
 
-TEST_KINDS(are_not_blocked_by_a_creator_that_died_or_failed)
+TEST_KINDS(wheel_file_can_be_created_after_a_creator_died_or_failed)
 {
 	files_mount(NULL);
 	assert_int_equal(child_wait(child_start(die_before_the_set_up, NULL)), 128 + SIGKILL);
@@ -147,7 +147,7 @@ static void set_and_exit(void *kind)
 	assert_int_equal(any_set(tw, 100, tickwheel_now(tw) + HOUR), 0);
 }
 
-TEST_KINDS(stay_and_come_due_with_no_descriptor_open)
+TEST_KINDS(in_a_file_stay_and_come_due_with_no_descriptor_open)
 {
 	struct tickwheel *tw;
 
@@ -160,7 +160,7 @@ TEST_KINDS(stay_and_come_due_with_no_descriptor_open)
 	assert_int_equal(any_count(tw), 1);
 }
 
-TEST_EITHER(live_after_unlink_until_the_last_close)
+TEST_EITHER(wheel_file_lives_after_unlink_until_the_last_close)
 {
 	struct tickwheel *first, *second;
 
@@ -209,12 +209,12 @@ static void open_without_the_mount(void *arg UNUSED)
 	assert_int_equal(file_try("tea", CREATE, NULL), -ENODEV);
 }
 
-TEST(a_name_gives_enodev_without_the_mount_or_its_directory)
+TEST(opening_a_wheel_by_name_gives_enodev_without_the_mount_or_its_directory)
 {
 	in_child(open_without_the_mount, NULL);
 }
 
-TEST(what_must_be_a_wheels_only_user_refuses_a_file)
+TEST(a_wheel_file_cannot_be_local_or_driven_or_run_timeouts)
 {
 	const uint32_t driven = TICKWHEEL_KEYED | TICKWHEEL_DRIVEN;
 	struct tickwheel_timeouts *loop;

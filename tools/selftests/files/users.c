@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: kernels
-/* Who may open, make and remove wheel files, in a directory such as an installation mounts. */
+/* These tests check who may open, create and remove wheel files in a mount like /run/tickwheel. */
 #include <sched.h>
 
 #include "files.h"
@@ -41,8 +41,11 @@ static void remove_own(void *arg UNUSED)
 	assert_ok(unlink("tea"));
 }
 
-/* The setting refuses O_CREAT on another's file in a sticky directory. Distributions use it. */
-TEST_KINDS(are_shared_by_the_group_and_removed_by_their_owner)
+/*
+ * Distributions set fs.protected_regular, which refuses O_CREAT on another user's file in a sticky
+ * directory. The group must be able to share a wheel even so.
+ */
+TEST_KINDS(wheel_file_is_shared_by_the_group_and_removed_only_by_its_owner)
 {
 	files_mount(INSTALLED);
 	assert_int_equal(file_write(PROTECTED, "2"), 0);
@@ -70,7 +73,7 @@ static void open_as_allowed(void *arg)
 	assert_int_equal(file_try("./tea", O_RDWR | O_CREAT, NULL), may == 6 ? 0 : -EACCES);
 }
 
-TEST_KINDS(open_as_the_mode_allows_the_owner_the_group_and_others)
+TEST_KINDS(wheel_file_opens_as_its_mode_allows_the_owner_the_group_and_others)
 {
 	static const mode_t modes[] = { 0640, 0426, 0204 };
 
@@ -92,7 +95,7 @@ static void try_to_mount(void *arg UNUSED)
 	assert_errno(mount("none", "/tmp", "tickwheel", 0, NULL), EPERM);
 }
 
-TEST(only_the_machines_root_mounts)
+TEST(root_of_a_user_namespace_cannot_mount_the_file_system)
 {
 	as_user(ALICE, GROUP, try_to_mount, NULL);
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Every link in the Markdown pages leads to a file, and to a heading if it names one.
+"""Check that each link in the Markdown pages leads to a file, and to any heading that it names.
 
 Links to other sites are not followed: the tests use no network.
 """
@@ -38,7 +38,7 @@ def prose(page: Path) -> str:
 
 
 def anchors(page: Path) -> Iterator[str]:
-    """As GitHub makes them: lower case, no punctuation, and a number on a repeat."""
+    """Yield GitHub's anchors: they are in lower case, lack punctuation and number repeats."""
     seen: Counter[str] = Counter()
     for heading in HEADING.findall(prose(page)):
         name = re.sub(r"\]\([^)]*\)|[^\w -]", "", heading.lower()).replace(" ", "-")

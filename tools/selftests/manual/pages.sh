@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # runs: host
-# The manual agrees with the code that it describes and quotes.
+# These tests check that the manual agrees with the code that it describes and quotes.
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
@@ -11,13 +11,13 @@ prototypes() {
 		sed -n 's/^\.B \(.*);\)$/\1/p'
 }
 
-the_man_page_has_every_exported_function() {
+library_man_page_has_every_exported_function() {
 	diff <(prototypes | sed -E 's/\(.*//; s/.*[ *]//' | sort) \
 		<(nm -D --defined-only "$TICKWHEEL_BUILD/lib/libtickwheel.so" |
 			awk '$2 == "T" { sub(/@.*/, "", $3); print $3 }' | sort -u)
 }
 
-its_prototypes_are_those_of_the_header() {
+library_man_page_has_the_headers_prototypes() {
 	prototypes | cc -Imodule/uapi -include tools/lib/tickwheel.h -fsyntax-only -x c -
 }
 
@@ -32,8 +32,8 @@ the_device_page_has_the_number_of_every_ioctl() {
 		done | cc -Werror=pedantic -include module/uapi/linux/tickwheel.h -fsyntax-only -x c -
 }
 
-# The block that follows a line "<!-- FILE -->" stands in that file as it is.
-quotes_are_exact() {
+# A code block that follows a line "<!-- FILE -->" must appear verbatim in that file.
+code_quoted_in_the_manual_matches_its_source() {
 	local page file quote
 
 	grep -Ho '^<!-- tools/.* -->$' README.md docs/*.md | while read -r page file _; do
@@ -42,6 +42,6 @@ quotes_are_exact() {
 	done | diff /dev/null - && ((PIPESTATUS[0] == 0))
 }
 
-cases the_man_page_has_every_exported_function its_prototypes_are_those_of_the_header \
-	the_device_page_has_the_number_of_every_ioctl quotes_are_exact
+cases library_man_page_has_every_exported_function library_man_page_has_the_headers_prototypes \
+	the_device_page_has_the_number_of_every_ioctl code_quoted_in_the_manual_matches_its_source
 finish
