@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# These rules build the tickwheel command.
 
 CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard tools/cli/*.c tools/cli/*/*.c))
 $(CLI_OBJECTS): TW_CFLAGS += -Itools/cli

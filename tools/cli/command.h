@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The verbs and their options. Each verb has a file in verbs/. */
+/* This header declares the command's verbs and their options. Each verb has a file in verbs/. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -16,7 +16,7 @@ enum {
 	OPT_WHEEL, OPT_STATE, OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON, OPT_HELP,
 };
 
-/* A set of options. */
+/* A set of options is a bit mask, and TAKES() gives an option's bit. */
 #define TAKES(option)	(UINT64_C(1) << OPT_##option)
 #define TAKES_GEOMETRY	(TAKES(TICK) | TAKES(SLOTS) | TAKES(LEVELS) | TAKES(MAX_TIMERS) | \
 			 TAKES(CLOCK))
@@ -28,7 +28,7 @@ enum {
 
 #define WHEEL_HELP	"WHEEL is a name in /run/tickwheel, or a path.\n"
 
-/* Whether the user gave an option. */
+/* GIVEN() is nonzero if the user gave the option. */
 #define GIVEN(options, option)	((options)->given & TAKES(option))
 
 struct options {
@@ -40,14 +40,14 @@ struct options {
 	uint64_t every_ns, max_delay_ns;
 	uint64_t jobs, max_attempts;
 	uint64_t timeout_ns, backoff_ns, idle_ns;
-	uint64_t count;		/* 0: no limit */
-	uint64_t watch_ns;	/* 0: look once */
+	uint64_t count;		/* 0 means no limit. */
+	uint64_t watch_ns;	/* 0 means that the output is printed once. */
 	size_t backlog_bytes;
 	const char *wheel, *state, *output;
 	bool json;
 	char **operands;
 	int operand_count;
-	int after_dashes;	/* how many of them follow a "--" */
+	int after_dashes;	/* This many of the operands follow a "--". */
 };
 
 struct command {
@@ -58,7 +58,9 @@ struct command {
 	const char *example;
 	uint64_t takes;
 	int min_operands, max_operands;
-	/* Exits on failure. What it holds when it returns is left to the end of the process. */
+	/*
+	 * This runs the verb, and exits on failure. It need free nothing, as the process then ends.
+	 */
 	void (*run)(const struct options *options);
 };
 
@@ -68,7 +70,7 @@ extern const struct command cancel_command, move_command, retry_command;
 extern const struct command create_command, save_command, restore_command;
 extern const struct command list_command, show_command, metrics_command;
 
-/* Exits on --help and on a mistake. */
+/* Parses a verb's arguments into @options. It exits after --help and on a usage error. */
 void options_parse(const struct command *command, int argc, char **argv, struct options *options);
 void options_help(const struct command *command);
 

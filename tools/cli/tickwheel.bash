@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Bash completion for tickwheel(1).
+# This script gives bash its completion for tickwheel(1).
 
-# _tickwheel_help PATTERN [VERB]: the words that begin indented lines of the command's own help.
+# _tickwheel_help PATTERN [VERB] prints what PATTERN matches at the start of each indented line of
+# the command's --help.
 _tickwheel_help() {
 	"${COMP_WORDS[0]}" "${@:2}" --help 2>/dev/null | grep -oE "^  $1"
 }
 
-# Prints the word of the verb's usage that stands for the operand being typed, and the first operand.
+# _tickwheel_operand VERB prints two words: the placeholder in VERB's usage line for the operand
+# that is being typed, such as WHEEL, and the first operand that was typed.
 _tickwheel_operand() {
 	local i usage operands=()
 
@@ -29,8 +31,8 @@ _tickwheel_takes_value() {
 	_tickwheel_help "$1 [A-Z]" "${COMP_WORDS[1]}" >/dev/null
 }
 
-# Offers the lines of its input that begin with $1. They are other people's text: compgen -W would
-# expand them.
+# _tickwheel_offer PREFIX offers the lines of its input that begin with PREFIX. Other users may have
+# chosen that text, so it avoids compgen -W, which would expand it.
 _tickwheel_offer() {
 	local choice
 

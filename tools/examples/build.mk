@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Each NAME.c is a program.
+# These rules build the examples. Each NAME.c is a program.
 
 EXAMPLE_PROGRAMS := $(patsubst tools/%.c,$(O)/%,$(wildcard tools/examples/*.c))
 
@@ -9,7 +9,7 @@ examples: $(EXAMPLE_PROGRAMS) ## build the examples
 example-packages:
 	@tools/vm/need libuv1-dev
 
-# A callback takes what its type dictates, whether it needs it or not.
+# A callback must accept every parameter of its type, even those that it does not use.
 $(O)/obj/tools/examples/%.o: TW_CFLAGS += -Wno-unused-parameter
 $(O)/obj/tools/examples/echo.o: | example-packages
 $(O)/examples/echo: LDLIBS += -luv

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the example servers share: errors, numbers, the wheel and loopback sockets. */
+/* The example servers share these helpers for errors, numbers, the wheel and loopback sockets. */
 #ifndef EXAMPLES_COMMON_H
 #define EXAMPLES_COMMON_H
 
@@ -17,7 +17,7 @@
 #define MS	1000000ULL
 #define MAX_MS	(TICKWHEEL_NEVER / MS)
 
-/* For calls that return a negative errno. */
+/* Exits if @ret is a negative errno, and otherwise returns it. */
 static inline int check(int ret, const char *what)
 {
 	if (ret < 0)
@@ -25,7 +25,7 @@ static inline int check(int ret, const char *what)
 	return ret;
 }
 
-/* For calls that set errno. */
+/* Does the same as check() for a call that returns -1 and sets errno. */
 static inline int check_sys(int ret, const char *what)
 {
 	return check(ret < 0 ? -errno : ret, what);
@@ -41,7 +41,7 @@ static inline bool parse_number(const char *text, uint64_t max, uint64_t *value)
 	return !*end && *value <= max;
 }
 
-/* The descriptor that an environment variable names, or -1 if it is not set. */
+/* Returns the descriptor that an environment variable names, or -1 if it is not set. */
 static inline int inherited_fd(const char *name)
 {
 	const char *text = getenv(name);
@@ -54,7 +54,10 @@ static inline int inherited_fd(const char *name)
 	return fd;
 }
 
-/* A new keyed wheel, or the one in $WHEEL_FD: a predecessor's, or a test's on the manual clock. */
+/*
+ * Opens a new keyed wheel, or adopts the one in $WHEEL_FD. A server sets that variable when it
+ * restarts itself, and a test sets it to supply a wheel on the manual clock.
+ */
 static inline struct tickwheel *get_wheel(unsigned int flags)
 {
 	struct tickwheel_config config = {
@@ -76,7 +79,10 @@ static inline struct tickwheel *get_wheel(unsigned int flags)
 	return tw;
 }
 
-/* Bind a socket to 127.0.0.1, listen if it is a stream, and say where. Port 0 picks one. */
+/*
+ * Returns a socket that is bound to 127.0.0.1, and prints its address. A stream socket also
+ * listens. If @port is 0, the kernel picks a free one.
+ */
 static inline int open_port(int type, uint16_t port)
 {
 	struct sockaddr_in address = {

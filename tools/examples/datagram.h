@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A command in each UDP datagram, which spares the examples all buffering. */
+/* These helpers carry one command in each UDP datagram, so the examples need no buffering. */
 #ifndef EXAMPLES_DATAGRAM_H
 #define EXAMPLES_DATAGRAM_H
 
@@ -20,7 +20,7 @@ struct command {
 	int words;
 };
 
-/* Send one line: @status, then @detail unless it is NULL. */
+/* Sends one line that holds @status, and then @detail unless that is NULL. */
 static inline void reply(const struct client *client, const char *status, const char *detail)
 {
 	char line[2 * MAX_TEXT];
@@ -32,7 +32,10 @@ static inline void reply(const struct client *client, const char *status, const 
 		warn("reply");
 }
 
-/* Returns false if none is waiting. One that is too long or is not text has no words. */
+/*
+ * Reads a datagram and splits it into words. Returns false if none is waiting. A datagram that is
+ * too long or contains a NUL yields no words.
+ */
 static inline bool receive(int socket, struct command *command)
 {
 	socklen_t size = sizeof(command->client.address);

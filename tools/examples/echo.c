@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * A libuv echo server that drops idle connections.
+ * This libuv echo server drops idle connections.
  *
  * Each connection embeds a timeout. Every read starts it again, which takes no
  * system call, and libuv watches one descriptor for all the timeouts.
@@ -13,7 +13,7 @@
 #include "recipe-libuv.h"
 
 struct connection {
-	uv_tcp_t tcp;		/* first, so a handle's address is the connection's */
+	uv_tcp_t tcp;		/* This is first, so the handle's address is the connection's. */
 	uv_write_t write;
 	struct tickwheel_timeout idle;
 	char buffer[1024];
@@ -31,14 +31,14 @@ static void drop(struct connection *conn)
 {
 	if (uv_is_closing((uv_handle_t *)conn))
 		return;
-	/* Final: on_idle() will not run, even if it is due in this turn. */
+	/* After the release, on_idle() will not run, even if it is due in this turn of the loop. */
 	tickwheel_timeout_release(timeouts, &conn->idle);
 	uv_close((uv_handle_t *)conn, on_closed);
 }
 
 static void postpone(struct connection *conn)
 {
-	/* libuv has no hook between its sleep and the sockets' callbacks. */
+	/* The cached time may be stale: libuv has no hook between its sleep and this callback. */
 	tickwheel_timeouts_refresh(timeouts);
 	tickwheel_timeout_start(timeouts, &conn->idle, idle_ns);
 }

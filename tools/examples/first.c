@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* This first example starts a timeout, moves it, and waits for it. */
 #include <err.h>
 #include <stdio.h>
 #include <tickwheel.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which object each key of a wheel stands for, and which keys are free. */
+/* A keyring hands out a wheel's free keys, and remembers which object owns each key in use. */
 #ifndef EXAMPLES_KEYRING_H
 #define EXAMPLES_KEYRING_H
 
@@ -8,9 +8,9 @@
 /* The arrays have room for every key, but take memory only where they are touched. */
 struct keyring {
 	void **owner;
-	uint32_t *spare;	/* keys that were given back, as a stack */
+	uint32_t *spare;	/* This is a stack of the keys that were given back. */
 	uint32_t spares;
-	uint32_t used;		/* keys from here on have never been taken */
+	uint32_t used;		/* The keys from this one on have never been taken. */
 	uint32_t size;
 };
 
@@ -27,7 +27,10 @@ static inline void keyring_init(struct keyring *ring, struct tickwheel *tw)
 	check(ring->owner && ring->spare ? 0 : -ENOMEM, "keys");
 }
 
-/* Returns false if all are in use. The key freed last goes first, since its memory is warm. */
+/*
+ * Gives @owner a free key, or returns false if all are in use. The key that was freed last is
+ * reused first, since its memory is likely to be in the cache.
+ */
 static inline bool keyring_take(struct keyring *ring, void *owner, uint32_t *key)
 {
 	if (!ring->spares && ring->used == ring->size)
@@ -43,7 +46,10 @@ static inline void keyring_give(struct keyring *ring, uint32_t key)
 	ring->spare[ring->spares++] = key;
 }
 
-/* Read one batch of tickets, and call @expire for each key won. Returns how many were read. */
+/*
+ * Reads one batch of tickets, and calls @expire for the owner of each key that it can claim.
+ * Returns the number of tickets read.
+ */
 static inline int keyring_expire(struct keyring *ring, struct tickwheel *tw,
 				 void (*expire)(void *owner))
 {

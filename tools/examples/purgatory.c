@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * A request purgatory on plain epoll and keys.
+ * This server holds each request until it is completed or times out, as Kafka's "purgatory" does.
+ * It uses plain epoll and keys.
  *
  *	wait NAME MILLISECONDS	is answered later: "completed NAME" or "timeout NAME";
  *				or at once: "duplicate NAME" or "full NAME"
  *	done NAME		completes the request: "ok NAME", or "unknown NAME"
  *
- * A request ends in one way only, with no flag to check: once its key is
- * cleared no claim can win, and a timeout takes the request out of the table.
+ * A request cannot both complete and time out, and no flag is needed for that. Completing it clears
+ * its key, after which no claim succeeds. Timing out removes it from the table.
  */
 #include <search.h>
 #include <sys/epoll.h>
@@ -24,7 +25,7 @@ struct request {
 
 static struct tickwheel *tw;
 static struct keyring keys;
-static void *parked;
+static void *pending;
 
 static int by_name(const void *a, const void *b)
 {
@@ -33,7 +34,7 @@ static int by_name(const void *a, const void *b)
 
 static struct request *find(const char *name)
 {
-	struct request **found = tfind(&(struct request) { .name = name }, &parked, by_name);
+	struct request **found = tfind(&(struct request) { .name = name }, &pending, by_name);
 
 	return found ? *found : NULL;
 }
@@ -41,7 +42,7 @@ static struct request *find(const char *name)
 static void finish(struct request *request, const char *outcome)
 {
 	reply(&request->client, outcome, request->name);
-	tdelete(request, &parked, by_name);
+	tdelete(request, &pending, by_name);
 	keyring_give(&keys, request->key);
 	free(request);
 }
@@ -51,7 +52,7 @@ static void on_timeout(void *request)
 	finish(request, "timeout");
 }
 
-static void park(const struct client *client, const char *name, uint64_t timeout_ns)
+static void hold(const struct client *client, const char *name, uint64_t timeout_ns)
 {
 	struct request *request;
 
@@ -67,7 +68,7 @@ static void park(const struct client *client, const char *name, uint64_t timeout
 	}
 	request->name = memcpy(request->storage, name, strlen(name) + 1);
 	request->client = *client;
-	if (tsearch(request, &parked, by_name))
+	if (tsearch(request, &pending, by_name))
 		check(tickwheel_key_set(tw, request->key, tickwheel_now(tw) + timeout_ns), "set");
 	else
 		finish(request, "full");
@@ -94,7 +95,7 @@ static void serve(int socket)
 	if (!receive(socket, &command))
 		return;
 	if (command_is(&command, "wait", 3) && parse_number(command.word[2], MAX_MS, &ms))
-		park(&command.client, command.word[1], ms * MS);
+		hold(&command.client, command.word[1], ms * MS);
 	else if (command_is(&command, "done", 2))
 		complete(&command.client, command.word[1]);
 	else

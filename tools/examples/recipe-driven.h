@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Timeouts in an epoll loop that does its own sleeping. Open the wheel with TICKWHEEL_DRIVEN. */
+/*
+ * This recipe runs timeouts in an epoll loop that computes how long to sleep, and so does not watch
+ * the wheel's descriptor. Open the wheel with TICKWHEEL_DRIVEN.
+ */
 #ifndef EXAMPLES_RECIPE_DRIVEN_H
 #define EXAMPLES_RECIPE_DRIVEN_H
 

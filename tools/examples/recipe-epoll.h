@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Timeouts in an epoll loop that watches the wheel, level-triggered or edge-triggered. */
+/* This recipe runs timeouts in an epoll loop that watches the wheel, level- or edge-triggered. */
 #ifndef EXAMPLES_RECIPE_EPOLL_H
 #define EXAMPLES_RECIPE_EPOLL_H
 
@@ -7,7 +7,7 @@
 #include <sys/epoll.h>
 #include <tickwheel.h>
 
-/* Each socket's data.ptr points at one of these. The wheel's is NULL. */
+/* Each socket's epoll data.ptr points at a watcher. The wheel's data.ptr is NULL. */
 struct watcher {
 	void (*ready)(struct watcher *watcher, uint32_t events);
 };

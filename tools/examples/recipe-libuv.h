@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Timeouts in a libuv loop. The bridge keeps uv_run() going until its handles are closed.
+ * This recipe runs timeouts in a libuv loop. The bridge keeps uv_run() going until its handles are
+ * closed.
  *
- * libuv has no hook between its sleep and the sockets' callbacks, so those must call
+ * libuv has no hook between its sleep and the sockets' callbacks, so those callbacks must call
  * tickwheel_timeouts_refresh() before they start a timeout.
  */
 #ifndef EXAMPLES_RECIPE_LIBUV_H
@@ -13,9 +14,9 @@
 #include <uv.h>
 
 struct bridge {
-	uv_poll_t poll;		/* runs the timeouts when the wheel is readable */
-	uv_idle_t idle;		/* runs those that are queued, and keeps libuv awake */
-	uv_prepare_t prepare;	/* switches the idle handle, just before libuv sleeps */
+	uv_poll_t poll;		/* This runs the timeouts when the wheel is readable. */
+	uv_idle_t idle;		/* This runs queued timeouts, and keeps libuv from sleeping. */
+	uv_prepare_t prepare;	/* This starts or stops @idle just before libuv sleeps. */
 	struct tickwheel_timeouts *loop;
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Carry an id wheel's timers over a reload of the module. */
+/* This recipe carries an id wheel's timers over a reload of the module. */
 #ifndef EXAMPLES_RECIPE_UPGRADE_H
 #define EXAMPLES_RECIPE_UPGRADE_H
 
@@ -10,14 +10,14 @@
 
 /*
  * Each timer's user_data is its index in @ids, which receives the new ids.
- * @reload returns when the new module is loaded.
+ * @reload must return only when the new module is loaded.
  *
  * First stop other threads from using the wheel, and handle the events that were
  * read. Afterwards register the new descriptor with the event loop. With
  * TICKWHEEL_FALLBACK in @config, the timers go on even if the module fails to load.
  *
- * For a keyed wheel, list until the end, since info.live is 0. Then pass each
- * timer's id and deadline to tickwheel_key_set().
+ * For a keyed wheel, call tickwheel_list() until it ends, since info.live is 0.
+ * Then pass each timer's id and deadline to tickwheel_key_set().
  */
 static int upgrade(struct tickwheel **tw, const struct tickwheel_config *config, uint64_t *ids,
 		   void (*reload)(void))

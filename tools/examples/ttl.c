@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * A store whose items expire, and that restarts without losing a timer.
+ * This key-value store expires its items, and restarts without losing a timer.
  *
  *	set KEY VALUE [SECONDS | @UNIX_TIME]	"ok" or "full"
  *	get KEY					"value VALUE" or "missing"
@@ -11,8 +11,7 @@
  *
  * On SIGHUP the store executes its program again and passes on three descriptors:
  * the socket, a file of items, and the wheel, whose timers run on in the kernel.
- * If the exec fails it carries on. It refuses the id wheel of release 1.0.0's ttl,
- * whose items are then lost.
+ * If the exec fails the store carries on.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -28,11 +27,11 @@
 
 #define SECOND	(1000 * MS)
 
-/* It holds no pointer, so a successor can read it as it is. */
+/* An item holds no pointer, so the restarted program can read it from a file as it is. */
 struct item {
-	char name[MAX_TEXT];	/* first, so that a string can stand for an item in a search */
+	char name[MAX_TEXT];	/* This is first, so a search can use a name as an item. */
 	char value[MAX_TEXT];
-	uint32_t key;		/* in the wheel, which holds the only copy of its deadline */
+	uint32_t key;		/* The wheel holds the only copy of this key's deadline. */
 };
 
 static struct tickwheel *tw;
@@ -85,7 +84,10 @@ static uint64_t deadline_of(const struct item *item)
 	return deadline;
 }
 
-/* No command sees an item that is past its deadline, even if its ticket has yet to come. */
+/*
+ * Finds an item by name. An item that is past its deadline expires here, so that no command sees it
+ * while its ticket is still unread.
+ */
 static struct item *find_fresh(const char *name)
 {
 	struct item **found = tfind(name, &items, by_name);
@@ -99,7 +101,7 @@ static struct item *find_fresh(const char *name)
 	return NULL;
 }
 
-/* Returns the answer. @item is the one that has the name, or NULL; @when may be NULL. */
+/* Runs "set" and returns the reply. @item is NULL if @name is new, and @when may be NULL. */
 static const char *set(struct item *item, const char *name, const char *value, const char *when)
 {
 	uint64_t seconds, deadline = TICKWHEEL_NEVER;
@@ -162,7 +164,7 @@ static bool pass_on(const char *name, int fd)
 	return !fcntl(fd, F_SETFD, 0) && !setenv(name, number, 1);
 }
 
-/* Returns only on failure. */
+/* Executes the program again, and passes it the store's state. It returns only on failure. */
 static void restart(char **argv, int socket)
 {
 	FILE *file = fdopen(memfd_create("items", 0), "w");
@@ -180,7 +182,10 @@ static void restart(char **argv, int socket)
 		fclose(file);
 }
 
-/* Each item gets the key that it had. One that fell due meanwhile is due until it is claimed. */
+/*
+ * Loads the items that restart() saved, and gives each the key that it had. A key that fell due
+ * during the restart stays due until it is claimed.
+ */
 static void take_over(int fd)
 {
 	FILE *file = fdopen(fd, "r");
@@ -223,7 +228,7 @@ int main(int argc, char **argv)
 	if (argc != 2 || !parse_number(argv[1], UINT16_MAX, &port))
 		errx(2, "usage: ttl PORT");
 	setvbuf(stdout, NULL, _IOLBF, 0);
-	/* No fallback: only a wheel in the kernel outlives an exec. */
+	/* The store does not fall back to a local wheel, since that would not outlive an exec. */
 	tw = get_wheel(TICKWHEEL_CLOCK_REALTIME);
 	keyring_init(&keys, tw);
 	socket = saved < 0 ? open_port(SOCK_DGRAM, port) : inherited_fd("SOCKET_FD");

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# These rules install, uninstall and package tickwheel.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Hand the module's source to DKMS, and take it back.
+# These functions add the module's source to DKMS, build it, and remove it again.
 
-# Sets $kernels: KVER, or else every kernel with headers that is new enough.
+# Sets $kernels to those in KVER, or else to every supported kernel whose headers are installed.
 dkms_choose_kernels() {
 	local supported build release hint
 
@@ -38,7 +38,8 @@ dkms_remove() {
 	done
 }
 
-# dkms_try DIR: a working module is only given up for source that builds.
+# dkms_try DIR builds the new source in DIR and exits if that fails, so that a working module is
+# never removed for one that does not build.
 dkms_try() {
 	local release
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What is installed where. The caller defines "put MODE SOURCE PATH" and
-# "link TARGET PATH", so one list serves both installation and removal.
+# These functions list what is installed where. The caller defines "put MODE SOURCE PATH" and "link
+# TARGET PATH", so one list serves both installation and removal.
 
 SONAME=libtickwheel.so.1
 MANDIR=$PREFIX/share/man
@@ -52,7 +52,7 @@ userspace_files() {
 	done
 }
 
-# udev, systemd and dracut do not look under an arbitrary prefix.
+# udev, systemd and dracut do not search an arbitrary prefix.
 system_files() {
 	local dir=/etc dracut=/etc
 
@@ -60,11 +60,12 @@ system_files() {
 	put 644 tools/packaging/60-tickwheel.rules "$dir/udev/rules.d/60-tickwheel.rules"
 	put 644 tools/packaging/modules-load.conf "$dir/modules-load.d/tickwheel.conf"
 	put 644 tools/packaging/dracut.conf "$dracut/dracut.conf.d/60-tickwheel.conf"
-	# A staged tree can only ask for its group.
+	# A staged installation cannot create the group, so it asks systemd-sysusers to do so.
 	[ -z "$DESTDIR" ] || put 644 tools/packaging/sysusers.conf "$dir/sysusers.d/tickwheel.conf"
 }
 
-# The link enables them all, with no systemctl, so a staged tree has it too.
+# The link enables the mount, which pulls in the units that restore and save. It needs no systemctl,
+# so it works in a staged tree too.
 systemd_files() {
 	local unit
 
@@ -76,7 +77,8 @@ systemd_files() {
 	link ../run-tickwheel.mount "$UNITDIR/sysinit.target.wants/run-tickwheel.mount"
 }
 
-# module_sources DIR. DKMS does not build kunit/, but kbuild's "clean" visits it.
+# module_sources DIR installs the module's source in DIR. DKMS does not build kunit/, but kbuild's
+# "clean" descends into it.
 module_sources() {
 	local file
 

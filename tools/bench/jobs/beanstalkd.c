@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* beanstalkd, with no log. */
+/* This file drives beanstalkd, which runs without its write-ahead log. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a job costs the whole machine, in a job wheel or a server. Prints an object a line. */
+/*
+ * This benchmark measures what a job costs the whole machine, in a job wheel or in a server. It
+ * prints each result as a JSON object on a line of its own.
+ */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,12 +15,15 @@
 #define HOUR_S		3600
 #define MOST_JOBS	10000000
 
-/* For the meter, which is to count the whole machine. */
+/* The meter reads these options. Left at zero, they make it count the whole machine. */
 struct options opt;
 const struct queue *queue;
 
 static u32 pending;
-/* Jobs are numbered. Those that fall due do so in order, and come after all that do not. */
+/*
+ * Jobs are numbered as they are put. Those that fall due during the run do so in that order, and
+ * have higher numbers than those that were put for later.
+ */
 static u32 next_put, next_due;
 
 static void make_job(struct job *job, u32 number)
@@ -107,7 +113,7 @@ static void measure(const char *workload, void (*work)(u32 jobs, u32 batch), u32
 	}
 }
 
-/* The charge of our memory cgroup, which a server shares. */
+/* Returns the bytes charged to our memory cgroup, which includes the server if there is one. */
 static double charged_bytes(void)
 {
 	FILE *groups = fopen("/proc/self/cgroup", "r");
@@ -173,7 +179,7 @@ int main(int argc, char **argv)
 		run_failover(jobs / PIPELINE);
 	if (!queue->server)
 		run_herd(jobs / PIPELINE);
-	/* Last, since these jobs stay. */
+	/* This workload runs last, since its jobs stay in the queue. */
 	measure("put", put_for_later, jobs);
 	if (queue->server)
 		server_stop();

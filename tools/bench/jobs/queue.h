@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A service of delayed jobs, as the benchmark of jobs uses it. A process measures only one. */
+/* The benchmark drives each job queue through this interface. A process measures one queue. */
 #ifndef BENCH_QUEUE_H
 #define BENCH_QUEUE_H
 
@@ -10,25 +10,25 @@
 #define PIPELINE	100
 #define LEASE_S		600
 
-/* To a queue that has no names, all of this is the data. */
+/* A queue whose jobs have no names stores the whole struct as the job's data. */
 struct job {
 	char name[14];
 	char data[64];
 };
 
-/* The calls move @count jobs: one, or up to PIPELINE if the queue has a @server. */
+/* Each call handles @count jobs. That is 1, or up to PIPELINE if the queue has a @server. */
 struct queue {
 	const char *name;
-	/* Replace this process by the server, listening on @path. */
+	/* This replaces the calling process with the server, which listens on @path. */
 	void (*server)(const char *path);
-	/* Once in each process that makes calls. */
+	/* Each process calls this once, before it makes any of the calls below. */
 	void (*connect)(void);
 	void (*put)(const struct job *jobs, const u32 *delays_s, u32 count);
-	/* Each with a lease. If it @blocks, it waits for them; else they must be due. */
+	/* This takes jobs with a lease. It waits if @blocks is set; otherwise they must be due. */
 	void (*take)(struct job *jobs, u32 count);
-	/* Those of the last take. */
+	/* This finishes the jobs that the last take returned. */
 	void (*done)(const struct job *jobs, u32 count);
-	/* How many jobs it says that it has, in any state. */
+	/* This returns the queue's own count of its jobs, in any state. */
 	u64 (*size)(void);
 	bool blocks;
 };
@@ -36,17 +36,17 @@ struct queue {
 extern const struct queue queue_tickwheel, queue_beanstalkd, queue_redis;
 extern const struct queue *queue;
 
-/* main.c */
+/* These functions are in main.c. */
 void put_jobs(u32 count, u32 least_s, u32 spread_s);
 void finish_jobs(u32 count);
 void report_begin(const char *workload, u32 batch, u32 jobs);
 void report_end(const char *field, double value);
 
-/* takers.c */
+/* These functions are in workers.c. */
 void run_failover(u32 rounds);
 void run_herd(u32 jobs);
 
-/* server.c. Requests gather until a reply is read. */
+/* These functions are in server.c. Requests are buffered until a reply is read. */
 pid_t spawn(void);
 void reap(pid_t pid);
 void server_start(void);
@@ -56,7 +56,7 @@ void send_bytes(const void *bytes, size_t size);
 void send_number(u64 number);
 /* Returns what follows @start in the next line, and exits if it starts otherwise. */
 char *receive_line(const char *start);
-/* These are followed by the end of a line. */
+/* Reads @size bytes, and the CR LF that must follow them. */
 void receive_bytes(void *bytes, size_t size);
 
 static inline void send_text(const char *text)
@@ -64,7 +64,10 @@ static inline void send_text(const char *text)
 	send_bytes(text, strlen(text));
 }
 
-/* Write @number so that it ends at @end, and return its start. printf() would slow a peer. */
+/*
+ * Writes @number in decimal so that it ends at @end, and returns its start. printf() would add to
+ * the cost that is measured for a server.
+ */
 static inline char *decimal(char *end, u64 number)
 {
 	do {

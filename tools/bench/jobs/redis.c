@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Redis, with no persistence, at its cheapest: one sorted set, whose members are whole
- * jobs and whose scores are deadlines. A take is a script that moves the deadline to
- * the end of the lease. Many jobs go in one command, which beats a pipeline of many.
+ * This file drives Redis, without persistence, in the cheapest way: one sorted set has whole jobs
+ * as its members and deadlines as its scores. A take is a script that moves the deadline to the end
+ * of the lease. A batch goes in one command, which costs less than a pipeline of commands.
  */
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,7 +12,7 @@
 #define KEY		"$1\r\nq\r\n"
 #define SHA_SIZE	40
 
-/* The arguments are the present, the end of the lease and the number of jobs. */
+/* The script's arguments are the current time, the end of the lease and the number of jobs. */
 #define FIND_DUE "local due = redis.call('zrange', KEYS[1], '0', ARGV[1], 'byscore', 'limit', '0', ARGV[3]) "
 
 static const char take_one[] = FIND_DUE

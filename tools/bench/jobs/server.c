@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A peer's server on a Unix socket, and a client of it that does as little as it can. */
+/* This file starts beanstalkd or Redis on a Unix socket, and is a minimal client for either. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static pid_t server;
 static FILE *requests, *replies;
 static bool unsent;
 
-/* As fork(), but the child does not outlive us. */
+/* Forks a child that is killed when this process exits. */
 pid_t spawn(void)
 {
 	pid_t pid = must(fork(), "fork");
@@ -66,7 +66,7 @@ static FILE *open_stream(int fd, const char *mode, char *buffer, size_t size)
 
 void server_connect(void)
 {
-	/* A whole pipeline takes one system call. */
+	/* The buffers are large enough that a whole pipeline takes one system call. */
 	static char out[PIPELINE * 256], in[PIPELINE * 256];
 	int fd = must(socket(AF_UNIX, SOCK_STREAM, 0), "socket");
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A job wheel in a file, through the library. */
+/* This file drives a job wheel in a file, through the library. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static void remove_wheel(void)
 		unlink(path);
 }
 
-/* The first call makes the wheel as the command would. Children then open it afresh. */
+/* The first call creates the wheel as the command would. Each child then opens it for itself. */
 static void wheel_connect(void)
 {
 	struct tickwheel_config config = { .size = sizeof(config), .flags = TICKWHEEL_JOB_FILE };

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Takers that block, each a process with a descriptor of its own: one dies, or many wait. */
+/*
+ * These workloads measure workers that block, each a process with its own descriptor. "failover"
+ * times how soon a killed worker's job reaches the next worker. "herd" counts how many of the
+ * waiting workers one job wakes.
+ */
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -8,10 +12,10 @@
 #include "queue.h"
 
 #define HERD		16
-/* Long enough for a taker to block, and for a job to have a tick to itself. */
+/* This is long enough for a worker to block, and for each job to fall due in its own tick. */
 #define SETTLE_NS	(20 * MSEC)
 
-/* It writes to @fd the time at which it has a job, and never finishes that. */
+/* Starts a worker that takes a job, writes the time to @fd, and never finishes the job. */
 static pid_t start_holder(int fd)
 {
 	pid_t pid = spawn();
@@ -36,7 +40,7 @@ static u64 taken_at(int fd)
 	return ns;
 }
 
-/* One job goes from taker to taker. The time runs from the kill, so it includes the exit. */
+/* One job passes from worker to worker. Each time starts at the kill, so it includes the exit. */
 void run_failover(u32 rounds)
 {
 	u64 longest = 0;
@@ -78,7 +82,10 @@ static pid_t start_worker(void)
 	}
 }
 
-/* A taker that is woken goes to sleep again, whether or not it left the kernel. */
+/*
+ * Returns how often the workers have gone to sleep. That counts every wake-up, even one after which
+ * the worker sleeps again without leaving the kernel.
+ */
 static u64 sleeps(const pid_t *workers)
 {
 	char path[64];

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file draws the charts of "tickwheel show": occupancy, jobs and lateness. */
 #include <string.h>
 
 #include "inspect/chart.h"
@@ -12,13 +13,16 @@ static const char *const glyphs[2][HEIGHTS + 1] = {
 	{ " ", "\u2581", "\u2582", "\u2583", "\u2584", "\u2585", "\u2586", "\u2587", "\u2588" },
 };
 
-/* Rounds up, so that a single timer shows beside a million. */
+/* Scales @value to 0..@full. It rounds up, so that one timer shows beside a million. */
 static unsigned int scale(uint64_t value, uint64_t peak, unsigned int full)
 {
 	return value ? (value * full - 1) / peak + 1 : 0;
 }
 
-/* Slots and STRIP_WIDTH are powers of two, so slots share columns, or columns slots, evenly. */
+/*
+ * Draws a level as a strip of columns, and marks its current slot. @slots and STRIP_WIDTH are both
+ * powers of two, so the larger is always a multiple of the smaller.
+ */
 static void draw_level(const struct style *style, const struct level *level, uint32_t slots)
 {
 	uint32_t groups = slots < STRIP_WIDTH ? slots : STRIP_WIDTH, width = STRIP_WIDTH / groups;
@@ -66,7 +70,7 @@ void chart_occupancy(const struct style *style, const struct tickwheel_info *inf
 	      view_count(occupancy->never).text);
 }
 
-/* One of @count bars that share a scale. */
+/* Draws the bar for @values[@index], scaled to the largest of the @count values. */
 static void draw_bar(const struct style *style, const __u64 *values, size_t count, size_t index,
 		     bool pad)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The drawings of "tickwheel show". */
+/* These functions draw the charts of "tickwheel show" on standard output. */
 #ifndef CLI_CHART_H
 #define CLI_CHART_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file parses a wheel's entry in /proc/PID/fdinfo, and prints what it found as JSON. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 #define FIELD(key, member) \
 	{ key, offsetof(struct wheel, member), sizeof(((struct wheel *)0)->member) }
 
-/* JSON has the same keys, with _ for -. */
+/* These are the numeric keys of fdinfo. The JSON output uses them too, with _ in place of -. */
 static const struct field {
 	const char *key;
 	size_t offset, size;
@@ -79,7 +80,7 @@ static void field_print_json(const struct wheel *wheel, const struct field *fiel
 		print("\":%" PRIu64, value);
 }
 
-/* The module writes awkward bytes as a backslash and three octal digits. */
+/* Decodes a name, in which the module escapes a byte as a backslash and three octal digits. */
 static void read_name(char name[TICKWHEEL_NAME_SIZE], const char *value)
 {
 	for (size_t len = 0; *value && len < TICKWHEEL_NAME_SIZE - 1; len++) {

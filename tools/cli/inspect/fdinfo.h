@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A wheel as its fdinfo describes it. */
+/* This header describes a wheel as /proc/PID/fdinfo shows it, with the processes that hold it. */
 #ifndef CLI_FDINFO_H
 #define CLI_FDINFO_H
 
@@ -9,6 +9,7 @@
 
 #include "util/text.h"
 
+/* A holder is a process that has a descriptor of the wheel. */
 struct holder {
 	pid_t pid;
 	int fd;
@@ -16,25 +17,30 @@ struct holder {
 };
 
 struct wheel {
-	char clock[16];			/* empty until the wheel is set up */
-	bool keyed, jobs;		/* or else it has ids */
+	char clock[16];			/* This is empty until the wheel is set up. */
+	bool keyed, jobs;		/* An id wheel has neither set. */
 	bool is_file;
-	char *path;			/* of a file, if we know it */
-	bool scanned;			/* a keyed wheel's info.live has been counted */
-	struct tickwheel_info info;	/* as much as fdinfo shows */
+	char *path;			/* This is NULL unless the wheel's file was found. */
+	bool scanned;			/* A scan has counted a keyed wheel's info.live. */
+	struct tickwheel_info info;	/* Only what fdinfo shows is filled in. */
 	struct tickwheel_job_info job_info;
-	struct holder *holders;		/* by pid, then descriptor */
+	struct holder *holders;		/* They are sorted by pid, then by descriptor. */
 	size_t holder_count;
 };
 
-/* Leaves @wheel with no holders. False if the descriptor is not a wheel, or is gone. */
+/*
+ * Fills @wheel, except for its holders, from the fdinfo file at @path. Returns false if the
+ * descriptor is not a wheel or has been closed.
+ */
 bool fdinfo_read(const char *path, struct wheel *wheel);
 
-/* "id", "keyed" or "jobs"; and the name, which for a file is whole. */
+/* Returns "id", "keyed" or "jobs". */
 const char *fdinfo_kind(const struct wheel *wheel);
+
+/* Returns the wheel's name. It prefers a file's path, since info.name may be truncated. */
 const char *fdinfo_name(const struct wheel *wheel);
 
-/* The members of a JSON object, without its braces. */
+/* Prints the wheel as members of a JSON object, without the braces. */
 void fdinfo_print_json(const struct wheel *wheel);
 
 #endif

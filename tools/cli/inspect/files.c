@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file finds wheel files, in every mount or by name, and adds them to a scan. */
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
@@ -13,24 +14,24 @@
 #include "util/output.h"
 #include "wheel/file.h"
 
-#define LOOK	(O_RDONLY | O_NONBLOCK | O_CLOEXEC)
+#define OPEN_FLAGS	(O_RDONLY | O_NONBLOCK | O_CLOEXEC)
 
-static bool is_ours(const char *path)
+static bool is_on_wheel_fs(const char *path)
 {
 	struct statfs fs;
 
 	return !statfs(path, &fs) && fs.f_type == TICKWHEEL_SUPER_MAGIC;
 }
 
-/* Enters the wheel that is open as @fd, if it is one. */
-static struct wheel *visit(struct scan *scan, int fd, const char *path)
+/* Adds the wheel that is open as @fd to @scan. Returns its entry, or NULL if @fd is no wheel. */
+static struct wheel *add_wheel(struct scan *scan, int fd, const char *path)
 {
 	struct wheel found, *wheel;
 
 	if (!procfs_read_own(fd, &found))
 		return NULL;
-	wheel = procfs_enter(scan, &found);
-	/* A wheel that nobody waits on finds its due jobs only when it is asked. */
+	wheel = procfs_find_or_add(scan, &found);
+	/* The counts in fdinfo may be stale: with no waiter, due jobs are found only on request. */
 	if (wheel->jobs && ioctl(fd, TICKWHEEL_IOC_JOB_INFO, &wheel->job_info))
 		complain("warning: cannot count the jobs of %s: %m", path);
 	if (!wheel->path)
@@ -44,12 +45,12 @@ static void add_file(struct scan *scan, const char *dir, const char *name)
 	int fd;
 
 	snprintf(path, sizeof(path), "%s%s%s", dir, name[0] ? "/" : "", name);
-	fd = open(path, LOOK);
+	fd = open(path, OPEN_FLAGS);
 	if (fd < 0) {
 		scan->denied_files += errno == EACCES;
 		return;
 	}
-	visit(scan, fd, path);
+	add_wheel(scan, fd, path);
 	close(fd);
 }
 
@@ -58,7 +59,9 @@ static void add_mount(struct scan *scan, const char *path)
 	DIR *dir = opendir(path);
 	struct dirent *entry;
 
-	/* One wheel may be bound alone, as into a container. */
+	/*
+	 * The mount point may be a single wheel file, as when one is bind-mounted into a container.
+	 */
 	if (!dir) {
 		add_file(scan, path, "");
 		return;
@@ -79,7 +82,7 @@ void files_scan_machine(struct scan *scan)
 	if (!mounts)
 		die(EXIT_FAILURE, "cannot read the mounts: %m");
 	while ((mount = getmntent(mounts)))
-		if (!strcmp(mount->mnt_type, "tickwheel") && is_ours(mount->mnt_dir))
+		if (!strcmp(mount->mnt_type, "tickwheel") && is_on_wheel_fs(mount->mnt_dir))
 			add_mount(scan, mount->mnt_dir);
 	endmntent(mounts);
 }
@@ -90,17 +93,17 @@ struct wheel *files_scan_one(struct scan *scan, const char *name, int *fd)
 	int error = realpath(given, path) ? 0 : errno;
 	struct wheel *wheel;
 
-	/* A missing file is only that if there could be a wheel beside it. */
+	/* Report ENODEV, and not ENOENT, if the directory is not on a tickwheel file system. */
 	*strrchr(given, '/') = '\0';
-	if (error ? error == ENOENT && !is_ours(given) : !is_ours(path))
+	if (error ? error == ENOENT && !is_on_wheel_fs(given) : !is_on_wheel_fs(path))
 		error = ENODEV;
 	free(given);
-	/* Before we are a holder ourselves. */
+	/* Find the holders before opening the file, so that this process is not among them. */
 	procfs_scan_machine(scan);
-	*fd = error ? -1 : open(path, LOOK);
+	*fd = error ? -1 : open(path, OPEN_FLAGS);
 	if (*fd < 0)
 		file_refuse(name, O_RDONLY, error ?: errno);
-	wheel = visit(scan, *fd, path);
+	wheel = add_wheel(scan, *fd, path);
 	if (!wheel)
 		file_refuse(name, O_RDONLY, EISDIR);
 	return wheel;

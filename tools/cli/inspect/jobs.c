@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Listing the jobs of a wheel: as a table, as JSON, or counted by the time that is left. */
+/* This file lists a wheel's jobs as a table or as JSON, and counts them by their time left. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@
 
 #define CHUNK	64
 
-/* The name is last, and so is never cut short. */
+/* The name follows these columns, so it never has to be truncated. */
 #define ROW	"%-7s %7s %8s %6s %-22s "
 
 const uint64_t job_span_ns[JOB_SPANS - 1] = {
@@ -31,19 +31,20 @@ static const struct state {
 	[TICKWHEEL_JOB_PARKED] = { "parked", 3 },
 };
 
-/* A job, without the room for a name and data of the largest size. */
+/* A row is a compact copy of a job: it allocates only as much as the name and the data need. */
 struct row {
 	const struct state *state;
 	int64_t deadline_ns, since_ns;
 	uint64_t interval_ns;
 	uint32_t attempts, data_size, flags;
 	pid_t pid;
-	char *name;		/* The data follows its NUL. */
+	char *name;		/* The job's data follows the name's NUL. */
 };
 
-/* Calls @visit for each job, with the time at which the listing began. */
-static int scan(int fd, void (*visit)(const struct tickwheel_job *job, int64_t now_ns, void *arg),
-		void *arg)
+typedef void (*job_fn)(const struct tickwheel_job *job, int64_t now_ns, void *arg);
+
+/* Calls @fn for each job, with the time at which the listing began. */
+static int walk_jobs(int fd, job_fn fn, void *arg)
 {
 	static struct tickwheel_job jobs[CHUNK];
 	struct tickwheel_list list = { .timers = (uintptr_t)jobs, .count = CHUNK };
@@ -51,13 +52,13 @@ static int scan(int fd, void (*visit)(const struct tickwheel_job *job, int64_t n
 	struct tickwheel_info info;
 	int count;
 
-	/* The first call has the wheel find what is due. */
+	/* JOB_INFO makes the wheel find its due jobs, so that the listed states are current. */
 	if (ioctl(fd, TICKWHEEL_IOC_JOB_INFO, &counts) || ioctl(fd, TICKWHEEL_IOC_INFO, &info))
 		return -errno;
 	do {
 		count = ioctl(fd, TICKWHEEL_IOC_JOB_LIST, &list);
 		for (int i = 0; i < count; i++)
-			visit(&jobs[i], info.now_ns, arg);
+			fn(&jobs[i], info.now_ns, arg);
 	} while (count > 0);
 	return count < 0 ? -errno : 0;
 }
@@ -76,7 +77,7 @@ static void tally(const struct tickwheel_job *job, int64_t now_ns, void *arg)
 int jobs_measure(int fd, struct job_spans *spans)
 {
 	*spans = (struct job_spans){ 0 };
-	return scan(fd, tally, spans);
+	return walk_jobs(fd, tally, spans);
 }
 
 struct table {
@@ -85,7 +86,7 @@ struct table {
 	int64_t now_ns;
 };
 
-static void keep(const struct tickwheel_job *job, int64_t now_ns, void *arg)
+static void add_row(const struct tickwheel_job *job, int64_t now_ns, void *arg)
 {
 	struct table *table = arg;
 	struct row *row = must_have(queue_push(&table->rows, sizeof(*row)));
@@ -121,13 +122,16 @@ static bool is_running(const struct row *row)
 	return row->state == &states[TICKWHEEL_JOB_RUNNING];
 }
 
-/* Returns how long ago @time_ns was. It may have come after the listing began. */
+/* Returns how long ago @time_ns was, or 0 if it came after the listing began. */
 static uint64_t age(const struct table *table, int64_t time_ns)
 {
 	return table->now_ns > time_ns ? table->now_ns - time_ns : 0;
 }
 
-/* A name's failure is shown once, with the job that was the last to run. */
+/*
+ * Returns whether @row shows a failure, and fetches it. A failure belongs to a name, which may have
+ * several rows, so only the job that ran last shows it.
+ */
 static bool find_failure(const struct table *table, const struct row *row,
 			 struct tickwheel_job_failure *failure)
 {
@@ -168,7 +172,7 @@ static void print_row(const struct table *table, const struct row *row)
 {
 	int64_t left_ns = is_running(row) ? -(int64_t)age(table, row->since_ns) :
 					    row->deadline_ns - table->now_ns;
-	char left[48] = "-", attempts[16], runner[96] = "-";
+	char left[48] = "-", attempts[16], worker[96] = "-";
 	char name[WORD_SIZE(TICKWHEEL_JOB_NAME_MAX)], command[WORD_SIZE(16)];
 	struct holder holder = { .pid = row->pid };
 	struct tickwheel_job_failure failure;
@@ -179,11 +183,11 @@ static void print_row(const struct table *table, const struct row *row)
 	snprintf(attempts, sizeof(attempts), "%u", row->attempts);
 	if (row->pid) {
 		procfs_read_command(&holder);
-		snprintf(runner, sizeof(runner), "%d %s", row->pid,
+		snprintf(worker, sizeof(worker), "%d %s", row->pid,
 			 word_of_name(command, text_of(holder.command)));
 	}
 	print(ROW "%s\n", row->state->name, left, attempts,
-	      row->interval_ns ? duration_rough(row->interval_ns).text : "-", runner,
+	      row->interval_ns ? duration_rough(row->interval_ns).text : "-", worker,
 	      word_of_name(name, text_of(row->name)));
 	if (find_failure(table, row, &failure)) {
 		print("        failed %s ago: ", duration_rough(age(table, failure.time_ns)).text);
@@ -196,8 +200,9 @@ int jobs_print_table(struct tickwheel *wheel, const struct view *view)
 {
 	struct table table = { .wheel = wheel };
 	struct tickwheel_job_info info;
-	/* The library's call fails if the wheel has been removed. */
-	int err = tickwheel_job_get_info(wheel, &info) ?: scan(tickwheel_fd(wheel), keep, &table);
+	/* Unlike the plain ioctl, the library's call fails if the wheel has been removed. */
+	int err = tickwheel_job_get_info(wheel, &info) ?:
+		  walk_jobs(tickwheel_fd(wheel), add_row, &table);
 	size_t count = table.rows.tail / sizeof(struct row);
 	struct row *rows = (void *)table.rows.bytes;
 

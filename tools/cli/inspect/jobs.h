@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The jobs of a job wheel, from a scan that takes none. */
+/* These functions list and count the jobs of a job wheel, without taking any. */
 #ifndef CLI_JOBS_H
 #define CLI_JOBS_H
 
@@ -7,15 +7,15 @@
 
 #define JOB_SPANS	8
 
-/* How many waiting jobs have under a second left, under 10 s, and so on. */
+/* This histogram counts the waiting jobs that have under 1 s left, under 10 s, and so on. */
 struct job_spans {
 	uint64_t counts[JOB_SPANS];
 };
 
-/* The bound of each but the last. */
+/* These are the upper limits of the histogram's buckets. The last bucket has none. */
 extern const uint64_t job_span_ns[JOB_SPANS - 1];
 
-/* Both take a descriptor of the wheel, and return 0 or a negative errno. */
+/* Both functions return 0 or a negative errno. */
 int jobs_measure(int fd, struct job_spans *spans);
 int jobs_print_table(struct tickwheel *wheel, const struct view *view);
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A borrowed file is its owner's, so only INFO and LIST are used on it: no read,
- * no change of flags and no mapping. It is given back at once, since holding it
- * would keep the wheel alive.
+ * This file counts the timers in each slot of a wheel.
+ *
+ * To reach another process's wheel, it borrows a copy of the descriptor with pidfd_getfd(). The
+ * copy shares its open file with the owner, so this file only inspects and lists: it never reads,
+ * maps or changes flags. It closes the copy at once, because the copy keeps the wheel alive.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -28,7 +30,7 @@ static int borrow(const struct wheel *wheel)
 		fd = -errno;
 	close(pidfd);
 
-	/* The number may have gone to another file, which must not get our ioctls. */
+	/* The holder may have reused the descriptor for another file, which must get no ioctl. */
 	if (fd >= 0 && (!procfs_read_own(fd, &found) || found.info.serial != wheel->info.serial)) {
 		close(fd);
 		return -EBADF;
@@ -36,7 +38,7 @@ static int borrow(const struct wheel *wheel)
 	return fd;
 }
 
-/* Ticks are multiples of host time, whatever our time namespace says. */
+/* Ticks are counted in the host's time, so the offset of our time namespace is taken off. */
 static uint64_t tick_at(const struct tickwheel_info *info, uint64_t ns)
 {
 	return (ns - info->offset_ns) / info->tick_ns;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file finds wheels and their holders by walking the descriptors in /proc. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -33,13 +34,13 @@ void procfs_read_command(struct holder *holder)
 	file = fopen(path, "re");
 	if (!file)
 		return;
-	/* The name may have newlines of its own; the last is the file's. */
+	/* The command's name may contain newlines, so only the final one is dropped. */
 	len = fread(holder->command, 1, sizeof(holder->command), file);
 	holder->command[len ? len - 1 : 0] = '\0';
 	fclose(file);
 }
 
-struct wheel *procfs_enter(struct scan *scan, const struct wheel *wheel)
+struct wheel *procfs_find_or_add(struct scan *scan, const struct wheel *wheel)
 {
 	size_t at = scan->count;
 
@@ -56,8 +57,8 @@ struct wheel *procfs_enter(struct scan *scan, const struct wheel *wheel)
 }
 
 /*
- * The fdinfo of an epoll or io_uring descriptor is long and made under its
- * lock, so only misc devices are looked at, and empty files that are on no disk.
+ * Returns whether a file is a misc device, or an empty file on no disk, as every wheel is. We read
+ * no other fdinfo, because that of epoll or io_uring is long and is produced under their locks.
  */
 static bool may_be_wheel(const struct statx *st)
 {
@@ -66,8 +67,11 @@ static bool may_be_wheel(const struct statx *st)
 	return (st->stx_mode & S_IFMT) == S_IFREG && !st->stx_dev_major && !st->stx_size;
 }
 
-/* Opening the link of a device's descriptor would make a new wheel. */
-static int visit(struct scan *scan, pid_t pid, int fd)
+/*
+ * Records @pid as a holder if its descriptor @fd is a wheel. Returns 0 or -EACCES. It reads fdinfo,
+ * because opening /proc/PID/fd/FD would create a new wheel if that is the device.
+ */
+static int add_descriptor(struct scan *scan, pid_t pid, int fd)
 {
 	struct holder holder = { .pid = pid, .fd = fd };
 	struct wheel found, *wheel;
@@ -75,7 +79,10 @@ static int visit(struct scan *scan, pid_t pid, int fd)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", pid, fd);
-	/* stat() could hang on a dead server's file, and musl has no statx() before 1.2.5. */
+	/*
+	 * Plain stat() can hang on a file whose NFS or FUSE server is dead. The system call is made
+	 * directly because musl has no statx() before 1.2.5.
+	 */
 	if (syscall(SYS_statx, AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &st))
 		return errno == EACCES || errno == EPERM ? -EACCES : 0;
 	snprintf(path, sizeof(path), "/proc/%d/fdinfo/%d", pid, fd);
@@ -83,13 +90,13 @@ static int visit(struct scan *scan, pid_t pid, int fd)
 		return 0;
 
 	procfs_read_command(&holder);
-	wheel = procfs_enter(scan, &found);
+	wheel = procfs_find_or_add(scan, &found);
 	wheel->holders = must_extend(wheel->holders, wheel->holder_count, sizeof(holder));
 	wheel->holders[wheel->holder_count++] = holder;
 	return 0;
 }
 
-/* The next entry that is a number, or -1. */
+/* Returns the next entry of @dir whose name is a number, or -1 at the end. */
 static int next_number(DIR *dir)
 {
 	struct dirent *entry;
@@ -112,10 +119,12 @@ int procfs_scan_process(struct scan *scan, pid_t pid, int fd)
 	if (!dir)
 		return errno == ENOENT ? -ESRCH : -errno;
 
-	/* One file may be denied by its own file system; if all are, the process is. */
+	/*
+	 * A file system may deny access to one file. The process counts as denied only if all are.
+	 */
 	for (int next = fd < 0 ? next_number(dir) : fd; next >= 0;
 	     next = fd < 0 ? next_number(dir) : -1) {
-		if (visit(scan, pid, next))
+		if (add_descriptor(scan, pid, next))
 			denied = true;
 		else
 			seen = true;

@@ -1,29 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finding wheels through /proc, which disturbs neither them nor their holders. */
+/* These functions find wheels through /proc, which disturbs neither them nor their holders. */
 #ifndef CLI_PROCFS_H
 #define CLI_PROCFS_H
 
 #include "inspect/fdinfo.h"
 
 struct scan {
-	struct wheel *wheels;		/* by serial */
+	struct wheel *wheels;		/* They are sorted by serial number. */
 	size_t count;
-	size_t denied;			/* processes that we may not look into */
-	size_t denied_files;		/* wheel files that we may not read */
+	size_t denied;			/* This many processes could not be inspected. */
+	size_t denied_files;		/* This many wheel files could not be read. */
 };
 
-/* Both fill a zeroed @scan. A negative @fd stands for all. Returns 0 or a negative errno. */
+/*
+ * Fills a zeroed @scan with the wheel that @pid holds as @fd, or with all its wheels if @fd is
+ * negative. Returns 0 or a negative errno.
+ */
 int procfs_scan_process(struct scan *scan, pid_t pid, int fd);
+
+/* Fills a zeroed @scan with the wheels of every process. It exits if /proc is not mounted. */
 void procfs_scan_machine(struct scan *scan);
 void procfs_free(struct scan *scan);
 
-/* The scan's entry for @wheel, which is added if there is none. */
-struct wheel *procfs_enter(struct scan *scan, const struct wheel *wheel);
+/* Returns the entry that has @wheel's serial number, and adds a copy of @wheel if none has. */
+struct wheel *procfs_find_or_add(struct scan *scan, const struct wheel *wheel);
 
-/* Fills in the command of the holder's pid, if it can. */
+/* Fills in @holder->command from @holder->pid. It changes nothing if the process is gone. */
 void procfs_read_command(struct holder *holder);
 
-/* As fdinfo_read(), for a descriptor of our own. */
+/* Calls fdinfo_read() for a descriptor of this process. */
 bool procfs_read_own(int fd, struct wheel *wheel);
 
 #endif

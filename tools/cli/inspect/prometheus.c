@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file defines the metrics of "tickwheel metrics", and prints them for Prometheus. */
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -14,7 +15,7 @@ struct family {
 	const char *name;
 	const struct type *type;
 	const char *help;
-	size_t offset;		/* of its value in struct wheel */
+	size_t offset;		/* This locates the value in struct wheel. */
 };
 
 struct type {
@@ -35,7 +36,7 @@ static struct label seconds(uint64_t ns)
 	return label;
 }
 
-/* A value is the UTF-8 that list would show, with the format's two escapes on top. */
+/* Escapes @value as "tickwheel list" does, and then escapes " and \ as Prometheus requires. */
 static void print_label(const char *key, const char *value)
 {
 	char text[TEXT_ESCAPED_SIZE(NAME_MAX)];
@@ -46,12 +47,17 @@ static void print_label(const char *key, const char *value)
 	print("\",");
 }
 
-/* Up to the closing brace. The serial keeps two wheels with one name apart. */
+/*
+ * Prints a sample's name and common labels, and leaves the brace open. The serial number tells
+ * apart two wheels that have the same name.
+ */
 static void begin_sample(const struct family *family, const char *suffix, const struct wheel *wheel)
 {
 	print("tickwheel_%s%s{", family->name, suffix);
 	print_label("name", fdinfo_name(wheel));
-	/* A file's holders come and go, and its series must not. */
+	/*
+	 * A file gets an empty command, so that its series stays the same when its holders change.
+	 */
 	print_label("command", wheel->is_file ? "" : wheel->holders[0].command);
 	print("wheel=\"%" PRIu64 "\"", (uint64_t)wheel->info.serial);
 }
@@ -115,7 +121,7 @@ static const struct type counter = { "counter", print_scalar };
 static const struct type histogram = { "histogram", print_histogram };
 static const struct type retries = { "counter", print_retries };
 
-/* Only a wheel of jobs has those that begin with jobs_. */
+/* Only job wheels have the families whose names begin with jobs_. */
 static const struct family families[] = {
 	{ "wheel_info", &about, "The kind and the clock.", 0 },
 	{ "timers", &gauge, "Live timers of an id wheel, or names of a job wheel.", INFO(live) },

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file holds what "list" and "show" share: terminal styles, --watch and short numbers. */
 #include <inttypes.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -72,7 +73,7 @@ void view_print_holder(const struct holder *holder, int width)
 	struct text text;
 
 	snprintf(line, sizeof(line), "%d:%d %s", holder->pid, holder->fd, holder->command);
-	/* No character is wider than its bytes. */
+	/* Clipping by bytes is safe, since no character takes more columns than it has bytes. */
 	text = text_clip(text_of(text_escape(escaped, text_of(line), false)), width);
 	print("%.*s", (int)text.len, text.at);
 }

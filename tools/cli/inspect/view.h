@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What list and show share: the terminal, short figures and --watch. */
+/* The verbs "list" and "show" share these terminal styles, short numbers and the --watch loop. */
 #ifndef CLI_VIEW_H
 #define CLI_VIEW_H
 
@@ -9,7 +9,7 @@
 
 #define COLUMNS		80
 
-/* The escapes are empty unless they go to a terminal that wants them. */
+/* The escape sequences are empty if the output is no terminal, or if NO_COLOR is set. */
 struct style {
 	const char *bold, *bar, *cursor, *plain;
 	bool unicode;
@@ -18,17 +18,17 @@ struct style {
 struct view {
 	const struct options *options;
 	struct style style;
-	uint64_t frame;		/* counts from 0 */
+	uint64_t frame;		/* This counts the redraws of --watch, from 0. */
 };
 
-/* Calls @draw once, or under --watch until the reader goes. */
+/* Calls @draw once. With --watch, it calls it repeatedly until standard output is closed. */
 void view_run(const struct options *options, void (*draw)(const struct view *view));
 
-/* At most 6 columns each. */
+/* Both functions abbreviate a number to at most 6 columns, as in "1.23M". */
 struct label view_count(uint64_t count);
 struct label view_bytes(uint64_t bytes);
 
-/* "PID:FD command", in at most @width columns. */
+/* Prints "PID:FD command" in at most @width columns. */
 void view_print_holder(const struct holder *holder, int width);
 
 #endif

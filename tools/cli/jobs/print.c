@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Printing a job, as an event or as members of a JSON object. */
+/* This file prints a job as an event line, or as members of a JSON object. */
 #include <inttypes.h>
 
 #include "jobs/print.h"
@@ -29,7 +29,7 @@ void job_print_json_name(const char *name)
 	print_string("\"");
 }
 
-/* JSON has no way to hold bytes that are not text. */
+/* A JSON string holds only text, so data that is not UTF-8 is printed in hexadecimal. */
 void job_print_json_data(struct text data)
 {
 	if (text_is_utf8(data)) {

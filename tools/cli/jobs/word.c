@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file escapes a job's name and data for a line of text, and decodes them again. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "tickwheel list": each wheel on the machine, once; or the jobs of one. */
+/* "tickwheel list" prints each wheel on the machine once, or the jobs of one wheel. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

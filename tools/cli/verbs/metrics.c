@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* "tickwheel metrics" writes the wheels' counters for Prometheus, to standard output or a file. */
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* "tickwheel show": a wheel file, or the wheels of one process, in detail. */
+/* "tickwheel show" prints a wheel file, or the wheels of one process, in detail. */
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>

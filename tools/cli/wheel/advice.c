@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Advice for a user who cannot open or set up a wheel. */
+/* This file tells a user why a wheel could not be opened or set up, and what to do about it. */
 #include <errno.h>
 #include <grp.h>
 #include <inttypes.h>
@@ -62,7 +62,7 @@ void refuse_config(const struct tickwheel_config *config, int error)
 	uint64_t min_tick = module_parameter("min_tick_ns");
 	uint64_t max_timers = module_parameter("max_timers");
 
-	/* Each option alone has been checked. */
+	/* The parser has checked each option alone, so EINVAL can only mean this combination. */
 	if (error == EINVAL)
 		die(EXIT_USAGE, "slots^levels does not fit in 64 bits; lower --slots or --levels");
 	if (error == EPERM && config->tick_ns && config->tick_ns < min_tick)

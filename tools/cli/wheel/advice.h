@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Causes and cures that the device and wheel files have in common, on standard error. */
+/* These functions explain, on standard error, failures common to the device and wheel files. */
 #ifndef CLI_ADVICE_H
 #define CLI_ADVICE_H
 
@@ -11,7 +11,7 @@ void advise_loading(void);
 void advise_reloading(void);
 void advise_joining(gid_t gid);
 
-/* Setting up a wheel gave @error. */
+/* Explains why setting up a wheel with @config failed with the errno @error, and exits. */
 _Noreturn void refuse_config(const struct tickwheel_config *config, int error);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file asks sysfs about the loaded kernel module, and modinfo about the installed one. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ bool module_is_loaded(void)
 {
 	char rest[FIELD_SIZE];
 
-	/* A sandbox may hide either. */
+	/* A sandbox may hide /sys or /proc/misc, so both are tried. */
 	return !access(SYSFS, F_OK) || sysfile_scan("/proc/misc", "%*u tickwheel%1[\n]", rest);
 }
 
@@ -38,7 +39,7 @@ uint64_t module_parameter(const char *name)
 
 static _Noreturn void exec_modinfo(int out)
 {
-	/* An ordinary user's PATH lacks the directories that hold it. */
+	/* An ordinary user's PATH often lacks the directories that hold modinfo. */
 	static const char *const paths[] = { "modinfo", "/usr/sbin/modinfo", "/sbin/modinfo" };
 
 	dup2(out, STDOUT_FILENO);

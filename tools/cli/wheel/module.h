@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the system says about the kernel module, loaded and installed. */
+/* These functions report on the kernel module that is loaded, and on the one that is installed. */
 #ifndef CLI_MODULE_H
 #define CLI_MODULE_H
 
@@ -9,7 +9,7 @@
 bool module_is_loaded(void);
 bool module_is_installed(void);
 
-/* 0 if the parameter cannot be read. */
+/* Returns the value of a module parameter, or 0 if it cannot be read. */
 uint64_t module_parameter(const char *name);
 
 void module_print_versions(void);

@@ -45,7 +45,8 @@ expect "a wheel holds as many jobs as the benchmark left in it" \
 	"$(counts tickwheel)"
 expect "beanstalkd holds as many jobs as the benchmark left in it" \
 	"$filled $cycles failover/1:3:5000 $puts" "$(counts beanstalkd)"
-expect "Redis holds as many jobs as the benchmark left in it" "$filled $cycles $puts" "$(counts redis)"
+expect "Redis holds as many jobs as the benchmark left in it" \
+	"$filled $cycles $puts" "$(counts redis)"
 check "the benchmark sees a wheel's memory in its cgroup" within memory tickwheel 50 250
 check 'one of the blocked workers is woken for a job' within herd tickwheel 1 1.9
 cases the_benchmark_refuses_bad_arguments
