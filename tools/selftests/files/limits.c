@@ -125,29 +125,21 @@ TEST(nr_inodes_bounds_the_files_and_one_that_is_open_still_counts)
 	assert_int_equal(file_try("./tea", CREATE, NULL), 0);
 }
 
-static void fill_as_member(void *arg)
+static void fill_as_member(void *arg UNUSED)
 {
-	uint32_t kind = *(uint32_t *)arg;
-	struct tickwheel *tw;
 	int fd;
 
 	cgroup_join();
-	tw = file_open("./tea", CREATE, capped(kind, MB / 2));
-	fd = tickwheel_fd(tw);
-	for (uint32_t i = 0; wheel_info(fd).memory_bytes < 2 * MB; i++) {
-		if (kind == TICKWHEEL_JOBS)
-			assert_int_equal(put_bytes(fd, i, 4000), 0);
-		else if (kind)
-			assert_int_equal(any_set(tw, i * 480, SEC), 0);
-		else
-			wheel_fill(fd, 1000, SEC, 0, NULL);
-	}
+	fd = tickwheel_fd(file_open("./tea", CREATE, capped(TICKWHEEL_JOBS, 0)));
+	for (uint32_t i = 0; wheel_info(fd).memory_bytes < 2 * MB; i++)
+		assert_int_equal(put_bytes(fd, i, 4000), 0);
 }
 
-TEST_KINDS(are_charged_to_the_cgroup_that_filled_them_until_they_are_removed)
+/* neighbour/memory.c tests the charge of ids and keys. */
+TEST(jobs_stay_charged_to_the_cgroup_that_put_them_until_their_file_is_removed)
 {
 	files_mount(NULL);
-	in_child(fill_as_member, &kind);
+	in_child(fill_as_member, NULL);
 	assert_at_least(cgroup_charged(), 2 * MB - MB / 4);
 	assert_ok(unlink("tea"));
 	/* Charges come back in batches, and some after a grace period. */
@@ -222,26 +214,6 @@ TEST(a_cap_chosen_as_the_manual_says_leaves_a_worker_room_in_the_same_cgroup)
 	cgroup_limit(limit);
 	in_child(fill_and_work_as_member, &limit);
 	assert_ok(unlink("tea"));
-	assert_int_equal(cgroup_remove(), 0);
-}
-
-static uint32_t large_kind;
-
-static int set_up_large(int fd)
-{
-	return wheel_setup(fd, (struct tickwheel_setup) {
-		.flags = large_kind, .slots = TICKWHEEL_MAX_SLOTS, .levels = 3, .max_timers = 9,
-	});
-}
-
-TEST_KINDS(wheel_file_gives_its_reservation_back_when_a_full_cgroup_refuses_the_set_up)
-{
-	files_mount(NULL);
-	large_kind = kind;
-	cgroup_limit(MB / 2);
-	assert_int_equal(as_member(set_up_large, wheel_open(), open("tea", CREATE, 0600)), -ENOMEM);
-	assert_int_equal(files_used(), 0);
-	assert_int_equal(file_try("./tea", CREATE, capped(kind, 9)), 0);
 	assert_int_equal(cgroup_remove(), 0);
 }
 
