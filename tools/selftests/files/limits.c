@@ -210,6 +210,9 @@ TEST(a_cap_chosen_as_the_manual_says_leaves_a_worker_room_in_the_same_cgroup)
 {
 	uint64_t limit = 8 * MB;
 
+	/* KASAN pads every allocation, which the rule does not allow for. */
+	if (*shell("grep -m 1 -w kasan_report /proc/kallsyms || true"))
+		skip();
 	files_mount(NULL);
 	cgroup_limit(limit);
 	in_child(fill_and_work_as_member, &limit);
