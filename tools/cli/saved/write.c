@@ -41,7 +41,6 @@ struct writer {
 	FILE *file;
 	struct tickwheel *wheel;
 	unsigned int clock;
-	struct tickwheel_job held;	/* A job that waits to see what is listed next, if named. */
 };
 
 static void write_time(const struct writer *writer, const char *key, uint64_t ns)
@@ -121,23 +120,41 @@ static void write_entry(const struct writer *writer, struct tickwheel_job *newes
 		write_failure(writer, newest->name);
 }
 
-/* With NULL, this writes any job that is still held. */
-static void write_listed(struct writer *writer, struct tickwheel_job *job)
+/* Whether the next job in a listing has the same name. */
+static bool has_older(const struct tickwheel_job *job)
 {
-	struct tickwheel_job *held = &writer->held;
-	bool pairs = job && held->name[0] && !strcmp(job->name, held->name);
+	return job->flags & (TICKWHEEL_JOB_BLOCKED | TICKWHEEL_JOB_NEWER);
+}
 
-	if (job && job->flags & TICKWHEEL_JOB_CANCELLED)
-		job = NULL;
-	if (held->name[0])
-		write_entry(writer, held, pairs ? job : NULL);
-	held->name[0] = '\0';
-	if (!job || pairs)
-		return;
-	if (job->flags & (TICKWHEEL_JOB_BLOCKED | TICKWHEEL_JOB_NEWER))
-		*held = *job;
-	else
-		write_entry(writer, job, NULL);
+/*
+ * Lists a batch that does not end between the two jobs of a name. Only within one call are they
+ * seen at one instant; between calls, a run could fail and join the job that was just listed.
+ */
+static int list_whole_names(struct tickwheel *wheel, uint64_t *cursor, struct tickwheel_job *jobs)
+{
+	uint64_t start = *cursor;
+	int room = BATCH, count;
+
+	while ((count = tickwheel_job_list(wheel, cursor, jobs, room)) == room &&
+	       has_older(&jobs[count - 1])) {
+		*cursor = start;
+		room = room == BATCH ? BATCH - 1 : BATCH;
+	}
+	return count;
+}
+
+static void write_batch(const struct writer *writer, struct tickwheel_job *jobs, int count)
+{
+	for (int i = 0; i < count; i++) {
+		struct tickwheel_job *job = &jobs[i], *older = NULL;
+
+		if (has_older(job) && i + 1 < count && !strcmp(job->name, jobs[i + 1].name))
+			older = &jobs[++i];
+		if (older && older->flags & TICKWHEEL_JOB_CANCELLED)
+			older = NULL;
+		if (!(job->flags & TICKWHEEL_JOB_CANCELLED))
+			write_entry(writer, job, older);
+	}
 }
 
 int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st)
@@ -153,12 +170,10 @@ int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st)
 	writer.clock = info.flags & CLOCK_FLAGS;
 	fprintf(file, SAVED_FIRST_LINE "%d\n", SAVED_VERSION);
 	write_wheel(file, &info, st);
-	while ((count = tickwheel_job_list(wheel, &cursor, jobs, BATCH)) > 0)
-		for (int i = 0; i < count; i++)
-			write_listed(&writer, &jobs[i]);
+	while ((count = list_whole_names(wheel, &cursor, jobs)) > 0)
+		write_batch(&writer, jobs, count);
 	if (count < 0)
 		return count;
-	write_listed(&writer, NULL);
 	fputs(SAVED_LAST_LINE "\n", file);
 	return 0;
 }

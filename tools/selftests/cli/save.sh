@@ -135,6 +135,22 @@ a_running_periodic_job_is_saved_once_with_its_phase() {
 	has "$(jobs_of w)" 'job a when=@2201-01-01T00:00:00.000000000Z every=73048d count=0 '
 }
 
+# The job's next period is the last of a batch, and the save then waits for its reader.
+a_periodic_run_that_fails_during_a_save_is_not_lost() {
+	local saving
+
+	seq 63 | sed "s/.*/put & 1d data $(printf %04000d 0)/" | tickwheel pipe --wheel w
+	tickwheel put w a now --every 1d
+	coproc JOBS { tickwheel pipe --wheel w; }
+	echo take >&"${JOBS[1]}" && read -r -u "${JOBS[0]}"
+	exec {saving}< <(tickwheel save w -)
+	read -r -u "$saving"
+	printf 'retry a 1m\nsync failed\n' >&"${JOBS[1]}" && read -r -u "${JOBS[0]}"
+	has "$(grep '^job a ' <&"$saving")" ' attempts=1 every=1d count=1 '
+	echo quit >&"${JOBS[1]}"
+	wait
+}
+
 restoring_undoes_no_newer_put_and_doubles_no_run() {
 	tickwheel put w a now && tickwheel put w b 1h old && tickwheel save w saved || exit
 	tickwheel put w b never new && chmod 606 $WHEEL
@@ -195,6 +211,7 @@ wheel_cases a_file_of_version_1_is_restored_whole \
 	a_wheel_is_restored_within_limits_that_have_become_stricter \
 	jobs_are_not_restored_into_a_strangers_wheel_or_onto_the_wrong_clock \
 	a_running_periodic_job_is_saved_once_with_its_phase \
+	a_periodic_run_that_fails_during_a_save_is_not_lost \
 	restoring_undoes_no_newer_put_and_doubles_no_run \
 	jobs_from_before_the_boot_keep_their_order_count_and_phase \
 	dumps_of_pipe_are_restored \
