@@ -4,20 +4,34 @@
 
 #include "pipe/runs.h"
 
+/* Whether @later is another attempt at the job of @earlier, whose lease must then have ended. */
+static bool is_retry_of(const struct run *later, const struct run *earlier)
+{
+	const struct tickwheel_job *one = &later->job, *other = &earlier->job;
+
+	return later->serial == earlier->serial && one->attempts > other->attempts &&
+	       one->data_size == other->data_size && !memcmp(one->data, other->data, one->data_size);
+}
+
 bool runs_add(struct names *runs, const struct run *run)
 {
 	struct text text = text_of(run->job.name);
 	struct name *name = names_find(runs, text) ?: names_add(runs, text);
-	struct run **link;
+	struct run **link, *next;
 
 	if (!name)
 		return false;
-	/* An earlier run from the same wheel has lost its lease, so the new one takes its place. */
-	for (link = &name->run; *link && (*link)->serial != run->serial;)
+	/*
+	 * A retry takes the place of the run before it. Any other job goes behind, or a late
+	 * "done" for a run whose lease has ended would finish a job that is still being worked on.
+	 */
+	for (link = &name->run; *link && !is_retry_of(run, *link);)
 		link = &(*link)->next;
+	next = *link ? (*link)->next : NULL;
 	*link = *link ?: malloc(sizeof(*run));
 	if (*link) {
 		**link = *run;
+		(*link)->next = next;
 		return true;
 	}
 	if (!name->run)

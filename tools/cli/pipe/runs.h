@@ -8,8 +8,8 @@
 #include "pipe/names.h"
 
 /*
- * A name has several runs only if its wheel was replaced during one. The client's
- * lines then mean the oldest.
+ * A name has several runs only if a lease has ended, or its wheel was replaced during one.
+ * The client's lines then mean the oldest.
  */
 struct run {
 	struct run *next;

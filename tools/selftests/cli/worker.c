@@ -116,6 +116,22 @@ TEST(a_lease_ends_unless_it_is_renewed)
 	assert_has(outcome.err, "1 job was taken and not finished");
 }
 
+TEST(a_late_done_does_not_finish_a_newer_job_of_the_name)
+{
+	struct outcome outcome = work("", "put a 0 data old\ntake lease 1s\nput a 0 data new\n"
+				      "advance 1s\ntake\ndone a\nretry a 0\ntake\ndone a\n");
+
+	assert_has(outcome.out, "data=new\nerror a ESTALE line 6");
+	assert_has(outcome.out, "\njob a attempt=2 count=1 deadline=1s data=new\n");
+}
+
+TEST(a_done_finishes_a_job_that_was_taken_again_after_its_lease)
+{
+	assert_success(work("", "put a 0\ntake lease 1s\nadvance 1s\ntake\ndone a\n"),
+		       "job a attempt=1 count=1 deadline=0s data=\n"
+		       "job a attempt=2 count=1 deadline=1s data=\n");
+}
+
 TEST(any_bytes_come_back_in_a_form_that_can_be_sent_again)
 {
 	const char *name = "\\x23a\\x20\\x5c\\x0a\\xff\\xc2\\xa0\u00e9",
