@@ -112,5 +112,5 @@ void module_print_versions(void)
 	if (differ(loaded.version, installed.version) ||
 	    differ(loaded.srcversion, installed.srcversion))
 		print("The installed module differs from the loaded one. To switch, stop what\n"
-		      "'tickwheel list' shows, then as root: rmmod tickwheel; modprobe tickwheel\n");
+		      "'tickwheel list' shows, then run: sudo systemctl reload tickwheel\n");
 }

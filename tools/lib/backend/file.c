@@ -220,7 +220,9 @@ int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 		twl_handle_free(*tw);
 		*tw = NULL;
 	}
-	if (err && created)
+	if (err == -EOPNOTSUPP && created)
+		unlink(whole);
+	else if (err && created)
 		remove_if_unset(fd, whole);
 	if (err)
 		close(fd);

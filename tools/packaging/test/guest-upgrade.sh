@@ -70,3 +70,13 @@ old_module_has_open_file() {
 	exec 3<&-
 	upgrade_keeps_jobs meanwhile
 }
+
+# A boot from a stale initramfs loads the old module, to which no job can be restored.
+old_module_is_loaded_at_boot() {
+	load_old_module_with_jobs
+	activate stop
+	insmod /srv/old-files/tickwheel.ko*
+	systemctl start tickwheel.service || true
+	[ -z "$(ls -A /run/tickwheel)" ]
+	upgrade_keeps_jobs
+}
