@@ -180,7 +180,7 @@ static void death_gives_runs_back_a_slice_at_a_time(struct kunit *test)
 	put_many(test, 3 * TW_SLICE, 0);
 	while ((token = take_as(test, worker, 0)))
 		first = first ?: token;
-	tw_jobs_abandon(jobs, worker, TICKWHEEL_CAUSE_DEATH);
+	tw_jobs_abandon(jobs, worker, TICKWHEEL_CAUSE_DEATH, 0);
 	EXPECT_EQ(tw_wheel_run(&jobs->wheel, true).visits, TW_SLICE);
 	EXPECT_EQ(jobs->wheel.due, TW_SLICE);
 	EXPECT_EQ(done(first), -ESTALE);

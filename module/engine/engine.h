@@ -141,7 +141,7 @@ static inline const struct tw_kind_ops *tw_engine_kind(const struct tw_engine *e
 /* Whether the wheel's file was removed, and its kind reports that. The wheel must be set up. */
 static inline bool tw_engine_removed(const struct tw_engine *engine)
 {
-	return unlikely(READ_ONCE(engine->nameless)) && engine->kind->ends_with_name;
+	return unlikely(READ_ONCE(engine->nameless)) && engine->kind->unlinked;
 }
 
 /* Whether the wheel has work that only a waiting thread will do. */

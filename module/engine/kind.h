@@ -20,13 +20,14 @@ struct tw_file;
  * @commands: the ioctls that only this kind has
  * @needs_map: the kind cannot work without shared memory
  * @counts_live: the wheel knows how many timers it has
- * @ends_with_name: once the wheel's file is removed, its waiters are woken and told so
  * @info: add the features and the memory that the core does not know of; optional
  * @destroy: free that memory; optional
  * @show: add lines to fdinfo; optional
  * @most_bytes: returns the most memory that the wheel can need at its cap, which set-up
  *	takes from the quota; NULL if the kind draws on the quota as it grows
  * @alerted: see tw_engine_alert(); optional
+ * @unlinked: the wheel's file was removed while it is open, and its waiters have been woken
+ *	and told so; NULL if the wheel works on without a name
  * @flush: a process is closing one descriptor of a file that has all rights; optional
  * @release: the last reference to a file that has all rights is gone; optional
  * @limit_postpones: see struct tw_watch; only for a kind whose timers stay due when the
@@ -46,12 +47,12 @@ struct tw_kind_ops {
 	const struct tw_command *commands;
 	bool needs_map;
 	bool counts_live;
-	bool ends_with_name;
 	void (*info)(const struct tw_wheel *wheel, struct tickwheel_info *info);
 	void (*destroy)(struct tw_wheel *wheel);
 	void (*show)(struct seq_file *m, struct tw_engine *engine);
 	u64 (*most_bytes)(const struct tw_wheel *wheel);
 	void (*alerted)(struct tw_wheel *wheel);
+	void (*unlinked)(struct tw_engine *engine);
 	void (*flush)(struct tw_file *file, struct file *filp);
 	void (*release)(struct tw_file *file);
 	void (*limit_postpones)(struct tw_wheel *wheel, u64 ns);

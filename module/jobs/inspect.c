@@ -144,6 +144,10 @@ long tw_jobs_list_ioctl(struct tw_file *file, void __user *arg)
 					  list.count - done, &missed);
 		tw_engine_leave(engine);
 
+		/* A removal cancels the jobs, so a listing that went on would be incomplete. */
+		if (tw_engine_removed(engine))
+			return -EIDRM;
+
 		/* After a fault the name is listed again from its start. */
 		err = missed ? tw_jobs_fault_in(to + done + count, missed) : tw_yield_killable();
 		if (err)

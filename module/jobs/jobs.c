@@ -75,6 +75,23 @@ void tw_jobs_leave(struct tw_engine *engine)
 		tw_jobs_trim_slice(engine);
 }
 
+/*
+ * No worker can take a removed wheel's jobs. If they stayed until its last close, any idle
+ * process could keep the mount full, with no file left that could be removed to make room.
+ */
+static void tw_jobs_unlinked(struct tw_engine *engine)
+{
+	u32 index = U32_MAX;
+
+	do {
+		spin_lock_bh(&engine->lock);
+		index = tw_jobs_cancel_slice(tw_jobs_of(engine->wheel), index);
+		spin_unlock_bh(&engine->lock);
+		cond_resched();
+	} while (index);
+	tw_jobs_trim(engine);
+}
+
 static const struct tw_command tw_jobs_commands[] = {
 	{ TICKWHEEL_IOC_JOB_PUT,	TW_MAY_WRITE,	tw_jobs_put_ioctl },
 	{ TICKWHEEL_IOC_JOB_TAKE,	TW_MAY_ALL,	tw_jobs_take_ioctl },
@@ -98,9 +115,9 @@ const struct tw_kind_ops tw_jobs_ops = {
 	.size		= sizeof(struct tw_shared_jobs),
 	.commands	= tw_jobs_commands,
 	.counts_live	= true,
-	.ends_with_name	= true,
 	.show		= tw_jobs_show,
 	.alerted	= tw_workers_reap,
+	.unlinked	= tw_jobs_unlinked,
 	.release	= tw_workers_release,
 	.trim		= tw_jobs_trim,
 };

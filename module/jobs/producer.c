@@ -83,7 +83,8 @@ long tw_jobs_cancel_ioctl(struct tw_file *file, void __user *arg)
 }
 
 static long tw_jobs_edit_ioctl(struct tw_engine *engine, void __user *arg,
-			       typeof(tw_jobs_move) *edit)
+			       int (*edit)(struct tw_jobs *jobs, const struct tw_job_key *key,
+					   const struct tickwheel_job_move *arg, s64 offset))
 {
 	struct tw_jobs *jobs = tw_jobs_of(engine->wheel);
 	s64 offset = tw_clock_offset(jobs->wheel.flags);

@@ -22,6 +22,7 @@ struct tw_process {
 	struct llist_node departure;
 	bool until_close;		/* its death is not reported before the file's release */
 	u8 cause;			/* set once, under the lock of the pid's wait queue */
+	u64 gone_at;			/* set with @cause */
 };
 
 static struct tw_shared_jobs *tw_workers_of(const struct tw_file *file)
@@ -72,12 +73,19 @@ void tw_workers_keep_until_close(struct tw_worker *worker)
 	WRITE_ONCE(container_of(worker, struct tw_process, worker)->until_close, true);
 }
 
+/* Read the lease clock without the engine's lock. */
+static u64 tw_workers_now(const struct tw_wheel *wheel)
+{
+	return wheel->flags & TICKWHEEL_CLOCK_BOOTTIME ? ktime_get_boottime_ns() : ktime_get_ns();
+}
+
 static void tw_process_report(struct tw_process *process, u32 cause)
 {
 	lockdep_assert_held(&process->pid->wait_pidfd.lock);
 	if (process->cause)
 		return;
 	process->cause = cause;
+	process->gone_at = tw_workers_now(process->file->engine->wheel);
 	/* An alert walks the wheel's pollers, and one process may be many workers. */
 	if (llist_add(&process->departure, &tw_workers_of(process->file)->departed))
 		tw_engine_alert(process->file->engine);
@@ -150,7 +158,10 @@ void tw_workers_reap(struct tw_wheel *wheel)
 		remove_wait_queue(&process->pid->wait_pidfd, &process->exit);
 		rb_erase(&process->node, &shared->workers);
 		put_pid(process->pid);
-		tw_jobs_abandon(&shared->jobs, &process->worker, process->cause);
+		/* A manual clock has not moved since, because each call begins here. */
+		if (wheel->flags & TICKWHEEL_CLOCK_MANUAL)
+			process->gone_at = wheel->now;
+		tw_jobs_abandon(&shared->jobs, &process->worker, process->cause, process->gone_at);
 	}
 }
 

@@ -2,24 +2,47 @@
 /* Changing the jobs of a name: cancelling them, moving one, or running one again. */
 #include "jobs.h"
 
-int tw_jobs_cancel(struct tw_jobs *jobs, const struct tw_job_key *key)
+/* A run goes on, but its job will not be retried. */
+static void tw_job_cancel(struct tw_jobs *jobs, u32 index)
 {
-	u32 index = tw_jobs_find_key(jobs, key);
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
-	bool running = entry->worker;
 
-	if (!index)
-		return -ENOENT;
 	tw_trace(cancel, jobs->wheel.label, entry->id);
-	jobs->wheel.stats.ops++;
 	tw_job_unfile(jobs, entry);
 	tw_job_drop(jobs, entry, &entry->newest);
-	if (!running)
+	if (!entry->worker)
 		tw_job_drop(jobs, entry, &entry->older);
 	entry->cancelled = true;
 	entry->joins = false;
 	tw_job_file(jobs, index);
+}
+
+int tw_jobs_cancel(struct tw_jobs *jobs, const struct tw_job_key *key)
+{
+	u32 index = tw_jobs_find_key(jobs, key);
+	bool running = tw_job_at(jobs, index)->worker;
+
+	if (!index)
+		return -ENOENT;
+	jobs->wheel.stats.ops++;
+	tw_job_cancel(jobs, index);
 	return running;
+}
+
+/*
+ * Cancel the jobs in a slice of the table, from @index downwards. Returns the index to go on
+ * from, or 0 at the end. Shrinking only moves entries down, so none is missed between slices.
+ */
+u32 tw_jobs_cancel_slice(struct tw_jobs *jobs, u32 index)
+{
+	u32 left;
+
+	index = min(index, jobs->table.used - 1);
+	for (left = TW_SLICE; left && index; left--, index--) {
+		if (tw_job_at(jobs, index)->id)
+			tw_job_cancel(jobs, index);
+	}
+	return index;
 }
 
 /* Give a job that is not running a new deadline. A parked one begins to wait afresh. */
@@ -114,6 +137,9 @@ int tw_jobs_rerun(struct tw_jobs *jobs, const struct tw_job_key *key,
 
 	stalled = tw_job_parked(job) || job->attempts;
 	if (!stalled && (job == &entry->older || !job->body->interval))
+		return -EALREADY;
+	/* A period that was moved or snoozed has yet to run, and hurrying it would add no run. */
+	if (!stalled && job->count && job->deadline > jobs->wheel.now)
 		return -EALREADY;
 	tw_job_revive(jobs, index, job, tw_jobs_deadline(jobs, arg->when_ns, arg->flags, offset));
 	return !stalled;

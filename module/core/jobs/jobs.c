@@ -47,14 +47,18 @@ static bool tw_jobs_set_tick(struct tw_wheel *wheel, u64 tick)
 	return true;
 }
 
-/* @worker is gone for a TICKWHEEL_CAUSE_*. The wheel ends its runs in slices, and frees it. */
-void tw_jobs_abandon(struct tw_jobs *jobs, struct tw_worker *worker, u32 cause)
+/*
+ * @worker is gone for a TICKWHEEL_CAUSE_*, since @when on the lease clock. The wheel ends its
+ * runs in slices, and frees it.
+ */
+void tw_jobs_abandon(struct tw_jobs *jobs, struct tw_worker *worker, u32 cause, u64 when)
 {
 	if (!worker->runs) {
 		tw_free_small(worker);
 		return;
 	}
 	worker->end_cause = cause;
+	worker->ended = when;
 	worker->had_several = tw_job_at(jobs, worker->runs)->of_worker.next;
 	worker->next = jobs->gone;
 	jobs->gone = worker;

@@ -96,6 +96,7 @@ TW_API int tw_jobs_restore(struct tw_jobs *jobs, struct tw_restore *restore, s64
 
 /* edit.c */
 TW_API int tw_jobs_cancel(struct tw_jobs *jobs, const struct tw_job_key *key);
+TW_API u32 tw_jobs_cancel_slice(struct tw_jobs *jobs, u32 index);
 TW_API int tw_jobs_move(struct tw_jobs *jobs, const struct tw_job_key *key,
 			const struct tickwheel_job_move *arg, s64 offset);
 TW_API int tw_jobs_rerun(struct tw_jobs *jobs, const struct tw_job_key *key,
@@ -139,7 +140,7 @@ TW_API void tw_job_file(struct tw_jobs *jobs, u32 index);
 TW_API void tw_job_drop(struct tw_jobs *jobs, struct tw_job_entry *entry, struct tw_job *job);
 TW_API bool tw_job_visit(struct tw_jobs *jobs, u32 index);
 TW_API u32 tw_job_refresh(struct tw_jobs *jobs, u32 index);
-TW_API u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_job_entry *entry);
+TW_API u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_job_entry *entry, bool due);
 TW_API void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker,
 			     u64 lease_end);
 TW_API void tw_job_finish_run(struct tw_jobs *jobs, u32 index);
@@ -158,7 +159,7 @@ TW_API void tw_due_add(struct tw_jobs *jobs, u32 index);
 TW_API void tw_due_remove(struct tw_jobs *jobs, struct tw_job_entry *entry);
 
 /* jobs.c */
-TW_API void tw_jobs_abandon(struct tw_jobs *jobs, struct tw_worker *worker, u32 cause);
+TW_API void tw_jobs_abandon(struct tw_jobs *jobs, struct tw_worker *worker, u32 cause, u64 when);
 
 static inline struct tw_jobs *tw_jobs_of(const struct tw_wheel *wheel)
 {

@@ -125,10 +125,14 @@ void tw_job_unfile(struct tw_jobs *jobs, struct tw_job_entry *entry)
 	tw_job_stop_timer(jobs, entry);
 }
 
-/* Returns how many of the newest job's periods have begun since entry->next, with that one. */
-u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_job_entry *entry)
+/*
+ * Returns how many of the newest job's periods have begun since entry->next, with that one.
+ * A job that is @due has reached its deadline, even if the date has stepped back since.
+ */
+u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_job_entry *entry, bool due)
 {
-	u64 interval = entry->newest.body->interval, now = jobs->wheel.now;
+	u64 now = due ? max(jobs->wheel.now, entry->newest.deadline) : jobs->wheel.now;
+	u64 interval = entry->newest.body->interval;
 
 	return interval && now >= entry->next ? 1 + div64_u64(now - entry->next, interval) : 0;
 }
@@ -137,7 +141,7 @@ u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_job_entry *entry)
 static void tw_job_promote(struct tw_jobs *jobs, struct tw_job_entry *entry)
 {
 	struct tw_body *body = entry->newest.body;
-	u64 periods = tw_job_periods(jobs, entry);
+	u64 periods = tw_job_periods(jobs, entry, true);
 
 	entry->older = entry->newest;
 	entry->newest.body = NULL;
@@ -265,8 +269,8 @@ static int tw_job_return_run(struct tw_jobs *jobs, u32 index, u64 ended, u64 whe
 /* @reason is as for tw_job_note_failure(). Returns a TICKWHEEL_END_*. */
 int tw_job_fail_run(struct tw_jobs *jobs, u32 index, u64 when, u32 cause, struct tw_reason **reason)
 {
-	/* A lease ended at the time from which its job is due, which may be well before now. */
-	u64 ended = cause == TICKWHEEL_CAUSE_LEASE ? when : jobs->wheel.now;
+	/* A run was lost at the time from which its job is due, which may be well before now. */
+	u64 ended = cause == TICKWHEEL_CAUSE_ASKED ? jobs->wheel.now : when;
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
 	bool worker_was_lost = cause == entry->worker->end_cause;
 
@@ -286,15 +290,25 @@ int tw_job_snooze_run(struct tw_jobs *jobs, u32 index, u64 when)
 	return tw_job_return_run(jobs, index, jobs->wheel.now, when);
 }
 
-/* End the entry's run if its lease has ended by @tick. Returns true if it has. */
-static bool tw_job_expire_lease(struct tw_jobs *jobs, u32 index, u64 tick)
+/*
+ * End the entry's run if its worker is gone, or its lease has ended by @tick. Whichever came
+ * first is the cause. Returns true if the run has ended.
+ */
+static bool tw_job_end_if_lost(struct tw_jobs *jobs, u32 index, u64 tick)
 {
-	u64 end = tw_lease_to_wheel(jobs, tw_job_at(jobs, index)->lease_end);
+	const struct tw_job_entry *entry = tw_job_at(jobs, index);
+	u64 end = tw_lease_to_wheel(jobs, entry->lease_end);
+	bool expired = tw_tick_due(&jobs->wheel.geo, end) <= tick;
+	const struct tw_worker *worker = entry->worker;
 
-	if (tw_tick_due(&jobs->wheel.geo, end) > tick)
-		return false;
-	tw_job_fail_run(jobs, index, end, TICKWHEEL_CAUSE_LEASE, NULL);
-	return true;
+	if (worker->end_cause && (!expired || worker->ended < entry->lease_end)) {
+		end = min(tw_lease_to_wheel(jobs, worker->ended), jobs->wheel.now);
+		tw_job_fail_run(jobs, index, end, worker->end_cause, NULL);
+		return true;
+	}
+	if (expired)
+		tw_job_fail_run(jobs, index, end, TICKWHEEL_CAUSE_LEASE, NULL);
+	return expired;
 }
 
 /*
@@ -302,14 +316,14 @@ static bool tw_job_expire_lease(struct tw_jobs *jobs, u32 index, u64 tick)
  * not the clock, or a wheel that is behind would find jobs out of order.
  *
  * Returns true if a job has reached its deadline, for the statistics on lateness. A job whose
- * lease has ended is due too, but is left out of those.
+ * run was lost is due too, but is left out of those.
  */
 bool tw_job_visit(struct tw_jobs *jobs, u32 index)
 {
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
 	u64 cursor = jobs->wheel.buckets.cursor;
 
-	if (entry->worker && tw_job_expire_lease(jobs, index, cursor))
+	if (entry->worker && tw_job_end_if_lost(jobs, index, cursor))
 		return false;
 	tw_job_stop_timer(jobs, entry);
 	if (!entry->worker)
@@ -325,8 +339,7 @@ u32 tw_job_refresh(struct tw_jobs *jobs, u32 index)
 	const struct tw_wheel *wheel = &jobs->wheel;
 
 	if (entry->worker) {
-		if (!tw_job_expire_lease(jobs, index, wheel->tick) && entry->worker->end_cause)
-			tw_job_fail_run(jobs, index, wheel->now, entry->worker->end_cause, NULL);
+		tw_job_end_if_lost(jobs, index, wheel->tick);
 	} else if (entry->older.body &&
 		   tw_tick_due(&wheel->geo, entry->newest.deadline) <= wheel->tick) {
 		tw_job_stop_timer(jobs, entry);

@@ -48,6 +48,7 @@ struct tw_worker {
 	u32 runs;		/* the index of its first run, or 0 */
 	u8 end_cause;		/* 0, or once it is gone the TICKWHEEL_CAUSE_* */
 	bool had_several;	/* it had more than one run at that moment */
+	u64 ended;		/* that moment, on the lease clock */
 	struct tw_worker *next;	/* among those that are gone and may still have runs */
 };
 

@@ -72,7 +72,7 @@ void tw_jobs_describe(struct tw_jobs *jobs, const struct tw_job_entry *entry,
 	if (newest)
 		out->since_ns = tw_time_shift(entry->waiting_since, offset);
 	if (newest && body->interval) {
-		u64 periods = tw_job_periods(jobs, entry);
+		u64 periods = tw_job_periods(jobs, entry, out->state == TICKWHEEL_JOB_DUE);
 
 		out->count += periods;
 		out->next_ns = tw_time_shift(entry->next + periods * body->interval, offset);

@@ -725,10 +725,10 @@ struct tickwheel_read {
  *		30 years ahead. On all three, it is a delay of over 30 years.
  *		TICKWHEEL_NEVER is always accepted.
  *
- * Errors of PUT, TAKE, CANCEL, MOVE, RERUN and RESTORE:
- *	EIDRM	the wheel's file was removed, or another was renamed over it. Such a
- *		wheel polls as EPOLLIN | EPOLLHUP. It can still be listed, and its runs
- *		can be ended.
+ * Errors of PUT, TAKE, CANCEL, MOVE, RERUN, RESTORE and LIST:
+ *	EIDRM	the wheel's file was removed, or another was renamed over it. That
+ *		cancels all its jobs, though their runs can still be ended. Such a wheel
+ *		polls as EPOLLIN | EPOLLHUP.
  */
 #define TICKWHEEL_JOB_NAME_MAX		255
 #define TICKWHEEL_JOB_DATA_MAX		4096
@@ -983,8 +983,9 @@ struct tickwheel_job_failure {
  *
  * RERUN gives the name's oldest job another go, with no attempts, if it is parked or
  * waits after a failure, and returns 0. Otherwise it gives a periodic job an extra
- * run, and returns 1. It never makes a job later. With TICKWHEEL_IF_PARKED it acts
- * only on the oldest job that is parked.
+ * run, and returns 1, unless a period that was moved or snoozed is still waiting. It
+ * never makes a job later. With TICKWHEEL_IF_PARKED it acts only on the oldest job that
+ * is parked.
  *
  * Errors, which change nothing:
  *	ENOENT	the name has no job and no run

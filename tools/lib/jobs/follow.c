@@ -21,11 +21,6 @@ struct twl_removed {
 	int fd;
 };
 
-static struct twl_jobs *jobs_of(struct tickwheel *tw)
-{
-	return (struct twl_jobs *)tw;
-}
-
 /* The calls under this lock are points of cancellation. Returns the state for unlock(). */
 static int lock(struct tickwheel *tw)
 {
@@ -99,12 +94,14 @@ static int keep_for_runs(struct twl_jobs *jobs)
 
 static int change_over(struct tickwheel *tw, const struct tickwheel *fresh)
 {
-	int err;
+	struct twl_jobs *jobs = twl_jobs_of(tw);
+	int err = 0;
 
 	if (is_same_file(tw->fd, fresh->fd))
 		return -EIDRM;
-	forget_finished(jobs_of(tw));
-	err = has_runs(tw->fd) ? keep_for_runs(jobs_of(tw)) : 0;
+	forget_finished(jobs);
+	if (__atomic_load_n(&jobs->is_worker, __ATOMIC_RELAXED) && has_runs(tw->fd))
+		err = keep_for_runs(jobs);
 	if (err)
 		return err;
 	if (dup3(fresh->fd, tw->fd, O_CLOEXEC) < 0)
@@ -118,7 +115,7 @@ static int reopen(struct tickwheel *tw, enum twl_purpose purpose)
 	const struct twl_origin *origin = tw->origin;
 	int oflag = origin->oflag & ~(purpose == TWL_TO_PUT ? O_EXCL : O_EXCL | O_CREAT);
 	uint64_t now = twl_clock_read(CLOCK_MONOTONIC);
-	struct twl_jobs *jobs = jobs_of(tw);
+	struct twl_jobs *jobs = twl_jobs_of(tw);
 	struct tickwheel *fresh;
 	int err = tickwheel_open_path(origin->path, oflag, origin->mode, &origin->config, &fresh);
 
@@ -144,7 +141,7 @@ int twl_follow(struct tickwheel *tw, enum twl_purpose purpose)
 /* The handle's wheel does not know a token. Try it on the wheels that were left behind. */
 int twl_follow_end_run(struct tickwheel *tw, unsigned long request, void *arg)
 {
-	struct twl_jobs *jobs = jobs_of(tw);
+	struct twl_jobs *jobs = twl_jobs_of(tw);
 	int state = lock(tw), ret = -ESTALE;
 
 	for (struct twl_removed *old = jobs->removed; old && ret == -ESTALE; old = old->next) {
@@ -158,6 +155,6 @@ int twl_follow_end_run(struct tickwheel *tw, unsigned long request, void *arg)
 
 void twl_follow_release(struct tickwheel *tw)
 {
-	while (jobs_of(tw)->removed)
-		forget(&jobs_of(tw)->removed);
+	while (twl_jobs_of(tw)->removed)
+		forget(&twl_jobs_of(tw)->removed);
 }

@@ -126,14 +126,19 @@ int tickwheel_job_rerun(struct tickwheel *tw, const char *name, uint64_t when_ns
 	return edit(tw, TICKWHEEL_IOC_JOB_RERUN, name, when_ns, flags);
 }
 
-/* A removed wheel still shows its jobs, so a handle that follows its path must check first. */
-static int prepare_to_show(struct tickwheel *tw, const void *result)
+static int check_showing(const struct tickwheel *tw, const void *result)
 {
 	if (tw->kind != &twl_jobs_kind)
 		return -EOPNOTSUPP;
-	if (!result)
-		return -EFAULT;
-	return tw->origin ? twl_follow(tw, TWL_TO_FIND) : 0;
+	return result ? 0 : -EFAULT;
+}
+
+/* A removed wheel still answers, so a handle that follows its path must check first. */
+static int prepare_to_show(struct tickwheel *tw, const void *result)
+{
+	int err = check_showing(tw, result);
+
+	return !err && tw->origin ? twl_follow(tw, TWL_TO_FIND) : err;
 }
 
 int tickwheel_job_get(struct tickwheel *tw, const char *name, struct tickwheel_job *job)
@@ -154,11 +159,13 @@ int tickwheel_job_get_failure(struct tickwheel *tw, const char *name,
 int tickwheel_job_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_job *jobs,
 		       size_t count)
 {
-	int err = prepare_to_show(tw, jobs);
+	/* A cursor means nothing on another wheel, so only a new listing follows the path. */
+	int ret = cursor && *cursor ? check_showing(tw, jobs) : prepare_to_show(tw, jobs);
 
-	if (err)
-		return err == -ENOENT ? 0 : err;
-	return twl_list(tw, TICKWHEEL_IOC_JOB_LIST, cursor, jobs, count);
+	if (ret)
+		return ret == -ENOENT ? 0 : ret;
+	ret = twl_list(tw, TICKWHEEL_IOC_JOB_LIST, cursor, jobs, count);
+	return ret == -EIDRM && tw->origin ? 0 : ret;
 }
 
 int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info)

@@ -8,6 +8,7 @@
 /**
  * struct twl_jobs - the handle of a job wheel
  * @tw: what every handle has
+ * @is_worker: it has been used to take, so it may have runs
  * @removed: the wheels that it has left behind with runs going on; see follow.c
  * @denied_ns: since when the path has led to a file that we may not open, or 0
  *
@@ -15,6 +16,7 @@
  */
 struct twl_jobs {
 	struct tickwheel tw;
+	bool is_worker;
 	struct twl_removed *removed;
 	uint64_t denied_ns;
 };
@@ -25,6 +27,11 @@ enum twl_purpose {
 	TWL_TO_TAKE,	/* it bears with a new wheel that has yet to be shared */
 	TWL_TO_FIND,
 };
+
+static inline struct twl_jobs *twl_jobs_of(struct tickwheel *tw)
+{
+	return (struct twl_jobs *)tw;
+}
 
 /* follow.c */
 int twl_follow(struct tickwheel *tw, enum twl_purpose purpose);

@@ -88,6 +88,8 @@ int tickwheel_job_take(struct tickwheel *tw, struct tickwheel_job *job, uint64_t
 		return -EOPNOTSUPP;
 	if (!job)
 		return -EFAULT;
+	if (tw->origin)
+		__atomic_store_n(&twl_jobs_of(tw)->is_worker, true, __ATOMIC_RELAXED);
 	ret = take(&call, timeout_ns);
 	return ret == -EIDRM && tw->origin ? take_following(&call, timeout_ns, began_ns) : ret;
 }

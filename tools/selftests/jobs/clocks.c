@@ -89,4 +89,21 @@ TEST(a_step_of_the_date_ends_no_lease_early_on_a_local_wheel)
 	assert_step_ends_no_lease(TICKWHEEL_LOCAL);
 }
 
+TEST(a_step_back_does_not_run_a_period_twice)
+{
+	uint64_t first;
+
+	needs_guest("it steps the clock");
+	tw = handle_open(.flags = TICKWHEEL_JOBS | TICKWHEEL_CLOCK_REALTIME);
+	put(tw, "a", .interval_ns = 24 * HOUR);
+	assert_int_equal(job_info(tw).due, 1);
+	step_wall_clock(-(int64_t)HOUR);
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 1);
+	first = job.deadline_ns;
+	assert_int_equal(job.next_ns, first + 24 * HOUR);
+	assert_int_equal(tickwheel_job_done(tw, &job), 0);
+	assert_int_equal(tickwheel_job_get(tw, "a", &job), 0);
+	assert_int_equal(job.deadline_ns, first + 24 * HOUR);
+}
+
 TEST_MAIN()

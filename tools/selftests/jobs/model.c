@@ -381,6 +381,8 @@ static void step_rerun(struct model_name *name)
 	struct model_job *model = name->running ? &name->newest : first_job(name);
 	int expected = is_parked(model) || model->attempts ? 0 : model->interval ? 1 : -EALREADY;
 
+	if (expected == 1 && model->count && model->deadline > now)
+		expected = -EALREADY;
 	if (name->running && !name->joins)
 		expected = -EBUSY;
 	else if (!model->exists)

@@ -47,8 +47,9 @@ static void assert_removal_is_told(int (*remove_it)(const char *path))
 	assert_int_equal(tickwheel_job_restore(tw, &job, 1, NULL), -EIDRM);
 	assert_int_equal(tickwheel_job_cancel(tw, "a"), -EIDRM);
 	assert_int_equal(tickwheel_job_move(tw, "a", 0, 0), -EIDRM);
+	assert_int_equal(job_info(tw).waiting, 0);
 	assert_int_equal(tickwheel_job_done(tw, &job), 0);
-	assert_int_equal(any_count(tw), 1);
+	assert_int_equal(tickwheel_job_list(tw, &(uint64_t){0}, &job, 1), -EIDRM);
 }
 
 TEST(after_rm_waiters_wake_and_puts_fail_but_a_run_can_be_ended)
@@ -92,8 +93,61 @@ TEST(a_put_makes_the_wheel_again_and_the_old_runs_can_still_be_ended)
 	take_text(follow(WHEELS "/w", O_RDWR), &job, "new");
 	assert_int_equal(tickwheel_fd(tw), fd);
 	assert_int_equal(tickwheel_job_done(tw, &older), 0);
-	assert_int_equal(tickwheel_job_fail(tw, &old, "why", NULL, NULL), TICKWHEEL_END_WAITS);
+	assert_int_equal(tickwheel_job_fail(tw, &old, "why", NULL, NULL), TICKWHEEL_END_CANCELLED);
 	assert_int_equal(tickwheel_job_done(tw, &old), -ESTALE);
+}
+
+TEST(rm_of_a_full_wheel_makes_room_though_it_is_still_open)
+{
+	struct tickwheel *idle;
+	uint64_t empty;
+	int count = 0;
+
+	files_mount("size=1m");
+	tw = follow("./w", O_RDWR | O_CREAT);
+	idle = follow("./w", O_RDWR);
+	empty = files_used();
+	while (!tickwheel_job_add(tw, &(struct tickwheel_put) {}, job.name))
+		count++;
+	assert_at_least(count, 10 * SLICE);
+	assert_int_equal(tickwheel_job_take(idle, &job, 0, 0), 1);
+
+	assert_ok(unlink("w"));
+	assert_at_most(files_used(), empty + 16384);
+	assert_int_equal(put(tw, "a"), 0);
+	assert_int_equal(tickwheel_job_done(idle, &job), 0);
+}
+
+TEST(a_producer_lets_go_of_a_removed_wheel_whose_runs_are_not_its_own)
+{
+	struct tickwheel *worker;
+	uint64_t one_wheel;
+
+	files_mount("");
+	tw = follow("./w", O_WRONLY | O_CREAT);
+	worker = follow("./w", O_RDWR);
+	put(tw, "a");
+	one_wheel = files_used();
+	assert_int_equal(tickwheel_job_take(worker, &job, 0, 0), 1);
+	assert_ok(unlink("w"));
+	put(tw, "a");
+	assert_int_equal(tickwheel_job_done(worker, &job), 0);
+	assert_int_equal(tickwheel_job_take(worker, &job, 0, 0), 1);
+	assert_int_equal(files_used(), one_wheel);
+}
+
+TEST(a_listing_ends_with_the_wheel_on_which_it_began)
+{
+	uint64_t cursor = 0;
+
+	files_mount("");
+	tw = follow("./w", O_RDWR | O_CREAT);
+	put_many(tw, 3);
+	put_many(file_create("./next", .flags = TICKWHEEL_JOBS), 3);
+	assert_int_equal(tickwheel_job_list(tw, &cursor, &job, 1), 1);
+	assert_ok(rename("next", "w"));
+	assert_int_equal(tickwheel_job_list(tw, &cursor, &job, 1), 0);
+	assert_int_equal(any_count(tw), 3);
 }
 
 static void work_for_ever(void *arg UNUSED)

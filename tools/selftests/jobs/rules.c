@@ -186,6 +186,15 @@ TEST(a_rerun_gives_a_periodic_job_an_extra_run_and_keeps_its_period_and_data)
 	assert_runs_at(3 * HOUR, "x");
 }
 
+TEST(a_rerun_does_not_use_up_a_period_that_was_moved)
+{
+	begin();
+	put_text(tw, "a", "x", .when_ns = HOUR, .interval_ns = DAY);
+	assert_int_equal(tickwheel_job_move(tw, "a", 5 * HOUR, 0), 0);
+	assert_int_equal(tickwheel_job_rerun(tw, "a", 0, 0), -EALREADY);
+	assert_runs_at(5 * HOUR, "x");
+}
+
 #define declare(text, time, period, more) \
 	put_text(tw, "a", text, .when_ns = (time), .interval_ns = (period), \
 		 .flags = TICKWHEEL_IF_NEW | (more))

@@ -57,6 +57,30 @@ static void assert_death_returns(uint32_t count, void *close_it)
 	assert_at_most(handle_info(tw).max_slice, SLICE);
 }
 
+static void take_with_a_lease_and_stop(void *arg UNUSED)
+{
+	assert_int_equal(tickwheel_job_take(tw, &job, HOUR, 0), 1);
+	raise(SIGSTOP);
+}
+
+TEST(a_death_is_dated_when_it_happened_and_not_at_the_next_call)
+{
+	struct tickwheel_job_failure failure;
+	uint64_t before, after;
+	pid_t worker;
+
+	begin(1);
+	worker = child_start(take_with_a_lease_and_stop, NULL);
+	child_await_stop(worker);
+	before = clock_ns(CLOCK_MONOTONIC);
+	child_kill(worker);
+	after = clock_ns(CLOCK_MONOTONIC);
+	assert_int_equal(tickwheel_job_get_failure(tw, "0", &failure), 1);
+	assert_in_range(failure.time_ns, before, after);
+	assert_int_equal(tickwheel_job_get(tw, "0", &job), 0);
+	assert_int_equal(job.deadline_ns, failure.time_ns);
+}
+
 TEST(runs_come_back_in_slices_when_a_worker_on_a_shared_descriptor_dies)
 {
 	begin(5 * SLICE);
