@@ -10,7 +10,8 @@ static bool is_retry_of(const struct run *later, const struct run *earlier)
 	const struct tickwheel_job *one = &later->job, *other = &earlier->job;
 
 	return later->serial == earlier->serial && one->attempts > other->attempts &&
-	       one->data_size == other->data_size && !memcmp(one->data, other->data, one->data_size);
+	       one->data_size == other->data_size &&
+	       !memcmp(one->data, other->data, one->data_size);
 }
 
 bool runs_add(struct names *runs, const struct run *run)
