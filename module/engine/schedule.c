@@ -2,6 +2,18 @@
 /*
  * Decides who does a wheel's next work: an hrtimer, a caller or a waiting thread. The head
  * of engine.h draws the states, and gives the locks and their order.
+ *
+ * In these comments a plain "timer" is one that a program has put on the wheel. The engine
+ * itself has two hrtimers: engine->timer is set for the wheel's next tick with work, and
+ * engine->retry, the retry hrtimer, comes back to work that was left undone.
+ *
+ * No cgroup pays for the time that hrtimers take, so their work is limited; see budget.h. A
+ * wheel that needs more is throttled, which leaves its work to a thread that waits for it.
+ * If that is a kernel thread, no cgroup pays either. The wheel is then queued: it takes turns
+ * with all other such wheels, and its retry hrtimer runs one slice in each of its turns.
+ *
+ * wheel->due counts the expiries that no program has read yet. While there are any, the wheel
+ * is under backpressure, and its further work waits for a reader.
  */
 #include <linux/poll.h>
 
@@ -15,28 +27,46 @@
 /* tw_engine_work_and_leave() runs at most this many slices. */
 #define TW_CALLER_SLICES	8
 
-/* Give the wheel the time. Returns false if no timer may be added yet; see tw_wheel_set_time(). */
+/*
+ * Whether the wheel is told of the steps of the real-time clock; see steps.h. Only such a
+ * wheel has this callback, so the pointer also serves as the flag.
+ */
+static __always_inline bool tw_engine_watches_steps(const struct tw_engine *engine)
+{
+	return engine->watch.limit_postpones;
+}
+
+/*
+ * Give the wheel the time. Returns true if the wheel now agrees with the clock. Returns false
+ * if the clock has stepped back, and the wheel keeps its later time until it has found all
+ * that was due before the step. A timer that was added meanwhile could fire early.
+ */
 __always_inline bool tw_engine_read_clock(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
 	struct tw_wheel *wheel = engine->wheel;
 	u64 now = tw_clock_now(wheel);
 
-	if (unlikely(engine->watch.limit_postpones))
+	if (unlikely(tw_engine_watches_steps(engine)))
 		return tw_watch_set_time(&engine->watch, wheel, now);
 	return tw_wheel_set_time(wheel, now);
 }
 
+/*
+ * Record whether the wheel is paused, which means that no hrtimer will make it read the clock.
+ * A timer could then come due unnoticed, and the clock step back before it. So when a paused
+ * wheel next reads the clock, the watch first gives it the latest time that the clock reached.
+ */
 static inline void tw_engine_set_paused(struct tw_engine *engine, bool paused)
 	__must_hold(&engine->lock)
 {
-	if (unlikely(engine->watch.limit_postpones))
+	if (unlikely(tw_engine_watches_steps(engine)))
 		tw_watch_set_paused(&engine->watch, engine->wheel, paused);
 }
 
 /*
- * Change the state, and start or cancel the retry timer to match. @delay_ns matters only for
- * TW_RETRYING and TW_QUEUED. If the timer cannot be cancelled, its callback is waiting for
+ * Change the state, and start or cancel the retry hrtimer to match. @delay_ns matters only for
+ * TW_RETRYING and TW_QUEUED. If the hrtimer cannot be cancelled, its callback is waiting for
  * our lock, and will at worst run a slice too early.
  */
 static void tw_engine_set_state(struct tw_engine *engine, enum tw_state state, u64 delay_ns)
@@ -68,8 +98,9 @@ static inline void tw_engine_wake(struct tw_engine *engine, __poll_t events)
 }
 
 /*
- * Wake a waiter so that it does the wheel's work. The wake-up names no event, because
- * io_uring would take one for readiness and not call poll().
+ * Wake a waiter so that it does the wheel's work, which it does inside our poll(). The wake-up
+ * carries an empty event mask. If it carried EPOLLIN, io_uring would report the wheel as
+ * readable on the strength of the mask alone, and would not call poll().
  */
 static void tw_engine_wake_to_work(struct tw_engine *engine)
 {
@@ -98,7 +129,10 @@ static u32 tw_engine_count_waiters(wait_queue_head_t *queue)
 	return count;
 }
 
-/* Have the wheel wait for its turn; see budget.h. */
+/*
+ * Queue the wheel: set the retry hrtimer for its next turn. No list is kept. The delay grows
+ * with the number of queued wheels, and with the waiters that this wheel's turn may wake.
+ */
 static void tw_engine_queue(struct tw_engine *engine)
 	__must_hold(&engine->lock)
 {
@@ -138,6 +172,7 @@ static __always_inline bool tw_engine_wake_and_arm(struct tw_engine *engine)
 	if (tw_wheel_publish(wheel))
 		tw_engine_wake(engine, EPOLLIN | EPOLLRDNORM);
 
+	/* While expiries are unread, the next read resumes the work, so no hrtimer is needed. */
 	next = wheel->due ? TW_NO_TICK : tw_wheel_next_tick(wheel, true);
 	if (next <= wheel->tick)
 		return false;
@@ -168,17 +203,21 @@ static inline bool tw_engine_handle_alert(struct tw_engine *engine)
 	return true;
 }
 
-/* Begin a call: take the lock and read the clock. Returns as tw_engine_read_clock(). */
+/*
+ * Begin a call: take the lock and read the clock. Returns whether the wheel agrees with the
+ * clock, so that the caller may add a timer; see tw_engine_read_clock().
+ */
 bool tw_engine_enter(struct tw_engine *engine)
 	__acquires(&engine->lock)
 {
-	bool on_time;
+	bool agrees_with_clock;
 
 	spin_lock_bh(&engine->lock);
-	on_time = tw_engine_read_clock(engine);
+	agrees_with_clock = tw_engine_read_clock(engine);
 	tw_engine_handle_alert(engine);
+	/* The statistics must not count time spent waiting for a reader as the wheel's lateness. */
 	tw_wheel_excuse_backpressure(engine->wheel);
-	return on_time;
+	return agrees_with_clock;
 }
 
 /* End a call: renew the wheel's credit, decide who does its next work, and unlock. */
@@ -233,8 +272,9 @@ int tw_engine_finish_and_leave(struct tw_engine *engine)
  * Run a few slices, stopping early if something is due, and leave. This does not sleep.
  *
  * poll() and epoll_wait() notice their timeout only by going to sleep, and a wake-up that
- * comes first makes them poll again. So the retry timer is set last, with a delay that grows
- * with the time that the slices took on this machine.
+ * comes first makes them poll again. The retry hrtimer can cause such a wake-up. If it always
+ * fired before the caller slept, the wait would outlast its timeout until all work was done.
+ * So it is set only after the last slice, and its delay must let the caller get to sleep.
  */
 void tw_engine_work_and_leave(struct tw_engine *engine)
 	__releases(&engine->lock)
@@ -250,6 +290,10 @@ void tw_engine_work_and_leave(struct tw_engine *engine)
 	}
 	engine->credit = TW_CREDIT;
 	if (!tw_engine_wake_and_arm(engine)) {
+		/*
+		 * A slow machine needs longer to get to sleep, and the time that the slices took
+		 * measures its speed. A quarter of that still leaves most of the time for work.
+		 */
 		u64 pause = began ? (ktime_get_ns() - began) / 4 : 0;
 
 		tw_engine_retry(engine, clamp_t(u64, pause, TW_RETRY_NS, NSEC_PER_MSEC));
@@ -326,7 +370,7 @@ static void tw_engine_expire(struct tw_engine *engine, u64 tick, struct tw_budge
 	    wheel->tick < tick) {
 		/*
 		 * The clock was stepped back after the kernel's hrtimer code read it. By that stale
-		 * reading a timer that we restarted here would have expired, again and again.
+		 * reading an hrtimer that we restarted here would have expired, again and again.
 		 */
 		tw_engine_retry(engine, TW_RETRY_NS);
 	} else {
@@ -340,6 +384,13 @@ static void tw_engine_expire(struct tw_engine *engine, u64 tick, struct tw_budge
 	budget->left -= cost;
 }
 
+/* Whether engine->timer may run a slice. In the other states the work is not left to it. */
+static inline bool tw_engine_timer_may_work(const struct tw_engine *engine)
+	__must_hold(&engine->lock)
+{
+	return engine->state == TW_WAITING || engine->state == TW_RETRYING;
+}
+
 /*
  * Other threads restart the hrtimers under the lock, so these two callbacks must restart
  * them in the same way, and never by returning HRTIMER_RESTART.
@@ -347,14 +398,15 @@ static void tw_engine_expire(struct tw_engine *engine, u64 tick, struct tw_budge
 static enum hrtimer_restart tw_engine_on_timer(struct hrtimer *timer)
 {
 	struct tw_engine *engine = container_of(timer, struct tw_engine, timer);
+	const bool is_turn = false;	/* only the retry hrtimer serves a queued wheel's turn */
 	u64 tick;
 
 	spin_lock_bh(&engine->lock);
 	engine->wheel->stats.expiries++;
 	tick = engine->armed;
 	engine->armed = TW_NO_TICK;
-	if (engine->state < TW_THROTTLED)
-		tw_engine_expire(engine, tick, tw_budget_get(false));
+	if (tw_engine_timer_may_work(engine))
+		tw_engine_expire(engine, tick, tw_budget_get(is_turn));
 	spin_unlock_bh(&engine->lock);
 	return HRTIMER_NORESTART;
 }
@@ -367,7 +419,11 @@ static enum hrtimer_restart tw_engine_on_retry(struct hrtimer *timer)
 	spin_lock_bh(&engine->lock);
 	budget = tw_budget_get(engine->state == TW_QUEUED);
 	if (engine->state == TW_QUEUED && !budget) {
-		/* Turns are spaced out only on average, and this one came too soon. */
+		/*
+		 * Turns are spaced out only on average, and this one came too soon. The wheel
+		 * leaves TW_QUEUED before it joins again, or it would be counted twice among the
+		 * queued wheels when its new delay is worked out.
+		 */
 		tw_engine_set_state(engine, TW_THROTTLED, 0);
 		tw_engine_queue(engine);
 	} else if (engine->state == TW_QUEUED || engine->state == TW_RETRYING) {
