@@ -2,8 +2,22 @@
 /*
  * Scans a keyed wheel for due keys, and tells programs when they must kick it.
  *
- * The buckets file each line under its bound. A program that needs an earlier visit marks
- * the line. So each scan has three stages:
+ * Programs set keys by writing to shared memory, where each key's deadline is one word. The
+ * encoding is inverted: a word is TICKWHEEL_NEVER minus the deadline. So a greater word is an
+ * earlier time, the word 0 means never, and the word TICKWHEEL_NEVER means time 0.
+ *
+ * docs/design.md has more on these terms:
+ *
+ *  - A line is the words of fifteen consecutive keys. The wheel files and visits whole lines.
+ *  - A line's bound is the time by which the wheel will visit it. It is stored as a word too.
+ *  - A mark is a flag that a program raises on a line when it sets a key to a time before the
+ *    bound. The marks form a tree, which the wheel walks to find the marked lines.
+ *  - A ticket offers one due key to a reader. wheel->due counts the tickets that are unread.
+ *  - A kick is the system call with which a program asks for a scan at once. The ioctl and
+ *    the tracepoint call it a "ring".
+ *
+ * The buckets file each line under its bound, and their cursor is the tick up to which they
+ * have been searched. A marked line may be filed too late, so each scan has three stages:
  *
  *   read the clock --> visit every marked line --> move the cursor up to that reading
  *
@@ -34,36 +48,38 @@ static inline void tw_line_offer(struct tw_wheel *wheel, const struct tickwheel_
 		tw_trace(expire, wheel->label, first->key, first->deadline_ns, wheel->now);
 }
 
-/* Returns the least word that is due at the cursor. */
-static inline s64 tw_keys_due(const struct tw_wheel *wheel)
+/* Returns the word for the start of the cursor's tick. It and all greater words are due. */
+static inline s64 tw_keys_due_word(const struct tw_wheel *wheel)
 {
 	return tw_word_of(wheel->buckets.cursor * wheel->geo.tick_ns);
 }
 
 /*
- * Visit a line: offer the keys whose words are @due or greater, and file the line under the
- * earliest of the others. Keys that are earlier than its old bound were offered by an
+ * Visit a line: offer the keys whose words are @due_word or greater, and file the line under
+ * the earliest of the others. Keys that are earlier than its old bound were offered by an
  * earlier visit, and are skipped unless the line is visited @afresh.
  */
 static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
-					  struct tickwheel_line *line, s64 due, bool afresh)
+					  struct tickwheel_line *line, s64 due_word, bool afresh)
 {
 	struct tw_lines *lines = tw_keys_lines(wheel);
 	struct tw_link *link = tw_lines_link(lines, number + 1);
 	struct tickwheel_ticket *first = &tw_keys_of(wheel)->tickets[wheel->due];
 	struct tickwheel_ticket *ticket = first;
-	s64 from = tw_shared_load(&line->bound), next = 0;
+	s64 from_word = tw_shared_load(&line->bound), next_word = 0;
 	u64 tick;
 	u32 i;
 
 	tw_lines_unfile(lines, &wheel->buckets, link);
-	if (from)
+	if (from_word)
 		tw_shared_store(&line->bound, 0);
+	/* As a word, TICKWHEEL_NEVER is the earliest time of all, so no due key is skipped. */
 	if (afresh)
-		from = TICKWHEEL_NEVER;
+		from_word = TICKWHEEL_NEVER;
 	/*
-	 * This pairs with the swap in a set, which then loads the bound and the mark. Either the
-	 * loop below sees the new deadline, or the program sees that it must mark the line.
+	 * A program that sets a key swaps its word, and then loads the bound and the mark. This
+	 * pairs with that swap. Either the loop below sees the new deadline, or the program sees
+	 * that it must mark the line.
 	 */
 	tw_barrier();
 
@@ -71,11 +87,11 @@ static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
 	for (i = 0; i < TICKWHEEL_LINE_KEYS; i++) {
 		s64 word = tw_word_load(&line->word[i]);
 
-		if (likely(word <= next))
+		if (likely(word <= next_word))
 			continue;
-		if (word < due)
-			next = word;
-		else if (word <= from)
+		if (word < due_word)
+			next_word = word;
+		else if (word <= from_word)
 			*ticket++ = (struct tickwheel_ticket) {
 				.deadline_ns = TICKWHEEL_NEVER - word,
 				.key = number * TICKWHEEL_LINE_KEYS + i,
@@ -83,15 +99,18 @@ static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
 	}
 	if (ticket != first)
 		tw_line_offer(wheel, first, ticket);
-	if (!next)
+	if (!next_word)
 		return;
 
 	/*
 	 * If this store tears, a program sees a later bound, which costs a needless mark at most.
 	 */
-	tw_shared_store(&line->bound, next);
-	tick = tw_tick_due(&wheel->geo, TICKWHEEL_NEVER - next);
-	/* The cursor can be far behind: unread tickets stop it, and a set cannot move it on. */
+	tw_shared_store(&line->bound, next_word);
+	tick = tw_tick_due(&wheel->geo, TICKWHEEL_NEVER - next_word);
+	/*
+	 * The cursor can be far behind the clock. Unread tickets stop it, and a program that sets
+	 * a key only writes to memory, which does not move it on.
+	 */
 	if (tw_buckets_should_defer(&wheel->buckets, tick, tw_keys_of(wheel)->scan_tick))
 		tw_buckets_defer(&wheel->buckets, tw_lines_links(lines), number + 1, tick);
 	else
@@ -148,6 +167,10 @@ static void tw_keys_begin_scan(struct tw_wheel *wheel)
 	struct tw_keys *keys = tw_keys_of(wheel);
 	struct tw_lines *lines = &keys->lines;
 
+	/*
+	 * A take with TICKWHEEL_TAKE_EARLY asks for an early scan, which goes one tick beyond the
+	 * clock. So it also offers the keys whose deadlines fall within the current tick.
+	 */
 	keys->scan_tick = wheel->tick + keys->early;
 	keys->early = false;
 	/* An early scan may have left the cursor a tick ahead of the clock. */
@@ -171,7 +194,11 @@ static inline u32 tw_keys_advance(struct tw_wheel *wheel, bool ahead)
 	struct tw_keys *keys = tw_keys_of(wheel);
 
 	for (;;) {
-		/* A scan that is wanted goes before the cascades' share. */
+		/*
+		 * With @ahead, the buckets also name lines that are not due, but must move down a
+		 * level in this tick so that their cascade ends in time. That is the cascades'
+		 * share of the work. It waits while a scan is wanted, which may find due keys.
+		 */
 		bool wanted = tw_keys_scan_wanted(wheel, ahead);
 		u32 list = tw_buckets_advance(&wheel->buckets, tw_lines_links(&keys->lines),
 					      keys->scan_tick, ahead && !wanted);
@@ -188,14 +215,14 @@ static inline u32 tw_keys_advance(struct tw_wheel *wheel, bool ahead)
 static noinline void tw_keys_visit_marked(struct tw_wheel *wheel, struct tw_slice *slice, u32 most,
 					  u32 want)
 {
-	s64 due = tw_keys_due(wheel);
+	s64 due_word = tw_keys_due_word(wheel);
 	u32 number;
 
 	for (; most && tw_keys_walking(wheel) && wheel->due < want; most--) {
 		struct tickwheel_line *line = tw_keys_walk_step(tw_keys_of(wheel), &number);
 
 		if (line) {
-			tw_line_visit(wheel, number, line, due, true);
+			tw_line_visit(wheel, number, line, due_word, true);
 			slice->visits++;
 		} else {
 			slice->empty_steps++;
@@ -203,19 +230,26 @@ static noinline void tw_keys_visit_marked(struct tw_wheel *wheel, struct tw_slic
 	}
 }
 
+/* A link with the bit TW_INDEX_LIMIT names a list's head. An empty list's head names itself. */
+static inline bool tw_keys_list_has_lines(const struct tw_link *head)
+{
+	return !(head->next & TW_INDEX_LIMIT);
+}
+
 /* Visit up to @most lines from the front of @list, which is not empty. Returns how many. */
 static noinline u32 tw_keys_visit_filed(struct tw_wheel *wheel, u32 list, u32 most, u32 want)
 {
 	const struct tw_link *head = &wheel->buckets.list[list].link;
-	s64 due = tw_keys_due(wheel);
+	s64 due_word = tw_keys_due_word(wheel);
 	u32 left = most;
 
 	do {
 		u32 number = head->next - 1;
 
 		/* A filed line has its page: a trim unfiles it first. */
-		tw_line_visit(wheel, number, tw_lines_at(tw_keys_lines(wheel), number), due, false);
-	} while (--left && !(head->next & TW_INDEX_LIMIT) && wheel->due < want);
+		tw_line_visit(wheel, number, tw_lines_at(tw_keys_lines(wheel), number), due_word,
+			      false);
+	} while (--left && tw_keys_list_has_lines(head) && wheel->due < want);
 	return most - left;
 }
 
@@ -257,7 +291,14 @@ struct tw_slice tw_keys_take(struct tw_wheel *wheel, u32 room, u32 flags)
 	return tw_keys_scan(wheel, true, room ? min(room, TW_TICKET_CHUNK) : 1);
 }
 
-/* End a take, once its tickets are accepted. Returns done_ns of struct tickwheel_take. */
+/*
+ * End a take, once its tickets are accepted. Returns done_ns of struct tickwheel_take, which
+ * tells the program how far the scan has come:
+ *
+ *  - 0 says nothing, as when a scan has yet to begin, marks remain or tickets are unread.
+ *  - A time says that the scan goes on, and has offered every key with a deadline up to then.
+ *  - TICKWHEEL_NEVER says that the scan is over.
+ */
 u64 tw_keys_end_take(struct tw_wheel *wheel)
 {
 	u64 next = tw_buckets_next_tick(&wheel->buckets, false);
@@ -289,7 +330,13 @@ static u64 tw_keys_kick_threshold(const struct tw_wheel *wheel, u64 next)
 	return tw_saturate(tw_tick_start(&wheel->geo, next - 1) + 1);
 }
 
-/* Write quiet_ns and the kick threshold, next_look_ns, to the header. Returns the latter. */
+/*
+ * Write two times to the shared header, and return the second. They are times, not words.
+ *
+ * quiet_ns is when the wheel next has work, or 0 if it has some now. Until then a program
+ * may skip its reads. next_look_ns is the kick threshold: a program that marks a line for an
+ * earlier deadline must kick, because the next scan would come too late for it.
+ */
 static u64 tw_keys_write_times(struct tw_wheel *wheel)
 {
 	struct tickwheel_key_header *header = tw_keys_lines(wheel)->header;
