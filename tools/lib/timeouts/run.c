@@ -9,10 +9,16 @@
  * those with earlier deadlines, which may still be in the wheel. So the wheel is then asked
  * for an early scan, which offers the next tick's timeouts too.
  *
- * Four deadlines, all in host time, keep that order. These are their invariants:
+ * Four fields of the loop keep that order. Each is a deadline:
  *
- *  1. overdue is the latest deadline of a timeout that went straight to the queue.
- *     It returns to 0 when a run finds the queue empty.
+ *  overdue   is the latest deadline of a timeout that went straight to the queue.
+ *  limit     is the latest deadline that the current or last run may call back.
+ *  complete  is the deadline up to which the queue lacks no timeout.
+ *  goal      is what complete will be once the wheel has finished its scan.
+ *
+ * These are their invariants:
+ *
+ *  1. overdue returns to 0 when a run finds the queue empty.
  *  2. limit is the later of overdue and the start of the current tick, as of the
  *     start of the last run. So it is never in the future.
  *  3. Every active timeout with a deadline up to complete is in the queue.
@@ -25,6 +31,11 @@
  *     still wakes the loop at its tick.
  *
  * When the clock steps back, the queue's timeouts return to the wheel and all four are 0.
+ *
+ * Deadlines are nanoseconds of host time, which is the wheel's clock as it reads outside any
+ * time namespace. The process's own clock reads loop->offset_ns more. The wheel stores each
+ * deadline as a word, which is TICKWHEEL_NEVER minus the deadline. So words run backwards: a
+ * greater word is an earlier time, and the word 0 means never.
  */
 #include "timeouts.h"
 
@@ -36,7 +47,7 @@
 #define COLD_QUEUE	65536
 
 /* A run gets one more take for every this many callbacks that it may make. */
-#define CALLBACKS_A_TAKE 16
+#define CALLBACKS_PER_TAKE 16
 
 struct budget {
 	uint64_t callbacks;
@@ -60,8 +71,8 @@ static struct budget budget_for(uint64_t most)
 	most = most < UINT32_MAX ? most : UINT32_MAX;
 	return (struct budget) {
 		.callbacks = most,
-		.takes = LEAST_TAKES + most / CALLBACKS_A_TAKE,
-		.steps = LEAST_STEPS + most * STEPS_A_TIMEOUT,
+		.takes = LEAST_TAKES + most / CALLBACKS_PER_TAKE,
+		.steps = LEAST_STEPS + most * STEPS_PER_TIMEOUT,
 	};
 }
 
@@ -71,6 +82,7 @@ static noinline void offer_again(struct tickwheel_timeouts *loop, uint32_t key)
 	size_t index = twl_key_index(key);
 	int64_t *words = loop->queue.words;
 
+	/* The last argument is only what the call is to return, which is of no use here. */
 	twl_key_stored(loop->tw, words, index, __atomic_load_n(&words[index], __ATOMIC_RELAXED), 0);
 }
 
@@ -97,10 +109,12 @@ static void set_now(struct tickwheel_timeouts *loop, uint64_t now_ns)
 	/* This fails only in a forked child, which must leave the loop alone. */
 	twl_clock_offset(loop->tw, &loop->offset_ns);
 	now_word = tw_word_of(tw_time_shift(now_ns, -loop->offset_ns));
+	/* A greater word is an earlier time. */
 	if (unlikely(now_word > loop->now_word))
 		step_back(loop);
 	loop->now_ns = tw_saturate(now_ns);
 	loop->now_word = now_word;
+	/* The goal stays the same, but near_ns is its distance from now and must be renewed. */
 	twl_timeouts_set_goal(loop, loop->goal);
 }
 
@@ -129,7 +143,10 @@ static bool first_is_by(struct twl_queue *queue, int64_t deadline)
 
 static bool has_due(const struct tickwheel_timeouts *loop)
 {
-	/* Finding the first may clear the bits of empty runs, which no caller can observe. */
+	/*
+	 * The queue is made of sorted lists, and the search for its first timeout notes which of
+	 * them have become empty. No caller can observe that write, so const may be cast away.
+	 */
 	struct twl_queue *queue = (struct twl_queue *)&loop->queue;
 
 	return queue->count && (!twl_queue_is_sorted(queue) ||
@@ -148,6 +165,15 @@ uint64_t tickwheel_timeouts_next(struct tickwheel_timeouts *loop)
 	return tickwheel_timeouts_more(loop) ? 0 : tickwheel_key_next(loop->tw);
 }
 
+/*
+ * Whether the key was stopped or given another deadline after the wheel wrote @ticket. A word
+ * and the deadline that it stands for add up to TICKWHEEL_NEVER.
+ */
+static inline bool is_stale(const struct tickwheel_ticket *ticket, const int64_t *word)
+{
+	return __atomic_load_n(word, __ATOMIC_RELAXED) + ticket->deadline_ns != TICKWHEEL_NEVER;
+}
+
 /* Queue a ticket's timeout, if it still has that deadline. */
 static inline void take_ticket(struct tickwheel_timeouts *loop,
 			       const struct tickwheel_ticket *ticket)
@@ -156,14 +182,17 @@ static inline void take_ticket(struct tickwheel_timeouts *loop,
 	int64_t *word = twl_timeouts_word(loop, key);
 	struct tickwheel_timeout *timeout = NULL;
 
-	if (__atomic_load_n(word, __ATOMIC_RELAXED) + ticket->deadline_ns != TICKWHEEL_NEVER)
+	if (is_stale(ticket, word))
 		return;
 	if (likely(key < loop->owners.end))
 		timeout = loop->queue.slots[key].timeout;
 	if (likely(timeout && timeout->place == PLACE_WHEEL)) {
 		twl_queue_add(&loop->queue, timeout, key);
 	} else if (!timeout || timeout->place == PLACE_IDLE) {
-		/* An adopted wheel may have deadlines that belong to no timeout. */
+		/*
+		 * No active timeout has this key, so it is cleared. A wheel that came from
+		 * tickwheel_adopt() may still hold the deadlines of its previous user.
+		 */
 		__atomic_store_n(word, 0, __ATOMIC_RELAXED);
 		return;
 	}
@@ -177,7 +206,11 @@ static bool is_quiet(const struct tickwheel_timeouts *loop, uint64_t time)
 {
 	const struct tickwheel *tw = loop->tw;
 
-	/* A timerfd stays readable when the clock is stepped back, and only a take clears it. */
+	/*
+	 * A local wheel that is not driven wakes the program through a timerfd. Once that has
+	 * fired it stays readable, even if the clock steps back and the wheel is quiet again. Only
+	 * a take clears it, so a loop that skipped the take would spin.
+	 */
 	if (tw->clock == TICKWHEEL_CLOCK_REALTIME && tw->local && !tw->driven)
 		return false;
 	return time < twl_keys_quiet(tw);
@@ -185,9 +218,9 @@ static bool is_quiet(const struct tickwheel_timeouts *loop, uint64_t time)
 
 /*
  * Set the goal, and return the flags of a take that begins the scan which this run needs.
- * Returns 0 if it needs none. @tick is the start of the current tick.
+ * Returns 0 if it needs none. @tick_start is the host time at which the current tick began.
  */
-static uint32_t plan_scan(struct tickwheel_timeouts *loop, int64_t tick)
+static uint32_t plan_scan(struct tickwheel_timeouts *loop, int64_t tick_start)
 {
 	uint64_t now = twl_timeouts_host_now(loop), tick_ns = loop->tw->tick_ns;
 	bool behind = loop->complete < loop->limit;
@@ -201,17 +234,17 @@ static uint32_t plan_scan(struct tickwheel_timeouts *loop, int64_t tick)
 		loop->goal = loop->complete;
 		return 0;
 	}
-	if (behind && loop->limit > tick) {
-		twl_timeouts_set_goal(loop, twl_add_saturating(tick, tick_ns));
+	if (behind && loop->limit > tick_start) {
+		twl_timeouts_set_goal(loop, twl_add_saturating(tick_start, tick_ns));
 		return TICKWHEEL_TAKE_LOOK | TICKWHEEL_TAKE_EARLY;
 	}
 	if (behind)
-		loop->goal = tick;
+		loop->goal = tick_start;
 	return TICKWHEEL_TAKE_LOOK;
 }
 
 /* Take tickets into the queue, until the scan is over or the budget is spent. */
-static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget *budget)
+static int collect(struct tickwheel_timeouts *loop, int64_t tick_start, struct budget *budget)
 {
 	struct tickwheel_ticket tickets[QUEUE_BATCH], presorted[QUEUE_BATCH];
 	struct tickwheel_take take = { .tickets = (uintptr_t)tickets, .count = QUEUE_BATCH };
@@ -222,7 +255,7 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget 
 
 		/* Plan a scan only after any that an earlier run left unfinished. */
 		if (loop->complete == loop->goal && !planned) {
-			take.flags = plan_scan(loop, tick);
+			take.flags = plan_scan(loop, tick_start);
 			if (!take.flags)
 				return 0;
 			planned = true;
@@ -248,7 +281,7 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick, struct budget 
 /* Do all of a run but the callbacks. */
 static int prepare(struct tickwheel_timeouts *loop, struct budget *budget)
 {
-	int64_t now = twl_timeouts_host_now(loop), tick = now - now % loop->tw->tick_ns;
+	int64_t now = twl_timeouts_host_now(loop), tick_start = now - now % loop->tw->tick_ns;
 	struct twl_queue *queue = &loop->queue;
 	uint64_t half;
 	int err;
@@ -258,13 +291,22 @@ static int prepare(struct tickwheel_timeouts *loop, struct budget *budget)
 	half = budget->steps / 2;
 	if (!queue->count)
 		loop->overdue = 0;
-	loop->limit = later(tick, loop->overdue);
-	/* Collect no faster than we sort, or no callback would run until the wheel was empty. */
-	loop->unfinished = queue->count > LONG_QUEUE && !twl_queue_is_sorted(queue) &&
-			   (!twl_queue_sort(queue, &budget->steps) || budget->steps < half);
-	if (loop->unfinished)
-		return 0;
-	err = collect(loop, tick, budget);
+	loop->limit = later(tick_start, loop->overdue);
+	/*
+	 * A run must collect no faster than it sorts, or no callback would run until the wheel was
+	 * empty. So a long queue is sorted first, and the run collects more only if that sort ends
+	 * with half of the steps to spare.
+	 */
+	if (queue->count > LONG_QUEUE && !twl_queue_is_sorted(queue)) {
+		bool sorted = twl_queue_sort(queue, &budget->steps);
+
+		if (!sorted || budget->steps < half) {
+			loop->unfinished = true;
+			return 0;
+		}
+	}
+	loop->unfinished = false;
+	err = collect(loop, tick_start, budget);
 	twl_queue_sort(queue, &budget->steps);
 	return err;
 }
@@ -313,8 +355,14 @@ static int run(struct tickwheel_timeouts *loop, uint64_t now_ns, size_t most)
 
 int tickwheel_timeouts_run_at(struct tickwheel_timeouts *loop, uint64_t now_ns, size_t most)
 {
-	/* A refresh may have read the clock after the caller did. That is no step back. */
-	return run(loop, loop->now_ns - now_ns < NSEC_PER_SEC ? loop->now_ns : now_ns, most);
+	/*
+	 * A refresh may have read the clock after the caller did. So a time that is less than a
+	 * second behind the loop's is no step back, and the loop keeps its own. If @now_ns is
+	 * ahead, the unsigned difference wraps on purpose to a huge number, and @now_ns is used.
+	 */
+	uint64_t behind_ns = loop->now_ns - now_ns;
+
+	return run(loop, behind_ns < NSEC_PER_SEC ? loop->now_ns : now_ns, most);
 }
 
 struct attempt {

@@ -66,7 +66,7 @@ static inline void activate(struct tickwheel_timeouts *loop, struct tickwheel_ti
 static void start_in_queue(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
 			   int64_t deadline)
 {
-	uint64_t steps = STEPS_A_TIMEOUT;
+	uint64_t steps = STEPS_PER_TIMEOUT;
 
 	twl_keys_touch(loop->tw, timeout->key / TICKWHEEL_LINE_KEYS);
 	__atomic_store_n(twl_timeouts_word(loop, timeout->key), TICKWHEEL_NEVER - deadline,

@@ -56,7 +56,7 @@ struct tickwheel_timeouts {
 };
 
 /* This many sorting steps are enough, on average, for one timeout in a queue of any length. */
-#define STEPS_A_TIMEOUT	48
+#define STEPS_PER_TIMEOUT	48
 
 /* A run with a small budget may not finish sorting a queue that is longer than this. */
 #define LONG_QUEUE	256
