@@ -5,7 +5,9 @@
  * A run is over when its supervisor says so. If the supervisor is killed first, the runner
  * adopts the command and its descendants, and the run is over when it has killed them. It
  * cannot ask where an orphan came from, so it kills every child that it does not know. It
- * knows the supervisors, and the children that it had when it started.
+ * knows the supervisors, and the children that it had when it started. So it also kills any
+ * orphans that it adopted from elsewhere: from those children or, if it is PID 1, from any
+ * process in its namespace.
  */
 #include <signal.h>
 #include <stdlib.h>
@@ -70,7 +72,7 @@ void pool_init(struct pool *pool, size_t size)
 		die(EXIT_FAILURE, "cannot watch over commands: %m");
 	for (size_t i = 0; i < size; i++)
 		pool->runs[i].report = &reports[i];
-	if (reaper_reap())
+	if (reaper_reap_and_any_left())
 		reaper_scan(spare, pool);
 }
 

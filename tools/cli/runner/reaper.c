@@ -7,7 +7,7 @@
 
 #include "runner/reaper.h"
 
-bool reaper_reap(void)
+bool reaper_reap_and_any_left(void)
 {
 	pid_t pid;
 

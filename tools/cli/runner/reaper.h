@@ -15,7 +15,7 @@
 #define REAPER_RESCAN_NS	NS_PER_S
 
 /* Reaps the children that have ended. Returns whether any are left. */
-bool reaper_reap(void);
+bool reaper_reap_and_any_left(void);
 
 /*
  * Calls @visit for each child, ended or not. A child that exists when the scan begins is

@@ -6,12 +6,18 @@
  *	runner ---- supervisor ---- command ---- descendants, in any group or session
  *
  * It is a subreaper, so it can find every descendant. If the command fails or the runner
- * dies, it kills them all, and exits only when they have gone. The job is held until then:
- * a live runner waits for that exit before it ends the run, and a dead runner's runs last
- * while the supervisor has its copy of the wheel's descriptor (TICKWHEEL_UNTIL_CLOSE).
+ * dies, it kills them all, and exits only when they have gone. Until then the job is not
+ * offered again. A live runner waits for that exit before it ends the run. If the runner has
+ * died, the wheel keeps its jobs leased until the last copy of its descriptor is closed
+ * (TICKWHEEL_UNTIL_CLOSE), and the supervisor holds such a copy.
  *
- * It has its own session and name and blocks every signal, so that a signal which is meant
- * for the runner does not end it too.
+ * The supervisor and the runner talk through a struct report, which is in memory that they
+ * share, and each wakes the other with SIGCHLD. The supervisor writes the outcome there. The
+ * runner counts interrupts there: an interrupt is its request to end the command early, which
+ * it makes when it gets SIGINT after it has already been asked to stop.
+ *
+ * The supervisor has its own session and name and blocks every signal, so that a signal which
+ * is meant for the runner does not end it too.
  */
 #include <errno.h>
 #include <signal.h>
@@ -53,12 +59,22 @@ static void await_event(uint64_t ns)
 	sigtimedwait(&set, NULL, &timeout);
 }
 
+/* Whether we have begun to end the command. Its run then fails, whatever its exit status. */
+static bool was_signalled(const struct report *report)
+{
+	return report->ending != ENDING_NONE;
+}
+
 static bool runner_is_alive(const struct supervisor *self)
 {
 	return getppid() == self->runner;
 }
 
-/* Reaps the orphans that have ended, but leaves the command a zombie for child_signal(). */
+/*
+ * Returns whether the command has ended, and if so puts its status in the report. This reaps
+ * the orphans that have ended, but leaves the command a zombie. The zombie keeps its pid from
+ * being reused, so a later signal to its process group cannot reach an unrelated process.
+ */
 static bool command_has_ended(struct supervisor *self)
 {
 	for (;;) {
@@ -67,6 +83,10 @@ static bool command_has_ended(struct supervisor *self)
 		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid)
 			return false;
 		if (info.si_pid == self->command.pid) {
+			/*
+			 * The report holds a status in the form that wait() gives: an exit code
+			 * in the second byte, or the number of a fatal signal in the first.
+			 */
 			self->report->status = info.si_code == CLD_EXITED ?
 					       info.si_status << 8 : info.si_status;
 			return true;
@@ -75,7 +95,11 @@ static bool command_has_ended(struct supervisor *self)
 	}
 }
 
-/* Signals the command if it is time to. Returns how long it is until the next signal. */
+/*
+ * Signals the command if its time is up or the runner has interrupted it. The first signal is
+ * SIGTERM, and report->ending records its reason. SIGKILL follows after GRACE_NS, or at the
+ * next interrupt. Returns how long it is until the next signal.
+ */
 static uint64_t enforce(struct supervisor *self)
 {
 	struct report *report = self->report;
@@ -83,9 +107,11 @@ static uint64_t enforce(struct supervisor *self)
 	uint64_t now = clock_read(CLOCK_MONOTONIC);
 
 	if (interrupted || now >= self->signal_ns) {
-		child_signal(&self->command, report->ending ? SIGKILL : SIGTERM);
-		self->signal_ns = report->ending ? TICKWHEEL_NEVER : now + GRACE_NS;
-		if (!report->ending)
+		bool had_sigterm = was_signalled(report);
+
+		child_signal(&self->command, had_sigterm ? SIGKILL : SIGTERM);
+		self->signal_ns = had_sigterm ? TICKWHEEL_NEVER : now + GRACE_NS;
+		if (!had_sigterm)
 			report->ending = interrupted ? ENDING_INTERRUPT : ENDING_TIMEOUT;
 		self->interrupts += interrupted;
 	}
@@ -97,7 +123,7 @@ static bool await_command(struct supervisor *self)
 {
 	while (runner_is_alive(self)) {
 		if (command_has_ended(self))
-			return !self->report->status && !self->report->ending;
+			return !self->report->status && !was_signalled(self->report);
 		await_event(enforce(self));
 	}
 	return false;
@@ -108,12 +134,16 @@ static void kill_child(pid_t child, void *context __attribute__((unused)))
 	reaper_kill(child);
 }
 
+/*
+ * Kills the command and all that it started, and returns once they have gone. When a child of
+ * ours dies we adopt its children, so the killing is repeated until we have no child left.
+ */
 static void kill_descendants(const struct supervisor *self, const char *name)
 {
 	uint64_t complain_ns = clock_read(CLOCK_MONOTONIC) + GRACE_NS;
 
 	child_signal(&self->command, SIGKILL);
-	while (reaper_reap()) {
+	while (reaper_reap_and_any_left()) {
 		reaper_scan(kill_child, NULL);
 		if ((uint64_t)clock_read(CLOCK_MONOTONIC) >= complain_ns) {
 			complain("cannot kill all that the job '%s' started; it is held until "
@@ -125,19 +155,24 @@ static void kill_descendants(const struct supervisor *self, const char *name)
 }
 
 /*
- * What a successful command leaves running may go on. If the runner adopted it, the runner
- * could not tell it from the orphans of a killed supervisor. So we stay as its parent, with
- * no descriptors, for as long as the runner lives.
+ * A command that succeeds may leave processes running, such as a daemon, and they are allowed
+ * to go on. If we exited, the runner would adopt them. It could not tell them from the orphans
+ * of a killed supervisor, and would kill them along with those. So we stay as their parent
+ * until they have all ended or the runner has.
+ *
+ * We first close every descriptor, so that we keep neither the wheel nor the runner's output
+ * open. STAGE_LINGERING then tells the runner that the run is over, though we have not exited.
+ * This function returns only if no process is left, or the descriptors cannot be closed.
  */
 static void linger(const struct supervisor *self)
 {
-	if (!reaper_reap() || syscall(SYS_close_range, 0, ~0U, 0))
+	if (!reaper_reap_and_any_left() || syscall(SYS_close_range, 0, ~0U, 0))
 		return;
 	self->report->stage = STAGE_LINGERING;
 	kill(self->runner, SIGCHLD);
-	while (runner_is_alive(self) && reaper_reap())
+	while (runner_is_alive(self) && reaper_reap_and_any_left())
 		await_event(TICKWHEEL_NEVER);
-	/* The report may be another supervisor's by now. */
+	/* The runner may have reused the report by now, so our caller must not write to it. */
 	_exit(0);
 }
 
