@@ -123,7 +123,7 @@ has_lines() {
 	local all
 
 	mapfile all <"$1"
-	((${#all[@]} == $2)) || fail "at lines ${BASH_LINENO[*]::2}: not $2 $1, but: ${all[*]}"
+	((${#all[@]} == $2)) || fail "at lines ${BASH_LINENO[*]::3}: not $2 $1, but: ${all[*]}"
 }
 
 step() {
@@ -131,11 +131,16 @@ step() {
 	upset
 }
 
-# after DURATION COUNT [FILE]: by then, so many runs have succeeded, or are in FILE.
-after() {
+# expect DURATION COUNT [FILE]: by then, so many runs have succeeded, or are in FILE.
+expect() {
 	advance "$1"
 	await settled
 	has_lines "${3:-runs}" "$2"
+}
+
+# This is expect, followed by the trouble. A case's last step has no use for new workers.
+after() {
+	expect "$@"
 	upset
 }
 
@@ -149,7 +154,7 @@ the_readme_runs_a_job_when_it_is_due() {
 	after 29s 0
 	holding advance 1s
 	upset_run
-	after 2s 1
+	expect 2s 1
 	is "$(<runs)" 'basket-42 1 your basket is waiting'
 }
 
@@ -173,10 +178,12 @@ a_debounce_runs_after_a_pause_or_its_longest_delay() {
 	done
 	step 0
 	after 3s 1
-	after 1s 2
+	expect 1s 2
 }
 
 each_event_is_delivered_or_parked_until_a_retry() {
+	local listing
+
 	recipe 'Retry with back-off' hooks
 	stub deliver
 	startup=(1)
@@ -197,13 +204,14 @@ each_event_is_delivered_or_parked_until_a_retry() {
 	after 39s 3 starts
 	after 21s 4 starts
 	after 1d 4 starts
-	has "$(tickwheel list hooks)" "parked *${name:?}*"
-	has "$(tickwheel list hooks)" 'exit status 1'
+	listing=$(tickwheel list hooks)
+	has "$listing" "parked *${name:?}*"
+	has "$listing" 'exit status 1'
 
 	rm broken
 	holding line 2
 	upset_run
-	after 15s 3
+	expect 15s 3
 	is "$(tail -n 1 runs)" "$name"' 1 {"order":42,"paid":true}'
 }
 
@@ -225,7 +233,7 @@ a_periodic_task_runs_once_among_its_workers_and_can_be_edited() {
 	trouble=redeploy upset
 	after 9m 3
 	after 1m 4
-	after 10m 5
+	expect 10m 5
 }
 
 a_dead_mans_switch_rings_whenever_the_backups_stop() {
@@ -251,7 +259,7 @@ a_dead_mans_switch_rings_whenever_the_backups_stop() {
 	after 24h 2
 	step 0
 	after 24h 2
-	after 1h 3
+	expect 1h 3
 	is "$(uniq runs)" 'backup 1 no backup for 25 hours'
 }
 
@@ -264,15 +272,13 @@ a_rate_limit_holds_thirty_jobs_to_two_a_second_and_parks_none() {
 	printf '%s\n' "${lines[@]:2}" >worker
 	lines[2]='bash worker'
 	startup=(1 2)
-	for i in {1..30}; do
-		eval "${lines[0]/42/$i}" >/dev/null
-	done
+	# The recipe's own line adds one job, and a single process adds the other 29.
+	line 0 >/dev/null || exit
+	printf 'add now data /users/%d\n' {1..29} | tickwheel pipe --wheel calls >/dev/null || exit
 	deploy
 	await settled
 	has_lines starts $((++calls))
-	advance 500ms
-	await settled
-	has_lines starts $((++calls))
+	expect 500ms $((++calls)) starts
 
 	# Each snooze costs a process, so most jobs now sit out the rounds that they would lose.
 	i=0
@@ -280,9 +286,7 @@ a_rate_limit_holds_thirty_jobs_to_two_a_second_and_parks_none() {
 		echo "move $name $((++i < 23 ? i * 500 : 11500))ms"
 	done | tickwheel pipe --wheel calls || exit
 	while ((calls < 25)); do
-		advance 500ms
-		await settled
-		has_lines starts $((++calls))
+		expect 500ms $((++calls)) starts
 	done
 	[[ $(tickwheel list calls --json) != *'"attempts":'[1-9]* ]] || fail 'a snooze used an attempt'
 	for trouble in failure kill redeploy; do
@@ -298,7 +302,7 @@ a_rate_limit_holds_thirty_jobs_to_two_a_second_and_parks_none() {
 	upset
 	after 500ms $((++calls)) starts
 	after 1s $calls starts
-	after 1s $((++calls)) starts
+	expect 1s $((++calls)) starts
 	is "$(sort -u runs | wc -l),$(tickwheel list calls --json)" 30,
 	has_lines runs 30
 }
