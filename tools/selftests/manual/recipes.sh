@@ -105,8 +105,9 @@ settled() {
 	! [[ $(tickwheel list "${wheels[0]}") =~ $'\n'(due|running) ]]
 }
 
+# The first wheel moves last, or a worker could take a job while another wheel was still behind.
 advance() {
-	for wheel in "${wheels[@]}"; do
+	for wheel in "${wheels[@]:1}" "${wheels[0]}"; do
 		tickwheel pipe --wheel "$wheel" <<<"advance $1" || exit
 	done
 }
