@@ -45,19 +45,44 @@ static bool tw_put_charge(struct tw_jobs *jobs, struct tw_put *put, struct tw_bo
 	return true;
 }
 
+/* Returns how many whole periods lie between @now and a later @time. */
+static u64 tw_periods_until(u64 time, u64 now, u64 interval)
+{
+	return time > now ? div64_u64(time - now - 1, interval) : 0;
+}
+
+/*
+ * Whether the periodic job starts when one that is put for @start would. Any time that has
+ * passed, or is within a period, describes a job that is under way.
+ */
+static bool tw_put_starts_same(const struct tw_jobs *jobs, const struct tw_job_entry *entry,
+			       u64 start)
+{
+	/* The job was last taken or put at this time, so a slow clock does not make it look new. */
+	u64 now = max(jobs->wheel.now, entry->waiting_since);
+	u64 interval = entry->newest.body->interval;
+	u64 ahead = tw_periods_until(entry->next, now, interval);
+
+	/* A job that was moved has taken a period along, and may have run it early. */
+	ahead -= min_t(u64, ahead, entry->newest.count ?: start <= now);
+	return ahead == tw_periods_until(start, now, interval);
+}
+
 /* Whether a periodic put with TICKWHEEL_IF_NEW declares the job that is already waiting. */
 static bool tw_put_declares_same(const struct tw_jobs *jobs, const struct tw_job_entry *entry,
-				 const struct tw_put *put, u64 next)
+				 const struct tw_put *put, const struct tw_job *job, s64 offset)
 {
-	u64 interval = put->body->interval;
+	u64 interval = put->body->interval, next = tw_put_next(put, job, offset);
 
 	if (interval != entry->newest.body->interval)
 		return false;
 	/* A delay, the time 0 and never say nothing about the phase. */
 	if (!(put->arg.flags & TICKWHEEL_ABSOLUTE) || !next || next == TICKWHEEL_NEVER)
 		return true;
-	return tw_jobs_in_phase(jobs, next, entry->next, interval,
-				put->arg.flags & TICKWHEEL_ANY_DAY);
+	if (put->arg.flags & TICKWHEEL_ANY_DAY)
+		return tw_jobs_in_phase(jobs, next, entry->next, interval, true);
+	return tw_jobs_in_phase(jobs, next, entry->next, interval, false) &&
+	       tw_put_starts_same(jobs, entry, job->deadline);
 }
 
 /* Give the newest job the put's data, and leave all else as it is. */
@@ -101,7 +126,7 @@ int tw_jobs_put(struct tw_jobs *jobs, struct tw_put *put, s64 offset)
 	if (was_waiting && (arg->flags & TICKWHEEL_IF_NEW)) {
 		if (!arg->interval_ns)
 			return 1;
-		if (tw_put_declares_same(jobs, entry, put, tw_put_next(put, &job, offset)))
+		if (tw_put_declares_same(jobs, entry, put, &job, offset))
 			return tw_put_edit_data(jobs, entry, put);
 	}
 	err = index ? 0 : tw_jobs_check_room(jobs);

@@ -763,9 +763,10 @@ struct tickwheel_read {
  *
  * With TICKWHEEL_IF_NEW, a one-shot leaves a waiting job alone, and replaces a parked
  * one. A periodic put changes only the data of a waiting job that has the same
- * period and, if the put gives an absolute time, the same phase. It replaces any
- * other. TICKWHEEL_ANY_DAY says that the time stands for a time of day, so that
- * phases which differ by whole days count as the same.
+ * period and, if the put gives an absolute time, the same phase and start. Starts
+ * that have passed are all the same. It replaces any other job. TICKWHEEL_ANY_DAY
+ * says that the time stands for a time of day, so that the start does not count,
+ * and phases which differ by whole days are the same.
  *
  * Errors, which change nothing:
  *	EINVAL	the name is empty or has a NUL

@@ -178,15 +178,30 @@ static void draw_put(const struct model_name *name, struct tickwheel_put *arg)
 	if (name->newest.interval && (arg->flags & TICKWHEEL_IF_NEW) && draw(4)) {
 		arg->interval_ns = name->newest.interval;
 		if (name->next != NEVER && draw(4))
-			arg->when_ns = name->next + draw(3) * arg->interval_ns;
+			arg->when_ns = name->next + draw(2) * arg->interval_ns;
 	}
+}
+
+/* Returns how many whole periods pass before a job that is put for @time starts. */
+static uint64_t periods_before(uint64_t time, uint64_t interval)
+{
+	return time > now ? (time - now - 1) / interval : 0;
+}
+
+static bool starts_same(const struct model_name *name, uint64_t start)
+{
+	uint64_t ahead = periods_before(name->next, name->newest.interval);
+	uint64_t taken = name->newest.count ?: start <= now;
+
+	return ahead - least(ahead, taken) == periods_before(start, name->newest.interval);
 }
 
 static bool declares_same(const struct model_name *name, const struct tickwheel_put *arg)
 {
 	return arg->interval_ns == name->newest.interval &&
 	       (!arg->when_ns || arg->when_ns == NEVER ||
-		arg->when_ns % arg->interval_ns == name->next % arg->interval_ns);
+		(arg->when_ns % arg->interval_ns == name->next % arg->interval_ns &&
+		 starts_same(name, arg->when_ns)));
 }
 
 static void step_put(struct model_name *name)

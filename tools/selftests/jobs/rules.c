@@ -225,6 +225,27 @@ TEST(a_weekly_job_keeps_its_day_if_only_a_time_of_day_is_declared)
 	assert_int_equal(get("a")->deadline_ns, DAY + 4 * HOUR);
 }
 
+TEST(declaring_another_start_moves_a_job_and_the_old_start_leaves_it_alone)
+{
+	begin();
+	declare("x", 60 * DAY, DAY, TICKWHEEL_ABSOLUTE);
+	declare("x", 90 * DAY, DAY, TICKWHEEL_ABSOLUTE);
+	assert_int_equal(get("a")->deadline_ns, 90 * DAY);
+	declare("x", 2 * DAY, DAY, TICKWHEEL_ABSOLUTE);
+	assert_runs_at(2 * DAY, "x");
+
+	assert_int_equal(tickwheel_job_move(tw, "a", HOUR, 0), 0);
+	declare("x", 2 * DAY, DAY, TICKWHEEL_ABSOLUTE);
+	assert_runs_at(2 * DAY + HOUR, "x");
+	declare("x", 2 * DAY, DAY, TICKWHEEL_ABSOLUTE);
+	assert_runs_at(4 * DAY, "x");
+
+	declare("x", 30 * DAY, DAY, TICKWHEEL_ABSOLUTE);
+	assert_int_equal(get("a")->deadline_ns, 30 * DAY);
+	declare("x", 2 * DAY, DAY, TICKWHEEL_ABSOLUTE);
+	assert_int_equal(get("a")->state, TICKWHEEL_JOB_DUE);
+}
+
 TEST(a_put_if_new_replaces_a_parked_job)
 {
 	begin();

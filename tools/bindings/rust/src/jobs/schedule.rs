@@ -61,7 +61,8 @@ impl Schedule {
     }
 
     /// Leave a waiting job of the same name alone, but replace a parked one. A periodic put changes
-    /// only the data if the period is the same, and so is the phase of any time that it gives.
+    /// only the data if the period is the same, and any time that it gives is in phase and does not
+    /// move the job's start.
     pub fn if_new(mut self) -> Schedule {
         self.flags |= sys::IF_NEW;
         self
