@@ -262,7 +262,7 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick_start, struct b
 		}
 		count = twl_keys_take(loop->tw, twl_timeouts_host_now(loop), &take);
 		if (count < 0) {
-			loop->goal = loop->complete;
+			twl_timeouts_set_goal(loop, loop->complete);
 			return count;
 		}
 		batch = twl_queue_presort(tickets, presorted, count);
