@@ -266,7 +266,8 @@ static _Noreturn void refuse_option(const struct command *command, const char *w
 		usage_error(command, "'-%c...': a time cannot be negative; put -- before text",
 			    optopt);
 	if (optopt)
-		usage_error(command, "unknown option '-%c'", optopt);
+		usage_error(command, "unknown option '-%c'; put -- before a command or data",
+			    optopt);
 	usage_error(command, "unknown option '%s'", word);
 }
 
@@ -303,5 +304,6 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 	if (options->operand_count < command->min_operands)
 		usage_error(command, "%s needs%s", command->name, command->operands);
 	if (options->operand_count > command->max_operands)
-		usage_error(command, "unexpected '%s'", options->operands[command->max_operands]);
+		usage_error(command, "unexpected '%s'; quote a time or data of several words",
+			    options->operands[command->max_operands]);
 }

@@ -189,6 +189,8 @@ static void print_row(const struct table *table, const struct row *row)
 	print(ROW "%s\n", row->state->name, left, attempts,
 	      row->interval_ns ? duration_rough(row->interval_ns).text : "-", worker,
 	      word_of_name(name, text_of(row->name)));
+	if ((row->flags & TICKWHEEL_JOB_OLDER) && !is_running(row))
+		print("        older job of this name; it is dropped when the newer one is due\n");
 	if (find_failure(table, row, &failure)) {
 		print("        failed %s ago: ", duration_rough(age(table, failure.time_ns)).text);
 		print_text(text_of(failure.reason), false);

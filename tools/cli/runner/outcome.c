@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ending a run on the wheel as done, failed or snoozed, and logging what became of its job. */
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -120,7 +121,12 @@ static const char *explain(const struct options *options, const struct run *run,
 			 strsignal(signal));
 		return "supervisor-killed";
 	}
-	if (report->error)
+	/* The runner has found the program, so what is missing is usually its interpreter. */
+	if (report->error == ENOENT)
+		snprintf(reason, size,
+			 "cannot run '%s': it or its interpreter is missing; check its #! line, "
+			 "also for a Windows line ending", options->operands[1]);
+	else if (report->error)
 		snprintf(reason, size, "cannot run '%s': %s", options->operands[1],
 			 strerror(report->error));
 	else if (WIFEXITED(report->status))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads a WHEN, refuses the numbers that people mistake for one, and converts it to a clock. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -206,6 +207,9 @@ int when_parse(struct text text, unsigned int clock, struct when *when, const ch
 	if (err != -EINVAL || !may_be_date(text, at))
 		return err;
 	date_err = date_parse(text, clock_read(CLOCK_REALTIME), &date, why);
+	/* A word such as @noon is no duration that went wrong. */
+	if (date_err == -ENOMSG && at && text.len && isalpha((unsigned char)text.at[0]))
+		*why = "expected a date, or a time of day such as @12:00";
 	if (date_err)
 		return date_err == -ENOMSG ? err : date_err;
 

@@ -21,7 +21,7 @@ static void grant(const struct options *options, int fd, mode_t mode)
 }
 
 /* The caller is about to trust the wheel with jobs, and its owner can always read those. */
-static void check_rights(const struct options *options, int fd)
+static void check_rights(const struct options *options, int fd, mode_t mode)
 {
 	char *path = shell_quote(file_path(options->operands[0]));
 	struct stat st;
@@ -31,12 +31,13 @@ static void check_rights(const struct options *options, int fd)
 	if (st.st_uid && st.st_uid != geteuid())
 		die(EXIT_FAILURE, "%s exists, and belongs to user %u; remove it, or use chown",
 		    path, st.st_uid);
-	if (GIVEN(options, MODE) && (st.st_mode & 0777) != options->mode)
-		die(EXIT_FAILURE, "%s exists with mode %03o; to change that: chmod %03o %s", path,
-		    st.st_mode & 0777, options->mode, path);
 	if (GIVEN(options, GROUP) && st.st_gid != options->group)
-		die(EXIT_FAILURE, "%s exists with group %u; to change that: chgrp %u %s", path,
-		    st.st_gid, options->group, path);
+		die(EXIT_FAILURE,
+		    "%s exists with group %u; to change that: chgrp %u %s && chmod %03o %s", path,
+		    st.st_gid, options->group, path, mode, path);
+	if ((GIVEN(options, MODE) || GIVEN(options, GROUP)) && (st.st_mode & 0777) != mode)
+		die(EXIT_FAILURE, "%s exists with mode %03o; to change that: chmod %03o %s", path,
+		    st.st_mode & 0777, mode, path);
 }
 
 static void run_create(const struct options *options)
@@ -54,7 +55,7 @@ static void run_create(const struct options *options)
 		grant(options, tickwheel_fd(wheel), mode);
 	} else {
 		wheel = file_open_as(name, O_WRONLY | O_CREAT, mode, file_config(options));
-		check_rights(options, tickwheel_fd(wheel));
+		check_rights(options, tickwheel_fd(wheel), mode);
 	}
 }
 

@@ -184,6 +184,7 @@ static void run_restore(const struct options *options)
 	struct tickwheel *wheel;
 	struct entry *entries;
 	struct saved saved;
+	size_t kept = 0;
 
 	saved_read(&saved, strcmp(path, "-") ? path : NULL);
 	wheel = open_wheel(options, &saved);
@@ -193,12 +194,16 @@ static void run_restore(const struct options *options)
 		const struct entry *entry = &entries[i];
 		int err = restore_name(wheel, &info, saved.jobs[entry->index], entry->deadline_ns);
 
+		kept += err > 0;
 		if (err >= 0)
 			continue;
 		complain("%s", file_strerror(wheel, -err));
 		die(EXIT_FAILURE, "%zu of %zu jobs are restored; restoring again adds the rest", i,
 		    saved.count);
 	}
+	if (kept)
+		complain("%s already had %zu of the %zu names, and keeps its own jobs for those",
+			 options->operands[0], kept, saved.count);
 }
 
 const struct command restore_command = {

@@ -8,6 +8,13 @@
 #include "util/replace.h"
 #include "wheel/file.h"
 
+static void check_listed(int err)
+{
+	if (err == -EIDRM)
+		die(EXIT_FAILURE, "the wheel has been removed, so nothing is saved");
+	must(err, "list the jobs");
+}
+
 static int save_to_file(struct tickwheel *wheel, const struct stat *st, const char *path)
 {
 	struct replacement replacement;
@@ -19,20 +26,20 @@ static int save_to_file(struct tickwheel *wheel, const struct stat *st, const ch
 	err = saved_write(replacement.file, wheel, st);
 	if (err)
 		replace_abort(&replacement);
-	must(err, "list the jobs");
+	check_listed(err);
 	return replace_commit(&replacement);
 }
 
 static int save_to_output(struct tickwheel *wheel, const struct stat *st)
 {
-	must(saved_write(stdout, wheel, st), "list the jobs");
+	check_listed(saved_write(stdout, wheel, st));
 	errno = EIO;
 	return fflush(stdout) || ferror(stdout) ? -errno : 0;
 }
 
 static void run_save(const struct options *options)
 {
-	/* The handle does not follow its path, so a removed wheel can be saved through /proc. */
+	/* The handle does not follow its path, so a save never mixes two wheels. */
 	struct tickwheel_config config = { .flags = TICKWHEEL_ANY_CLOCK };
 	struct tickwheel *wheel = file_open_as(options->operands[0], O_RDONLY, 0, config);
 	const char *path = options->operands[1];

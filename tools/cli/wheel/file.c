@@ -243,7 +243,8 @@ const char *file_strerror(struct tickwheel *wheel, int error)
 	case EBUSY:
 		return "it is running now";
 	case EALREADY:
-		return "it has yet to run, and has not failed; to run it sooner, move it";
+		return "it is not parked or backing off, and will run anyway; "
+		       "to run it sooner, move it";
 	case EOPNOTSUPP:
 		return "advance needs a wheel on the manual clock";
 	default:

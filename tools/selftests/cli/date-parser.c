@@ -184,6 +184,8 @@ TEST(a_number_that_was_meant_as_another_time_is_refused_with_a_form_that_works)
 	}
 	assert_int_equal(when_parse(text_of("@203112260900"), REAL, &when, &why), -ERANGE);
 	assert_string_equal(strrchr(why, ' ') + 1, "@2031-12-26T09:00:00");
+	assert_int_equal(when_parse(text_of("@noon"), REAL, &when, &why), -EINVAL);
+	assert_string_equal(strrchr(why, ' ') + 1, "@12:00");
 }
 
 TEST(a_number_that_has_only_one_meaning_is_accepted)

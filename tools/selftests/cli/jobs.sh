@@ -53,7 +53,7 @@ add_prints_a_name_that_the_other_verbs_take() {
 cancel_move_and_retry_say_when_there_is_nothing_to_do() {
 	fails 1 'No such file*put or create makes one' cancel w a
 	tickwheel put w a 1h
-	fails 1 "cannot retry 'a': it has yet to run" retry w a
+	fails 1 "cannot retry 'a': it is not parked or backing off" retry w a
 	tickwheel cancel w a || exit
 	fails 1 'no such job' cancel w a
 	fails 1 'no such job' retry w a
@@ -104,7 +104,8 @@ create_sets_the_options_once_and_fails_if_they_differ() {
 	is "$(stat -c %a,%g /run/tickwheel/w)" 664,321
 	is "$(tickwheel create w --mode 664 --tick 5ms 2>&1)" ''
 	fails 1 'exists with mode 664*chmod 600 /run/tickwheel/w' create w --mode 600
-	fails 1 'exists with group 321' create w --group 0
+	fails 1 'exists with group 321*chgrp 0 *chmod 660' create w --group 0
+	fails 1 'exists with mode 664*chmod 660' create w --group 321
 	fails 1 'exists with other options' create w --tick 1s
 	fails 1 'exists with other options' create w --clock monotonic
 	has "$(tickwheel show w)" 'clock    boottime, tick 5ms'

@@ -95,7 +95,7 @@ a_failed_job_says_how_its_command_ended() {
 	has "$(failure_of -- sh -c 'kill -KILL $$')" '"killed by signal 9 (Killed)"'
 	has "$(failure_of -- sh -c 'kill -TERM $$')" '"killed by signal 15 (Terminated)"'
 	has "$(failure_of --timeout 100ms -- sleep 100)" '"timed out after 100ms"'
-	has "$(failure_of -- ./script)" "\"cannot run './script': No such file or directory\""
+	has "$(failure_of -- ./script)" "\"cannot run './script': it or its interpreter is missing"
 	has "$(<log)" 'skipped a attempt=1 count=1 status=127 '
 }
 

@@ -83,6 +83,7 @@ a_running_job_is_saved_as_due_and_a_newer_one_keeps_its_time() {
 		tickwheel cancel w a; tickwheel save w cancelled'
 	for file in alone both; do
 		tickwheel restore w $file
+		[ $file = alone ] || has "$(tickwheel list w)" $' a\n *older job*\nwaiting *24h'
 		has "$(tickwheel take w --timeout 1m)" 'job a attempt=1 *data=old'
 	done
 	has "$(tickwheel list w)" $'NAME\nwaiting *24h *0 * a'
@@ -154,7 +155,8 @@ a_periodic_run_that_fails_during_a_save_is_not_lost() {
 restoring_undoes_no_newer_put_and_doubles_no_run() {
 	tickwheel put w a now && tickwheel put w b 1h old && tickwheel save w saved || exit
 	tickwheel put w b never new && chmod 606 $WHEEL
-	while_running 'tickwheel restore w saved && tickwheel restore w saved'
+	while_running 'tickwheel restore w saved && tickwheel restore w saved 2>said'
+	has "$(<said)" 'w already had 2 of the 2 names'
 	is "$(jobs_of w)" $'job b when=never size=3\ndata new'
 	is "$(stat -c %a $WHEEL)" 606
 }

@@ -74,8 +74,8 @@ class Putting(JobCase):
         self.assertRaisesRegex(ValueError, "NaN", put, "job", math.nan)
         self.assertRaisesRegex(ValueError, "every", put, "job", 9, every=0)
         self.assertRaisesRegex(TypeError, "both", put, "job", 9, at_ns=1)
-        self.assertRaises(TypeError, put, "job", 9, 7)
-        self.assertRaises(TypeError, put, "job", "9s")
+        self.assertRaisesRegex(TypeError, "str or bytes", put, "job", 9, 7)
+        self.assertRaisesRegex(TypeError, "number of seconds", put, "job", "9s")
         for term in "lease", "backoff", "max_attempts":
             self.assertRaisesRegex(ValueError, term, take, 0, **{term: -1})
         self.assertEqual(self.work(0), ["job"])

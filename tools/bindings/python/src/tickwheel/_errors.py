@@ -11,7 +11,7 @@ OLD_MODULE = "the loaded tickwheel module is too old; reload it, or reboot"
 
 _CAUSES = {
     errno.ENODEV: 'no tickwheel file system is mounted there; try "systemctl start tickwheel"',
-    errno.EEXIST: "the wheel exists, and O_EXCL, its kind or its options rule it out",
+    errno.EEXIST: "the wheel exists with another kind, clock or geometry, or O_EXCL rules it out",
     errno.EOPNOTSUPP: OLD_MODULE,
     errno.EIDRM: "the wheel was removed, but the path still leads to it, as a bind mount of the "
                  "file does; mount its directory instead",

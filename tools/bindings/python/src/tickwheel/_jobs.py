@@ -49,7 +49,11 @@ def _encode_name(name: str | bytes) -> bytes:
 
 
 def _encode_data(data: _Data) -> bytes:
-    view = memoryview(data.encode() if isinstance(data, str) else data)
+    try:
+        view = memoryview(data.encode() if isinstance(data, str) else data)
+    except TypeError:
+        raise TypeError(f"a job's data is str or bytes, not {type(data).__name__}; "
+                        "encode it, as with json.dumps()") from None
     if view.nbytes > _core.TICKWHEEL_JOB_DATA_MAX:
         raise ValueError(f"a job's data has at most {_core.TICKWHEEL_JOB_DATA_MAX} bytes, "
                          f"not {view.nbytes}")
@@ -114,7 +118,8 @@ class JobWheel(BaseWheel, _core.JobWheel):
 
         max_delay  a job that is replaced is due no later than this after it began to wait
         if_new     leave a waiting job alone, but replace a parked one. With every, change only
-                   the data if the period is the same, and so is the phase of any time given.
+                   the data if the period is the same, and any time given is in phase and does
+                   not move the job's start.
         any_day    the time stands for a time of day, so if_new ignores its date
         """
         fields = (_encode_name(name), _encode_data(data), optional_ns("every", every),

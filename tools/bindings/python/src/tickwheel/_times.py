@@ -20,6 +20,8 @@ _LONGEST_DELAY = timedelta(days=30 * 365.25).total_seconds()
 
 def to_seconds(duration: Duration) -> float:
     seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if not hasattr(seconds, "__float__"):
+        raise TypeError(f"a duration is a number of seconds or a timedelta, not {duration!r}")
     if math.isnan(seconds):
         raise ValueError("a time cannot be NaN")
     return seconds
