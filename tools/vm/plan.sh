@@ -11,7 +11,7 @@ plan_check() {
 # The longest jobs come first, so that the last ones end close together.
 plan_test() {
 	slow guest debug 'kunit kernels debug'
-	guest 6.12 'kernels x86-kernels'
+	guest 6.12 'kernels two-kernels'
 	guest 6.12:large stock -m 3G
 	slow guest 6.12:icount icount --icount
 	# With a second emulated CPU, QEMU takes a minute to resume from a suspend.
@@ -26,12 +26,12 @@ plan_all() {
 
 plan_matrix() {
 	other_kernels
-	guest 6.12 'kernels x86-kernels'
+	guest 6.12 'kernels two-kernels'
 }
 
 # The command's tests depend on a kernel only for its system calls, so the oldest one is enough.
 other_kernels() {
-	guest 5.10 'kernels x86-kernels'
+	guest 5.10 'kernels two-kernels'
 	guest 7.3 kernels
 	guest 6.12-rt kernels
 	guest 6.1 kernels
@@ -61,7 +61,7 @@ plan_coverage() {
 		to=/out/${f##*/module/}; mkdir -p ${to%/*}; cat $f >$to; done'
 
 	rm -rf "$LOGS"/{gcov,coverage.txt}
-	guest debug:gcov 'kernels x86-kernels debug' --gcov --out "$LOGS/gcov"
+	guest debug:gcov 'kernels two-kernels debug' --gcov --out "$LOGS/gcov"
 	wait
 	job coverage lines check_coverage
 }

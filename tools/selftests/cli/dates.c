@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local x86-kernels
+// runs: local two-kernels
 /* Dates in after and pipe, on each real clock, and the numbers that are taken for dates. */
 #include <sched.h>
 #include <sys/mount.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: x86-kernels
+// runs: two-kernels
 /* The cause and the cure when there is no wheel to be had, and --version. */
 #include <fcntl.h>
 #include <sched.h>

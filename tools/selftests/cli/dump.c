@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local x86-kernels
+// runs: local two-kernels
 /* Saving pipe's timers with "dump", and making them again. */
 #include <libgen.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: x86-kernels
+// runs: two-kernels
 /* These tests run "tickwheel list" and "tickwheel show" on wheels that this process holds. */
 #include <fcntl.h>
 #include <sched.h>

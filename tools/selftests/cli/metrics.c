@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local x86-kernels
+// runs: local two-kernels
 /* These tests check the values that "tickwheel metrics" gives for real wheels, and its --output. */
 #include <glob.h>
 #include <sys/stat.h>

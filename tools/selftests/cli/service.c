@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local x86-kernels
+// runs: local two-kernels
 /* tickwheel pipe as a service: several writers, long replies, and clients that do not read. */
 #include <fcntl.h>
 

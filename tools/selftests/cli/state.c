@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local x86-kernels
+// runs: local two-kernels
 /* tickwheel pipe --state keeps its timers in a file from one run to the next. */
 #include <signal.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local x86-kernels
+// runs: local two-kernels
 /* tickwheel pipe is stopped, with nowhere to save: it says what is lost. */
 #include <fcntl.h>
 #include <signal.h>

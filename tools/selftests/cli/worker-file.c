@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: x86-kernels
+// runs: two-kernels
 /* What "tickwheel pipe --wheel" leaves on a wheel file, and how it follows one that is removed. */
 #include <fcntl.h>
 #include <poll.h>
