@@ -143,12 +143,16 @@ static int attach(int fd, const char *path, int oflag, mode_t mode,
 	return check_setup(&setup, config->flags & TICKWHEEL_ANY_CLOCK, &info);
 }
 
-/* A failed set-up leaves no file behind, if we made it and nobody else has set it up. */
-static void remove_if_unset(int fd, const char *path)
+/*
+ * A failed open leaves no file behind, if we made it and nobody else has begun to use it.
+ * A module that is too old is refused only after the set-up.
+ */
+static void remove_if_unused(int fd, const char *path, int err)
 {
 	struct tickwheel_info info;
 
-	if (ioctl(fd, TICKWHEEL_IOC_INFO, &info) && errno == EBADFD)
+	if (ioctl(fd, TICKWHEEL_IOC_INFO, &info) ? errno == EBADFD :
+						   err == -EOPNOTSUPP && !info.live)
 		unlink(path);
 }
 
@@ -220,10 +224,8 @@ int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 		twl_handle_free(*tw);
 		*tw = NULL;
 	}
-	if (err == -EOPNOTSUPP && created)
-		unlink(whole);
-	else if (err && created)
-		remove_if_unset(fd, whole);
+	if (err && created)
+		remove_if_unused(fd, whole, err);
 	if (err)
 		close(fd);
 	return err;

@@ -78,5 +78,9 @@ old_module_is_loaded_at_boot() {
 	insmod /srv/old-files/tickwheel.ko*
 	systemctl start tickwheel.service || true
 	[ -z "$(ls -A /run/tickwheel)" ]
+	old_tickwheel put carried meanwhile 1d
+	systemctl start tickwheel-save.service
+	grep -w meanwhile /var/lib/tickwheel/failed.*/carried/jobs
+	rm -r /run/tickwheel/carried /var/lib/tickwheel/failed.*
 	upgrade_keeps_jobs
 }
