@@ -26,8 +26,8 @@ struct tw_file;
  * @most_bytes: returns the most memory that the wheel can need at its cap, which set-up
  *	takes from the quota; NULL if the kind draws on the quota as it grows
  * @alerted: see tw_engine_alert(); optional
- * @unlinked: the wheel's file was removed while it is open, and its waiters have been woken
- *	and told so; NULL if the wheel works on without a name
+ * @unlinked: the wheel's file was removed, and its waiters have been woken and told so;
+ *	NULL if the wheel works on without a name
  * @flush: a process is closing one descriptor of a file that has all rights; optional
  * @release: the last reference to a file that has all rights is gone; optional
  * @limit_postpones: see struct tw_watch; only for a kind whose timers stay due when the

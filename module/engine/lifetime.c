@@ -85,13 +85,11 @@ free:
 void tw_engine_unlink(struct tw_engine *engine)
 {
 	const __poll_t events = EPOLLIN | EPOLLRDNORM | EPOLLHUP;
-	bool is_open;
 
 	spin_lock_bh(&engine->lock);
 	WRITE_ONCE(engine->nameless, true);
-	is_open = engine->holders;
 	spin_unlock_bh(&engine->lock);
-	if (!is_open || !tw_engine_kind(engine) || !tw_engine_removed(engine))
+	if (!tw_engine_kind(engine) || !tw_engine_removed(engine))
 		return;
 	__wake_up(&engine->wait, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
 	__wake_up(&engine->observers, TASK_INTERRUPTIBLE, 0, poll_to_key(events));

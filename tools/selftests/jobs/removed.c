@@ -118,6 +118,23 @@ TEST(rm_of_a_full_wheel_makes_room_though_it_is_still_open)
 	assert_int_equal(tickwheel_job_done(idle, &job), 0);
 }
 
+TEST(rm_frees_the_jobs_of_a_wheel_that_is_pinned_but_not_open)
+{
+	uint64_t empty;
+	int pin;
+
+	files_mount("");
+	assert_ok(tickwheel_open_path("./w", O_RDWR | O_CREAT, 0600,
+				      &CONFIG(.flags = TICKWHEEL_JOBS), &tw));
+	empty = files_used();
+	put_many(tw, 10 * SLICE);
+	pin = open("w", O_PATH);
+	tickwheel_close(tw);
+	assert_ok(unlink("w"));
+	assert_in_range(files_used(), empty, empty + 16384);
+	assert_ok(close(pin));
+}
+
 TEST(a_producer_lets_go_of_a_removed_wheel_whose_runs_are_not_its_own)
 {
 	struct tickwheel *worker;
