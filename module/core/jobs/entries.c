@@ -74,6 +74,7 @@ u32 tw_job_new_entry(struct tw_jobs *jobs, u32 hash)
 	entry = tw_job_at(jobs, index);
 	entry->id = index;
 	entry->hash = hash;
+	entry->under_way = false;
 	tw_job_table_chain(table, index);
 	jobs->wheel.live++;
 	return index;

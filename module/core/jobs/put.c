@@ -62,10 +62,12 @@ static bool tw_put_starts_same(const struct tw_jobs *jobs, const struct tw_job_e
 	u64 now = max(jobs->wheel.now, entry->waiting_since);
 	u64 interval = entry->newest.body->interval;
 	u64 ahead = tw_periods_until(entry->next, now, interval);
+	u64 wanted = tw_periods_until(start, now, interval);
 
-	/* A job that was moved has taken a period along, and may have run it early. */
-	ahead -= min_t(u64, ahead, entry->newest.count ?: start <= now);
-	return ahead == tw_periods_until(start, now, interval);
+	if (start <= now && entry->under_way)
+		return true;
+	/* A job that was moved has taken a period along, and may have run it before a restore. */
+	return wanted <= ahead && ahead - wanted <= (entry->newest.count ?: start <= now);
 }
 
 /* Whether a periodic put with TICKWHEEL_IF_NEW declares the job that is already waiting. */
@@ -152,6 +154,7 @@ int tw_jobs_put(struct tw_jobs *jobs, struct tw_put *put, s64 offset)
 	entry->newest = job;
 	entry->next = tw_put_next(put, &job, offset);
 	entry->joins = false;
+	entry->under_way = false;
 
 	if (replaces)
 		tw_trace(reset, wheel->label, entry->id, job.deadline, job.body->interval);

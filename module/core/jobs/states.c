@@ -154,6 +154,7 @@ static void tw_job_promote(struct tw_jobs *jobs, struct tw_job_entry *entry)
 	entry->waiting_since = jobs->wheel.now;
 	entry->newest = (struct tw_job) { .body = body, .deadline = entry->next };
 	entry->joins = true;
+	entry->under_way = true;
 }
 
 static void tw_job_attach_worker(struct tw_jobs *jobs, struct tw_job_entry *entry, u32 index,
@@ -298,17 +299,19 @@ static bool tw_job_end_if_lost(struct tw_jobs *jobs, u32 index, u64 tick)
 {
 	const struct tw_job_entry *entry = tw_job_at(jobs, index);
 	u64 end = tw_lease_to_wheel(jobs, entry->lease_end);
-	bool expired = tw_tick_due(&jobs->wheel.geo, end) <= tick;
+	u64 end_tick = tw_tick_due(&jobs->wheel.geo, end);
 	const struct tw_worker *worker = entry->worker;
 
-	if (worker->end_cause && (!expired || worker->ended < entry->lease_end)) {
+	if (worker->end_cause &&
+	    (end_tick > jobs->wheel.tick || worker->ended < entry->lease_end)) {
 		end = min(tw_lease_to_wheel(jobs, worker->ended), jobs->wheel.now);
 		tw_job_fail_run(jobs, index, end, worker->end_cause, NULL);
 		return true;
 	}
-	if (expired)
-		tw_job_fail_run(jobs, index, end, TICKWHEEL_CAUSE_LEASE, NULL);
-	return expired;
+	if (end_tick > tick)
+		return false;
+	tw_job_fail_run(jobs, index, end, TICKWHEEL_CAUSE_LEASE, NULL);
+	return true;
 }
 
 /*

@@ -80,6 +80,7 @@ struct tw_worker {
  * @timed: the entry is in the buckets
  * @cancelled: the run is not to be retried
  * @joins: @newest is the run's own next period
+ * @under_way: @newest is periodic, and has run since it was put
  * @bucket: the first entry in hash bucket i
  * @heap: the entry at place i of the heap
  *
@@ -113,6 +114,7 @@ struct tw_job_entry {
 	u8 timed:1;
 	u8 cancelled:1;
 	u8 joins:1;
+	u8 under_way:1;
 
 	u32 bucket;
 	u32 heap;

@@ -35,6 +35,7 @@ static struct model_name {
 	struct model_job newest, older;
 	bool running;		/* the older job is a run */
 	bool joins;		/* the newest job is that run's next period */
+	bool under_way;		/* the newest job is periodic, and has run */
 	bool cancelled;
 	uint64_t filed;		/* the last time at which the wheel looked at the deadlines */
 	uint64_t since, next, lease, started, token, stale;
@@ -191,9 +192,10 @@ static uint64_t periods_before(uint64_t time, uint64_t interval)
 static bool starts_same(const struct model_name *name, uint64_t start)
 {
 	uint64_t ahead = periods_before(name->next, name->newest.interval);
+	uint64_t wanted = periods_before(start, name->newest.interval);
 	uint64_t taken = name->newest.count ?: start <= now;
 
-	return ahead - least(ahead, taken) == periods_before(start, name->newest.interval);
+	return (start <= now && name->under_way) || (wanted <= ahead && ahead - wanted <= taken);
 }
 
 static bool declares_same(const struct model_name *name, const struct tickwheel_put *arg)
@@ -232,6 +234,7 @@ static void step_put(struct model_name *name)
 	name->newest = (struct model_job) { true, data, 0, deadline, arg.interval_ns, 0 };
 	name->older.exists = name->running;
 	name->next = deadline;
+	name->under_way = false;
 	name->joins = false;
 	refile(name);
 }
@@ -260,6 +263,7 @@ static void promote(struct model_name *name)
 	name->newest = (struct model_job) { true, run->data, 0, name->next, run->interval, 0 };
 	name->since = now;
 	name->joins = true;
+	name->under_way = true;
 }
 
 /* Returns the name that was taken, or NULL. */

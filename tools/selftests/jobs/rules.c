@@ -237,8 +237,11 @@ TEST(declaring_another_start_moves_a_job_and_the_old_start_leaves_it_alone)
 	assert_int_equal(tickwheel_job_move(tw, "a", HOUR, 0), 0);
 	declare("x", 2 * DAY, DAY, TICKWHEEL_ABSOLUTE);
 	assert_runs_at(2 * DAY + HOUR, "x");
+	assert_int_equal(tickwheel_job_move(tw, "a", HOUR, 0), 0);
 	declare("x", 2 * DAY, DAY, TICKWHEEL_ABSOLUTE);
-	assert_runs_at(4 * DAY, "x");
+	assert_runs_at(2 * DAY + 2 * HOUR, "x");
+	declare("x", 2 * DAY, DAY, TICKWHEEL_ABSOLUTE);
+	assert_runs_at(5 * DAY, "x");
 
 	declare("x", 30 * DAY, DAY, TICKWHEEL_ABSOLUTE);
 	assert_int_equal(get("a")->deadline_ns, 30 * DAY);
