@@ -79,7 +79,7 @@ int twl_handle_new(uint32_t flags, uint64_t tick_ns, struct tickwheel **out)
 int tickwheel_adopt(int fd, unsigned int flags, struct tickwheel **tw)
 {
 	*tw = NULL;
-	if (flags & ~(TICKWHEEL_NO_MAP | TICKWHEEL_UNTIL_CLOSE))
+	if (flags & ~(TICKWHEEL_NO_MAP | TICKWHEEL_UNTIL_CLOSE | TICKWHEEL_NO_SYNC))
 		return -EINVAL;
 	return twl_device_attach(fd, flags, true, tw);
 }

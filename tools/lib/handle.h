@@ -28,12 +28,14 @@
  * @call: serve any ioctl of <linux/tickwheel.h>, except set-up and the kick
  * @read: take up to @count events or tickets of @size bytes, without waiting
  * @kick: have a keyed wheel scan its marks; safe in a signal handler
+ * @sync: wait until a job wheel's changes are on the disk; NULL if they never are
  * @release: give up all that the backend holds for the handle, but its descriptor
  */
 struct twl_backend {
 	int (*call)(struct tickwheel *tw, unsigned long request, void *arg);
 	int (*read)(struct tickwheel *tw, void *records, size_t count, size_t size);
 	int (*kick)(struct tickwheel *tw);
+	int (*sync)(struct tickwheel *tw);
 	void (*release)(struct tickwheel *tw);
 };
 
@@ -121,7 +123,8 @@ struct tickwheel {
 };
 
 /* The flags of a config that only some kinds of handle take. */
-#define TWL_KIND_FLAGS	(TICKWHEEL_NO_MAP | TICKWHEEL_UNTIL_CLOSE | TICKWHEEL_FOLLOW)
+#define TWL_KIND_FLAGS \
+	(TICKWHEEL_NO_MAP | TICKWHEEL_UNTIL_CLOSE | TICKWHEEL_FOLLOW | TICKWHEEL_NO_SYNC)
 
 /* handle.c */
 int twl_config_copy(struct tickwheel_config *to, const struct tickwheel_config *from);

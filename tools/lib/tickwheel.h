@@ -55,8 +55,8 @@ struct tickwheel_timeouts;
 #define TICKWHEEL_FALLBACK	0x800
 
 /*
- * Flags for a job wheel's handle. TICKWHEEL_UNTIL_CLOSE is one too, and applies to
- * each of its takes.
+ * Flags for a job wheel's handle. TICKWHEEL_UNTIL_CLOSE and TICKWHEEL_NO_SYNC are such
+ * flags too, and apply to each of its calls that can have them.
  *
  * With TICKWHEEL_ANY_CLOCK, the config's clock is only for a file that has to be
  * made. A wheel that exists is accepted on any clock.
@@ -137,7 +137,7 @@ mode_t tickwheel_default_mode(void);
 
 /*
  * Wrap the descriptor of a wheel that is set up, leaving its file flags alone.
- * @flags is 0, TICKWHEEL_NO_MAP or TICKWHEEL_UNTIL_CLOSE. The handle owns @fd only on
+ * @flags: TICKWHEEL_NO_MAP, TICKWHEEL_UNTIL_CLOSE, TICKWHEEL_NO_SYNC. The handle owns @fd only on
  * success. A keyed wheel is rescanned, so what its last holder left unclaimed is offered again.
  */
 int tickwheel_adopt(int fd, unsigned int flags, struct tickwheel **tw);
@@ -462,6 +462,12 @@ uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
  * job is due again at once, if its process dies, the last copy of its descriptor is
  * closed, or its lease ends. <linux/tickwheel.h> has the rules, the structs and the
  * errors. Each call is atomic.
+ *
+ * On a mount with a journal, a put, add, cancel, move, rerun or restore returns once it is
+ * on the disk, unless it or its handle has TICKWHEEL_NO_SYNC. Such a call can also give:
+ *	-EREMOTEIO	it has taken effect, but may not survive a power cut
+ *	-EIO		it was refused, because the disk is full or failing
+ *	-ENOTCONN	it was refused, because the journal has no writer
  */
 
 /**
@@ -472,7 +478,7 @@ uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
  * @when_ns: a delay, or a time with TICKWHEEL_ABSOLUTE; TICKWHEEL_NEVER parks the job
  * @interval_ns: the period, or 0 for a one-shot
  * @max_delay_ns: a job that this replaces is due no later than so long after it began to wait
- * @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_IF_NEW and TICKWHEEL_ANY_DAY
+ * @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_IF_NEW, TICKWHEEL_ANY_DAY and TICKWHEEL_NO_SYNC
  * @attempts: to restore a saved job, its field of that name
  * @count: likewise, for a periodic one
  * @next_ns: likewise
@@ -608,13 +614,23 @@ int tickwheel_job_list(struct tickwheel *tw, uint64_t *cursor, struct tickwheel_
 
 /*
  * Bring back a saved name: its one or two @jobs in the order of a listing, and its last
- * @failure or NULL. Returns 0, or 1 if the name is in use and was left alone.
+ * @failure or NULL. Returns 0, or 1 if the name was in use. It is then left alone, unless
+ * @flags has TICKWHEEL_REPLACE.
  */
 int tickwheel_job_restore(struct tickwheel *tw, const struct tickwheel_job *jobs, size_t count,
-			  const struct tickwheel_job_failure *failure);
+			  const struct tickwheel_job_failure *failure, unsigned int flags);
 
 /* Store the numbers of jobs in each state, and the counters. */
 int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info);
+
+/*
+ * Wait until all that has happened on the wheel's mount is on the disk. Returns 0, at once
+ * if there is no journal, or -EREMOTEIO.
+ */
+int tickwheel_job_sync(struct tickwheel *tw);
+
+/* Store the state of the wheel's journal, which may be TICKWHEEL_JOURNAL_NONE. */
+int tickwheel_job_get_journal(struct tickwheel *tw, struct tickwheel_journal_info *info);
 
 /*
  * The loop layer, for id wheels

@@ -75,7 +75,7 @@ static int tw_jobs_find_to_edit(struct tw_jobs *jobs, const struct tw_job_key *k
 {
 	u32 index;
 
-	if (arg->flags & ~flags)
+	if (arg->flags & ~(flags | TICKWHEEL_NO_SYNC))
 		return -EINVAL;
 	if (tw_jobs_other_clock(jobs, arg->when_ns, arg->flags, offset))
 		return -ERANGE;

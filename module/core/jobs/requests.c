@@ -2,7 +2,9 @@
 /* Checking a caller's request and fetching what it points to, before the lock is taken. */
 #include "jobs.h"
 
-#define TW_PUT_FLAGS	(TICKWHEEL_ABSOLUTE | TICKWHEEL_IF_NEW | TICKWHEEL_ANY_DAY)
+#define TW_PUT_FLAGS \
+	(TICKWHEEL_ABSOLUTE | TICKWHEEL_IF_NEW | TICKWHEEL_ANY_DAY | TICKWHEEL_NO_SYNC)
+#define TW_RESTORE_FLAGS	(TICKWHEEL_REPLACE | TICKWHEEL_NO_SYNC)
 
 static int tw_check_name_size(u32 size)
 {
@@ -64,7 +66,8 @@ static int tw_jobs_fetch_key(const struct tw_jobs *jobs, u64 name, u32 size,
 int tw_jobs_fetch_name(const struct tw_jobs *jobs, const struct tickwheel_job_name *arg,
 		       struct tw_job_key *key, tw_fetch_fn *fetch)
 {
-	if (!tw_all_zero(arg->reserved))
+	/* Only a cancel has no result to store, and only it may have a flag. */
+	if ((arg->flags & ~(arg->job ? 0 : TICKWHEEL_NO_SYNC)) || !tw_all_zero(arg->reserved))
 		return -EINVAL;
 	return tw_jobs_fetch_key(jobs, arg->name, arg->name_size, key, fetch);
 }
@@ -151,7 +154,8 @@ int tw_jobs_fetch_restore(const struct tw_jobs *jobs, struct tw_restore *restore
 	struct tw_put *newest = &restore->newest, *older = &restore->older;
 	int err;
 
-	if (!arg->count || arg->count > 2 || arg->flags || !tw_all_zero(arg->reserved))
+	if (!arg->count || arg->count > 2 || (arg->flags & ~TW_RESTORE_FLAGS) ||
+	    !tw_all_zero(arg->reserved))
 		return -EINVAL;
 	err = tw_jobs_fetch_saved(jobs, newest, arg->jobs, fetch);
 	if (!err && arg->failure)

@@ -360,7 +360,9 @@ struct tickwheel_lateness {
  * jobs-due, jobs-running, jobs-parked, jobs-bytes, jobs-oldest-due-ns, jobs-puts,
  * jobs-takes, jobs-done, jobs-retries-asked, -death, -close and -lease,
  * jobs-snoozes, jobs-superseded, jobs-skipped, jobs-failing and jobs-oldest-run-ns.
- * A wheel file adds file, which is 1. Ignore unknown keys.
+ * A wheel file adds file, which is 1. A job wheel's file then adds journal, which is "none",
+ * "ok", "no-writer" or "failing", and unless it is "none" journal-error, journal-lag-ns,
+ * journal-commits and journal-store-bytes. Ignore unknown keys.
  */
 struct tickwheel_info {
 	__aligned_u64 tick_ns;
@@ -729,6 +731,9 @@ struct tickwheel_read {
  *	EIDRM	the wheel's file was removed, or another was renamed over it. That
  *		cancels all its jobs, though their runs can still be ended. Such a wheel
  *		polls as EPOLLIN | EPOLLHUP.
+ *
+ * On a mount with a journal, PUT, CANCEL, MOVE, RERUN and RESTORE wait for the disk and
+ * have further errors; see "The journal" below.
  */
 #define TICKWHEEL_JOB_NAME_MAX		255
 #define TICKWHEEL_JOB_DATA_MAX		4096
@@ -739,7 +744,9 @@ struct tickwheel_read {
 #define TICKWHEEL_ANY_DAY		0x8	/* of a put */
 #define TICKWHEEL_IF_PARKED		0x10	/* of a rerun */
 #define TICKWHEEL_SNOOZE		0x20	/* of an end */
+#define TICKWHEEL_REPLACE		0x40	/* of a restore */
 #define TICKWHEEL_UNTIL_CLOSE		0x200	/* of a take */
+#define TICKWHEEL_NO_SYNC		0x4000	/* of all that wait for the disk */
 
 /**
  * struct tickwheel_job_put - argument of TICKWHEEL_IOC_JOB_PUT
@@ -751,7 +758,7 @@ struct tickwheel_read {
  * @interval_ns: the period, or 0 for a one-shot
  * @max_delay_ns: unless 0, a job that is replaced is due no later than this long
  *	after it began to wait. A parked job was not waiting.
- * @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_IF_NEW and TICKWHEEL_ANY_DAY
+ * @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_IF_NEW, TICKWHEEL_ANY_DAY and TICKWHEEL_NO_SYNC
  * @attempts: 0, or for a saved job its own
  * @count: 0, or for a saved periodic job the periods that it has missed
  * @next_ns: 0 for the deadline, or for a saved periodic job the time of the first
@@ -931,6 +938,7 @@ struct tickwheel_job_end {
  * @job: 0 for CANCEL. For GET, the address of a struct tickwheel_job to fill, and
  *	for FAILURE that of a struct tickwheel_job_failure.
  * @name_size: as in a put
+ * @flags: 0, or for CANCEL TICKWHEEL_NO_SYNC
  * @reserved: zero
  *
  * CANCEL removes the name's jobs and keeps a run from being retried. It returns 1
@@ -946,7 +954,8 @@ struct tickwheel_job_name {
 	__aligned_u64 name;
 	__aligned_u64 job;
 	__u32 name_size;
-	__u32 reserved[3];
+	__u32 flags;
+	__u32 reserved[2];
 };
 
 /* Causes of a failure. */
@@ -976,7 +985,7 @@ struct tickwheel_job_failure {
  * @name: the address of the name
  * @when_ns: a delay, or a time with TICKWHEEL_ABSOLUTE; TICKWHEEL_NEVER parks the job
  * @name_size: as in a put
- * @flags: TICKWHEEL_ABSOLUTE, and for RERUN TICKWHEEL_IF_PARKED
+ * @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_NO_SYNC, and for RERUN TICKWHEEL_IF_PARKED
  * @reserved: zero
  *
  * MOVE changes the next time of the name's newest job, and returns 0. A periodic job
@@ -1014,13 +1023,14 @@ struct tickwheel_job_move {
  * @failure: 0, or the address of the name's struct tickwheel_job_failure
  * @since_ns: the time at which the newest job began to wait, or 0 for now
  * @count: the length of the array: 1, or 2 if an older job follows, which is a one-shot
- * @flags: zero
+ * @flags: TICKWHEEL_REPLACE and TICKWHEEL_NO_SYNC
  * @reserved: zero
  *
  * Brings back all that one name held, in one step, and returns 0. If the name is in
- * use it changes nothing, and returns 1.
+ * use it returns 1, and changes nothing unless there is TICKWHEEL_REPLACE.
  *
  * Errors, which change nothing: those of a put, and
+ *	EBUSY	the name that is to be replaced has a run
  *	EINVAL	the two names differ, the cause is unknown, or the reason has no NUL
  */
 struct tickwheel_job_restore {
@@ -1087,7 +1097,7 @@ struct tickwheel_job_info {
  * write() gives EINVAL, and truncation EPERM.
  *
  *	open for	may
- *	anything	poll, INFO, JOB_INFO
+ *	anything	poll, fsync(), INFO, JOB_INFO, JOURNAL_INFO
  *	reading		LIST, OP_QUERY, JOB_GET, JOB_LIST, JOB_FAILURE
  *	writing		SETUP, JOB_PUT, JOB_CANCEL, JOB_MOVE, JOB_RESTORE
  *	both		all else: mmap(), and read() as on the device
@@ -1104,6 +1114,64 @@ struct tickwheel_job_info {
 #define TICKWHEEL_SUPER_MAGIC		0x7469636b	/* f_type of statfs() */
 #define TICKWHEEL_DIRECTORY		"/run/tickwheel"
 #define TICKWHEEL_DEFAULT_FILE_TIMERS	0x100000
+
+/*
+ * The journal
+ *
+ * A mount with the option "journal" has its job wheels kept on disk by a process, the writer.
+ * <linux/tickwheel_feed.h> has that side. On any other mount, and on the device, no call waits
+ * for the disk.
+ *
+ * PUT, CANCEL, MOVE, RERUN and RESTORE return once all that has happened on the mount so far
+ * is on the disk, even if they changed nothing. fsync() on a wheel or on the directory does
+ * the same. Only a fatal signal ends the wait. With TICKWHEEL_NO_SYNC a call waits at most
+ * for the writer to finish copying changes out of the wheels.
+ *
+ * Nothing else waits, and all other changes are written within 100 ms plus the disk's own
+ * time. The end of a run never survives a power cut without every put on the mount that
+ * returned before it.
+ *
+ * Until the writer has replayed its store into a fresh mount, lookups and listings wait.
+ *
+ * Errors:
+ *	EREMOTEIO	the call has taken effect, but that may not be on the disk. The disk
+ *		is full or failing, or the call found no writer for 10 s.
+ *	EIO	the disk is full or failing, so the call was refused and changed nothing
+ *	ENOTCONN	the call or lookup found no writer for 10 s, and changed nothing
+ *
+ * CANCEL and fsync() are never refused, so they give only the first.
+ */
+#define TICKWHEEL_JOURNAL_NONE		0	/* the jobs are only in memory */
+#define TICKWHEEL_JOURNAL_OK		1
+#define TICKWHEEL_JOURNAL_NO_WRITER	2
+#define TICKWHEEL_JOURNAL_FAILING	3	/* the disk is full or failing */
+
+/* Flags of a journal. Ignore unknown bits. */
+#define TICKWHEEL_JOURNAL_FRESH		0x1	/* it is not replayed yet, so lookups wait */
+
+/**
+ * struct tickwheel_journal_info - result of TICKWHEEL_IOC_JOURNAL_INFO
+ * @state: TICKWHEEL_JOURNAL_NONE, _OK, _NO_WRITER or _FAILING
+ * @flags: the flags of a journal, above
+ * @error: while it is failing, the writer's errno, which is ENOSPC for a full disk; else 0
+ * @padding: zero
+ * @lag_ns: the age of the oldest change that is not on the disk, or 0
+ * @commits: how many rounds of changes have been written
+ * @store_bytes: the size of the store
+ * @reserved: zero
+ *
+ * The command is for a job wheel, or for a mount's directory. It never waits.
+ */
+struct tickwheel_journal_info {
+	__u32 state;
+	__u32 flags;
+	__u32 error;
+	__u32 padding;
+	__aligned_u64 lag_ns;
+	__aligned_u64 commits;
+	__aligned_u64 store_bytes;
+	__aligned_u64 reserved[3];
+};
 
 #define TICKWHEEL_IOC_MAGIC	0xD7
 
@@ -1132,6 +1200,7 @@ struct tickwheel_job_info {
 #define TICKWHEEL_IOC_JOB_RERUN	_IOW(TICKWHEEL_IOC_MAGIC, 0x1b, struct tickwheel_job_move)
 #define TICKWHEEL_IOC_JOB_FAILURE _IOW(TICKWHEEL_IOC_MAGIC, 0x1c, struct tickwheel_job_name)
 #define TICKWHEEL_IOC_JOB_RESTORE _IOW(TICKWHEEL_IOC_MAGIC, 0x1d, struct tickwheel_job_restore)
+#define TICKWHEEL_IOC_JOURNAL_INFO _IOR(TICKWHEEL_IOC_MAGIC, 0x30, struct tickwheel_journal_info)
 
 /*
  * These take no argument: pass 0, or get EINVAL. They return 0 and allocate

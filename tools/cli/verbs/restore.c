@@ -174,7 +174,7 @@ static int restore_name(struct tickwheel *wheel, const struct tickwheel_info *in
 		strcpy(failure.reason, job->failure->reason);
 	}
 	return tickwheel_job_restore(wheel, jobs, job->older ? 2 : 1,
-				     job->failure ? &failure : NULL);
+				     job->failure ? &failure : NULL, 0);
 }
 
 static void run_restore(const struct options *options)

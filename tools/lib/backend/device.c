@@ -41,6 +41,11 @@ static int device_kick(struct tickwheel *tw)
 	return request(tw->fd, TICKWHEEL_IOC_RING, NULL);
 }
 
+static int device_sync(struct tickwheel *tw)
+{
+	return tw->is_file && fsync(tw->fd) ? -errno : 0;
+}
+
 static void device_release(struct tickwheel *tw)
 {
 	if (tw->map)
@@ -51,6 +56,7 @@ static const struct twl_backend device_backend = {
 	.call = device_call,
 	.read = device_read,
 	.kick = device_kick,
+	.sync = device_sync,
 	.release = device_release,
 };
 

@@ -11,6 +11,12 @@ static uint32_t name_size(const char *name)
 	return name ? strnlen(name, TICKWHEEL_JOB_NAME_MAX + 1) : 0;
 }
 
+/* Returns the flags of a call that may wait for the disk, with the handle's own. */
+static unsigned int sync_flags(const struct tickwheel *tw, unsigned int flags)
+{
+	return flags | (tw->flags & TICKWHEEL_NO_SYNC);
+}
+
 int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put)
 {
 	struct tickwheel_job_put arg = {
@@ -21,7 +27,7 @@ int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put)
 		.when_ns = put->when_ns,
 		.interval_ns = put->interval_ns,
 		.max_delay_ns = put->max_delay_ns,
-		.flags = put->flags,
+		.flags = sync_flags(tw, put->flags),
 		.attempts = put->attempts,
 		.count = put->count,
 		.next_ns = put->next_ns,
@@ -68,13 +74,14 @@ static struct tickwheel_job_put put_of_saved(const struct tickwheel_job *job)
 }
 
 int tickwheel_job_restore(struct tickwheel *tw, const struct tickwheel_job *jobs, size_t count,
-			  const struct tickwheel_job_failure *failure)
+			  const struct tickwheel_job_failure *failure, unsigned int flags)
 {
 	struct tickwheel_job_put puts[2];
 	struct tickwheel_job_restore arg = {
 		.jobs = (uintptr_t)puts,
 		.failure = (uintptr_t)failure,
 		.count = count,
+		.flags = sync_flags(tw, flags),
 	};
 
 	if (!count || count > 2)
@@ -98,6 +105,7 @@ int tickwheel_job_cancel(struct tickwheel *tw, const char *name)
 {
 	struct tickwheel_job_name arg = name_argument(name, NULL);
 
+	arg.flags = sync_flags(tw, 0);
 	return twl_job_call_following(tw, TICKWHEEL_IOC_JOB_CANCEL, &arg, TWL_TO_FIND);
 }
 
@@ -108,7 +116,7 @@ static int edit(struct tickwheel *tw, unsigned long request, const char *name, u
 		.name = (uintptr_t)name,
 		.when_ns = when_ns,
 		.name_size = name_size(name),
-		.flags = flags,
+		.flags = sync_flags(tw, flags),
 	};
 
 	return twl_job_call_following(tw, request, &arg, TWL_TO_FIND);
@@ -176,4 +184,16 @@ int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info
 		return err ?: twl_call(tw, TICKWHEEL_IOC_JOB_INFO, info);
 	memset(info, 0, sizeof(*info));
 	return 0;
+}
+
+int tickwheel_job_sync(struct tickwheel *tw)
+{
+	if (tw->kind != &twl_jobs_kind)
+		return -EOPNOTSUPP;
+	return tw->backend->sync ? tw->backend->sync(tw) : 0;
+}
+
+int tickwheel_job_get_journal(struct tickwheel *tw, struct tickwheel_journal_info *info)
+{
+	return check_showing(tw, info) ?: twl_call(tw, TICKWHEEL_IOC_JOURNAL_INFO, info);
 }

@@ -176,6 +176,9 @@ static int dispatch(struct tickwheel *tw, struct local_jobs *local, unsigned lon
 			twl_local_run(&jobs->wheel, false);
 		tw_jobs_count(jobs, arg);
 		return 0;
+	case TICKWHEEL_IOC_JOURNAL_INFO:
+		memset(arg, 0, sizeof(struct tickwheel_journal_info));
+		return 0;
 	case TICKWHEEL_IOC_TRIM:
 		while (shrink(jobs))
 			;
@@ -208,7 +211,7 @@ const struct twl_kind twl_jobs_kind = {
 	.core = &tw_jobs_kind,
 	.size = sizeof(struct local_jobs),
 	.handle_size = sizeof(struct twl_jobs),
-	.handle_flags = TICKWHEEL_UNTIL_CLOSE | TICKWHEEL_FOLLOW,
+	.handle_flags = TICKWHEEL_UNTIL_CLOSE | TICKWHEEL_FOLLOW | TICKWHEEL_NO_SYNC,
 	.release = twl_follow_release,
 	.local_attach = attach,
 	.local_call = call,

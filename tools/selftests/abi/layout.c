@@ -303,7 +303,8 @@ STRUCT(tickwheel_job_name, 32);
 FIELD(tickwheel_job_name, name, 0, 8);
 FIELD(tickwheel_job_name, job, 8, 8);
 FIELD(tickwheel_job_name, name_size, 16, 4);
-FIELD(tickwheel_job_name, reserved, 20, 12);
+FIELD(tickwheel_job_name, flags, 20, 4);
+FIELD(tickwheel_job_name, reserved, 24, 8);
 
 STRUCT(tickwheel_job_info, 192);
 FIELD(tickwheel_job_info, waiting, 0, 8);

@@ -223,7 +223,7 @@ static void try_restore(int other UNUSED)
 	};
 	struct tickwheel_job_failure failure = { .cause = TICKWHEEL_CAUSE_ASKED, .reason = "why" };
 	struct tickwheel *tw = fresh_jobs();
-	bool restored = !with_fault(tickwheel_job_restore(tw, pair, 2, &failure));
+	bool restored = !with_fault(tickwheel_job_restore(tw, pair, 2, &failure, 0));
 
 	assert_int_equal(any_count(tw), restored ? 2 : 0);
 	tickwheel_close(tw);

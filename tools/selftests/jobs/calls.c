@@ -123,11 +123,11 @@ TEST(a_listed_name_is_restored_whole_and_only_where_it_is_missing)
 	tickwheel_job_fail(tw, &job, "why", NULL, NULL);
 	assert_int_equal(tickwheel_job_list(tw, &cursor, pair, 2), 2);
 	assert_int_equal(tickwheel_job_get_failure(tw, "a", &failure), 1);
-	assert_int_equal(tickwheel_job_restore(tw, pair, 2, &failure), 1);
+	assert_int_equal(tickwheel_job_restore(tw, pair, 2, &failure, 0), 1);
 
 	tickwheel_job_cancel(tw, "a");
 	handle_advance(tw, MSEC);
-	assert_int_equal(tickwheel_job_restore(tw, pair, 2, &failure), 0);
+	assert_int_equal(tickwheel_job_restore(tw, pair, 2, &failure, 0), 0);
 	cursor = 0;
 	assert_int_equal(tickwheel_job_list(tw, &cursor, copy, 2), 2);
 	assert_memory_equal(copy, pair, sizeof(pair));
@@ -135,9 +135,9 @@ TEST(a_listed_name_is_restored_whole_and_only_where_it_is_missing)
 	assert_memory_equal(&failure_copy, &failure, sizeof(failure));
 
 	strcpy(pair[0].name, "b");
-	assert_int_equal(tickwheel_job_restore(tw, pair, 2, NULL), -EINVAL);
+	assert_int_equal(tickwheel_job_restore(tw, pair, 2, NULL, 0), -EINVAL);
 	failure.cause = TICKWHEEL_CAUSE_ASKED + 1;
-	assert_int_equal(tickwheel_job_restore(tw, pair, 1, &failure), -EINVAL);
+	assert_int_equal(tickwheel_job_restore(tw, pair, 1, &failure, 0), -EINVAL);
 }
 
 TEST(a_saved_periodic_job_goes_on_as_it_was)

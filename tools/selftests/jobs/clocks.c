@@ -25,7 +25,7 @@ static void assert_of_another_clock(uint64_t ns, unsigned int flags)
 	assert_int_equal(tickwheel_job_retry(tw, &job, ns, flags), -ERANGE);
 
 	saved.deadline_ns = ns;
-	assert_int_equal(tickwheel_job_restore(tw, &saved, 1, NULL), 0);
+	assert_int_equal(tickwheel_job_restore(tw, &saved, 1, NULL, 0), 0);
 	assert_int_equal(put(tw, "saved", .when_ns = ns, .flags = flags, .attempts = 1), 1);
 	assert_int_equal(tickwheel_job_cancel(tw, "saved"), 0);
 }

@@ -44,7 +44,7 @@ static void assert_removal_is_told(int (*remove_it)(const char *path))
 		child_join(waiters[i]);
 
 	assert_int_equal(put(tw, "b"), -EIDRM);
-	assert_int_equal(tickwheel_job_restore(tw, &job, 1, NULL), -EIDRM);
+	assert_int_equal(tickwheel_job_restore(tw, &job, 1, NULL, 0), -EIDRM);
 	assert_int_equal(tickwheel_job_cancel(tw, "a"), -EIDRM);
 	assert_int_equal(tickwheel_job_move(tw, "a", 0, 0), -EIDRM);
 	assert_int_equal(job_info(tw).waiting, 0);
