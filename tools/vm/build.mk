@@ -9,7 +9,7 @@ DEMO := $(O)/demo/million
 
 toolchain:
 	@bash -c '. tools/vm/common.sh && host_suite >/dev/null'
-	@tools/vm/need build-essential
+	@tools/vm/need build-essential zlib1g-dev
 
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))
 # This starts a second make, so that the compiler is installed first, and the build is quiet
@@ -32,7 +32,7 @@ $(DEMO): $(O)/obj/tools/vm/demo/million.o $(LIB_A)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 demo: ## watch timers work on a local wheel, and then in the module in a throwaway guest
-	@tools/vm/need gcc libc6-dev
+	@tools/vm/need gcc libc6-dev zlib1g-dev
 	+@$(call build_quietly,cli $(DEMO))
 	@tools/vm/demo/run $(KERNEL)
 

@@ -58,9 +58,9 @@ debian_unpack() {
 	shift
 	mkdir -p "$dir"
 	debs=$(mktemp -d "$APT_DIR/debs.XXXXXX")
-	(cd "$debs" && debian_apt apt-get -qq download "$@" >&2)
+	(cd "$debs" && debian_apt apt-get -qq download "$@" >&2) || return
 	for deb in "$debs"/*.deb; do
-		dpkg-deb -x "$deb" "$dir"
+		dpkg-deb -x "$deb" "$dir" || return
 	done
 	rm -r "$debs"
 }

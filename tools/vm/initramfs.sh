@@ -30,6 +30,22 @@ root_create() {
 	echo '127.0.0.1 localhost' >"$root/etc/hosts"
 }
 
+# root_add_driver DIR NAME [PARAMETER...]: have init load that module of DIR, after those that it
+# depends on. A module that is there already keeps its parameters.
+root_add_driver() {
+	local name=${2//-/_} packed other
+
+	[ ! -e "$root/drivers/$name.ko" ] || return 0
+	packed=$(find "$1" -name "${name//_/[-_]}.ko.xz")
+	[ -n "$packed" ] || die "Debian's kernel has no module named '$2'; it may be built in"
+	mkdir -p "$root/drivers"
+	xz -dc "$packed" >"$root/drivers/$name.ko"
+	for other in $(sed -zn 's/^depends=//p' "$root/drivers/$name.ko" | tr ',\0' '  '); do
+		root_add_driver "$1" "$other"
+	done
+	echo "$name ${*:3}" >>"$root/drivers/order"
+}
+
 # Bring the shared libraries along; glibc loads libgcc_s by itself to end a thread.
 root_add_libraries() {
 	local library
@@ -48,7 +64,7 @@ root_add_arm64_libraries() {
 
 	libraries=$("$TOP/tools/vm/arm64-libraries")
 	for library in /usr/aarch64-linux-gnu/lib/{ld-linux-aarch64,libc,libm,libgcc_s}.so.? \
-		"$libraries"/usr/lib/aarch64-linux-gnu/*.so.?; do
+		$(find "$libraries" -name '*.so.?'); do
 		root_add "$library" "/lib/${library##*/}"
 	done
 }
