@@ -27,6 +27,8 @@ selftests-arm64: toolchain ## cross-build the selftests for the arm64 guest
 .PHONY: arm64-programs
 arm64-programs: cli $(call selftests_on,kernels)
 
+$(O)/musl/root/lib/libcmocka.a: tools/vm/musl-root
+
 $(DEMO): $(O)/obj/tools/vm/demo/million.o $(LIB_A)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
