@@ -36,3 +36,13 @@ s64 tw_clock_offset(u32 flags)
 	/* timespec64_to_ns() will not do, since it can take a negative time for a huge one. */
 	return ktime_to_ns(timespec64_to_ktime(offset));
 }
+
+/* Returns the date at which the host's clock showed zero, or 0 for the manual clock. */
+s64 tw_clock_epoch(u32 flags)
+{
+	if (flags & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL))
+		return 0;
+	if (flags & TICKWHEEL_CLOCK_BOOTTIME)
+		return ktime_mono_to_real(0) - ktime_mono_to_any(0, TK_OFFS_BOOT);
+	return ktime_mono_to_real(0);
+}

@@ -9,6 +9,7 @@
 
 const char *tw_clock_name(u32 flags);
 s64 tw_clock_offset(u32 flags);
+s64 tw_clock_epoch(u32 flags);
 
 /* Read the real-time clock, and note the epoch that goes with that reading. */
 static inline u64 tw_clock_real_with_epoch(struct tw_wheel *wheel)

@@ -14,6 +14,8 @@
  *   4. a pid's wait queue   A job wheel learns there that a worker has died.
  *   5. the lock of engine->wait or engine->observers
  *
+ * journal/journal.h says where the locks of a mount's journal come in.
+ *
  * Nothing touches user memory under alloc_mutex, since a fault would take mmap_lock. The
  * hrtimers take engine->lock in softirq, so it is always taken with bottom halves off. Under
  * it nothing allocates, and user memory is touched only with page faults disabled. One hold
@@ -52,6 +54,9 @@
 #include "kind.h"
 #include "steps.h"
 
+struct tw_journal;
+struct tw_journal_wheel;
+
 /* Each comment says who does the next work in that state. */
 enum tw_state {
 	TW_WAITING,	/* @timer; or under backpressure, the next read */
@@ -74,6 +79,7 @@ struct tw_engine {
 	bool nameless;		/* its file was removed; set under @lock */
 	struct address_space *mapping;
 	struct tw_quota *quota;	/* the mount's limit on memory, or NULL for no limit */
+	struct tw_journal *journal;	/* the mount's, or NULL if it has none */
 
 	struct mutex alloc_mutex;	/* see "Locking" above */
 
@@ -91,6 +97,8 @@ struct tw_engine {
 	int credit;		/* see budget.h */
 	unsigned int holders;	/* how many times a wheel file is open */
 	struct tw_label label;
+	/* This is NULL with no journal, or once the file is removed. See journal/journal.h. */
+	struct tw_journal_wheel *in_journal;
 	u64 armed;		/* the tick that @timer is set for, or TW_NO_TICK */
 	struct tw_watch watch;
 	struct hrtimer timer;	/* for future work, on the wheel's clock */

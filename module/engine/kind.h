@@ -20,6 +20,7 @@ struct tw_file;
  * @commands: the ioctls that only this kind has
  * @needs_map: the kind cannot work without shared memory
  * @counts_live: the wheel knows how many timers it has
+ * @set_up: the engine has its wheel, which nobody can use yet; optional
  * @info: add the features and the memory that the core does not know of; optional
  * @destroy: free that memory; optional
  * @show: add lines to fdinfo; optional
@@ -47,6 +48,7 @@ struct tw_kind_ops {
 	const struct tw_command *commands;
 	bool needs_map;
 	bool counts_live;
+	void (*set_up)(struct tw_engine *engine);
 	void (*info)(const struct tw_wheel *wheel, struct tickwheel_info *info);
 	void (*destroy)(struct tw_wheel *wheel);
 	void (*show)(struct seq_file *m, struct tw_engine *engine);

@@ -68,6 +68,8 @@ int tw_engine_configure(struct tw_engine *engine, const struct tw_kind_ops *kind
 
 	tw_engine_init_timers(engine, setup->flags);
 	engine->wheel = wheel;
+	if (kind->set_up)
+		kind->set_up(engine);
 	/* Pairs with the acquire in tw_engine_kind(). */
 	smp_store_release(&engine->kind, kind);
 	return 0;

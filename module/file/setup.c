@@ -87,6 +87,10 @@ long tw_setup_ioctl(struct tw_file *file, void __user *arg)
 	least_tick = min_tick_ns;
 	most_timers = max_timers;
 	kernel_param_unlock(THIS_MODULE);
+	if (tw_quota_waived(engine->quota)) {
+		least_tick = TICKWHEEL_MIN_TICK_NS;
+		most_timers = TICKWHEEL_MAX_TIMERS;
+	}
 
 	if (engine->is_file && kind->most_bytes && !setup.max_timers)
 		setup.max_timers = min_t(u64, most_timers, TICKWHEEL_DEFAULT_FILE_TIMERS);

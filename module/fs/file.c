@@ -11,6 +11,12 @@
 #include "file/ops.h"
 #include "fs.h"
 
+/* A sync of any file or of the directory covers the whole mount. */
+int tw_fs_fsync(struct file *filp, loff_t start, loff_t end, int datasync)
+{
+	return tw_journal_sync(tw_fs_journal(file_inode(filp)), 0);
+}
+
 /* A limited file keeps a seq_file as its private data, so its tw_file is built for each call. */
 static struct tw_file tw_limited_file(struct file *filp)
 {
@@ -57,6 +63,7 @@ static const struct file_operations tw_limited_fops = {
 	.release	= tw_limited_release,
 	.read		= seq_read,
 	.llseek		= seq_lseek,
+	.fsync		= tw_fs_fsync,
 	.poll		= tw_limited_poll,
 	.unlocked_ioctl	= tw_limited_ioctl,
 	.compat_ioctl	= compat_ptr_ioctl,
@@ -97,5 +104,6 @@ static int tw_wheel_release(struct inode *inode, struct file *filp)
 const struct file_operations tw_wheel_fops = {
 	.open		= tw_wheel_open,
 	.release	= tw_wheel_release,
+	.fsync		= tw_fs_fsync,
 	TW_FILE_OPERATIONS
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Mounts the file system. Its options are those of tmpfs, and df shows its quotas. */
+/* Mounts the file system. It has the options of tmpfs and "journal", and df shows its quotas. */
 #include <linux/fs_context.h>
 #include <linux/fs_parser.h>
 #include <linux/module.h>
@@ -14,7 +14,7 @@
 #define TW_DEFAULT_PERCENT	25
 #define TW_DEFAULT_FILES	1024
 
-enum { TW_OPT_MODE, TW_OPT_UID, TW_OPT_GID, TW_OPT_SIZE, TW_OPT_FILES };
+enum { TW_OPT_MODE, TW_OPT_UID, TW_OPT_GID, TW_OPT_SIZE, TW_OPT_FILES, TW_OPT_JOURNAL };
 
 static const struct fs_parameter_spec tw_fs_parameters[] = {
 	fsparam_u32oct("mode",		TW_OPT_MODE),
@@ -22,6 +22,7 @@ static const struct fs_parameter_spec tw_fs_parameters[] = {
 	fsparam_u32("gid",		TW_OPT_GID),
 	fsparam_string("size",		TW_OPT_SIZE),
 	fsparam_string("nr_inodes",	TW_OPT_FILES),
+	fsparam_flag("journal",		TW_OPT_JOURNAL),
 	{}
 };
 
@@ -31,6 +32,7 @@ struct tw_options {
 	kgid_t gid;
 	s64 bytes;	/* these two are negative unless they are given */
 	s64 files;
+	bool journal;
 };
 
 static s64 tw_fs_percent_of_memory(u64 percent)
@@ -81,6 +83,9 @@ static int tw_fs_parse(struct fs_context *fc, struct fs_parameter *param)
 		options->files = tw_fs_parse_amount(param->string, false);
 		valid = options->files >= 0;
 		break;
+	case TW_OPT_JOURNAL:
+		options->journal = true;
+		break;
 	default:
 		return option;
 	}
@@ -96,6 +101,8 @@ static int tw_fs_show_options(struct seq_file *m, struct dentry *root)
 		   (atomic64_read(&fs->bytes.limit) >> 10), atomic64_read(&fs->files.limit),
 		   dir->i_mode & S_IALLUGO, from_kuid_munged(&init_user_ns, dir->i_uid),
 		   from_kgid_munged(&init_user_ns, dir->i_gid));
+	if (READ_ONCE(fs->journal.enabled))
+		seq_puts(m, ",journal");
 	return 0;
 }
 
@@ -146,6 +153,9 @@ static int tw_fs_fill_super(struct super_block *sb, struct fs_context *fc)
 
 	if (!fs)
 		return -ENOMEM;
+	tw_journal_init(&fs->journal, options->journal);
+	fs->bytes.waived = &fs->journal.waives_limits;
+	fs->files.waived = &fs->journal.waives_limits;
 	sb->s_fs_info = fs;
 	sb->s_blocksize = PAGE_SIZE;
 	sb->s_blocksize_bits = PAGE_SHIFT;
@@ -163,7 +173,7 @@ static int tw_fs_fill_super(struct super_block *sb, struct fs_context *fc)
 	dir->i_uid = options->uid;
 	dir->i_gid = options->gid;
 	dir->i_op = &tw_dir_iops;
-	dir->i_fop = &simple_dir_operations;
+	dir->i_fop = &tw_root_fops;
 	set_nlink(dir, 2);
 	sb->s_root = d_make_root(dir);
 	return sb->s_root ? tw_fs_set_limits(fc, fs) : -ENOMEM;
@@ -177,7 +187,12 @@ static int tw_fs_get_tree(struct fs_context *fc)
 /* A remount changes only the limits. chmod and chown change the directory's mode and owner. */
 static int tw_fs_reconfigure(struct fs_context *fc)
 {
-	return tw_fs_set_limits(fc, fc->root->d_sb->s_fs_info);
+	const struct tw_options *options = fc->fs_private;
+	struct tw_fs *fs = fc->root->d_sb->s_fs_info;
+
+	if (options->journal && !READ_ONCE(fs->journal.enabled))
+		return invalfc(fc, "A remount cannot add a journal");
+	return tw_fs_set_limits(fc, fs);
 }
 
 static void tw_fs_free_context(struct fs_context *fc)
@@ -215,7 +230,11 @@ static void tw_fs_kill(struct super_block *sb)
 	struct tw_fs *fs = sb->s_fs_info;
 
 	tw_kill_pinned_super(sb);
-	kfree(fs);
+	if (!fs)
+		return;
+	tw_journal_destroy(&fs->journal);
+	/* A path walk under RCU may still be asking for permission to search the directory. */
+	kfree_rcu(fs, rcu);
 }
 
 static struct file_system_type tw_fs_type = {

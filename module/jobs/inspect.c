@@ -190,6 +190,11 @@ long tw_jobs_info_ioctl(struct tw_file *file, void __user *arg)
 	return copy_to_user(arg, &info, sizeof(info)) ? -EFAULT : 0;
 }
 
+long tw_jobs_journal_ioctl(struct tw_file *file, void __user *arg)
+{
+	return tw_journal_info_ioctl(file->engine->journal, arg);
+}
+
 void tw_jobs_show(struct seq_file *m, struct tw_engine *engine)
 {
 	struct tickwheel_job_info info;
@@ -214,4 +219,6 @@ void tw_jobs_show(struct seq_file *m, struct tw_engine *engine)
 	tw_inspect_print(m, "jobs-skipped", info.skipped);
 	tw_inspect_print(m, "jobs-failing", info.failing);
 	tw_inspect_print(m, "jobs-oldest-run-ns", info.oldest_run_ns);
+	if (engine->is_file)
+		tw_journal_show(m, engine->journal);
 }

@@ -9,6 +9,24 @@ int tw_jobs_fetch(void *to, u64 from, size_t size)
 	return copy_from_user(to, u64_to_user_ptr(from), size) ? -EFAULT : 0;
 }
 
+static void tw_jobs_notify(struct tw_jobs *jobs)
+{
+	tw_journal_note_change(tw_shared_jobs_of(&jobs->wheel)->engine);
+}
+
+static void tw_jobs_set_up(struct tw_engine *engine)
+{
+	struct tw_shared_jobs *shared = tw_shared_jobs_of(engine->wheel);
+
+	shared->engine = engine;
+	if (!engine->journal)
+		return;
+	spin_lock_bh(&engine->lock);
+	shared->jobs.feed.notify = tw_jobs_notify;
+	tw_feed_notify(&shared->jobs);
+	spin_unlock_bh(&engine->lock);
+}
+
 /* Add a page to the table, if it is still full. */
 int tw_jobs_grow(struct tw_engine *engine)
 {
@@ -81,11 +99,13 @@ void tw_jobs_leave(struct tw_engine *engine)
  */
 static void tw_jobs_unlinked(struct tw_engine *engine)
 {
+	struct tw_jobs *jobs = tw_jobs_of(engine->wheel);
 	u32 index = U32_MAX;
 
 	do {
 		spin_lock_bh(&engine->lock);
-		index = tw_jobs_cancel_slice(tw_jobs_of(engine->wheel), index);
+		if (!tw_feed_stop(jobs))
+			index = tw_jobs_cancel_slice(jobs, index);
 		spin_unlock_bh(&engine->lock);
 		cond_resched();
 	} while (index);
@@ -107,6 +127,7 @@ static const struct tw_command tw_jobs_commands[] = {
 	{ TICKWHEEL_IOC_JOB_FAILURE,	TW_MAY_READ,	tw_jobs_failure_ioctl },
 	{ TICKWHEEL_IOC_JOB_LIST,	TW_MAY_READ,	tw_jobs_list_ioctl },
 	{ TICKWHEEL_IOC_JOB_INFO,	0,		tw_jobs_info_ioctl },
+	{ TICKWHEEL_IOC_JOURNAL_INFO,	0,		tw_jobs_journal_ioctl },
 	{}
 };
 
@@ -115,6 +136,7 @@ const struct tw_kind_ops tw_jobs_ops = {
 	.size		= sizeof(struct tw_shared_jobs),
 	.commands	= tw_jobs_commands,
 	.counts_live	= true,
+	.set_up		= tw_jobs_set_up,
 	.show		= tw_jobs_show,
 	.alerted	= tw_workers_reap,
 	.unlinked	= tw_jobs_unlinked,

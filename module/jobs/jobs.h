@@ -9,9 +9,11 @@
 #include "core/jobs/jobs.h"
 #include "file/inspect.h"
 #include "file/wait.h"
+#include "journal/journal.h"
 
 struct tw_shared_jobs {
 	struct tw_jobs jobs;
+	struct tw_engine *engine;
 	struct rb_root workers;		/* by file and process; under the engine's lock */
 	struct llist_head departed;	/* those of them that are gone; lockless */
 };
@@ -56,6 +58,7 @@ long tw_jobs_get_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_failure_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_list_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_info_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_journal_ioctl(struct tw_file *file, void __user *arg);
 void tw_jobs_show(struct seq_file *m, struct tw_engine *engine);
 
 #endif /* TW_KERNEL_JOBS_H */

@@ -1,12 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The commands that make and change jobs. Each refuses a removed wheel, since no worker
- * would see what it did.
+ * would see what it did. If the mount has a journal, each waits for the disk.
  */
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "jobs.h"
+
+/* Returns 0 if the journal, if there is one, can take another change. */
+static inline int tw_jobs_admit(struct tw_engine *engine, u32 flags)
+{
+	return engine->journal ? tw_journal_admit(engine->journal, flags) : 0;
+}
+
+/*
+ * Return a call's result once the state that it made or saw is on the disk. Three errors report
+ * the state of a name too, and a caller may rely on them as on a success.
+ */
+static inline long tw_jobs_commit(struct tw_engine *engine, u32 flags, int ret)
+{
+	if (!engine->journal || (ret < 0 && ret != -ENOENT && ret != -EBUSY && ret != -EALREADY))
+		return ret;
+	return tw_journal_sync(engine->journal, flags) ?: ret;
+}
 
 /* Leave the engine after adding a job. New jobs are filed badly while the wheel is far behind. */
 static void tw_jobs_leave_after_put(struct tw_engine *engine)
@@ -27,7 +44,7 @@ long tw_jobs_put_ioctl(struct tw_file *file, void __user *arg)
 
 	if (copy_from_user(&put.arg, arg, sizeof(put.arg)))
 		return -EFAULT;
-	ret = tw_jobs_fetch_put(jobs, &put, tw_jobs_fetch);
+	ret = tw_jobs_fetch_put(jobs, &put, tw_jobs_fetch) ?: tw_jobs_admit(engine, put.arg.flags);
 	while (!ret) {
 		tw_engine_enter(engine);
 		ret = tw_engine_removed(engine) ? -EIDRM : tw_jobs_put(jobs, &put, offset);
@@ -37,7 +54,7 @@ long tw_jobs_put_ioctl(struct tw_file *file, void __user *arg)
 		ret = tw_jobs_grow(engine);
 	}
 	kfree(put.body);
-	return ret;
+	return tw_jobs_commit(engine, put.arg.flags, ret);
 }
 
 long tw_jobs_restore_ioctl(struct tw_file *file, void __user *arg)
@@ -50,7 +67,8 @@ long tw_jobs_restore_ioctl(struct tw_file *file, void __user *arg)
 
 	if (copy_from_user(&restore.arg, arg, sizeof(restore.arg)))
 		return -EFAULT;
-	ret = tw_jobs_fetch_restore(jobs, &restore, tw_jobs_fetch);
+	ret = tw_jobs_fetch_restore(jobs, &restore, tw_jobs_fetch) ?:
+	      tw_jobs_admit(engine, restore.arg.flags);
 	while (!ret) {
 		tw_engine_enter(engine);
 		ret = tw_engine_removed(engine) ? -EIDRM : tw_jobs_restore(jobs, &restore, offset);
@@ -60,7 +78,7 @@ long tw_jobs_restore_ioctl(struct tw_file *file, void __user *arg)
 		ret = tw_jobs_grow(engine);
 	}
 	tw_jobs_free_restore(&restore);
-	return ret;
+	return tw_jobs_commit(engine, restore.arg.flags, ret);
 }
 
 long tw_jobs_cancel_ioctl(struct tw_file *file, void __user *arg)
@@ -79,7 +97,7 @@ long tw_jobs_cancel_ioctl(struct tw_file *file, void __user *arg)
 	tw_engine_enter(engine);
 	ret = tw_engine_removed(engine) ? -EIDRM : tw_jobs_cancel(jobs, &key);
 	tw_jobs_leave(engine);
-	return ret;
+	return tw_jobs_commit(engine, name.flags, ret);
 }
 
 static long tw_jobs_edit_ioctl(struct tw_engine *engine, void __user *arg,
@@ -94,13 +112,14 @@ static long tw_jobs_edit_ioctl(struct tw_engine *engine, void __user *arg,
 
 	if (copy_from_user(&move, arg, sizeof(move)))
 		return -EFAULT;
-	ret = tw_jobs_fetch_move(jobs, &move, &key, tw_jobs_fetch);
+	ret = tw_jobs_fetch_move(jobs, &move, &key, tw_jobs_fetch) ?:
+	      tw_jobs_admit(engine, move.flags);
 	if (ret)
 		return ret;
 	tw_engine_enter(engine);
 	ret = tw_engine_removed(engine) ? -EIDRM : edit(jobs, &key, &move, offset);
 	tw_engine_leave(engine);
-	return ret;
+	return tw_jobs_commit(engine, move.flags, ret);
 }
 
 long tw_jobs_move_ioctl(struct tw_file *file, void __user *arg)

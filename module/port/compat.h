@@ -7,6 +7,7 @@
 #ifndef TW_COMPAT_H
 #define TW_COMPAT_H
 
+#include <linux/freezer.h>
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
@@ -56,6 +57,25 @@ static inline void tw_vm_flags_set(struct vm_area_struct *vma, unsigned long fla
 	vma->vm_flags |= flags;
 #endif
 }
+
+/*
+ * These two make a killable sleep in which the task may be frozen. It may have locks of the
+ * VFS's, which the kernel calls unsafe. None of them is needed to suspend.
+ */
+#ifdef TASK_FREEZABLE
+#define TW_TASK_KILLABLE_FREEZABLE	(TASK_KILLABLE | TASK_FREEZABLE_UNSAFE)
+#define tw_schedule_timeout_freezable	schedule_timeout
+#else
+#define TW_TASK_KILLABLE_FREEZABLE	TASK_KILLABLE
+
+static inline long tw_schedule_timeout_freezable(long timeout)
+{
+	freezer_do_not_count();
+	timeout = schedule_timeout(timeout);
+	freezer_count_unsafe();
+	return timeout;
+}
+#endif
 
 /* These stand for the first parameter of an inode operation, and the last of ->create(). */
 #if defined(TW_HAVE_IOPS_IDMAP)

@@ -12,7 +12,13 @@
 struct tw_quota {
 	atomic64_t used;
 	atomic64_t limit;	/* 0 means no limit */
+	const bool *waived;	/* while this is true, the limit does not apply */
 };
+
+static inline bool tw_quota_waived(const struct tw_quota *quota)
+{
+	return quota && quota->waived && READ_ONCE(*quota->waived);
+}
 
 /* Returns false if @amount does not fit. Here and below, a NULL @quota has no limit. */
 static inline bool tw_quota_take(struct tw_quota *quota, u64 amount)
@@ -24,7 +30,7 @@ static inline bool tw_quota_take(struct tw_quota *quota, u64 amount)
 	limit = atomic64_read(&quota->limit) ?: S64_MAX;
 	used = atomic64_read(&quota->used);
 	do {
-		if ((s64)amount > limit - used)
+		if ((s64)amount > limit - used && !tw_quota_waived(quota))
 			return false;
 	} while (!atomic64_try_cmpxchg(&quota->used, &used, used + amount));
 	return true;

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The sources of job wheels, for a build that includes them after ../all.c. */
+#include "change.c"
 #include "deadline.c"
 #include "displaced.c"
 #include "due.c"
 #include "edit.c"
 #include "entries.c"
 #include "failure.c"
+#include "feed.c"
 #include "jobs.c"
 #include "put.c"
 #include "requests.c"

@@ -9,9 +9,9 @@ static void tw_job_cancel(struct tw_jobs *jobs, u32 index)
 
 	tw_trace(cancel, jobs->wheel.label, entry->id);
 	tw_job_unfile(jobs, entry);
-	tw_job_drop(jobs, entry, &entry->newest);
 	if (!entry->worker)
 		tw_job_drop(jobs, entry, &entry->older);
+	tw_job_remove(jobs, entry, &entry->newest);
 	entry->cancelled = true;
 	entry->joins = false;
 	tw_job_file(jobs, index);

@@ -44,6 +44,8 @@ static void tw_job_move_entry(struct tw_jobs *jobs, u32 from, u32 to)
 		tw_job_at(jobs, entry->heap_place)->heap = to;
 	if (entry->worker)
 		tw_job_relink_run(jobs, to);
+	if (entry->feed_state != TW_FEED_CLEAN)
+		tw_feed_relink(jobs, to);
 }
 
 /* Returns 0 if another name fits, or -ENOBUFS if the table must grow first. */
@@ -75,6 +77,7 @@ u32 tw_job_new_entry(struct tw_jobs *jobs, u32 hash)
 	entry->id = index;
 	entry->hash = hash;
 	entry->under_way = false;
+	entry->was_read = false;
 	tw_job_table_chain(table, index);
 	jobs->wheel.live++;
 	return index;
@@ -86,6 +89,8 @@ void tw_job_free_entry(struct tw_jobs *jobs, u32 index)
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
 
 	tw_job_forget_failure(jobs, entry);
+	if (entry->feed_state != TW_FEED_CLEAN)
+		tw_feed_unlist(jobs, entry);
 	tw_job_table_unchain(&jobs->table, index);
 	if (entry->id != index)
 		tw_displaced_remove(&jobs->table, index);

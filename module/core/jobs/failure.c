@@ -53,8 +53,7 @@ int tw_jobs_get_failure(struct tw_jobs *jobs, const struct tw_job_key *key, s64 
 	if (!entry->cause)
 		return index ? 0 : -ENOENT;
 	memset(failure, 0, sizeof(*failure));
-	failure->time_ns = tw_time_shift(entry->has_reason ? entry->reason->time : entry->failed_at,
-					 offset);
+	failure->time_ns = tw_time_shift(tw_job_failed_at(entry), offset);
 	failure->cause = entry->cause;
 	failure->flags = entry->lost_together ? TICKWHEEL_JOB_LOST_TOGETHER : 0;
 	if (entry->has_reason)

@@ -26,6 +26,8 @@ static void tw_jobs_destroy(struct tw_wheel *wheel)
 	struct tw_jobs *jobs = tw_jobs_of(wheel);
 	u32 index;
 
+	while (tw_feed_stop(jobs))
+		tw_yield();
 	for (index = 1; index < jobs->table.used; index++) {
 		struct tw_job_entry *entry = tw_job_at(jobs, index);
 
@@ -45,6 +47,16 @@ static bool tw_jobs_set_tick(struct tw_wheel *wheel, u64 tick)
 {
 	tw_buckets_seek(&wheel->buckets, tick);
 	return true;
+}
+
+/* The journal keeps the manual clock with the wheel's options. */
+static void tw_jobs_advanced(struct tw_wheel *wheel)
+{
+	struct tw_jobs *jobs = tw_jobs_of(wheel);
+
+	jobs->feed.advanced = true;
+	if (jobs->feed.notify)
+		tw_feed_notify(jobs);
 }
 
 /*
@@ -106,6 +118,7 @@ TW_API const struct tw_kind tw_jobs_kind = {
 	.init		= tw_jobs_init,
 	.destroy	= tw_jobs_destroy,
 	.set_tick	= tw_jobs_set_tick,
+	.advanced	= tw_jobs_advanced,
 	.run		= tw_jobs_run,
 	.info		= tw_jobs_info,
 };

@@ -21,6 +21,7 @@
 #define TW_JOBS_H
 
 #include "../wheel.h"
+#include "feed.h"
 #include "table.h"
 
 /* The bit of wheel->pending which says that workers who are gone may have runs. */
@@ -29,10 +30,11 @@
 struct tw_jobs {
 	struct tw_wheel wheel;
 	struct tw_job_table table;
+	struct tw_feed feed;
 	struct tw_worker *gone;
 	u32 order;		/* the last one that was given out */
-	u64 allocated;		/* the memory of all bodies and reasons */
-	u64 bytes;		/* their names, data and text alone */
+	u64 allocated;		/* the memory of all bodies, tombstones and reasons */
+	u64 bytes;		/* the names, data and text of the jobs alone */
 	u32 waiting;		/* jobs that are not running: due and parked ones too */
 	u32 parked;
 	u32 running;
@@ -137,7 +139,10 @@ TW_API bool tw_jobs_in_phase(const struct tw_jobs *jobs, u64 one, u64 other, u64
 /* states.c. An entry is unfiled before its jobs change, and filed afterwards. */
 TW_API void tw_job_unfile(struct tw_jobs *jobs, struct tw_job_entry *entry);
 TW_API void tw_job_file(struct tw_jobs *jobs, u32 index);
+TW_API void tw_job_file_run(struct tw_jobs *jobs, u32 index);
+TW_API void tw_job_free_body(struct tw_jobs *jobs, struct tw_body *body);
 TW_API void tw_job_drop(struct tw_jobs *jobs, struct tw_job_entry *entry, struct tw_job *job);
+TW_API void tw_job_remove(struct tw_jobs *jobs, struct tw_job_entry *entry, struct tw_job *job);
 TW_API bool tw_job_visit(struct tw_jobs *jobs, u32 index);
 TW_API u32 tw_job_refresh(struct tw_jobs *jobs, u32 index);
 TW_API u64 tw_job_periods(const struct tw_jobs *jobs, const struct tw_job_entry *entry, bool due);
@@ -187,6 +192,27 @@ static inline u32 tw_jobs_find_key(struct tw_jobs *jobs, const struct tw_job_key
 static inline bool tw_job_parked(const struct tw_job *job)
 {
 	return job->body && job->deadline == TICKWHEEL_NEVER;
+}
+
+/* Merge a periodic job's @run, which has its next deadline, into the job's next period. */
+static inline void tw_job_merge(struct tw_job *job, const struct tw_job *run)
+{
+	job->count = min_t(u64, (u64)job->count + run->count, U32_MAX);
+	job->deadline = min(job->deadline, run->deadline);
+	job->attempts = run->attempts;
+}
+
+/* Returns the time of the entry's last failure. It must have one. */
+static inline u64 tw_job_failed_at(const struct tw_job_entry *entry)
+{
+	return entry->has_reason ? entry->reason->time : entry->failed_at;
+}
+
+/* Tell the journal, if there is one, that the name has changed. */
+static inline void tw_job_changed(struct tw_jobs *jobs, u32 index)
+{
+	if (jobs->feed.notify)
+		tw_feed_queue(jobs, index);
 }
 
 /* Whether the name has two jobs, and neither is running. */

@@ -88,8 +88,9 @@ static bool tw_put_declares_same(const struct tw_jobs *jobs, const struct tw_job
 }
 
 /* Give the newest job the put's data, and leave all else as it is. */
-static int tw_put_edit_data(struct tw_jobs *jobs, struct tw_job_entry *entry, struct tw_put *put)
+static int tw_put_edit_data(struct tw_jobs *jobs, u32 index, struct tw_put *put)
 {
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
 	struct tw_body *old = entry->newest.body, *body = put->body;
 	struct tw_job job = entry->newest;
 
@@ -101,6 +102,7 @@ static int tw_put_edit_data(struct tw_jobs *jobs, struct tw_job_entry *entry, st
 	tw_job_drop(jobs, entry, &entry->newest);
 	job.body = body;
 	entry->newest = job;
+	tw_job_changed(jobs, index);
 	jobs->wheel.stats.ops++;
 	return 1;
 }
@@ -129,7 +131,7 @@ int tw_jobs_put(struct tw_jobs *jobs, struct tw_put *put, s64 offset)
 		if (!arg->interval_ns)
 			return 1;
 		if (tw_put_declares_same(jobs, entry, put, &job, offset))
-			return tw_put_edit_data(jobs, entry, put);
+			return tw_put_edit_data(jobs, index, put);
 	}
 	err = index ? 0 : tw_jobs_check_room(jobs);
 	if (err)
@@ -171,21 +173,32 @@ int tw_jobs_restore(struct tw_jobs *jobs, struct tw_restore *restore, s64 offset
 	struct tw_put *newest = &restore->newest, *older = &restore->older;
 	struct tw_wheel *wheel = &jobs->wheel;
 	u64 since = restore->arg.since_ns;
-	struct tw_job_entry *entry;
-	u32 index;
+	u32 index = tw_jobs_find(jobs, newest->body->bytes, newest->body->name_size, newest->hash);
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
+	bool replaces = index;
 	int err;
 
-	if (tw_jobs_find(jobs, newest->body->bytes, newest->body->name_size, newest->hash))
+	if (replaces && !(restore->arg.flags & TICKWHEEL_REPLACE))
 		return 1;
-	err = tw_jobs_check_room(jobs);
+	if (entry->worker)
+		return -EBUSY;
+	err = replaces ? 0 : tw_jobs_check_room(jobs);
 	if (err)
 		return err;
 	if (!tw_quota_take(wheel->quota,
 			   newest->body->allocated + (older->body ? older->body->allocated : 0)))
 		return -ENOSPC;
 
-	index = tw_job_new_entry(jobs, newest->hash);
-	entry = tw_job_at(jobs, index);
+	if (replaces) {
+		tw_job_unfile(jobs, entry);
+		tw_job_drop(jobs, entry, &entry->older);
+		tw_job_drop(jobs, entry, &entry->newest);
+		tw_job_forget_failure(jobs, entry);
+		entry->under_way = false;
+	} else {
+		index = tw_job_new_entry(jobs, newest->hash);
+		entry = tw_job_at(jobs, index);
+	}
 	entry->newest = tw_put_job(jobs, newest, offset);
 	entry->next = tw_put_next(newest, &entry->newest, offset);
 	entry->waiting_since = since ? tw_time_shift(since, -offset) : wheel->now;
@@ -206,5 +219,5 @@ int tw_jobs_restore(struct tw_jobs *jobs, struct tw_restore *restore, s64 offset
 	tw_job_file(jobs, index);
 	jobs->puts += restore->arg.count;
 	wheel->stats.ops++;
-	return 0;
+	return replaces;
 }

@@ -94,7 +94,7 @@ int tw_jobs_renew(struct tw_jobs *jobs, const struct tickwheel_job_run *run,
 		return index;
 	tw_job_unfile(jobs, tw_job_at(jobs, index));
 	tw_job_at(jobs, index)->lease_end = tw_jobs_lease(jobs, run->ns);
-	tw_job_file(jobs, index);
+	tw_job_file_run(jobs, index);
 	return 0;
 }
 

@@ -33,18 +33,38 @@ static inline void tw_job_tally(struct tw_jobs *jobs, const struct tw_job_entry 
 	}
 }
 
-/* Remove one of the entry's two jobs, if it is there. Its body goes unless the other has it. */
+void tw_job_free_body(struct tw_jobs *jobs, struct tw_body *body)
+{
+	jobs->allocated -= body->allocated;
+	tw_quota_give(jobs->wheel.quota, body->allocated);
+	tw_free_small(body);
+}
+
+/* Drop one of the entry's two jobs, if it is there. Its body goes unless the other has it. */
 void tw_job_drop(struct tw_jobs *jobs, struct tw_job_entry *entry, struct tw_job *job)
 {
 	struct tw_body *body = job->body;
 
 	if (body && entry->newest.body != entry->older.body) {
-		jobs->allocated -= body->allocated;
 		jobs->bytes -= body->name_size + body->data_size;
-		tw_quota_give(jobs->wheel.quota, body->allocated);
-		tw_free_small(body);
+		tw_job_free_body(jobs, body);
 	}
 	job->body = NULL;
+}
+
+/* Drop a job that nothing will replace. If it is the name's last, it may leave a tombstone. */
+void tw_job_remove(struct tw_jobs *jobs, struct tw_job_entry *entry, struct tw_job *job)
+{
+	struct tw_body *body = job->body;
+
+	if (!jobs->feed.notify || !entry->was_read || !body ||
+	    (entry->newest.body && entry->older.body)) {
+		tw_job_drop(jobs, entry, job);
+		return;
+	}
+	jobs->bytes -= body->name_size + body->data_size;
+	job->body = NULL;
+	tw_feed_bury(jobs, body);
 }
 
 static void tw_job_start_timer(struct tw_jobs *jobs, struct tw_job_entry *entry, u32 index,
@@ -81,6 +101,7 @@ static bool tw_job_schedule(struct tw_jobs *jobs, struct tw_job_entry *entry, u3
 		tw_job_tally(jobs, entry, -1);
 		tw_job_drop(jobs, entry, &entry->older);
 		tw_job_tally(jobs, entry, 1);
+		tw_job_changed(jobs, index);
 		jobs->superseded++;
 	}
 	first = tw_job_to_run(entry)->deadline;
@@ -101,20 +122,31 @@ static void tw_job_stamp(struct tw_jobs *jobs, struct tw_job_entry *entry)
 	entry->order = jobs->order;
 }
 
+/* File a running entry. Unless more than its run has changed, the journal need not know. */
+void tw_job_file_run(struct tw_jobs *jobs, u32 index)
+{
+	struct tw_job_entry *entry = tw_job_at(jobs, index);
+
+	tw_job_tally(jobs, entry, 1);
+	tw_job_start_timer(jobs, entry, index, tw_lease_to_wheel(jobs, entry->lease_end));
+}
+
 /* An entry that has no job is freed instead. Its element stays readable, with an id of 0. */
 void tw_job_file(struct tw_jobs *jobs, u32 index)
 {
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
 
-	tw_job_tally(jobs, entry, 1);
 	if (entry->worker) {
-		tw_job_start_timer(jobs, entry, index, tw_lease_to_wheel(jobs, entry->lease_end));
+		tw_job_file_run(jobs, index);
 	} else if (entry->newest.body) {
+		tw_job_tally(jobs, entry, 1);
 		tw_job_stamp(jobs, entry);
 		tw_job_schedule(jobs, entry, index, jobs->wheel.now);
 	} else {
 		tw_job_free_entry(jobs, index);
+		return;
 	}
+	tw_job_changed(jobs, index);
 }
 
 void tw_job_unfile(struct tw_jobs *jobs, struct tw_job_entry *entry)
@@ -208,7 +240,7 @@ void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker,
 	entry->lease_end = lease_end;
 	tw_job_stamp(jobs, entry);
 	tw_job_attach_worker(jobs, entry, index, worker);
-	tw_job_file(jobs, index);
+	tw_job_file_run(jobs, index);
 }
 
 void tw_job_finish_run(struct tw_jobs *jobs, u32 index)
@@ -217,25 +249,23 @@ void tw_job_finish_run(struct tw_jobs *jobs, u32 index)
 
 	tw_job_unfile(jobs, entry);
 	tw_job_detach_worker(jobs, entry);
-	tw_job_drop(jobs, entry, &entry->older);
+	tw_job_remove(jobs, entry, &entry->older);
 	tw_job_forget_failure(jobs, entry);
 	tw_job_file(jobs, index);
 	jobs->done++;
 }
 
-/* Merge the job of a periodic run into its own next period. */
-static int tw_job_join(struct tw_jobs *jobs, struct tw_job_entry *entry, u64 when)
+/* Merge the job of a periodic run into its own next period, or give its period up. */
+static int tw_job_join(struct tw_jobs *jobs, struct tw_job_entry *entry)
 {
-	struct tw_job *job = &entry->newest, run = entry->older;
+	struct tw_job run = entry->older;
 
 	tw_job_drop(jobs, entry, &entry->older);
-	if (when == TICKWHEEL_NEVER) {
+	if (run.deadline == TICKWHEEL_NEVER) {
 		jobs->skipped++;
 		return TICKWHEEL_END_SKIPPED;
 	}
-	job->count = min_t(u64, (u64)job->count + run.count, U32_MAX);
-	job->deadline = min(job->deadline, when);
-	job->attempts = run.attempts;
+	tw_job_merge(&entry->newest, &run);
 	return TICKWHEEL_END_WAITS;
 }
 
@@ -249,10 +279,10 @@ static int tw_job_return_run(struct tw_jobs *jobs, u32 index, u64 ended, u64 whe
 	tw_job_detach_worker(jobs, entry);
 	entry->older.deadline = when;
 	if (entry->cancelled) {
-		tw_job_drop(jobs, entry, &entry->older);
+		tw_job_remove(jobs, entry, &entry->older);
 		outcome = TICKWHEEL_END_CANCELLED;
 	} else if (entry->joins) {
-		outcome = tw_job_join(jobs, entry, when);
+		outcome = tw_job_join(jobs, entry);
 	} else if (entry->newest.body) {
 		/* It is a one-shot from now on. Filing the entry drops it if it is superseded. */
 		entry->older.count = 0;

@@ -5,7 +5,7 @@
  */
 #include "table.h"
 
-static_assert(sizeof(struct tw_job_entry) <= 160, "docs/limits.md states the size of a job");
+static_assert(sizeof(struct tw_job_entry) <= 168, "docs/limits.md states the size of a job");
 
 int tw_job_table_init(struct tw_job_table *table, u32 cap, const u64 seed[2])
 {

@@ -20,7 +20,10 @@
 
 /* What a put brought. A periodic job shares it with its run. */
 struct tw_body {
-	u64 interval;
+	union {
+		u64 interval;
+		struct tw_body *next_tombstone;	/* see feed.h */
+	};
 	u16 allocated;	/* the bytes that this really takes */
 	u16 data_size;
 	u8 name_size;
@@ -67,6 +70,7 @@ struct tw_worker {
  * @lease_end: when its lease ends, on that clock
  * @of_worker: among the runs of @worker
  * @by_age: among all runs, oldest first, in a circle through entry 0
+ * @in_feed: on the list of the change feed that @feed_state names
  * @order: changes with each run and deadline; it breaks ties and makes tokens stale
  * @heap_place: its place in the heap, or 0 if no job of the name is due
  * @id: see above; 0 if the entry is free
@@ -81,6 +85,8 @@ struct tw_worker {
  * @cancelled: the run is not to be retried
  * @joins: @newest is the run's own next period
  * @under_way: @newest is periodic, and has run since it was put
+ * @feed_state: TW_FEED_CLEAN, _QUEUED or _SENT
+ * @was_read: the feed's reader has seen the name, so it must hear of its removal
  * @bucket: the first entry in hash bucket i
  * @heap: the entry at place i of the heap
  *
@@ -101,6 +107,7 @@ struct tw_job_entry {
 	u64 lease_end;
 	struct tw_link of_worker;
 	struct tw_link by_age;
+	struct tw_link in_feed;
 	u32 order;
 	u32 heap_place;
 	u32 id;
@@ -108,13 +115,15 @@ struct tw_job_entry {
 	u32 hash;
 	u32 chain;
 	u16 generation;
-	u8 cause;
-	u8 has_reason:1;
-	u8 lost_together:1;
-	u8 timed:1;
-	u8 cancelled:1;
-	u8 joins:1;
-	u8 under_way:1;
+	u16 cause:3;
+	u16 has_reason:1;
+	u16 lost_together:1;
+	u16 timed:1;
+	u16 cancelled:1;
+	u16 joins:1;
+	u16 under_way:1;
+	u16 feed_state:2;
+	u16 was_read:1;
 
 	u32 bucket;
 	u32 heap;
@@ -173,6 +182,21 @@ static inline u32 tw_job_table_by_id(struct tw_job_table *table, u32 id)
 		return tw_displaced_find(table, id);
 	id = tw_index_nospec(id, table->used);
 	return tw_job_table_at(table, id)->id == id ? id : 0;
+}
+
+/*
+ * Take one step through the entries in the order of their ids. Returns the index of the entry
+ * at *@id or after it, or perhaps 0, and moves *@id on. That ends as TW_JOB_NO_ID.
+ */
+static inline u32 tw_job_table_next(struct tw_job_table *table, u32 *id)
+{
+	u32 index;
+
+	if (*id < table->used)
+		return tw_job_table_by_id(table, (*id)++);
+	index = tw_displaced_from(table, *id);
+	*id = index ? tw_job_table_at(table, index)->id + 1 : TW_JOB_NO_ID;
+	return index;
 }
 
 /* Returns a body that has the entry's name, or NULL if the entry has no job. */

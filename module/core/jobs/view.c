@@ -113,13 +113,8 @@ bool tw_jobs_list(struct tw_jobs *jobs, u64 *cursor, s64 offset, struct tw_worke
 		bool older = *cursor & TW_CURSOR_OLDER;
 		const struct tw_job_entry *entry;
 
-		if (id < table->used || older) {
-			index = tw_job_table_by_id(table, id);
-		} else {
-			index = tw_displaced_from(table, id);
-			id = index ? tw_job_at(jobs, index)->id : TW_JOB_NO_ID - 1;
-		}
-		*cursor = id + 1;
+		index = older ? tw_job_table_by_id(table, id++) : tw_job_table_next(table, &id);
+		*cursor = id;
 		if (!tw_job_refresh(jobs, index))
 			continue;
 
@@ -128,7 +123,7 @@ bool tw_jobs_list(struct tw_jobs *jobs, u64 *cursor, s64 offset, struct tw_worke
 		if (older && (!entry->older.body || entry->generation != generation))
 			continue;
 		if (!older && entry->newest.body && entry->older.body)
-			*cursor = (u64)entry->generation << 32 | TW_CURSOR_OLDER | id;
+			*cursor = (u64)entry->generation << 32 | TW_CURSOR_OLDER | entry->id;
 		tw_jobs_show(jobs, entry, older, offset, worker);
 		return true;
 	}

@@ -155,7 +155,7 @@ struct tickwheel_feed_attach {
  * @flags: 0 or TICKWHEEL_FEED_COPY
  * @delay_ns: while no caller waits, let changes gather until the oldest has this age
  * @linger_ns: wait up to this long for the callers of the last round to call again
- * @copy_bytes: add about this many bytes of names from the copy
+ * @copy_bytes: add about this many bytes of changes from the copy
  * @names: set to the number of names in the mount's job wheels
  * @bytes: set to the size of their names, data and reasons
  * @result: set to TICKWHEEL_FEED_END, if so, and with it perhaps TICKWHEEL_FEED_COPIED
