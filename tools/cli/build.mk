@@ -8,4 +8,4 @@ cli: $(O)/bin/tickwheel ## build the command
 
 $(O)/bin/tickwheel: $(CLI_OBJECTS) $(LIB_A)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -lz

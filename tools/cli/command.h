@@ -68,6 +68,7 @@ extern const struct command after_command, every_command, pipe_command;
 extern const struct command put_command, add_command, run_command, take_command;
 extern const struct command cancel_command, move_command, retry_command;
 extern const struct command create_command, save_command, restore_command;
+extern const struct command journal_command, export_command;
 extern const struct command list_command, show_command, metrics_command;
 
 /* Parses a verb's arguments into @options. It exits after --help and on a usage error. */

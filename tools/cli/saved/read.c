@@ -390,3 +390,13 @@ void saved_read(struct saved *saved, const char *path)
 	input_close(&reader.input);
 	saved->config.flags = reader.clock;
 }
+
+void saved_free(struct saved *saved)
+{
+	for (size_t i = 0; i < saved->count; i++) {
+		free(saved->jobs[i]->older);
+		free(saved->jobs[i]->failure);
+		free(saved->jobs[i]);
+	}
+	free(saved->jobs);
+}

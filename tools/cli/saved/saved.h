@@ -47,10 +47,37 @@ struct saved {
 	size_t count;
 };
 
-/* @st is the wheel's file. Returns 0, or a negative errno from the wheel. */
-int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st);
+/*
+ * write.c. @st is the wheel's file, and @clock is the one that a restore is to make it on. Returns
+ * 0, or a negative errno from the wheel.
+ */
+int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st, unsigned int clock);
 
-/* Reads all of such a file, or of a dump of pipe, or exits. A NULL @path is standard input. */
+/* read.c. This reads all of such a file, or of a dump of pipe, or exits. NULL is standard input. */
 void saved_read(struct saved *saved, const char *path);
+void saved_free(struct saved *saved);
+
+/* restore.c has the rest. */
+
+struct saved_progress {
+	size_t done;	/* This many names have been dealt with. */
+	size_t kept;	/* The wheel had this many of them already. */
+};
+
+/* Puts the jobs in @wheel, without waiting for the disk. Returns 0 or a negative errno. */
+int saved_restore(const struct saved *saved, struct tickwheel *wheel,
+		  struct saved_progress *progress);
+
+bool saved_suits_clock(const struct saved *saved, unsigned int clock);
+
+/* Whoever owns a wheel can read its jobs, so they must not go to one that a stranger made. */
+bool saved_is_strangers(const struct saved *saved, int fd);
+
+/* Gives a new wheel its owner and mode, as far as we may. */
+void saved_give_away(const char *name, int fd, uid_t uid, gid_t gid, mode_t mode);
+
+/* Makes @to periodic. Periods from before its clock began are counted, which keeps the phase. */
+void saved_set_period(struct tickwheel_job *to, uint64_t interval_ns, uint64_t count,
+		      int64_t next_ns);
 
 #endif

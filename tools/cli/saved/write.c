@@ -20,11 +20,11 @@ static void write_name(FILE *file, const char *key, const char *name)
 		fprintf(file, " %s=%s", key, word_of_name(word, text_of(name)));
 }
 
-static void write_wheel(FILE *file, const struct tickwheel_info *info, const struct stat *st)
+static void write_wheel(FILE *file, const struct tickwheel_info *info, const struct stat *st,
+			unsigned int clock)
 {
 	const struct passwd *user = getpwuid(st->st_uid);
 	const struct group *group = getgrgid(st->st_gid);
-	unsigned int clock = info->flags & CLOCK_FLAGS;
 
 	fprintf(file, "wheel clock=%s tick=%s slots=%u levels=%u max-timers=%" PRIu64
 		" mode=%03o uid=%u gid=%u", clock_name(clock), duration_exact(info->tick_ns).text,
@@ -157,7 +157,7 @@ static void write_batch(const struct writer *writer, struct tickwheel_job *jobs,
 	}
 }
 
-int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st)
+int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st, unsigned int clock)
 {
 	static struct tickwheel_job jobs[BATCH];
 	struct writer writer = { .file = file, .wheel = wheel };
@@ -169,7 +169,7 @@ int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st)
 		return count;
 	writer.clock = info.flags & CLOCK_FLAGS;
 	fprintf(file, SAVED_FIRST_LINE "%d\n", SAVED_VERSION);
-	write_wheel(file, &info, st);
+	write_wheel(file, &info, st, clock);
 	while ((count = list_whole_names(wheel, &cursor, jobs)) > 0)
 		write_batch(&writer, jobs, count);
 	if (count < 0)

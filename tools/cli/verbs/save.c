@@ -23,7 +23,7 @@ static int save_to_file(struct tickwheel *wheel, const struct stat *st, const ch
 
 	if (err)
 		return err;
-	err = saved_write(replacement.file, wheel, st);
+	err = saved_write(replacement.file, wheel, st, file_clock(wheel));
 	if (err)
 		replace_abort(&replacement);
 	check_listed(err);
@@ -32,7 +32,7 @@ static int save_to_file(struct tickwheel *wheel, const struct stat *st, const ch
 
 static int save_to_output(struct tickwheel *wheel, const struct stat *st)
 {
-	check_listed(saved_write(stdout, wheel, st));
+	check_listed(saved_write(stdout, wheel, st, file_clock(wheel)));
 	errno = EIO;
 	return fflush(stdout) || ferror(stdout) ? -errno : 0;
 }
