@@ -112,13 +112,10 @@ static void close_file(struct appender *appender)
  */
 static void begin_file(struct appender *appender, bool replaces_all)
 {
-	const struct store_file *newest = store_newest(appender->store);
 	const struct position *committed = &appender->committed;
 
 	close_file(appender);
 	appender->file = (struct store_file){ committed->file + 1, committed->salt, 0 };
-	if (!committed->file && newest)
-		appender->file.number = newest->number + 1;
 	appender->fd = openat(appender->store->fd, NEW_FILE,
 			      O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	appender->error = appender->fd < 0 ? -errno : 0;

@@ -8,8 +8,8 @@
 
 /* Where the last commit that reached the disk ends. */
 struct position {
-	uint64_t file;		/* It is 0 if there is no such commit. */
-	uint64_t size;
+	uint64_t file;
+	uint64_t size;		/* It is 0 if no later commit can build on the files so far. */
 	uint64_t first_file;
 	uint32_t salt;
 };

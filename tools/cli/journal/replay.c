@@ -5,6 +5,7 @@
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@
 #include "util/memory.h"
 
 /* Deadlines before this time on a clock that counts from boot are packed into it. */
-#define EARLIEST_NS	(INT64_C(1) << 26)
+#define EARLIEST_NS	(INT64_C(1) << 27)
 
 struct wheel {
 	struct tickwheel_wheel_change file;	/* It has no name if damage has taken its record. */

@@ -24,7 +24,7 @@ struct store_file {
 };
 
 struct store_name {
-	char text[32];
+	char text[40];
 };
 
 struct store {

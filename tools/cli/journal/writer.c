@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
 #include <sys/timerfd.h>
@@ -59,7 +60,7 @@ struct round {
 
 static uint64_t live_bytes(const struct writer *writer)
 {
-	return writer->text_bytes + writer->names * writer->overhead;
+	return writer->text_bytes + writer->names * writer->note.overhead;
 }
 
 static bool has_garbage(const struct writer *writer)
@@ -74,7 +75,7 @@ static bool needs_compaction(const struct writer *writer)
 {
 	uint64_t live = live_bytes(writer), size = writer->store->bytes;
 
-	if (writer->note.copy_file || has_garbage(writer))
+	if (!writer->has_counts || writer->note.copy_file || has_garbage(writer))
 		return false;
 	if (writer->error == ENOSPC ? size < live * 5 / 4 + SPARE_ROOM :
 				      size + writer->store->count * FILE_WEIGHT < live * 7 / 5 + SLACK)
@@ -93,7 +94,7 @@ static bool dates_are_stale(const struct writer *writer)
 
 static enum round_kind choose_round(const struct writer *writer)
 {
-	if (!writer->appender.committed.file)
+	if (!writer->appender.committed.size)
 		return REWRITES;
 	/* The removals that wait to be written may need more room than the jobs that are left. */
 	if (writer->failed && writer->error == ENOSPC && live_bytes(writer) < SPARE_ROOM / 4)
@@ -161,6 +162,7 @@ static uint32_t read_round(struct writer *writer, struct round *round, bool pati
 		total += size;
 	} while (!(read.result & TICKWHEEL_FEED_END));
 
+	writer->has_counts = true;
 	writer->names = read.names;
 	writer->text_bytes = read.bytes;
 	writer->change_bytes = total - MIN(total, read.copy_bytes);
@@ -196,7 +198,7 @@ static int write_round(struct writer *writer, bool patient, bool must_commit)
 		first_file = note.copy_file;
 		note.copy_file = 0;
 		if (writer->copied_names)
-			writer->overhead = howmany(writer->copied_overhead, writer->copied_names);
+			note.overhead = howmany(writer->copied_overhead, writer->copied_names);
 	}
 	began = clock_read(CLOCK_MONOTONIC);
 	err = append_commit(&writer->appender, first_file);
@@ -263,7 +265,6 @@ static void writer_init(struct writer *writer, struct feed *feed, struct store *
 		.feed = feed,
 		.store = store,
 		.note = note,
-		.overhead = FIRST_OVERHEAD,
 		.buffer = must_have(malloc(READ_SIZE)),
 	};
 	append_init(&writer->appender, store, note.committed);
@@ -274,11 +275,11 @@ static void writer_init(struct writer *writer, struct feed *feed, struct store *
 
 void writer_start(struct writer *writer, struct feed *feed, struct store *store, bool has_imported)
 {
-	struct writer_note note = { .has_imported = has_imported };
+	struct writer_note note = { .overhead = FIRST_OVERHEAD, .has_imported = has_imported };
 	uint32_t *salt = &note.committed.salt;
 
 	must(getentropy(salt, sizeof(*salt)) ? -errno : 0, "get random bytes");
-	note.replayed_file = store->count ? store_newest(store)->number : 0;
+	note.committed.file = store->count ? store_newest(store)->number : 0;
 	writer_init(writer, feed, store, note);
 }
 
@@ -301,14 +302,16 @@ void writer_resume(struct writer *writer, struct feed *feed, struct store *store
 
 	memcpy(&note, from, sizeof(note));
 	if (newest && newest->salt != note.committed.salt &&
-	    (note.committed.first_file || newest->number != note.replayed_file))
+	    (note.committed.first_file || newest->number != note.committed.file))
 		die(EXIT_FAILURE, "%s has the jobs of another mount; name this mount's store or an "
 		    "empty one, or mount again to replay it", store->path);
-	if (note.committed.file && !has_all_files(store, &note.committed)) {
+	if (note.committed.size && !has_all_files(store, &note.committed)) {
 		complain("%s lacks files that were written, so it is made again from the wheels",
 			 store->path);
-		note.committed.file = 0;
+		note.committed.size = 0;
 	}
+	if (!note.committed.size && newest)
+		note.committed.file = MAX(note.committed.file, newest->number);
 	writer_init(writer, feed, store, note);
 }
 

@@ -16,8 +16,8 @@ struct feed {
 struct writer_note {
 	struct position committed;
 	uint64_t copy_file;	/* A compaction began with this file; 0 if none is going on. */
-	uint64_t replayed_file;	/* This was the store's newest when the mount was fresh. */
 	int64_t epoch;		/* The stored dates assume that the machine booted at this one. */
+	uint32_t overhead;	/* A name's record has about this many bytes besides its text. */
 	bool has_other_clocks;	/* Some wheel's times depend on that. */
 	bool has_imported;	/* Saved files were imported, and have yet to be moved away. */
 };
@@ -29,10 +29,10 @@ struct writer {
 	struct writer_note note;
 	uint64_t names, text_bytes;	/* These are in the wheels now. */
 	uint64_t copied_names, copied_overhead;
-	uint64_t overhead;	/* A name's record takes about this many bytes more than its text. */
 	uint64_t change_bytes;	/* The last round read this many, apart from the copy. */
 	uint64_t sync_ns;	/* This is how long a small commit has lately taken. */
 	int error;		/* Puts are refused for this errno. */
+	bool has_counts;	/* A round has told us @names and @text_bytes. */
 	bool failed;		/* The last round could not be written. */
 	void *buffer;
 };
