@@ -5,6 +5,7 @@
  */
 #include <assert.h>
 #include <linux/tickwheel.h>
+#include <linux/tickwheel_feed.h>
 #include <stdalign.h>
 #include <stddef.h>
 #include <tickwheel.h>
@@ -386,6 +387,99 @@ VALUE(TICKWHEEL_ANY_CLOCK, 0x1000);
 VALUE(TICKWHEEL_FOLLOW, 0x2000);
 VALUE(TICKWHEEL_ADDED_NAME_SIZE, 33);
 static_assert(sizeof(struct tickwheel_policy) == 32, "tickwheel_policy");
+
+VALUE(TICKWHEEL_REPLACE, 0x40);
+VALUE(TICKWHEEL_NO_SYNC, 0x4000);
+VALUE(TICKWHEEL_IOC_JOURNAL_INFO, 0x8040d730);
+VALUE(TICKWHEEL_JOURNAL_NONE, 0);
+VALUE(TICKWHEEL_JOURNAL_OK, 1);
+VALUE(TICKWHEEL_JOURNAL_NO_WRITER, 2);
+VALUE(TICKWHEEL_JOURNAL_FAILING, 3);
+VALUE(TICKWHEEL_JOURNAL_FRESH, 0x1);
+VALUE(TICKWHEEL_CHANGE_WHEEL, 1);
+VALUE(TICKWHEEL_CHANGE_WHEEL_GONE, 2);
+VALUE(TICKWHEEL_CHANGE_NAME, 3);
+VALUE(TICKWHEEL_CHANGE_NAME_GONE, 4);
+VALUE(TICKWHEEL_CHANGE_HAS_OLDER, 0x1);
+VALUE(TICKWHEEL_CHANGE_MAX, 9216);
+VALUE(TICKWHEEL_FEED_NOTE_SIZE, 64);
+VALUE(TICKWHEEL_FEED_READY, 0x1);
+VALUE(TICKWHEEL_FEED_WRITTEN, 0x2);
+VALUE(TICKWHEEL_FEED_COPY, 0x4);
+VALUE(TICKWHEEL_FEED_COPIED, 0x8);
+VALUE(TICKWHEEL_FEED_END, 0x10);
+VALUE(TICKWHEEL_IOC_FEED_ATTACH, 0x8060d731);
+VALUE(TICKWHEEL_IOC_FEED_READ, 0xc050d732);
+VALUE(TICKWHEEL_IOC_FEED_ACK, 0x4060d733);
+
+STRUCT(tickwheel_journal_info, 64);
+FIELD(tickwheel_journal_info, state, 0, 4);
+FIELD(tickwheel_journal_info, flags, 4, 4);
+FIELD(tickwheel_journal_info, error, 8, 4);
+FIELD(tickwheel_journal_info, padding, 12, 4);
+FIELD(tickwheel_journal_info, lag_ns, 16, 8);
+FIELD(tickwheel_journal_info, commits, 24, 8);
+FIELD(tickwheel_journal_info, store_bytes, 32, 8);
+FIELD(tickwheel_journal_info, reserved, 40, 24);
+
+STRUCT(tickwheel_change, 16);
+FIELD(tickwheel_change, size, 0, 4);
+FIELD(tickwheel_change, type, 4, 4);
+FIELD(tickwheel_change, wheel, 8, 8);
+
+STRUCT(tickwheel_wheel_change, 360);
+FIELD(tickwheel_wheel_change, head, 0, 16);
+FIELD(tickwheel_wheel_change, setup, 16, 64);
+FIELD(tickwheel_wheel_change, now_ns, 80, 8);
+FIELD(tickwheel_wheel_change, uid, 88, 4);
+FIELD(tickwheel_wheel_change, gid, 92, 4);
+FIELD(tickwheel_wheel_change, mode, 96, 4);
+FIELD(tickwheel_wheel_change, reserved, 100, 4);
+FIELD(tickwheel_wheel_change, name, 104, 256);
+
+STRUCT(tickwheel_name_change, 88);
+FIELD(tickwheel_name_change, head, 0, 16);
+FIELD(tickwheel_name_change, deadline_ns, 16, 8);
+FIELD(tickwheel_name_change, interval_ns, 24, 8);
+FIELD(tickwheel_name_change, next_ns, 32, 8);
+FIELD(tickwheel_name_change, since_ns, 40, 8);
+FIELD(tickwheel_name_change, older_deadline_ns, 48, 8);
+FIELD(tickwheel_name_change, failed_ns, 56, 8);
+FIELD(tickwheel_name_change, count, 64, 4);
+FIELD(tickwheel_name_change, attempts, 68, 4);
+FIELD(tickwheel_name_change, older_attempts, 72, 4);
+FIELD(tickwheel_name_change, data_size, 76, 2);
+FIELD(tickwheel_name_change, older_data_size, 78, 2);
+FIELD(tickwheel_name_change, name_size, 80, 1);
+FIELD(tickwheel_name_change, reason_size, 81, 1);
+FIELD(tickwheel_name_change, cause, 82, 1);
+FIELD(tickwheel_name_change, flags, 83, 1);
+FIELD(tickwheel_name_change, reserved, 84, 4);
+VALUE(offsetof(struct tickwheel_name_change, bytes), 88);
+
+VALUE(sizeof(struct tickwheel_feed_attach), 96);
+FIELD(tickwheel_feed_attach, note, 0, 64);
+FIELD(tickwheel_feed_attach, flags, 64, 4);
+FIELD(tickwheel_feed_attach, reserved, 68, 28);
+
+STRUCT(tickwheel_feed_read, 80);
+FIELD(tickwheel_feed_read, buffer, 0, 8);
+FIELD(tickwheel_feed_read, size, 8, 4);
+FIELD(tickwheel_feed_read, flags, 12, 4);
+FIELD(tickwheel_feed_read, delay_ns, 16, 8);
+FIELD(tickwheel_feed_read, linger_ns, 24, 8);
+FIELD(tickwheel_feed_read, copy_bytes, 32, 8);
+FIELD(tickwheel_feed_read, names, 40, 8);
+FIELD(tickwheel_feed_read, bytes, 48, 8);
+FIELD(tickwheel_feed_read, result, 56, 4);
+FIELD(tickwheel_feed_read, reserved, 60, 20);
+
+STRUCT(tickwheel_feed_ack, 96);
+FIELD(tickwheel_feed_ack, note, 0, 64);
+FIELD(tickwheel_feed_ack, store_bytes, 64, 8);
+FIELD(tickwheel_feed_ack, flags, 72, 4);
+FIELD(tickwheel_feed_ack, error, 76, 4);
+FIELD(tickwheel_feed_ack, reserved, 80, 16);
 
 /* The rest belongs to the library. Its config may grow at the end. */
 VALUE(TICKWHEEL_NO_MAP, 0x100);

@@ -17,7 +17,8 @@ compile() {
 }
 
 all_pinned() {
-	sed -n -e 's/^#define \(TICKWHEEL_[A-Z_]*\).*/\1/p' -e 's/^struct \([a-z_]*\) {/\1/p' "$header" |
+	sed -n -e 's/^#define \(TICKWHEEL_[A-Z_]*\).*/\1/p' -e 's/^struct \([a-z_]*\) {/\1/p' \
+		module/uapi/linux/*.h |
 		while read -r name; do
 			grep -qw "$name" "$layout" || echo "$name is not pinned"
 		done | awk '!/^TICKWHEEL_(DEVICE|DIRECTORY) / { print; missing = 1 } END { exit missing }'

@@ -87,6 +87,10 @@ TEST(unknown_flags_and_reserved_fields_are_refused)
 	REFUSED(MOVE, move, .name = name, .name_size = 1, .flags = TICKWHEEL_IF_PARKED);
 	REFUSED(RERUN, move, .name = name, .name_size = 1, .reserved[0] = 1);
 	REFUSED(FAILURE, name, .name = name, .name_size = 1, .reserved[0] = 1);
+	REFUSED(CANCEL, name, .name = name, .name_size = 1, .flags = TICKWHEEL_REPLACE);
+	REFUSED(GET, name, name, (uintptr_t)&job, .name_size = 1, .flags = TICKWHEEL_NO_SYNC);
+	REFUSED(PUT, put, .name = name, .name_size = 1, .flags = TICKWHEEL_REPLACE);
+	REFUSED(END, end, .flags = TICKWHEEL_NO_SYNC);
 	REFUSED(RESTORE, restore, .jobs = (uintptr_t)&saved, .count = 3);
 	REFUSED(RESTORE, restore, .jobs = (uintptr_t)&saved, .count = 1);
 	assert_errno(ioctl(tickwheel_fd(tw), TICKWHEEL_IOC_JOB_END,
@@ -138,6 +142,42 @@ TEST(a_listed_name_is_restored_whole_and_only_where_it_is_missing)
 	assert_int_equal(tickwheel_job_restore(tw, pair, 2, NULL, 0), -EINVAL);
 	failure.cause = TICKWHEEL_CAUSE_ASKED + 1;
 	assert_int_equal(tickwheel_job_restore(tw, pair, 1, &failure, 0), -EINVAL);
+}
+
+TEST(a_restore_with_replace_leaves_nothing_of_the_name_but_spares_a_run)
+{
+	static const struct tickwheel_job saved = { .name = "a", .data = "saved", .data_size = 6 };
+	struct tickwheel_job_failure failure;
+
+	tw = handle_open(.flags = TICKWHEEL_JOBS | TICKWHEEL_CLOCK_MANUAL);
+	assert_int_equal(tickwheel_job_restore(tw, &saved, 1, NULL, TICKWHEEL_REPLACE), 0);
+	take_text(tw, &job, "saved");
+	put_text(tw, "a", "new", .when_ns = HOUR, .interval_ns = HOUR);
+	assert_int_equal(tickwheel_job_restore(tw, &saved, 1, NULL, TICKWHEEL_REPLACE), -EBUSY);
+	assert_int_equal(tickwheel_job_fail(tw, &job, "why", NULL, NULL), TICKWHEEL_END_WAITS);
+	assert_int_equal(job_info(tw).waiting, 2);
+
+	assert_int_equal(tickwheel_job_restore(tw, &saved, 1, NULL, TICKWHEEL_REPLACE), 1);
+	assert_int_equal(tickwheel_job_get_failure(tw, "a", &failure), 0);
+	assert_int_equal(job_info(tw).bytes, strlen("a") + saved.data_size);
+	take_text(tw, &job, "saved");
+	assert_int_equal(job.attempts, 1);
+	assert_int_equal(tickwheel_job_done(tw, &job), 0);
+	assert_int_equal(handle_info(tw).live, 0);
+}
+
+TEST(a_wheel_with_no_journal_accepts_no_sync_and_has_nothing_to_wait_for)
+{
+	struct tickwheel_journal_info info;
+
+	tw = handle_open(.flags = TICKWHEEL_JOBS | TICKWHEEL_NO_SYNC);
+	assert_int_equal(put(tw, "a", .when_ns = HOUR, .flags = TICKWHEEL_NO_SYNC), 0);
+	assert_int_equal(tickwheel_job_move(tw, "a", TICKWHEEL_NEVER, TICKWHEEL_NO_SYNC), 0);
+	assert_int_equal(tickwheel_job_rerun(tw, "a", 0, TICKWHEEL_NO_SYNC), 0);
+	assert_int_equal(tickwheel_job_cancel(tw, "a"), 0);
+	assert_int_equal(tickwheel_job_sync(tw), 0);
+	assert_int_equal(tickwheel_job_get_journal(tw, &info), 0);
+	assert_int_equal(info.state, TICKWHEEL_JOURNAL_NONE);
 }
 
 TEST(a_saved_periodic_job_goes_on_as_it_was)
