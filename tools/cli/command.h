@@ -11,7 +11,7 @@
 
 enum {
 	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL,
-	OPT_MODE, OPT_GROUP, OPT_EVERY, OPT_MAX_DELAY, OPT_IF_NEW,
+	OPT_MODE, OPT_GROUP, OPT_EVERY, OPT_MAX_DELAY, OPT_IF_NEW, OPT_NO_SYNC,
 	OPT_JOBS, OPT_TIMEOUT, OPT_BACKOFF, OPT_MAX_ATTEMPTS, OPT_IDLE, OPT_PATIENCE, OPT_COUNT,
 	OPT_WHEEL, OPT_STATE, OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON, OPT_HELP,
 };
@@ -27,6 +27,10 @@ enum {
 	"a date (@15:00, @2031-05-04T09:00+02:00), or a time on the wheel's clock (@90s).\n"
 
 #define WHEEL_HELP	"WHEEL is a name in /run/tickwheel, or a path.\n"
+
+#define SYNC_HELP \
+	"With a journal, it returns once the change is on the disk. Exit status 3 means\n" \
+	"that the change was made, but may not survive a power cut.\n"
 
 /* GIVEN() is nonzero if the user gave the option. */
 #define GIVEN(options, option)	((options)->given & TAKES(option))

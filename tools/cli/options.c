@@ -35,6 +35,7 @@ static const struct spec {
 	[OPT_EVERY] = { "every", " DURATION", "repeat with this period" },
 	[OPT_MAX_DELAY] = { "max-delay", " DURATION", "replacing may not delay it past this" },
 	[OPT_IF_NEW] = { "if-new", "", "keep a waiting job; with --every, if it is the same" },
+	[OPT_NO_SYNC] = { "no-sync", "", "do not wait for the journal's disk" },
 	[OPT_JOBS] = { "jobs", " N", "run up to N commands at once (default 1)" },
 	[OPT_TIMEOUT] = { "timeout", " DURATION", "end a command after this long" },
 	[OPT_BACKOFF] = { "backoff", " DURATION", "the first wait after a failure (default 1s)" },
@@ -193,6 +194,9 @@ static void apply(struct options *options, int option)
 		break;
 	case OPT_LOCAL:
 		config->flags |= TICKWHEEL_LOCAL;
+		break;
+	case OPT_NO_SYNC:
+		config->flags |= TICKWHEEL_NO_SYNC;
 		break;
 	case OPT_MODE:
 		options->mode = mode_argument(command);

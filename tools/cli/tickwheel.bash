@@ -69,6 +69,11 @@ _tickwheel() {
 
 	COMPREPLY=()
 	case $wanted,$word in
+	MOUNT,* | STORE,* | DIRECTORY,*)
+		compopt -o filenames 2>/dev/null || true
+		mapfile -t COMPREPLY < <(compgen -d -- "$word")
+		return
+		;;
 	FILE,* | WHEEL*,*/*)
 		compopt -o filenames 2>/dev/null || true
 		mapfile -t COMPREPLY < <(compgen -f -- "$word")
@@ -85,7 +90,8 @@ _tickwheel() {
 		GROUP,*) compgen -g ;;
 		--,*) echo -- ;;
 		NAME,*) "$command" list --json "$wheel" | sed -n 's/^{"name":"\([^"\\]*\)".*/\1/p' ;;
-		WHEEL*) command ls /run/tickwheel ;;&
+		# A listing waits until the mount has been replayed.
+		WHEEL*) timeout 1 ls /run/tickwheel ;;&
 		WHEEL\|PID*) "$command" list --json | grep -o '{"pid":[0-9]*' | cut -d: -f2 | sort -u ;;
 		esac 2>/dev/null
 	)

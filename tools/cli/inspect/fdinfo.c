@@ -53,7 +53,25 @@ static const struct field {
 	FIELD("jobs-skipped", job_info.skipped),
 	FIELD("jobs-failing", job_info.failing),
 	FIELD("jobs-oldest-run-ns", job_info.oldest_run_ns),
+	FIELD("journal-error", journal.error),
+	FIELD("journal-lag-ns", journal.lag_ns),
+	FIELD("journal-commits", journal.commits),
+	FIELD("journal-store-bytes", journal.store_bytes),
 };
+
+const char *const fdinfo_journal_states[] = {
+	[TICKWHEEL_JOURNAL_NONE] = "none",
+	[TICKWHEEL_JOURNAL_OK] = "ok",
+	[TICKWHEEL_JOURNAL_NO_WRITER] = "no-writer",
+	[TICKWHEEL_JOURNAL_FAILING] = "failing",
+};
+
+static bool field_applies(const struct wheel *wheel, const struct field *field)
+{
+	if (!strncmp(field->key, "journal-", 8))
+		return wheel->journal.state != TICKWHEEL_JOURNAL_NONE;
+	return wheel->jobs || strncmp(field->key, "jobs-", 5);
+}
 
 static void field_set(struct wheel *wheel, const struct field *field, uint64_t value)
 {
@@ -99,6 +117,13 @@ static void read_bins(struct tickwheel_lateness *lateness, char *value)
 		lateness->bins[bin] = strtoull(value, &value, 10);
 }
 
+static void read_journal_state(struct tickwheel_journal_info *journal, const char *value)
+{
+	for (size_t state = 0; state < ARRAY_SIZE(fdinfo_journal_states); state++)
+		if (!strcmp(value, fdinfo_journal_states[state]))
+			journal->state = state;
+}
+
 static void read_value(struct wheel *wheel, const char *key, char *value)
 {
 	struct tickwheel_info *info = &wheel->info;
@@ -113,6 +138,8 @@ static void read_value(struct wheel *wheel, const char *key, char *value)
 		wheel->jobs = true;
 	else if (!strcmp(key, "file"))
 		wheel->is_file = true;
+	else if (!strcmp(key, "journal"))
+		read_journal_state(&wheel->journal, value);
 	else if (!strcmp(key, "name"))
 		read_name(info->name, value);
 	else if (!strcmp(key, "kernel-late-bins"))
@@ -176,8 +203,10 @@ void fdinfo_print_json(const struct wheel *wheel)
 	}
 	print(",\"clock\":\"%s\"", wheel->clock);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		if (wheel->jobs || strncmp(fields[i].key, "jobs-", 5))
+		if (field_applies(wheel, &fields[i]))
 			field_print_json(wheel, &fields[i]);
+	if (wheel->jobs)
+		print(",\"journal\":\"%s\"", fdinfo_journal_states[wheel->journal.state]);
 	print(",\"kind\":\"%s\",\"name\":\"", fdinfo_kind(wheel));
 	print_text(text_of(fdinfo_name(wheel)), true);
 	print("\"");

@@ -24,6 +24,7 @@ struct wheel {
 	bool scanned;			/* A scan has counted a keyed wheel's info.live. */
 	struct tickwheel_info info;	/* Only what fdinfo shows is filled in. */
 	struct tickwheel_job_info job_info;
+	struct tickwheel_journal_info journal;
 	struct holder *holders;		/* They are sorted by pid, then by descriptor. */
 	size_t holder_count;
 };
@@ -33,6 +34,9 @@ struct wheel {
  * descriptor is not a wheel or has been closed.
  */
 bool fdinfo_read(const char *path, struct wheel *wheel);
+
+/* These are the names of TICKWHEEL_JOURNAL_NONE and the other states. */
+extern const char *const fdinfo_journal_states[TICKWHEEL_JOURNAL_FAILING + 1];
 
 /* Returns "id", "keyed" or "jobs". */
 const char *fdinfo_kind(const struct wheel *wheel);

@@ -2,17 +2,20 @@
 /* This file finds wheel files, in every mount or by name, and adds them to a scan. */
 #include <dirent.h>
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "inspect/files.h"
 #include "util/output.h"
 #include "wheel/file.h"
+#include "wheel/journal.h"
 
 #define OPEN_FLAGS	(O_RDONLY | O_NONBLOCK | O_CLOEXEC)
 
@@ -54,7 +57,35 @@ static void add_file(struct scan *scan, const char *dir, const char *name)
 	close(fd);
 }
 
-static void add_mount(struct scan *scan, const char *path)
+/*
+ * Adds the mount at @path to @scan, unless it is there already. Returns false if it has yet to be
+ * replayed. Opening the mount point itself is no lookup in the mount, so it does not wait.
+ */
+static bool add_journal(struct scan *scan, const char *path)
+{
+	int fd = open(path, OPEN_FLAGS);
+	struct mount mount;
+	struct stat st;
+	bool is_new;
+
+	if (fd < 0)
+		return true;
+	is_new = !fstat(fd, &st) && !ioctl(fd, TICKWHEEL_IOC_JOURNAL_INFO, &mount.journal);
+	close(fd);
+	if (!is_new)
+		return true;
+	for (size_t i = 0; i < scan->mount_count; i++)
+		is_new &= scan->mounts[i].device != st.st_dev;
+	if (is_new) {
+		mount.path = must_have(strdup(path));
+		mount.device = st.st_dev;
+		scan->mounts = must_extend(scan->mounts, scan->mount_count, sizeof(mount));
+		scan->mounts[scan->mount_count++] = mount;
+	}
+	return !(mount.journal.flags & TICKWHEEL_JOURNAL_FRESH);
+}
+
+static void add_files(struct scan *scan, const char *path)
 {
 	DIR *dir = opendir(path);
 	struct dirent *entry;
@@ -82,9 +113,37 @@ void files_scan_machine(struct scan *scan)
 	if (!mounts)
 		die(EXIT_FAILURE, "cannot read the mounts: %m");
 	while ((mount = getmntent(mounts)))
-		if (!strcmp(mount->mnt_type, "tickwheel") && is_on_wheel_fs(mount->mnt_dir))
-			add_mount(scan, mount->mnt_dir);
+		if (!strcmp(mount->mnt_type, "tickwheel") && is_on_wheel_fs(mount->mnt_dir) &&
+		    add_journal(scan, mount->mnt_dir))
+			add_files(scan, mount->mnt_dir);
 	endmntent(mounts);
+}
+
+bool files_scan_mount_of(struct scan *scan, const char *name)
+{
+	char *dir = file_path(name), *file = file_path(name), path[PATH_MAX];
+	bool replayed = true;
+
+	/* The second test is for a wheel file that is a mount point, or a link from elsewhere. */
+	if (realpath(dirname(dir), path) && is_on_wheel_fs(path))
+		replayed = add_journal(scan, path);
+	else if (realpath(file, path) && is_on_wheel_fs(path))
+		add_journal(scan, path);
+	free(dir);
+	free(file);
+	return replayed;
+}
+
+void files_require_replay(const char *name)
+{
+	struct tickwheel_journal_info journal;
+	char *path = file_path(name);
+
+	if (journal_peek(path, &journal) && journal.flags & TICKWHEEL_JOURNAL_FRESH) {
+		trouble_report(path, &journal);
+		exit(EXIT_FAILURE);
+	}
+	free(path);
 }
 
 struct wheel *files_scan_one(struct scan *scan, const char *name, int *fd)

@@ -8,8 +8,20 @@
 
 #include "inspect/procfs.h"
 
-/* Fills a zeroed @scan with the wheels that processes hold, and those of every mount. */
+/*
+ * Fills a zeroed @scan with the wheels that processes hold, and with every mount and its wheels.
+ * It never waits: a mount that has yet to be replayed is found without its wheels.
+ */
 void files_scan_machine(struct scan *scan);
+
+/*
+ * Adds the mount of the wheel file @name to @scan, if it can. Returns false if that has yet to be
+ * replayed, in which case looking the wheel up would wait.
+ */
+bool files_scan_mount_of(struct scan *scan, const char *name);
+
+/* If the mount of the wheel file @name has yet to be replayed, this says so and exits. */
+void files_require_replay(const char *name);
 
 /*
  * Finds the wheel file @name, opens it as @fd, and returns its entry in @scan, which must start

@@ -155,4 +155,7 @@ void procfs_free(struct scan *scan)
 		free(scan->wheels[i].path);
 	}
 	free(scan->wheels);
+	for (size_t i = 0; i < scan->mount_count; i++)
+		free(scan->mounts[i].path);
+	free(scan->mounts);
 }

@@ -5,9 +5,18 @@
 
 #include "inspect/fdinfo.h"
 
+/* A tickwheel file system. If it is mounted in several places, @path is the first. */
+struct mount {
+	char *path;
+	dev_t device;
+	struct tickwheel_journal_info journal;
+};
+
 struct scan {
 	struct wheel *wheels;		/* They are sorted by serial number. */
 	size_t count;
+	struct mount *mounts;		/* Only the functions of files.h find these. */
+	size_t mount_count;
 	size_t denied;			/* This many processes could not be inspected. */
 	size_t denied_files;		/* This many wheel files could not be read. */
 };

@@ -39,12 +39,12 @@ static struct label seconds(uint64_t ns)
 /* Escapes @value as "tickwheel list" does, and then escapes " and \ as Prometheus requires. */
 static void print_label(const char *key, const char *value)
 {
-	char text[TEXT_ESCAPED_SIZE(NAME_MAX)];
+	char text[TEXT_ESCAPED_SIZE(PATH_MAX)];
 
 	print("%s=\"", key);
 	for (const char *at = text_escape(text, text_of(value), false); *at; at++)
 		print("%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
-	print("\",");
+	print("\"");
 }
 
 /*
@@ -55,17 +55,27 @@ static void begin_sample(const struct family *family, const char *suffix, const 
 {
 	print("tickwheel_%s%s{", family->name, suffix);
 	print_label("name", fdinfo_name(wheel));
+	print(",");
 	/*
 	 * A file gets an empty command, so that its series stays the same when its holders change.
 	 */
 	print_label("command", wheel->is_file ? "" : wheel->holders[0].command);
-	print("wheel=\"%" PRIu64 "\"", (uint64_t)wheel->info.serial);
+	print(",wheel=\"%" PRIu64 "\"", (uint64_t)wheel->info.serial);
 }
 
 static void print_about(const struct family *family, const struct wheel *wheel)
 {
 	begin_sample(family, "", wheel);
 	print(",kind=\"%s\",clock=\"%s\"} 1\n", fdinfo_kind(wheel), wheel->clock);
+}
+
+/* Ends a sample of the family @name. A time is given in nanoseconds, and printed in seconds. */
+static void end_sample(const char *name, uint64_t value)
+{
+	if (strstr(name, "_seconds"))
+		print("} %s\n", seconds(value).text);
+	else
+		print("} %" PRIu64 "\n", value);
 }
 
 static void print_scalar(const struct family *family, const struct wheel *wheel)
@@ -75,10 +85,7 @@ static void print_scalar(const struct family *family, const struct wheel *wheel)
 	if (family->offset == INFO(live) && wheel->keyed)
 		return;
 	begin_sample(family, "", wheel);
-	if (strstr(family->name, "_seconds"))
-		print("} %s\n", seconds(value).text);
-	else
-		print("} %" PRIu64 "\n", value);
+	end_sample(family->name, value);
 }
 
 static void print_histogram(const struct family *family, const struct wheel *wheel)
@@ -161,6 +168,57 @@ static void begin_family(const char *name, const char *type, const char *help)
 	print("# HELP tickwheel_%s %s\n# TYPE tickwheel_%s %s\n", name, help, name, type);
 }
 
+static void begin_mount_sample(const char *name, const struct mount *mount)
+{
+	print("tickwheel_%s{", name);
+	print_label("mount", mount->path);
+}
+
+/* Every state has a series, so that none comes or goes when the state changes. */
+static void print_journal_states(const struct scan *scan)
+{
+	begin_family("journal_state", "gauge", "1 for the state that the mount's journal is in.");
+	for (size_t i = 0; i < scan->mount_count; i++) {
+		for (size_t state = 0; state < ARRAY_SIZE(fdinfo_journal_states); state++) {
+			begin_mount_sample("journal_state", &scan->mounts[i]);
+			print(",state=\"%s\"} %d\n", fdinfo_journal_states[state],
+			      state == scan->mounts[i].journal.state);
+		}
+	}
+}
+
+/* Only the mounts that have a journal have these families. */
+static void print_journals(const struct scan *scan)
+{
+	static const struct {
+		const char *name, *type, *help;
+	} journal_families[] = {
+		{ "journal_replayed", "gauge", "0 until the store has been replayed." },
+		{ "journal_errno", "gauge", "Why the disk is failing, or 0; 28 means full." },
+		{ "journal_lag_seconds", "gauge", "Age of the oldest change not on the disk." },
+		{ "journal_commits_total", "counter", "Rounds of changes written." },
+		{ "journal_store_bytes", "gauge", "The size of the store." },
+	};
+
+	for (size_t n = 0; n < ARRAY_SIZE(journal_families); n++) {
+		const char *name = journal_families[n].name;
+
+		begin_family(name, journal_families[n].type, journal_families[n].help);
+		for (size_t i = 0; i < scan->mount_count; i++) {
+			const struct tickwheel_journal_info *journal = &scan->mounts[i].journal;
+			const uint64_t values[ARRAY_SIZE(journal_families)] = {
+				!(journal->flags & TICKWHEEL_JOURNAL_FRESH), journal->error,
+				journal->lag_ns, journal->commits, journal->store_bytes,
+			};
+
+			if (journal->state == TICKWHEEL_JOURNAL_NONE)
+				continue;
+			begin_mount_sample(name, &scan->mounts[i]);
+			end_sample(name, values[n]);
+		}
+	}
+}
+
 void prometheus_print(const struct scan *scan)
 {
 	for (size_t n = 0; n < ARRAY_SIZE(families); n++) {
@@ -172,6 +230,8 @@ void prometheus_print(const struct scan *scan)
 			if (scan->wheels[i].clock[0] && (scan->wheels[i].jobs || !of_jobs))
 				family->type->print(family, &scan->wheels[i]);
 	}
+	print_journal_states(scan);
+	print_journals(scan);
 	begin_family("hidden_files", "gauge", "Wheel files that could not be read.");
 	print("tickwheel_hidden_files %zu\n", scan->denied_files);
 	begin_family("hidden_processes", "gauge",

@@ -6,8 +6,8 @@
 #include "inspect/procfs.h"
 
 /*
- * Prints the metrics of @scan's wheels in Prometheus's text format. Dashboards rely on the names
- * and labels, so new ones may be added but none may change.
+ * Prints the metrics of @scan's wheels and mounts in Prometheus's text format. Dashboards rely on
+ * the names and labels, so new ones may be added but none may change.
  */
 void prometheus_print(const struct scan *scan);
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "inspect/view.h"
+#include "wheel/journal.h"
 
 static bool is_terminal(void)
 {
@@ -76,4 +77,12 @@ void view_print_holder(const struct holder *holder, int width)
 	/* Clipping by bytes is safe, since no character takes more columns than it has bytes. */
 	text = text_clip(text_of(text_escape(escaped, text_of(line), false)), width);
 	print("%.*s", (int)text.len, text.at);
+}
+
+void view_print_journal(const struct tickwheel_journal_info *journal)
+{
+	struct trouble trouble = trouble_of_journal(journal);
+
+	print("%s%s%s", journal->state == TICKWHEEL_JOURNAL_NONE ? "only in memory" : "journalled",
+	      trouble.cause[0] ? ", but " : "", trouble.cause);
 }

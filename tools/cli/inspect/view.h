@@ -31,4 +31,7 @@ struct label view_bytes(uint64_t bytes);
 /* Prints "PID:FD command" in at most @width columns. */
 void view_print_holder(const struct holder *holder, int width);
 
+/* Prints whether a job wheel is journalled, and any trouble with that. It does not end the line. */
+void view_print_journal(const struct tickwheel_journal_info *journal);
+
 #endif

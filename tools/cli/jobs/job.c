@@ -78,7 +78,7 @@ struct tickwheel *job_prepare_put(const struct options *options, int at, struct 
 	put->max_delay_ns = options->max_delay_ns;
 	put->flags = GIVEN(options, IF_NEW) ? TICKWHEEL_IF_NEW : 0;
 
-	wheel = file_open(options->operands[0], O_WRONLY | O_CREAT, 0);
+	wheel = file_open_wheel(options, options->operands[0], O_WRONLY | O_CREAT);
 	clock = file_clock(wheel);
 	when = job_when_operand(options, at, clock);
 	warning = when_summer_time_warning(&when, put->interval_ns);

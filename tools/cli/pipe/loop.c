@@ -108,6 +108,12 @@ static int linger(struct pipe *pipe)
 	return 0;
 }
 
+/* Returns the shorter of two timeouts, of which -1 is the longest. */
+static int shorter(int one_ms, int other_ms)
+{
+	return one_ms < 0 || (other_ms >= 0 && other_ms < one_ms) ? other_ms : one_ms;
+}
+
 static void refuse_lines(struct pipe *pipe)
 {
 	struct line line;
@@ -130,6 +136,7 @@ static void stop_refusing(struct pipe *pipe)
 		 "lines %" PRIu64 " to %" PRIu64 " were refused: the backlog was at its limit of "
 		 "%zu MiB; read while you write, or raise --backlog",
 		 first, last, pipe->service.timers.budget.backlog >> 20);
+	unsynced_hold_reply(&pipe->service.worker.unsynced, first);
 	report_error(&pipe->service.report, first, pipe->refused, text_of(""), ENOBUFS, message);
 	pipe->refused = 0;
 }
@@ -145,7 +152,8 @@ static int hold_back(struct pipe *pipe)
 	size_t backlog = output_backlog() + input_backlog(&pipe->input);
 	int64_t now;
 
-	if (pipe->written != output_written())
+	/* A client is not stuck if all that it has yet to read is waiting for the disk. */
+	if (pipe->written != output_written() || (output_backlog() && !output_ready()))
 		stop_refusing(pipe);
 	if (!pipe->refuse_at && (backlog < pipe->service.timers.budget.backlog || has_room(pipe) ||
 				 pipe->input.is_file || pipe->input.fd < 0))
@@ -204,8 +212,12 @@ static bool serve(struct pipe *pipe)
 		retrying = timing && worker->wheel_missing;
 		timeout_ms = retrying ? milliseconds(TICKWHEEL_FOLLOW_NS) :
 					linger_ms ?: pause_ms ?: -1;
-		ready = output_wait(timing && !retrying ? tickwheel_fd(timers->wheel) : -1,
-				    reading ? input->fd : -1, runnable ? 0 : timeout_ms);
+		timeout_ms = shorter(timeout_ms, unsynced_start(&worker->unsynced));
+		ready = output_wait_three(timing && !retrying ? tickwheel_fd(timers->wheel) : -1,
+					  reading ? input->fd : -1, unsynced_fd(&worker->unsynced),
+					  runnable ? 0 : timeout_ms);
+		if (ready & WAIT_THIRD)
+			unsynced_collect(&worker->unsynced);
 		if (retrying || (ready & WAIT_FIRST && worker->active))
 			service_offer(&pipe->service);
 		else if (ready & WAIT_FIRST)
@@ -234,17 +246,48 @@ static struct tickwheel *open_wheel(const struct options *options)
 	return device_open(&local);
 }
 
+static bool has_journal(struct tickwheel *wheel)
+{
+	struct tickwheel_journal_info journal;
+
+	return !tickwheel_job_get_journal(wheel, &journal) &&
+	       journal.state != TICKWHEEL_JOURNAL_NONE;
+}
+
+/*
+ * With a journal, we open the wheel again so that its calls do not wait, and sync by ourselves.
+ * Any other wheel keeps a handle that waits, in case its mount is given a journal later.
+ */
+static void start_service(struct service *service, const struct options *options)
+{
+	struct tickwheel *wheel = open_wheel(options);
+	bool journalled = options->wheel && has_journal(wheel);
+	struct options no_sync = *options;
+
+	if (journalled) {
+		tickwheel_close(wheel);
+		no_sync.config.flags |= TICKWHEEL_NO_SYNC;
+		wheel = open_wheel(&no_sync);
+	}
+	service_init(service, wheel, options);
+	if (journalled)
+		unsynced_init(&service->worker.unsynced, wheel, &service->report,
+			      &service->worker.runs);
+}
+
 void loop_run(const struct options *options)
 {
 	const char *path = options->operand_count ? options->operands[0] : "-";
-	struct pipe pipe = { .follow = GIVEN(options, FOLLOW) };
+	/* It is static because the thread that syncs lives on until the process ends. */
+	static struct pipe pipe;
 	bool finished, ok;
 
+	pipe.follow = GIVEN(options, FOLLOW);
 	input_open(&pipe.input, strcmp(path, "-") ? path : NULL);
 	if (pipe.follow && !pipe.input.is_fifo)
 		usage_error(options->command, "--follow needs a named FIFO; %s is not one",
 			    pipe.input.name);
-	service_init(&pipe.service, open_wheel(options), options);
+	start_service(&pipe.service, options);
 
 	output_never_block();
 	signals_catch();
@@ -257,7 +300,8 @@ void loop_run(const struct options *options)
 	stop_refusing(&pipe);
 	ok = stop_pipe(&pipe, finished);
 	/* This fails the runs of a client that vanished. The exit would count them as our death. */
-	tickwheel_close(pipe.service.timers.wheel);
+	if (!pipe.still_syncing)
+		tickwheel_close(pipe.service.timers.wheel);
 
 	/* With nowhere to save, a signal is no orderly end, and the parent should see that. */
 	if (!finished && signals_count() && !options->state) {
@@ -266,4 +310,6 @@ void loop_run(const struct options *options)
 	}
 	if (!ok)
 		exit(EXIT_FAILURE);
+	if (pipe.service.report.unsynced && !output_failed())
+		exit(EXIT_UNSYNCED);
 }

@@ -10,6 +10,7 @@ struct pipe {
 	struct input input;
 	struct service service;
 	bool follow;
+	bool still_syncing;	/* We were stopped during a sync, which still uses the wheel. */
 
 	int64_t linger_from;	/* Overdue lines began to come at this time, or it is 0. */
 	int64_t linger_until;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Prints and counts the errors and warnings of pipe's lines. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -24,6 +25,21 @@ void report_urgent_error(struct report *report, uint64_t line, int error, const 
 	complain("%s, line %" PRIu64 ": %s", report->source, line, message);
 	if (report->errors == 1)
 		report->first_message[0] = '\0';
+}
+
+void report_unsynced(struct report *report, uint64_t first, uint64_t last,
+		     const struct trouble *trouble)
+{
+	char lines[80] = "this line", message[2 * MESSAGE_SIZE];
+
+	if (last > first)
+		snprintf(lines, sizeof(lines), "the changes of lines %" PRIu64 " to %" PRIu64,
+			 first, last);
+	snprintf(message, sizeof(message), "%s took effect, but " MAY_NOT_SURVIVE ": %s; %s", lines,
+		 trouble->cause, trouble->cure);
+	events_error(report->json, first, text_of(""), EREMOTEIO, message);
+	complain("%s, line %" PRIu64 ": %s", report->source, first, message);
+	report->unsynced = true;
 }
 
 void report_summer_time(struct report *report, const struct request *request, uint64_t line)

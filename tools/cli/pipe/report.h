@@ -4,11 +4,13 @@
 #define CLI_REPORT_H
 
 #include "protocol/request.h"
+#include "wheel/journal.h"
 
 struct report {
 	const char *source;	/* Messages call the input by this name. */
 	bool json;
 	bool warned;		/* The warning about summer time has been given. */
+	bool unsynced;		/* Some lines took effect, but may not be on the disk. */
 	uint64_t errors;	/* This many lines have failed. */
 	uint64_t first_line;
 	char first_message[MESSAGE_SIZE];	/* It is empty if standard error has had it. */
@@ -20,6 +22,10 @@ void report_error(struct report *report, uint64_t line, uint64_t count, struct t
 
 /* Prints an error event and writes it to standard error at once. It is for lost timers. */
 void report_urgent_error(struct report *report, uint64_t line, int error, const char *message);
+
+/* Says at once, as an event and on standard error, that these lines may not be on the disk. */
+void report_unsynced(struct report *report, uint64_t first, uint64_t last,
+		     const struct trouble *trouble);
 
 /* Warns if summer time will move the request's period. It warns only once in a run. */
 void report_summer_time(struct report *report, const struct request *request, uint64_t line);

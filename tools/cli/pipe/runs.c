@@ -57,3 +57,11 @@ void runs_remove(struct names *runs, const char *name)
 	if (!found->run)
 		names_remove(runs, found);
 }
+
+void runs_shift_events(struct names *runs, uint64_t offset, uint64_t len)
+{
+	for (struct name *name = NULL; (name = names_next(runs, name));)
+		for (struct run *run = name->run; run; run = run->next)
+			if (run->event_start >= offset)
+				run->event_start += len;
+}

@@ -15,6 +15,7 @@ struct run {
 	struct run *next;
 	uint64_t serial;	/* The job came from the wheel with this serial number and clock. */
 	unsigned int clock;
+	uint64_t refusals;	/* The journal had refused this many lines before the take. */
 	uint64_t event_start;	/* Its event begins at this offset in the output. */
 	struct tickwheel_job job;
 };
@@ -25,5 +26,8 @@ bool runs_add(struct names *runs, const struct run *run);
 /* These return the oldest run of @name or NULL, and remove that run, which must exist. */
 struct run *runs_find(const struct names *runs, const char *name);
 void runs_remove(struct names *runs, const char *name);
+
+/* Notes that @len bytes were inserted into the output at @offset. */
+void runs_shift_events(struct names *runs, uint64_t offset, uint64_t len);
 
 #endif

@@ -32,6 +32,7 @@ static void fail_line(struct service *service, uint64_t line, struct text name, 
 		      const char *message)
 {
 	batch_flush(&service->batch);
+	unsynced_hold_reply(&service->worker.unsynced, line);
 	report_error(&service->report, line, 1, name, error, message);
 }
 
@@ -58,7 +59,17 @@ static int advance(struct service *service, uint64_t ns)
 	return 0;
 }
 
-static void save(struct service *service, uint64_t line)
+/* A sync covers all that came before it, so it takes the ends of runs to the disk as well. */
+static void save_jobs(struct service *service, uint64_t line)
+{
+	if (service->worker.unsynced.active)
+		unsynced_add(&service->worker.unsynced, line);
+	else
+		fail_line(service, line, text_of(""), EOPNOTSUPP,
+			  "save needs a journal, and this wheel is only in memory");
+}
+
+static void save_timers(struct service *service, uint64_t line)
 {
 	char message[MESSAGE_SIZE];
 	int err;
@@ -100,7 +111,10 @@ static int execute(struct service *service, const struct request *request, uint6
 		service->quit = request->then_quit;
 		break;
 	case VERB_SAVE:
-		save(service, line);
+		if (service->worker.active)
+			save_jobs(service, line);
+		else
+			save_timers(service, line);
 		break;
 	case VERB_PUT:
 	case VERB_ADD_JOB:
@@ -114,12 +128,13 @@ static int execute(struct service *service, const struct request *request, uint6
 	case VERB_SNOOZE:
 	case VERB_RENEW:
 		report_summer_time(&service->report, request, line);
-		return worker_run(&service->worker, request);
+		return worker_run(&service->worker, request, line);
 	case VERB_ADVANCE:
 		batch_flush(&service->batch);
 		return advance(service, request->when.ns);
 	case VERB_SYNC:
 		batch_flush(&service->batch);
+		unsynced_hold_reply(&service->worker.unsynced, line);
 		events_sync(service->timers.json, request->name);
 		break;
 	case VERB_QUIT:
@@ -129,13 +144,23 @@ static int execute(struct service *service, const struct request *request, uint6
 	return 0;
 }
 
+static void report_unsynced_line(struct service *service, uint64_t line)
+{
+	struct trouble trouble = trouble_of_call(service->worker.wheel, EREMOTEIO);
+
+	unsynced_hold_reply(&service->worker.unsynced, line);
+	report_unsynced(&service->report, line, line, &trouble);
+}
+
 void service_run(struct service *service, const struct request *request, uint64_t line)
 {
 	int err = execute(service, request, line);
 
 	if (err >= 0)
 		return;
-	if (service->worker.active)
+	if (err == -EREMOTEIO)
+		report_unsynced_line(service, line);
+	else if (service->worker.active)
 		fail_line(service, line, request->name, err == -ESRCH ? ENOENT : -err,
 			  worker_strerror(&service->worker, request->verb, -err));
 	else

@@ -7,7 +7,7 @@
 #include "util/replace.h"
 #include "util/signals.h"
 
-/* A reader has this long to take the last of the output. */
+/* A reader has this long to take the last of the output. After a signal, so has the disk. */
 #define GRACE_NS	NS_PER_S
 
 static void print_pending(struct service *service)
@@ -145,6 +145,7 @@ bool stop_pipe(struct pipe *pipe, bool finished)
 	run_late_lines(pipe);
 	if (finished || service->state.path)
 		guard_end_input(&service->guard);
+	pipe->still_syncing = !unsynced_finish(&service->worker.unsynced, GRACE_NS);
 	finish_output();
 	runs = worker_stop(&service->worker, client_vanished(pipe));
 	ok &= keep_timers(pipe, finished);

@@ -11,6 +11,14 @@
 #include "wheel/events.h"
 #include "wheel/file.h"
 
+/* A job that could not hand its work on waits this long before it runs again. */
+#define HAND_ON_AGAIN_NS	(10 * NS_PER_S)
+
+struct take {
+	uint64_t lease_ns;
+	uint64_t line;
+};
+
 static struct worker *worker_at_exit;
 
 static void snooze_in_place(struct worker *worker, const struct tickwheel_job *job)
@@ -114,6 +122,7 @@ static void keep_run(struct worker *worker, struct run *run)
 		run->next = NULL;
 		run->serial = info.serial;
 		run->clock = info.flags & CLOCK_FLAGS;
+		run->refusals = worker->refusals;
 		run->event_start = output_printed();
 		worker->clock = run->clock;
 		err = runs_add(&worker->runs, run) ? 0 : -ENOMEM;
@@ -125,21 +134,34 @@ static void keep_run(struct worker *worker, struct run *run)
 
 bool worker_answer(struct worker *worker)
 {
-	uint64_t lease_ns;
+	struct take first;
 	struct run run;
 
 	if (!worker_is_waiting(worker))
 		return false;
-	memcpy(&lease_ns, queue_text(&worker->takes).at, sizeof(lease_ns));
-	if (!take(worker, &run.job, lease_ns))
+	memcpy(&first, queue_text(&worker->takes).at, sizeof(first));
+	if (!take(worker, &run.job, first.lease_ns))
 		return false;
-	queue_consume(&worker->takes, sizeof(lease_ns));
+	queue_consume(&worker->takes, sizeof(first));
 	keep_run(worker, &run);
+	unsynced_hold_reply(&worker->unsynced, first.line);
 	job_print_taken(worker->json, &run.job);
 	return true;
 }
 
-static int put_or_add(struct worker *worker, const struct request *request)
+/*
+ * Notes the @result of a line that changes jobs, and returns it. A line that finds no job needs
+ * a sync too, because the job's removal may not be on the disk yet.
+ */
+static int note_change(struct worker *worker, uint64_t line, int result)
+{
+	if (result >= 0 || result == -ENOENT)
+		unsynced_add(&worker->unsynced, line);
+	worker->refusals += result == -EIO || result == -ENOTCONN;
+	return result;
+}
+
+static int put_or_add(struct worker *worker, const struct request *request, uint64_t line)
 {
 	struct tickwheel_put put = {
 		.name = request->verb == VERB_PUT ? request->unescaped : NULL,
@@ -154,10 +176,12 @@ static int put_or_add(struct worker *worker, const struct request *request)
 
 	job_schedule(&put, &request->when, worker->wheel, worker->clock);
 	if (put.name)
-		return tickwheel_job_put(worker->wheel, &put);
-	err = tickwheel_job_add(worker->wheel, &put, name);
-	if (err >= 0)
+		return note_change(worker, line, tickwheel_job_put(worker->wheel, &put));
+	err = note_change(worker, line, tickwheel_job_add(worker->wheel, &put, name));
+	if (err >= 0 || err == -EREMOTEIO) {
+		unsynced_hold_reply(&worker->unsynced, line);
 		events_added(worker->json, name);
+	}
 	return err;
 }
 
@@ -167,6 +191,20 @@ static int move(struct worker *worker, const struct request *request)
 	unsigned int flags = when_for_wheel(&request->when, worker->clock, &ns);
 
 	return tickwheel_job_move(worker->wheel, request->unescaped, ns, flags);
+}
+
+/*
+ * A client may write a put and then "done" before it reads any reply. If the journal refused
+ * that put, then finishing the job would lose the work that it was handing on.
+ */
+static int finish(struct worker *worker, const struct run *run)
+{
+	int err;
+
+	if (run->refusals == worker->refusals)
+		return tickwheel_job_done(worker->wheel, &run->job);
+	err = tickwheel_job_snooze(worker->wheel, &run->job, HAND_ON_AGAIN_NS, 0);
+	return err < 0 ? err : -ECANCELED;
 }
 
 static int call_on_run(struct worker *worker, const struct run *run, const struct request *request)
@@ -186,7 +224,7 @@ static int call_on_run(struct worker *worker, const struct run *run, const struc
 	case VERB_RENEW:
 		return tickwheel_job_renew(worker->wheel, job, ns);
 	default:
-		return tickwheel_job_done(worker->wheel, job);
+		return finish(worker, run);
 	}
 }
 
@@ -198,28 +236,28 @@ static int end_or_renew(struct worker *worker, const struct request *request)
 	if (!run)
 		return -ESRCH;
 	err = call_on_run(worker, run, request);
-	if (err == -ESTALE || (err >= 0 && request->verb != VERB_RENEW))
+	if (err == -ESTALE || err == -ECANCELED || (err >= 0 && request->verb != VERB_RENEW))
 		runs_remove(&worker->runs, request->unescaped);
 	return err;
 }
 
-int worker_run(struct worker *worker, const struct request *request)
+int worker_run(struct worker *worker, const struct request *request, uint64_t line)
 {
-	const uint64_t *lease_ns = &request->when.ns;
+	const struct take take = { request->when.ns, line };
+	const char *name = request->unescaped;
 
 	switch (request->verb) {
 	case VERB_PUT:
 	case VERB_ADD_JOB:
-		return put_or_add(worker, request);
+		return put_or_add(worker, request, line);
 	case VERB_CANCEL_JOB:
-		return tickwheel_job_cancel(worker->wheel, request->unescaped);
+		return note_change(worker, line, tickwheel_job_cancel(worker->wheel, name));
 	case VERB_MOVE:
-		return move(worker, request);
+		return note_change(worker, line, move(worker, request));
 	case VERB_RERUN:
-		return tickwheel_job_rerun(worker->wheel, request->unescaped, 0, 0);
+		return note_change(worker, line, tickwheel_job_rerun(worker->wheel, name, 0, 0));
 	case VERB_TAKE:
-		memcpy(must_have(queue_push(&worker->takes, sizeof(*lease_ns))), lease_ns,
-		       sizeof(*lease_ns));
+		memcpy(must_have(queue_push(&worker->takes, sizeof(take))), &take, sizeof(take));
 		return 0;
 	default:
 		return end_or_renew(worker, request);
@@ -230,6 +268,9 @@ const char *worker_strerror(const struct worker *worker, enum verb verb, int err
 {
 	if (error == ESRCH)
 		return "this pipe has not taken such a job";
+	if (error == ECANCELED)
+		return "the journal refused a change during this run, so the job is snoozed, and "
+		       "will run again";
 	if (error == EBUSY && verb == VERB_RERUN)
 		return "the job is running; to end its run, write fail NAME or retry NAME WHEN";
 	return file_strerror(worker->wheel, error);

@@ -4,7 +4,7 @@
 #define CLI_WORKER_H
 
 #include "command.h"
-#include "pipe/runs.h"
+#include "pipe/unsynced.h"
 #include "protocol/request.h"
 #include "util/queue.h"
 
@@ -16,8 +16,10 @@ struct worker {
 	unsigned int clock;
 	unsigned int new_clock;	/* A put that makes the wheel again gives it this clock. */
 	struct tickwheel_policy policy;
-	struct queue takes;	/* It holds the lease of each take that is yet to be answered. */
+	struct queue takes;	/* It holds each take that is yet to be answered. */
 	struct names runs;
+	struct unsynced unsynced;
+	uint64_t refusals;	/* The journal has refused this many lines. */
 };
 
 /* After this call, an exit for an error of our own snoozes the runs. */
@@ -31,8 +33,11 @@ static inline bool worker_is_waiting(const struct worker *worker)
 /* Updates @clock, in case the wheel was removed or replaced. Returns whether it changed. */
 bool worker_update_clock(struct worker *worker);
 
-/* Fails with the wheel's negative errno, or -ESRCH for a job that the client has not taken. */
-int worker_run(struct worker *worker, const struct request *request);
+/*
+ * Fails with the wheel's negative errno, with -ESRCH for a job that the client has not taken,
+ * or with -ECANCELED for a "done" that would have lost work.
+ */
+int worker_run(struct worker *worker, const struct request *request, uint64_t line);
 const char *worker_strerror(const struct worker *worker, enum verb verb, int error);
 
 /* Answers the first take. Returns false if there is none, or no job is due. */

@@ -28,7 +28,7 @@ static const struct form {
 	[VERB_QUERY] = { "query", FOR_TIMERS, true, "expected query NAME" },
 	[VERB_LIST] = { "list", FOR_TIMERS, false, "expected list alone" },
 	[VERB_DUMP] = { "dump", FOR_TIMERS, false, "expected dump, or dump quit" },
-	[VERB_SAVE] = { "save", FOR_TIMERS, false, "expected save alone" },
+	[VERB_SAVE] = { "save", FOR_BOTH, false, "expected save alone" },
 	[VERB_PUT] = { "put", FOR_JOBS, true, "expected put NAME WHEN [every DURATION] "
 					      "[max-delay DURATION] [if-new] [data TEXT]" },
 	[VERB_ADD_JOB] = { "add", FOR_JOBS, false,

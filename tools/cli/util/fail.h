@@ -6,6 +6,7 @@
 #include "util/text.h"
 
 #define EXIT_USAGE	2
+#define EXIT_UNSYNCED	3	/* The change was made, but may not be on the disk. */
 
 /* Writes one line to standard error, escaped for a terminal. */
 PRINTF_LIKE(1) void complain(const char *format, ...);

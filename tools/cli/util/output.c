@@ -20,12 +20,12 @@ static struct {
 	int fd;
 	struct queue queue;
 	size_t fresh;		/* This many bytes were queued since the last flush. */
-	uint64_t printed, written;
+	uint64_t printed, written, hold;
 	bool is_file, is_pipe;
 	bool never_block;
 	bool closed;
 	bool failed;
-} output;
+} output = { .hold = OUTPUT_NO_HOLD };
 
 static void write_failed(void)
 {
@@ -86,6 +86,34 @@ size_t output_backlog(void)
 	return queue_text(&output.queue).len;
 }
 
+static size_t count_held(void)
+{
+	return output.printed > output.hold ? output.printed - output.hold : 0;
+}
+
+size_t output_ready(void)
+{
+	return output.closed ? 0 : output_backlog() - count_held();
+}
+
+void output_hold(uint64_t offset)
+{
+	output.hold = offset;
+}
+
+void output_pass_held(size_t len)
+{
+	size_t held = count_held();
+	char *end;
+
+	if (output.closed || held <= len)
+		return;
+	/* All held bytes move back by @len, and the last ones then go round to the front. */
+	end = output_reserve(len);
+	memmove(end - held + len, end - held, held);
+	memcpy(end - held, end, len);
+}
+
 uint64_t output_written(void)
 {
 	return output.written;
@@ -109,7 +137,7 @@ static bool write_some(void)
 {
 	struct pollfd out = { .fd = output.fd, .events = POLLOUT };
 	const char *start = queue_text(&output.queue).at;
-	size_t len = output_backlog();
+	size_t len = output_ready();
 	ssize_t written;
 
 	if (!output.is_file && poll(&out, 1, 0) <= 0)
@@ -134,7 +162,7 @@ static bool write_some(void)
 
 void output_flush(void)
 {
-	while (!output.closed && output_backlog() && write_some())
+	while (output_ready() && write_some())
 		;
 	if (output.closed)
 		queue_consume(&output.queue, output_backlog());

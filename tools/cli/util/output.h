@@ -28,8 +28,16 @@ void output_commit(size_t len);
 /* Writes as much as the reader will take now. */
 void output_flush(void);
 
-/* Returns how many bytes are queued. */
+/* These return how many bytes are queued, and how many of those are not held. */
 size_t output_backlog(void);
+size_t output_ready(void);
+
+/* Keeps all bytes from @offset on in the queue. The offset is one that output_printed() gave. */
+#define OUTPUT_NO_HOLD	UINT64_MAX
+void output_hold(uint64_t offset);
+
+/* Moves the last @len bytes that were printed ahead of all other held ones. */
+void output_pass_held(size_t len);
 
 /*
  * These count all bytes so far: those that were printed; of them, those that were
@@ -68,7 +76,11 @@ void print_text(struct text text, bool json);
 #define WAIT_SECOND	0x2
 unsigned int output_wait(int first, int second, int timeout_ms);
 
-/* Writes all that is queued, unless a signal asks us to stop. */
+/* The same, for three descriptors. */
+#define WAIT_THIRD	0x4
+unsigned int output_wait_three(int first, int second, int third, int timeout_ms);
+
+/* Writes all that is queued and not held, unless a signal asks us to stop. */
 void output_drain(void);
 
 #endif

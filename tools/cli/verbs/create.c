@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tickwheel create: makes a job wheel, or checks that the one which exists is as asked for. */
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,6 +48,7 @@ static void run_create(const struct options *options)
 	mode_t mode = GIVEN(options, MODE) ? options->mode : usual;
 	const char *name = options->operands[0];
 	struct tickwheel *wheel;
+	int err;
 
 	umask(0);
 	wheel = file_open_as(name, O_WRONLY | O_CREAT | O_EXCL,
@@ -57,6 +59,10 @@ static void run_create(const struct options *options)
 		wheel = file_open_as(name, O_WRONLY | O_CREAT, mode, file_config(options));
 		check_rights(options, tickwheel_fd(wheel), mode);
 	}
+	err = tickwheel_job_sync(wheel);
+	if (err == -EREMOTEIO)
+		file_die_unsynced(wheel, name, "made");
+	must(err, "sync the wheel");
 }
 
 const struct command create_command = {
@@ -67,7 +73,7 @@ const struct command create_command = {
 		   "that lets the group write, and otherwise 600. Putting needs the right to\n"
 		   "write, and taking to read and write. A wheel that exists is left as it is.\n"
 		   "That is an error if its options, mode or group differ, or another owns it.\n"
-		   WHEEL_HELP,
+		   SYNC_HELP WHEEL_HELP,
 	.example = "sudo tickwheel create mail --group www-data",
 	.takes = TAKES_GEOMETRY | TAKES(MODE) | TAKES(GROUP),
 	.min_operands = 1,

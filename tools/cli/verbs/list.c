@@ -7,6 +7,7 @@
 #include "inspect/files.h"
 #include "inspect/jobs.h"
 #include "wheel/file.h"
+#include "wheel/journal.h"
 #include "wheel/module.h"
 
 #define ROW		"%6s %-9s %6s %7s %6s %6s %6s %6s "
@@ -41,6 +42,11 @@ static void print_row(const struct wheel *wheel)
 		print_text(text_of(wheel->path ?: info->name), false);
 		print("\n");
 	}
+	if (wheel->jobs) {
+		print("%11s ", "");
+		view_print_journal(&wheel->journal);
+		print("\n");
+	}
 }
 
 static void draw_list(const struct view *view)
@@ -69,17 +75,26 @@ static void draw_list(const struct view *view)
 	if (!view->frame && scan.denied_files)
 		complain("could not read %zu of the wheel files; root sees more",
 			 scan.denied_files);
+	for (size_t i = 0; i < scan.mount_count; i++)
+		trouble_report(scan.mounts[i].path, &scan.mounts[i].journal);
 	procfs_free(&scan);
 }
 
 static void draw_jobs(const struct view *view)
 {
-	struct tickwheel *wheel = file_open(view->options->operands[0], O_RDONLY, 0);
+	const char *name = view->options->operands[0];
+	struct tickwheel_journal_info journal;
+	struct tickwheel *wheel;
 	int err;
 
+	files_require_replay(name);
+	wheel = file_open(name, O_RDONLY, 0);
 	err = jobs_print_table(wheel, view);
 	if (err)
 		die(EXIT_FAILURE, "cannot list the jobs: %s", file_strerror(wheel, -err));
+	output_drain();
+	if (!tickwheel_job_get_journal(wheel, &journal))
+		trouble_report(name, &journal);
 	tickwheel_close(wheel);
 }
 
@@ -95,6 +110,8 @@ const struct command list_command = {
 	.details = "SLOTS is slots a level x levels. DUE counts unread events, and LAG is the age\n"
 		   "of the oldest tick with work left. A holder is PID:FD, as show takes it.\n"
 		   "Only a scan can count the timers of a keyed wheel; show makes one.\n"
+		   "Each job wheel is journalled or only in memory. If a journal is in trouble,\n"
+		   "standard error has the cause and the cure.\n"
 		   "A job's LEFT is negative once its time has passed, and for a run counts from\n"
 		   "its start. A name's last failure is on the line below it.\n" WHEEL_HELP,
 	.example = "sudo tickwheel list",

@@ -29,12 +29,12 @@ static void run_metrics(const struct options *options)
 	struct scan scan = { 0 }, others = { 0 };
 	int fd, err = 0;
 
-	if (options->operand_count) {
+	if (!options->operand_count) {
+		files_scan_machine(&scan);
+	} else if (files_scan_mount_of(&scan, options->operands[0])) {
 		scan.wheels = files_scan_one(&others, options->operands[0], &fd);
 		scan.count = 1;
 		close(fd);
-	} else {
-		files_scan_machine(&scan);
 	}
 	if (options->output)
 		err = print_to_file(&scan, options->output);
@@ -48,8 +48,9 @@ const struct command metrics_command = {
 	.name = "metrics",
 	.operands = " [WHEEL]",
 	.summary = "Print every wheel's counters in Prometheus's text format",
-	.details = "With WHEEL, only those of that one. It scans no timers. Only root sees the\n"
-		   "wheels of other users.\n" WHEEL_HELP,
+	.details = "Each mount's journal has metrics too. With WHEEL, it prints only those of\n"
+		   "that wheel and its mount. It scans no timers, and never waits for a replay.\n"
+		   "Only root sees the wheels of other users.\n" WHEEL_HELP,
 	.example = "sudo tickwheel metrics --output /var/lib/prometheus/node-exporter/wheels.prom",
 	.takes = TAKES(OUTPUT),
 	.max_operands = 1,

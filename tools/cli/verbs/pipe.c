@@ -18,7 +18,7 @@ const struct command pipe_command = {
 		"  advance DURATION                  move the manual clock; print all that is due\n"
 		"  sync TOKEN                        echo TOKEN once earlier lines took effect\n"
 		"  quit\n\n"
-		"With --wheel, the last three and these; \\xNN is a byte of a NAME or TEXT:\n"
+		"With --wheel, the last four and these; \\xNN is a byte of a NAME or TEXT:\n"
 		"  put NAME WHEN [every DURATION] [max-delay DURATION] [if-new] [data TEXT]\n"
 		"  add WHEN [every DURATION] [data TEXT]  put under a new name, and print that\n"
 		"  cancel NAME\n"
@@ -29,7 +29,10 @@ const struct command pipe_command = {
 		"  fail NAME [reason TEXT]           back off, or park it after --max-attempts\n"
 		"  retry NAME WHEN [reason TEXT]     fail it, and choose the wait; never parks it\n"
 		"  snooze NAME WHEN                  run it again then, and use no attempt\n"
-		"  renew NAME DURATION               make its lease end that long from now\n\n"
+		"  renew NAME DURATION               make its lease end that long from now\n"
+		"With a journal, many lines share a sync, and a reply comes once the puts,\n"
+		"cancels and moves before its line are on the disk. After save, so are the ends\n"
+		"of runs. If a sync fails, there is an error event, and the exit status is 3.\n\n"
 		WHEN_HELP
 		"NAME is a word of up to 255 bytes. Blank lines and # comments are skipped. A bad\n"
 		"line is reported, the rest goes on, and the exit status is then 1.\n",

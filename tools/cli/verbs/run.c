@@ -187,6 +187,7 @@ static void run_jobs(const struct options *options)
 	if (options->after_dashes != options->operand_count - 1)
 		usage_error(options->command, "expected WHEEL -- COMMAND...");
 	program_check(options->operands[1]);
+	file_await_replay(wheel, -1);
 	runner.wheel = file_open(wheel, O_RDWR | O_CREAT, TICKWHEEL_UNTIL_CLOSE);
 
 	/* Standard output belongs to the commands. */

@@ -64,6 +64,7 @@ static void print_json(const struct wheel *wheel, const struct occupancy *occupa
 static void print_jobs(const struct wheel *wheel)
 {
 	const struct tickwheel_job_info *jobs = &wheel->job_info;
+	const struct tickwheel_journal_info *journal = &wheel->journal;
 
 	print("jobs     names %" PRIu64 " of %" PRIu64 ", memory %s\n", (uint64_t)wheel->info.live,
 	      (uint64_t)wheel->info.max_timers, view_bytes(wheel->info.memory_bytes).text);
@@ -79,6 +80,12 @@ static void print_jobs(const struct wheel *wheel)
 	      view_count(jobs->skipped).text);
 	print("health   failing %s, the oldest run for %s\n", view_count(jobs->failing).text,
 	      duration_rough(jobs->oldest_run_ns).text);
+	print("storage  ");
+	view_print_journal(journal);
+	if (journal->state != TICKWHEEL_JOURNAL_NONE)
+		print("\njournal  commits %s, store %s, lag %s", view_count(journal->commits).text,
+		      view_bytes(journal->store_bytes).text, duration_rough(journal->lag_ns).text);
+	print("\n");
 }
 
 static void print_timers(const struct wheel *wheel)
@@ -200,9 +207,11 @@ static void draw_process(const struct view *view)
 static void draw_file(const struct view *view)
 {
 	struct scan scan = { 0 };
+	struct wheel *wheel;
 	int fd;
-	struct wheel *wheel = files_scan_one(&scan, view->options->operands[0], &fd);
 
+	files_require_replay(view->options->operands[0]);
+	wheel = files_scan_one(&scan, view->options->operands[0], &fd);
 	show_wheel(view, wheel, fd);
 	close(fd);
 	procfs_free(&scan);

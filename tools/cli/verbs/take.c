@@ -12,13 +12,14 @@
 static void run_take(const struct options *options)
 {
 	const char *name = options->operands[0];
-	struct tickwheel *wheel = file_open(name, O_RDWR | O_CREAT, 0);
 	int64_t timeout_ns = GIVEN(options, PATIENCE) ? (int64_t)options->timeout_ns : -1;
+	int64_t left_ns = file_await_replay(name, timeout_ns);
+	struct tickwheel *wheel = file_open(name, O_RDWR | O_CREAT, 0);
 	struct tickwheel_job job;
 	int taken;
 
 	do {
-		taken = tickwheel_job_take(wheel, &job, 0, timeout_ns);
+		taken = tickwheel_job_take(wheel, &job, 0, left_ns);
 	} while (taken == -EINTR);
 	if (taken < 0 && taken != -ENOENT)
 		die(EXIT_FAILURE, "cannot take a job: %s", file_strerror(wheel, -taken));

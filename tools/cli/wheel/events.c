@@ -101,6 +101,7 @@ static const char *code_of(int error)
 		[ENOSPC] = "ENOSPC", [EOPNOTSUPP] = "EOPNOTSUPP", [EOVERFLOW] = "EOVERFLOW",
 		[ERANGE] = "ERANGE", [ENOBUFS] = "ENOBUFS", [ESTALE] = "ESTALE",
 		[EBUSY] = "EBUSY", [EALREADY] = "EALREADY", [EIDRM] = "EIDRM", [EACCES] = "EACCES",
+		[ENOTCONN] = "ENOTCONN", [EREMOTEIO] = "EREMOTEIO", [ECANCELED] = "ECANCELED",
 	};
 
 	return (size_t)error < ARRAY_SIZE(codes) && codes[error] ? codes[error] : "EIO";

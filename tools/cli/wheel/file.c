@@ -4,17 +4,21 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "time/clock.h"
+#include "time/duration.h"
 #include "util/output.h"
 #include "util/sysfile.h"
 #include "wheel/advice.h"
 #include "wheel/file.h"
+#include "wheel/journal.h"
 #include "wheel/module.h"
 
 #define MOUNT	TICKWHEEL_DIRECTORY
+#define STORE	"/var/lib/tickwheel"
 
 char *file_path(const char *wheel)
 {
@@ -40,6 +44,12 @@ char *shell_quote(const char *word)
 	return quoted;
 }
 
+static void advise_mounting(const char *dir, const char *store)
+{
+	complain("  mount -t tickwheel -o journal none %s", dir);
+	complain("  tickwheel journal %s %s &", dir, store);
+}
+
 static void explain_absence(const char *path, const char *dir)
 {
 	char rest[2];
@@ -51,14 +61,15 @@ static void explain_absence(const char *path, const char *dir)
 		advise_reloading();
 	} else if (!strcmp(dir, MOUNT)) {
 		complain(MOUNT " is not mounted; mount it: sudo systemctl start tickwheel");
-		complain("without systemd: sudo mkdir -p " MOUNT
-			 " && sudo mount -t tickwheel none " MOUNT);
+		complain("without systemd, as root: mkdir -p " MOUNT " " STORE);
+		advise_mounting(MOUNT, STORE);
 		complain("in a container, pass it in: --volume " MOUNT ":" MOUNT);
 	} else {
 		complain("%s is not on a tickwheel file system", path);
 		complain("use a name with no slash, which is in " MOUNT);
 		/* Not on @dir, where a mount would hide the user's files. */
-		complain("or mount one on an empty directory: sudo mount -t tickwheel none DIR");
+		complain("or as root, mount one on an empty directory, with a store for its jobs:");
+		advise_mounting("DIR", "STORE");
 	}
 }
 
@@ -101,10 +112,56 @@ static void explain_denial(const char *path, const char *dir, int oflag)
 			 getegid(), shell_quote(path), path == dir ? "x" : "", shell_quote(path));
 }
 
+static const char *explain_journal(const char *outcome, struct trouble trouble)
+{
+	static char message[256];
+
+	snprintf(message, sizeof(message), "%s %s; %s", outcome, trouble.cause, trouble.cure);
+	return message;
+}
+
+static const char *explain_refusal(struct tickwheel *wheel, int error)
+{
+	return explain_journal("nothing was changed, because", trouble_of_call(wheel, error));
+}
+
+void file_die_unsynced(struct tickwheel *wheel, const char *name, const char *done)
+{
+	struct trouble trouble = trouble_of_call(wheel, EREMOTEIO);
+
+	die(EXIT_UNSYNCED, "'%s' was %s, but that " MAY_NOT_SURVIVE ": %s; %s", name, done,
+	    trouble.cause, trouble.cure);
+}
+
+int64_t file_await_replay(const char *wheel, int64_t timeout_ns)
+{
+	int64_t start = clock_read(CLOCK_MONOTONIC), waited_ns = 0;
+	struct tickwheel_journal_info journal;
+	char *path = file_path(wheel);
+	bool told = false;
+
+	while (journal_peek(path, &journal) && journal.flags & TICKWHEEL_JOURNAL_FRESH) {
+		bool no_writer = journal.state == TICKWHEEL_JOURNAL_NO_WRITER;
+
+		if (no_writer && timeout_ns >= 0 && waited_ns >= timeout_ns)
+			file_refuse(wheel, O_RDWR, ENOTCONN);
+		if (no_writer && !told)
+			complain("waiting for the journal's writer to bring back %s", path);
+		told |= no_writer;
+		usleep(TICKWHEEL_FOLLOW_NS / NS_PER_US);
+		waited_ns = clock_read(CLOCK_MONOTONIC) - start;
+	}
+	free(path);
+	return timeout_ns < 0 ? -1 : MAX(timeout_ns - waited_ns, 0);
+}
+
 void file_refuse(const char *wheel, int oflag, int error)
 {
 	char *path = file_path(wheel), *dir = dirname(file_path(wheel));
+	struct tickwheel_journal_info journal;
 
+	if (error == ENOTCONN && journal_peek(path, &journal))
+		die(EXIT_FAILURE, "cannot open %s: %s", path, explain_refusal(NULL, error));
 	complain("cannot open %s: %s", path,
 		 error == ENODEV ? "there can be no wheel there" : strerror(error));
 	if (error == ENODEV)
@@ -194,8 +251,12 @@ unsigned int file_peek_clock(const char *wheel)
 {
 	unsigned int clock = TICKWHEEL_CLOCK_REALTIME;
 	struct tickwheel *opened;
+	int err = tickwheel_open_path(wheel, O_WRONLY, 0, NULL, &opened);
 
-	if (!tickwheel_open_path(wheel, O_WRONLY, 0, NULL, &opened))
+	/* The next open would wait just as long for a writer. */
+	if (err == -ENOTCONN)
+		file_refuse(wheel, O_WRONLY, -err);
+	if (!err)
 		clock = file_clock(opened);
 	tickwheel_close(opened);
 	return clock;
@@ -240,6 +301,12 @@ const char *file_strerror(struct tickwheel *wheel, int error)
 	case EACCES:
 		return "the wheel was replaced by one that is not shared; its owner can share "
 		       "it with chmod g+rw";
+	case EIO:
+	case ENOTCONN:
+		return explain_refusal(wheel, error);
+	case EREMOTEIO:
+		return explain_journal("the change was made, but " MAY_NOT_SURVIVE ":",
+				       trouble_of_call(wheel, error));
 	case EBUSY:
 		return "it is running now";
 	case EALREADY:

@@ -26,6 +26,12 @@ struct tickwheel *file_open(const char *wheel, int oflag, unsigned int flags);
 struct tickwheel_config file_config(const struct options *options);
 struct tickwheel *file_open_wheel(const struct options *options, const char *wheel, int oflag);
 
+/*
+ * Waits until @wheel's mount has been replayed, even if it has no writer yet. Returns what is
+ * left of @timeout_ns, which is -1 for no limit. Exits if there is no writer when that runs out.
+ */
+int64_t file_await_replay(const char *wheel, int64_t timeout_ns);
+
 /* Says why opening @wheel with @oflag gave @error, and exits. */
 _Noreturn void file_refuse(const char *wheel, int oflag, int error);
 
@@ -36,7 +42,10 @@ _Noreturn void file_refuse(const char *wheel, int oflag, int error);
 unsigned int file_clock(struct tickwheel *wheel);
 unsigned int file_peek_clock(const char *wheel);
 
-/* Returns why a call on a job failed, and the cure. */
+/* Returns why a call on a job failed, and the cure. The text lasts until the next call. */
 const char *file_strerror(struct tickwheel *wheel, int error);
+
+/* Says that @name was @done, as in "put", but may not be on the disk. Exits with status 3. */
+_Noreturn void file_die_unsynced(struct tickwheel *wheel, const char *name, const char *done);
 
 #endif

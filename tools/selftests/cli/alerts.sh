@@ -61,6 +61,37 @@ tests:
             value: 1
           - labels: ALERTS{alertname="TickwheelRunHangs",alertstate="firing",name="mail",wheel="8"}
             value: 1
+  - interval: 1m
+    input_series:
+      - { series: 'tickwheel_journal_state{mount="/memory",state="none"}', values: 1x20 }
+      - { series: 'tickwheel_journal_state{mount="/memory",state="no-writer"}', values: 0x20 }
+      - { series: 'tickwheel_journal_state{mount="/memory",state="failing"}', values: 0x20 }
+      - { series: 'tickwheel_journal_state{mount="/dead",state="no-writer"}', values: 1x20 }
+      - { series: 'tickwheel_journal_state{mount="/dead",state="ok"}', values: 0x20 }
+      - { series: 'tickwheel_journal_lag_seconds{mount="/dead"}', values: 0+60x20 }
+      - { series: 'tickwheel_journal_replayed{mount="/dead"}', values: 0x20 }
+      - { series: 'tickwheel_journal_state{mount="/restarting",state="no-writer"}', values: 0x19 1 }
+      - { series: 'tickwheel_journal_state{mount="/full",state="failing"}', values: 0x19 1 }
+      - { series: 'tickwheel_journal_state{mount="/stopped",state="ok"}', values: 1x20 }
+      - { series: 'tickwheel_journal_lag_seconds{mount="/stopped"}', values: 0+60x20 }
+      - { series: 'tickwheel_journal_replayed{mount="/stopped"}', values: 1x20 }
+      - { series: 'tickwheel_journal_state{mount="/busy",state="ok"}', values: 1x20 }
+      - { series: 'tickwheel_journal_lag_seconds{mount="/busy"}', values: 0.1x19 9 }
+      - { series: 'tickwheel_journal_replayed{mount="/busy"}', values: 1x18 0 0 }
+      - { series: 'tickwheel_journal_state{mount="/stuck",state="ok"}', values: 1x20 }
+      - { series: 'tickwheel_journal_replayed{mount="/stuck"}', values: 0x20 }
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing"} > 0
+        eval_time: 20m
+        exp_samples:
+          - labels: ALERTS{alertname="TickwheelJournalHasNoWriter",alertstate="firing",mount="/dead",state="no-writer"}
+            value: 1
+          - labels: ALERTS{alertname="TickwheelJournalFailing",alertstate="firing",mount="/full",state="failing"}
+            value: 1
+          - labels: ALERTS{alertname="TickwheelJournalLags",alertstate="firing",mount="/stopped"}
+            value: 1
+          - labels: ALERTS{alertname="TickwheelReplayHangs",alertstate="firing",mount="/stuck"}
+            value: 1
 END
 
 the_rules_name_only_metrics_that_exist() {

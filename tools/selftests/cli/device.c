@@ -149,10 +149,12 @@ TEST(wheel_files_need_the_module_and_a_mount)
 	scene = (struct scene){ 0 };
 	assert_advice(hide_the_mount, "put w a 1h", "is not mounted", "systemctl start tickwheel");
 	assert_advice(hide_the_mount, "show w", "is not mounted", "--volume");
+	assert_advice(hide_the_mount, "list w", "-o journal none /run/tickwheel",
+		      "tickwheel journal /run/tickwheel /var/lib/tickwheel &");
 	scene = (struct scene){ .unloaded = true };
 	assert_advice(hide_the_mount, "take w", "not loaded", "make install");
 	assert_advice(NULL, text_printf("put %s a 1h", elsewhere), "not on a tickwheel file system",
-		      "mount -t tickwheel");
+		      "-o journal none DIR\ntickwheel:   tickwheel journal DIR STORE &");
 	assert_errno(access(elsewhere, F_OK), ENOENT);
 }
 

@@ -29,6 +29,14 @@ static void print_into(void *path)
 {
 	struct holder holder = { .command = "a\"\n\\\xfe" };
 	struct wheel wheels[ARRAY_SIZE(fdinfos)];
+	struct mount mounts[] = {
+		{ .path = text_printf("/%0300d/\"\n", 0) },
+		{ .path = "/m", .journal = { .state = TICKWHEEL_JOURNAL_OK, .lag_ns = 2500000 } },
+	};
+	struct scan scan = {
+		.wheels = wheels, .count = ARRAY_SIZE(wheels),
+		.mounts = mounts, .mount_count = ARRAY_SIZE(mounts),
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fdinfos); i++) {
 		assert_true(fdinfo_read(file_of(fdinfos[i]), &wheels[i]));
@@ -36,7 +44,7 @@ static void print_into(void *path)
 	}
 	assert_ok(dup2(open(path, O_WRONLY), STDOUT_FILENO));
 	output_init();
-	prometheus_print(&(struct scan){ .wheels = wheels, .count = ARRAY_SIZE(wheels) });
+	prometheus_print(&scan);
 	output_drain();
 }
 
@@ -50,6 +58,7 @@ TEST(promtool_accepts_the_metrics_and_no_series_comes_twice)
 			       "name=\"\\\"} 1\\\\x0a\\\\\\\\xff\u00e9\","
 			       "command=\"a\\\"\\\\x0a\\\\\\\\xfe\",wheel=\"2\"} 5.000000001\n"));
 	shell(text_printf("grep -q '^tickwheel_lag_seconds.* 0.0015$' %s", path));
+	assert_has(file_read(path), "\ntickwheel_journal_lag_seconds{mount=\"/m\"} 0.0025\n");
 	shell(text_printf("promtool check metrics <%s", path));
 	shell(text_printf("! sed 's/ [^ ]*$//' %s | sort | uniq -d | grep .", path));
 }
