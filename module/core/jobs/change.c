@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Describing a wheel or a name to the reader of the change feed, as a restart should find it. */
 #include "jobs.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The lists of a wheel's change feed. feed.h draws how a name moves between them. */
 #include "jobs.h"
 
