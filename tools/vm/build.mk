@@ -38,10 +38,10 @@ demo: ## watch timers work on a local wheel, and then in the module in a throwaw
 	+@$(call build_quietly,cli $(DEMO))
 	@tools/vm/demo/run $(KERNEL)
 
-shell: toolchain ## get a prompt in a guest with the module loaded
+shell: toolchain ## get a prompt in a guest with the module loaded and the journal on
 	+@$(call build_quietly,cli)
 	@echo '==> booting Linux $(KERNEL) in QEMU; try "tickwheel after 1s", leave with "exit"'
-	@tools/vm/run -k $(KERNEL) -m 2G
+	@tools/vm/run -k $(KERNEL) -m 2G --journal
 
 check: ## run the quick tests that need no guest and no root; installs nothing
 	+@TICKWHEEL_NO_INSTALL=1 tools/vm/suite check
@@ -58,7 +58,7 @@ test-rest: selftests-arm64 ## run what test-all adds to test
 test-matrix: selftests-arm64 ## test on 5.10 to 7.3 and arm64; compile for others
 	+@tools/vm/suite matrix
 
-soak: toolchain ## race for ten minutes, under KASAN and under KCSAN
+soak: toolchain ## race for ten minutes, under KASAN and KCSAN; cut the power 200 times
 	+@tools/vm/suite soak
 
 coverage: toolchain ## measure the module's line coverage; fail under 90%
