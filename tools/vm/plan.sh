@@ -13,7 +13,9 @@ plan_test() {
 	slow guest debug 'kunit kernels debug'
 	guest 6.12 'kernels two-kernels'
 	guest 6.12:large stock -m 3G
-	slow guest 6.12:icount icount --icount
+	slow guest 6.12:icount icount --icount --driver 'null_blk nr_devices=0'
+	slow guest 6.12:disk disk -c 1 --disk 100M --driver dm-flakey
+	slow boots 6.12:power boots
 	# With a second emulated CPU, QEMU takes a minute to resume from a suspend.
 	slow guest debug:one-cpu one-cpu -c 1
 	plan_check
@@ -52,6 +54,7 @@ plan_soak() {
 		# A race needs the host's CPUs to itself.
 		wait
 	done
+	boots 6.12:power boots TW_CUTS="${TW_CUTS:-200}"
 }
 
 # KUnit is left out, because it runs its own copy of the wheel and not the module's.
