@@ -13,6 +13,11 @@ async def send(to: str, text: bytes) -> None:
     print(f"to {to}: {text.decode()}", flush=True)
 
 
+async def remind(mail: tickwheel.JobWheel, name: str) -> None:
+    # If the mount has a journal, this waits for the disk, and other tasks run meanwhile.
+    await mail.put_async(name, 0.1, "your basket is waiting")
+
+
 async def work(mail: tickwheel.JobWheel, idle: float | None) -> None:
     async for job in mail.due(idle):
         try:
@@ -35,7 +40,7 @@ def main() -> None:
             if options.put is None:
                 asyncio.run(work(mail, options.idle))
             else:
-                mail.put(options.put, 0.1, "your basket is waiting")
+                asyncio.run(remind(mail, options.put))
     except (OSError, ValueError) as error:
         sys.exit(f"mail.py: {error}")
 

@@ -35,11 +35,25 @@
 #define LOCK_UNTIL_RETURN(object) ((void)(object))
 #endif
 
+/*
+ * Call a function of the library on a wheel that has a handle, and give its result. Other threads
+ * run meanwhile, unless the wheel is local and so cannot block. One of them may close the wheel,
+ * so its handle can be gone afterwards.
+ */
+#define CALL_UNLOCKED(object, function, ...) ({			\
+	struct wheel *held = (object);				\
+	PyThreadState *thread = wheel_unlock(held);		\
+	int result = (function)(held->tw, ##__VA_ARGS__);	\
+								\
+	wheel_relock(held, thread);				\
+	result;							\
+})
+
 /**
  * struct wheel - an open wheel of any kind
  * @ob_base: the object
  * @tw: NULL once it is closed and has no users
- * @users: how many event loops, and calls that run without the GIL, keep @tw alive
+ * @users: how many event loops, tasks, and calls that run without the GIL, keep @tw alive
  * @closed: no new call may start
  * @forks: the value of fork_count in the process that opened it
  */
@@ -92,13 +106,15 @@ extern PyTypeObject wheel_type;
 struct tickwheel *wheel_check(struct wheel *wheel);
 struct tickwheel *wheel_get(struct wheel *wheel);
 void wheel_put(struct wheel *wheel);
+PyThreadState *wheel_unlock(struct wheel *wheel);
+void wheel_relock(struct wheel *wheel, PyThreadState *thread);
 PyObject *wheel_raise(struct wheel *wheel, int err);
 PyObject *wheel_call(struct wheel *wheel, int (*call)(struct tickwheel *tw));
 int wheel_wait(struct wheel *wheel, int (*call)(struct tickwheel *, void *, int64_t), void *arg,
 	       int64_t timeout_ns);
 
-/* keys.c, jobs.c and runs.c */
-extern PyTypeObject keyed_wheel_type, job_wheel_type, runs_type;
+/* keys.c, jobs.c, journal.c and runs.c */
+extern PyTypeObject keyed_wheel_type, job_wheel_type, journalled_type, runs_type;
 PyObject *job_fields(const struct tickwheel_job *job);
 
 /* handle.c */

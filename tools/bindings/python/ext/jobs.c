@@ -4,6 +4,8 @@
  */
 #include "binding.h"
 
+#include <fcntl.h>
+
 /* The most jobs that one call lists. Each takes over 4 KB. */
 #define LIST_ROOM	32
 
@@ -63,7 +65,7 @@ static PyObject *job_put(struct wheel *wheel, PyObject *args)
 	    !wheel_check(wheel))
 		return NULL;
 	put.data_size = size;
-	ret = tickwheel_job_put(wheel->tw, &put);
+	ret = CALL_UNLOCKED(wheel, tickwheel_job_put, &put);
 	return ret < 0 ? wheel_raise(wheel, ret) : PyBool_FromLong(ret);
 }
 
@@ -80,7 +82,9 @@ static PyObject *job_add(struct wheel *wheel, PyObject *args)
 	    !wheel_check(wheel))
 		return NULL;
 	put.data_size = size;
-	ret = tickwheel_job_add(wheel->tw, &put, name);
+	ret = CALL_UNLOCKED(wheel, tickwheel_job_add, &put, name);
+	if (ret == -EREMOTEIO)
+		return PyObject_CallMethod((PyObject *)wheel, "_raise_not_durable", "s", name);
 	return ret < 0 ? wheel_raise(wheel, ret) : PyUnicode_FromString(name);
 }
 
@@ -97,7 +101,7 @@ static PyObject *reschedule(struct wheel *wheel, PyObject *args,
 	if (!PyArg_ParseTuple(args, "yO&I", &name, convert_ns, &when_ns, &flags) ||
 	    !wheel_check(wheel))
 		return NULL;
-	ret = call(wheel->tw, name, when_ns, flags);
+	ret = CALL_UNLOCKED(wheel, call, name, when_ns, flags);
 	if (ret == -ENOENT || ret == -EBUSY || ret == -EALREADY)
 		Py_RETURN_FALSE;
 	return ret < 0 ? wheel_raise(wheel, ret) : Py_NewRef(Py_True);
@@ -113,15 +117,43 @@ static PyObject *job_rerun(struct wheel *wheel, PyObject *args)
 	return reschedule(wheel, args, tickwheel_job_rerun);
 }
 
+/* A cancel takes TICKWHEEL_NO_SYNC only from its handle, so make a second handle that has it. */
+static int cancel_without_sync(struct tickwheel *tw, const char *name)
+{
+	struct tickwheel_journal_info journal;
+	struct tickwheel_job_info counts;
+	struct tickwheel *second;
+	int fd, ret = tickwheel_job_get_journal(tw, &journal);
+
+	if (ret || journal.state == TICKWHEEL_JOURNAL_NONE)
+		return ret ?: tickwheel_job_cancel(tw, name);
+	/* The second handle cannot follow the path, so have the first do that. */
+	ret = tickwheel_job_get_info(tw, &counts);
+	if (ret)
+		return ret;
+	fd = fcntl(tickwheel_fd(tw), F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return -errno;
+	ret = tickwheel_adopt(fd, TICKWHEEL_NO_SYNC, &second);
+	if (ret) {
+		close(fd);
+		return ret;
+	}
+	ret = tickwheel_job_cancel(second, name);
+	tickwheel_close(second);
+	return ret == -EIDRM ? tickwheel_job_cancel(tw, name) : ret;
+}
+
 static PyObject *job_cancel(struct wheel *wheel, PyObject *args)
 {
+	unsigned int flags;
 	const char *name;
 	int ret;
 
 	LOCK_UNTIL_RETURN(wheel);
-	if (!PyArg_ParseTuple(args, "y", &name) || !wheel_check(wheel))
+	if (!PyArg_ParseTuple(args, "yI", &name, &flags) || !wheel_check(wheel))
 		return NULL;
-	ret = tickwheel_job_cancel(wheel->tw, name);
+	ret = CALL_UNLOCKED(wheel, flags ? cancel_without_sync : tickwheel_job_cancel, name);
 	return ret < 0 && ret != -ENOENT ? wheel_raise(wheel, ret) : PyBool_FromLong(ret >= 0);
 }
 
@@ -134,7 +166,7 @@ static PyObject *job_get(struct wheel *wheel, PyObject *args)
 	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTuple(args, "y", &name) || !wheel_check(wheel))
 		return NULL;
-	err = tickwheel_job_get(wheel->tw, name, &job);
+	err = CALL_UNLOCKED(wheel, tickwheel_job_get, name, &job);
 	if (err == -ENOENT)
 		Py_RETURN_NONE;
 	return err ? wheel_raise(wheel, err) : job_fields(&job);
@@ -151,7 +183,7 @@ static PyObject *job_get_failure(struct wheel *wheel, PyObject *args)
 	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTuple(args, "y", &name) || !wheel_check(wheel))
 		return NULL;
-	ret = tickwheel_job_get_failure(wheel->tw, name, &failure);
+	ret = CALL_UNLOCKED(wheel, tickwheel_job_get_failure, name, &failure);
 	if (!ret || ret == -ENOENT)
 		Py_RETURN_NONE;
 	if (ret < 0)
@@ -173,7 +205,9 @@ static PyObject *job_list(struct wheel *wheel, PyObject *arg)
 	if (PyErr_Occurred() || !wheel_check(wheel))
 		return NULL;
 	jobs = PyMem_New(struct tickwheel_job, LIST_ROOM);
-	count = jobs ? tickwheel_job_list(wheel->tw, &cursor, jobs, LIST_ROOM) : -ENOMEM;
+	if (!jobs)
+		return PyErr_NoMemory();
+	count = CALL_UNLOCKED(wheel, tickwheel_job_list, &cursor, jobs, LIST_ROOM);
 	list = count < 0 ? wheel_raise(wheel, count) : PyList_New(count);
 	for (int i = 0; list && i < count; i++) {
 		PyObject *fields = job_fields(&jobs[i]);
@@ -195,7 +229,7 @@ static PyObject *job_counts(struct wheel *wheel, PyObject *Py_UNUSED(args))
 	LOCK_UNTIL_RETURN(wheel);
 	if (!wheel_check(wheel))
 		return NULL;
-	err = tickwheel_job_get_info(wheel->tw, &info);
+	err = CALL_UNLOCKED(wheel, tickwheel_job_get_info, &info);
 	if (err)
 		return wheel_raise(wheel, err);
 	return Py_BuildValue("{sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK}",
@@ -227,7 +261,7 @@ static PyMethodDef methods[] = {
 PyTypeObject job_wheel_type = {
 	PyVarObject_HEAD_INIT(NULL, 0)
 	.tp_name = "tickwheel._core.JobWheel",
-	.tp_base = &runs_type,
+	.tp_base = &journalled_type,
 	.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
 	.tp_methods = methods,
 };

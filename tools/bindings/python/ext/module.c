@@ -130,6 +130,7 @@ static int add_constants(PyObject *module)
 	       PyModule_AddIntMacro(module, TICKWHEEL_IF_NEW) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_ANY_DAY) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_IF_PARKED) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_NO_SYNC) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_END_PARKED) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_END_SKIPPED) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_DEFAULT_BACKOFF_NS) ||

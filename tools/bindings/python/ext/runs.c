@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The calls on a job wheel that begin, renew and end runs. _job.py and _jobs.py wrap them.
+ * None of them waits for the disk.
  */
 #include "binding.h"
 
@@ -45,8 +46,8 @@ static PyObject *run_take(struct wheel *wheel, PyObject *args)
 	Py_XDECREF(fields);
 	/* Give the job back. If that is not possible, closing the descriptor ends the run. */
 	if (ret && wheel->tw)
-		tickwheel_job_snooze(wheel->tw, &take.job, take.job.deadline_ns,
-				     TICKWHEEL_ABSOLUTE);
+		CALL_UNLOCKED(wheel, tickwheel_job_snooze, &take.job, take.job.deadline_ns,
+			      TICKWHEEL_ABSOLUTE);
 	return ret ? NULL : PyUnicode_FromString("taken");
 }
 
@@ -65,7 +66,7 @@ static PyObject *run_done(struct wheel *wheel, PyObject *args)
 	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTuple(args, "K", &job.token) || !wheel_check(wheel))
 		return NULL;
-	return run_result(wheel, tickwheel_job_done(wheel->tw, &job));
+	return run_result(wheel, CALL_UNLOCKED(wheel, tickwheel_job_done, &job));
 }
 
 static PyObject *run_fail(struct wheel *wheel, PyObject *args)
@@ -80,7 +81,8 @@ static PyObject *run_fail(struct wheel *wheel, PyObject *args)
 	    !wheel_check(wheel))
 		return NULL;
 	policy.backoff_ns = policy.backoff_ns ?: TICKWHEEL_NO_BACKOFF;
-	return run_result(wheel, tickwheel_job_fail(wheel->tw, &job, reason, &policy, NULL));
+	return run_result(wheel,
+			  CALL_UNLOCKED(wheel, tickwheel_job_fail, &job, reason, &policy, NULL));
 }
 
 static PyObject *run_park_if_spent(struct wheel *wheel, PyObject *args)
@@ -92,7 +94,7 @@ static PyObject *run_park_if_spent(struct wheel *wheel, PyObject *args)
 	if (!PyArg_ParseTuple(args, "KII", &job.token, &job.attempts, &policy.max_attempts) ||
 	    !wheel_check(wheel))
 		return NULL;
-	return run_result(wheel, tickwheel_job_park_if_spent(wheel->tw, &job, &policy));
+	return run_result(wheel, CALL_UNLOCKED(wheel, tickwheel_job_park_if_spent, &job, &policy));
 }
 
 static PyObject *run_retry(struct wheel *wheel, PyObject *args)
@@ -106,7 +108,8 @@ static PyObject *run_retry(struct wheel *wheel, PyObject *args)
 	if (!PyArg_ParseTuple(args, "KyO&I", &job.token, &reason, convert_ns, &when_ns, &flags) ||
 	    !wheel_check(wheel))
 		return NULL;
-	return run_result(wheel, tickwheel_job_retry_for(wheel->tw, &job, reason, when_ns, flags));
+	return run_result(wheel, CALL_UNLOCKED(wheel, tickwheel_job_retry_for, &job, reason,
+					       when_ns, flags));
 }
 
 static PyObject *run_snooze(struct wheel *wheel, PyObject *args)
@@ -119,7 +122,7 @@ static PyObject *run_snooze(struct wheel *wheel, PyObject *args)
 	if (!PyArg_ParseTuple(args, "KO&I", &job.token, convert_ns, &when_ns, &flags) ||
 	    !wheel_check(wheel))
 		return NULL;
-	return run_result(wheel, tickwheel_job_snooze(wheel->tw, &job, when_ns, flags));
+	return run_result(wheel, CALL_UNLOCKED(wheel, tickwheel_job_snooze, &job, when_ns, flags));
 }
 
 static PyObject *run_renew(struct wheel *wheel, PyObject *args)
@@ -131,7 +134,7 @@ static PyObject *run_renew(struct wheel *wheel, PyObject *args)
 	if (!PyArg_ParseTuple(args, "KO&", &job.token, convert_ns, &lease_ns) ||
 	    !wheel_check(wheel))
 		return NULL;
-	return run_result(wheel, tickwheel_job_renew(wheel->tw, &job, lease_ns));
+	return run_result(wheel, CALL_UNLOCKED(wheel, tickwheel_job_renew, &job, lease_ns));
 }
 
 static PyMethodDef methods[] = {

@@ -44,6 +44,20 @@ void wheel_put(struct wheel *wheel)
 		finish_closing(wheel);
 }
 
+/* These are the two halves of CALL_UNLOCKED(). */
+PyThreadState *wheel_unlock(struct wheel *wheel)
+{
+	wheel->users++;
+	return tickwheel_is_local(wheel->tw) ? NULL : PyEval_SaveThread();
+}
+
+void wheel_relock(struct wheel *wheel, PyThreadState *thread)
+{
+	if (thread)
+		PyEval_RestoreThread(thread);
+	wheel_put(wheel);
+}
+
 /* Raise what the wheel's _explain() gives for @err, or else a plain error. Returns NULL. */
 PyObject *wheel_raise(struct wheel *wheel, int err)
 {
@@ -72,6 +86,23 @@ static PyObject *none_or_raise(int err)
 	return err < 0 ? raise_errno(err) : Py_NewRef(Py_None);
 }
 
+/* A fresh mount keeps us waiting for its replay, so other threads run meanwhile. */
+static PyObject *open_path(struct wheel *wheel, const char *path, int oflag, int mode,
+			   const struct tickwheel_config *config)
+{
+	PyThreadState *thread = PyEval_SaveThread();
+	struct tickwheel *tw;
+	int err = tickwheel_open_path(path, oflag, mode, config, &tw);
+
+	PyEval_RestoreThread(thread);
+	if (!begin_opening(wheel)) {
+		tickwheel_close(tw);
+		return NULL;
+	}
+	wheel->tw = tw;
+	return none_or_raise(err);
+}
+
 static PyObject *wheel_open(struct wheel *wheel, PyObject *args)
 {
 	struct tickwheel_config config = { .size = sizeof(config) };
@@ -88,7 +119,7 @@ static PyObject *wheel_open(struct wheel *wheel, PyObject *args)
 	config.max_timers = keys;
 	memcpy(config.name, name, strnlen(name, sizeof(config.name)));
 	if (path)
-		return none_or_raise(tickwheel_open_path(path, oflag, mode, &config, &wheel->tw));
+		return open_path(wheel, path, oflag, mode, &config);
 	return none_or_raise(tickwheel_open(&config, &wheel->tw));
 }
 
@@ -248,7 +279,7 @@ static PyObject *wheel_info(struct wheel *wheel, PyObject *Py_UNUSED(args))
 	LOCK_UNTIL_RETURN(wheel);
 	if (!wheel_check(wheel))
 		return NULL;
-	err = tickwheel_get_info(wheel->tw, &info);
+	err = CALL_UNLOCKED(wheel, tickwheel_get_info, &info);
 	if (err)
 		return raise_errno(err);
 	return Py_BuildValue("Iy{sK sK sI sI sK sK sK sK sK sK sK}", info.flags, info.name,

@@ -8,21 +8,23 @@ Each uses the kernel module if it can, and otherwise runs inside the process. Fi
 from typing import TYPE_CHECKING
 
 from ._core import VERSION as _VERSION
+from ._errors import JournalRefusedError, NotDurableError
 from ._job import Job, JobInfo, StaleJobError
 from ._jobs import DueJobs, JobWheel, Terms
 from ._loop import EventLoop, new_event_loop, run
-from ._types import Clock, Failure, Home, Info, JobCounts, Options, Ticket
+from ._types import Clock, Failure, Home, Info, JobCounts, Journal, Options, Ticket
 from ._wheel import Wheel
 
 __all__ = [
     "Clock", "DueJobs", "EventLoop", "Failure", "Home", "Info", "Job", "JobCounts", "JobInfo",
-    "JobWheel", "Options", "StaleJobError", "Terms", "Ticket", "Wheel", "new_event_loop", "run",
+    "JobWheel", "Journal", "JournalRefusedError", "NotDurableError", "Options", "StaleJobError",
+    "Terms", "Ticket", "Wheel", "new_event_loop", "run",
 ]
 __version__ = _VERSION
 
 # Pickles and tracebacks name a class by its module, so give them the public one.
-for _class in (DueJobs, EventLoop, Failure, Info, Job, JobCounts, JobInfo, JobWheel, StaleJobError,
-               Ticket, Wheel):
+for _class in (DueJobs, EventLoop, Failure, Info, Job, JobCounts, JobInfo, JobWheel, Journal,
+               JournalRefusedError, NotDurableError, StaleJobError, Ticket, Wheel):
     _class.__module__ = __name__
 
 if TYPE_CHECKING:

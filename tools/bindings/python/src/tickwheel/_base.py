@@ -105,10 +105,10 @@ class BaseWheel(_core.Wheel):
         """Open a wheel file, by default making it if it is missing. It needs the module.
 
         A path with no slash is a name in /run/tickwheel. flags and mode are os.open()'s.
-        Options that contradict an existing wheel's raise FileExistsError.
+        Options that contradict an existing wheel's raise FileExistsError. On a fresh mount
+        with a journal, it waits for the replay.
 
-        By default a Wheel is made with mode 660. A JobWheel is made on the real-time clock,
-        with mode 660 if the umask lets the group write, and otherwise 600.
+        By default it is made with mode 660.
         """
         if options.get("name") or options.get("home") not in (None, "kernel"):
             raise ValueError("a wheel file is in the kernel, and has its file's name")

@@ -7,14 +7,16 @@ import operator
 import os
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, NoReturn, Self, TypedDict, TypeVar, Unpack
 from weakref import WeakValueDictionary
 
 from . import _core
 from ._base import BaseWheel
+from ._errors import journal_error
 from ._job import Job, JobInfo, Policy, TaskWatch
+from ._sync import SharedSync
 from ._times import Duration, When, checked_time_ns, date_ns, delay_ns, optional_ns, to_seconds
-from ._types import Failure, JobCounts, Options
+from ._types import Failure, JobCounts, Journal, Options
 
 _Result = TypeVar("_Result")
 _Data = str | bytes | bytearray | memoryview
@@ -23,6 +25,7 @@ _Outcome = Literal["taken", "spent", "nothing", "removed", "interrupted"]
 
 _NO_JOB_YET = "nothing", "removed"
 _NO_ATTEMPT_LIMIT = 2**32 - 1
+_JOURNAL_ERRNOS = errno.EREMOTEIO, errno.EIO, errno.ENOTCONN
 
 
 class Terms(TypedDict, total=False):
@@ -69,6 +72,11 @@ class JobWheel(BaseWheel, _core.JobWheel):
 
     A duration is seconds or a timedelta. A datetime can stand in place of any job's delay, except
     on the manual clock. A naive one is in local time.
+
+    On a mount with a journal, put(), add(), cancel(), move(), retry() and unpark() return once
+    the change is on the disk, unless they have sync=False. Other threads run meanwhile, but as
+    in os.fsync(), Ctrl-C has to wait. They can raise NotDurableError and JournalRefusedError.
+    Each has a form for tasks, such as put_async(). Takes and the ends of runs never wait.
     """
 
     _KIND = _core.TICKWHEEL_JOBS
@@ -76,10 +84,13 @@ class JobWheel(BaseWheel, _core.JobWheel):
     # A loop can watch a descriptor for one task only, so its other tasks queue for a lock.
     _watch_locks: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock]
     _watchers: dict[asyncio.AbstractEventLoop, asyncio.Event]
+    _shared_syncs: WeakValueDictionary[asyncio.AbstractEventLoop, SharedSync]
+    _sync_by_default = True
 
     def __new__(cls, *args: object, **options: object) -> Self:
         wheel = super().__new__(cls)
         wheel._watch_locks, wheel._watchers = WeakValueDictionary(), {}
+        wheel._shared_syncs = WeakValueDictionary()
         return wheel
 
     def __init__(self, **options: Unpack[Options]) -> None:
@@ -87,6 +98,30 @@ class JobWheel(BaseWheel, _core.JobWheel):
             raise ValueError(f"JobWheel({name=}) would be a private wheel that no worker can "
                              f"reach; use JobWheel.open({name!r}), or give home= if you mean that")
         super().__init__(**options)
+
+    @classmethod
+    def open(
+        cls,
+        path: str | bytes | os.PathLike[str] | os.PathLike[bytes],
+        flags: int = os.O_RDWR | os.O_CREAT,
+        mode: int | None = None,
+        *,
+        sync: bool = True,
+        **options: Unpack[Options],
+    ) -> Self:
+        """Open a wheel file, by default making it if it is missing. It needs the module.
+
+        A path with no slash is a name in /run/tickwheel. flags and mode are os.open()'s.
+        Options that contradict an existing wheel's raise FileExistsError. On a fresh mount
+        with a journal, it waits for the replay.
+
+        By default it is made on the real-time clock, with mode 660 if the umask lets the group
+        write, and otherwise 600. With sync=False, only sync() and calls that have sync=True
+        wait for the disk.
+        """
+        wheel = super().open(path, flags, mode, **options)
+        wheel._sync_by_default = sync
+        return wheel
 
     @classmethod
     def _file_flags(cls, options: Options) -> int:
@@ -109,6 +144,7 @@ class JobWheel(BaseWheel, _core.JobWheel):
         max_delay: Duration | None = None,
         if_new: bool = False,
         any_day: bool = False,
+        sync: bool | None = None,
     ) -> bool:
         """Make a job, in place of any that wait under its name. Returns whether one did.
 
@@ -121,11 +157,12 @@ class JobWheel(BaseWheel, _core.JobWheel):
                    the data if the period is the same, and any time given is in phase and does
                    not move the job's start.
         any_day    the time stands for a time of day, so if_new ignores its date
+        sync       whether to wait for the disk; by default as open() was told
         """
         fields = (_encode_name(name), _encode_data(data), optional_ns("every", every),
                   optional_ns("max_delay", max_delay))
         flags = ((_core.TICKWHEEL_IF_NEW if if_new else 0)
-                 | (_core.TICKWHEEL_ANY_DAY if any_day else 0))
+                 | (_core.TICKWHEEL_ANY_DAY if any_day else 0) | self._sync_flag(sync))
         return self._call_at(lambda ns, absolute: self._put(*fields, ns, flags | absolute),
                              delay, at_ns, period_ns=fields[2])
 
@@ -136,33 +173,142 @@ class JobWheel(BaseWheel, _core.JobWheel):
         *,
         at_ns: int | datetime | None = None,
         every: Duration | None = None,
+        sync: bool | None = None,
     ) -> str:
         """As put(), under a new and unique name, which it returns. It never replaces a job."""
         encoded, period_ns = _encode_data(data), optional_ns("every", every)
-        return self._call_at(lambda *when: self._add(encoded, period_ns, *when),
-                             delay, at_ns, period_ns)
+        return self._call_at(lambda ns, absolute: self._add(
+            encoded, period_ns, ns, absolute | self._sync_flag(sync)), delay, at_ns, period_ns)
 
     def move(
-        self, name: str | bytes, delay: When = 0, *, at_ns: int | datetime | None = None
+        self, name: str | bytes, delay: When = 0, *, at_ns: int | datetime | None = None,
+        sync: bool | None = None,
     ) -> bool:
         """Change only the next time of the name's newest job. False if none waits or is parked.
 
         A periodic job goes back to its phase after that run.
         """
-        return self._call_at(lambda *when: self._move(_encode_name(name), *when), delay, at_ns)
+        return self._call_at(lambda ns, absolute: self._move(
+            _encode_name(name), ns, absolute | self._sync_flag(sync)), delay, at_ns)
 
-    def retry(self, name: str | bytes, delay: When = 0) -> bool:
+    def retry(self, name: str | bytes, delay: When = 0, *, sync: bool | None = None) -> bool:
         """Run a parked or backing-off job within delay, with no attempts used.
 
         Any other periodic job gets an extra run. Returns False, and changes nothing, if the job
         is missing, is running or has yet to run. Of two jobs under the name it means the older.
         """
-        return self._call_at(lambda *when: self._rerun(_encode_name(name), *when), delay)
-
-    def unpark(self, name: str | bytes, delay: When = 0) -> bool:
-        """As retry(), but only for a parked job. False if the name has none."""
         return self._call_at(lambda ns, absolute: self._rerun(
-            _encode_name(name), ns, absolute | _core.TICKWHEEL_IF_PARKED), delay)
+            _encode_name(name), ns, absolute | self._sync_flag(sync)), delay)
+
+    def unpark(self, name: str | bytes, delay: When = 0, *, sync: bool | None = None) -> bool:
+        """As retry(), but only for a parked job. False if the name has none."""
+        flags = _core.TICKWHEEL_IF_PARKED | self._sync_flag(sync)
+        return self._call_at(lambda ns, absolute: self._rerun(
+            _encode_name(name), ns, absolute | flags), delay)
+
+    def cancel(self, name: str | bytes, *, sync: bool | None = None) -> bool:
+        """Remove the name's jobs, and keep a run from being retried. False if there is neither."""
+        return self._cancel(_encode_name(name), self._sync_flag(sync))
+
+    def sync(self) -> None:
+        """Wait until all that has happened on the wheel's mount is on the disk.
+
+        It returns at once if there is no journal, and raises NotDurableError if that fails.
+        """
+        self._check_open()
+        self._sync()
+
+    def journal(self) -> Journal:
+        """The state of the journal, which is "none" if the jobs are only in memory."""
+        self._check_open()
+        return Journal(**self._journal())
+
+    async def put_async(
+        self,
+        name: str | bytes,
+        delay: When = 0,
+        data: _Data = b"",
+        *,
+        at_ns: int | datetime | None = None,
+        every: Duration | None = None,
+        max_delay: Duration | None = None,
+        if_new: bool = False,
+        any_day: bool = False,
+    ) -> bool:
+        """As put(), but the loop runs while it waits for the disk, and its tasks share syncs.
+
+        The change is made before the coroutine first suspends, so calls take effect in the
+        order in which they start. Cancelling it ends only the wait, and close() does not end it.
+        With no journal it does not suspend at all.
+        """
+        return await self._change_async(lambda: self.put(
+            name, delay, data, at_ns=at_ns, every=every, max_delay=max_delay, if_new=if_new,
+            any_day=any_day, sync=False))
+
+    async def add_async(
+        self,
+        delay: When = 0,
+        data: _Data = b"",
+        *,
+        at_ns: int | datetime | None = None,
+        every: Duration | None = None,
+    ) -> str:
+        """As add(), in the way of put_async().
+
+        Cancelling it leaves the job, and loses its name. If that matters, call add(sync=False)
+        and then await sync_async().
+        """
+        return await self._change_async(lambda: self.add(
+            delay, data, at_ns=at_ns, every=every, sync=False))
+
+    async def move_async(
+        self, name: str | bytes, delay: When = 0, *, at_ns: int | datetime | None = None
+    ) -> bool:
+        """As move(), in the way of put_async()."""
+        return await self._change_async(lambda: self.move(name, delay, at_ns=at_ns, sync=False))
+
+    async def retry_async(self, name: str | bytes, delay: When = 0) -> bool:
+        """As retry(), in the way of put_async()."""
+        return await self._change_async(lambda: self.retry(name, delay, sync=False))
+
+    async def unpark_async(self, name: str | bytes, delay: When = 0) -> bool:
+        """As unpark(), in the way of put_async()."""
+        return await self._change_async(lambda: self.unpark(name, delay, sync=False))
+
+    async def cancel_async(self, name: str | bytes) -> bool:
+        """As cancel(), in the way of put_async()."""
+        return await self._change_async(lambda: self.cancel(name, sync=False))
+
+    async def sync_async(self) -> None:
+        """As sync(), in the way of put_async()."""
+        await self._change_async(lambda: None, sync=True)
+
+    async def _change_async(
+        self, change: Callable[[], _Result], sync: bool | None = None
+    ) -> _Result:
+        """Make a change that does not wait for the disk, and then wait for a sync if asked to."""
+        self._hold()
+        try:
+            result = change()
+            if self._waits(sync) and self._journal()["state"] != "none":
+                loop = asyncio.get_running_loop()
+                shared = self._shared_syncs.setdefault(loop, SharedSync(loop, self._sync))
+                if error := await shared.wait():
+                    # Only an add gives a string.
+                    self._raise_not_durable(result if isinstance(result, str) else None, error)
+            return result
+        finally:
+            self._release()
+
+    def _waits(self, sync: bool | None) -> bool:
+        return self._sync_by_default if sync is None else sync
+
+    def _sync_flag(self, sync: bool | None) -> int:
+        return 0 if self._waits(sync) else _core.TICKWHEEL_NO_SYNC
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise ValueError("the wheel is closed")
 
     def _call_at(
         self,
@@ -185,7 +331,20 @@ class JobWheel(BaseWheel, _core.JobWheel):
             return call(delay_ns(when), 0)
         return call(checked_time_ns(when), _core.TICKWHEEL_ABSOLUTE)
 
+    def _journal_error(self, code: int, added: str | None = None) -> OSError:
+        # Another thread may have closed the wheel, and that must not hide the call's own error.
+        journal = None
+        with contextlib.suppress(OSError, ValueError):
+            journal = Journal(**self._journal())
+        return journal_error(code, self._path, journal, added)
+
+    def _raise_not_durable(self, added: str | None, cause: Exception | None = None) -> NoReturn:
+        """The extension calls this too, with the name of a job that it has added."""
+        raise self._journal_error(errno.EREMOTEIO, added) from cause
+
     def _explain(self, code: int) -> Exception | None:
+        if code in _JOURNAL_ERRNOS:
+            return self._journal_error(code)
         if code != errno.ERANGE:
             return super()._explain(code)
         clock = self.info().clock
@@ -210,10 +369,6 @@ class JobWheel(BaseWheel, _core.JobWheel):
     ) -> Job | None:
         """As take(), on any asyncio loop. Cancelling it loses no job."""
         return await anext(self.due(timeout, **terms), None)
-
-    def cancel(self, name: str | bytes) -> bool:
-        """Remove the name's jobs, and keep a run from being retried. False if there is neither."""
-        return self._cancel(_encode_name(name))
 
     def get(self, name: str | bytes) -> JobInfo | None:
         """The name's newest job, or else its run, or None."""
@@ -240,7 +395,10 @@ class JobWheel(BaseWheel, _core.JobWheel):
         self._wake_watchers()
 
     def close(self) -> None:
-        """Close the wheel. Unfinished runs fail, and takes that wait end with ValueError."""
+        """Close the wheel. Unfinished runs fail, and takes that wait end with ValueError.
+
+        Calls that are waiting for the disk go on, and the descriptor is closed after the last.
+        """
         super().close()
         self._wake_watchers()
 

@@ -80,6 +80,25 @@ class JobCounts:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Journal:
+    """The journal of a wheel's mount. Later releases may add fields.
+
+    state        "none" if the jobs are only in memory. Otherwise "ok", "no-writer", or "failing"
+                 while the disk is full or failing.
+    error        while it is failing, the writer's errno, which is ENOSPC for a full disk; else 0
+    lag_ns       the age of the oldest change that is not on the disk, or 0
+    commits      how many rounds of changes have been written
+    store_bytes  the size of the store
+    """
+
+    state: Literal["none", "ok", "no-writer", "failing"]
+    error: int
+    lag_ns: int
+    commits: int
+    store_bytes: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Failure:
     """The last failure under a job's name. Later releases may add fields.
 
