@@ -117,7 +117,8 @@ impl Builder {
     /// `/run/tickwheel`. This needs the module, and never falls back to a local wheel.
     ///
     /// A missing file is made with these settings. One that exists must agree with those that were
-    /// chosen, and keeps its own for the rest.
+    /// chosen, and keeps its own for the rest. On a fresh mount with a journal, opening blocks until
+    /// the replay has ended.
     pub fn file(mut self, path: impl AsRef<Path>) -> Builder {
         self.path = Some(path.as_ref().into());
         self
@@ -152,6 +153,7 @@ impl Builder {
     ///   missing, `PermissionDenied` if that is forbidden, and `Unsupported` if the module is too
     ///   old.
     /// - `AlreadyExists` if a file is another kind of wheel, or has other settings.
+    /// - `NotConnected` if a fresh mount's journal has had no writer for 10 s.
     pub fn open(&self) -> io::Result<Wheel> {
         self.open_kind(sys::KEYED).map(Wheel)
     }

@@ -7,6 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::jobs::{JournalError, JournalErrorKind};
 use crate::sys;
 
 /// Reword an error from opening the device, or from opening or following `file`.
@@ -28,6 +29,7 @@ pub fn explain(error: io::Error, file: Option<&Path>) -> io::Error {
         (libc::EINVAL, _) => (kind, "tick, keys, slots or levels out of range"),
         (libc::EEXIST, _) => (kind, "it is another kind of wheel, or has other settings"),
         (libc::EIDRM, _) => (Other, REMOVED),
+        (libc::ENOTCONN, Some(_)) => return JournalError::wrap(JournalErrorKind::NoWriter, None),
         (errno, Some(path)) => {
             other = match errno {
                 libc::EACCES => explain_refusal(path),

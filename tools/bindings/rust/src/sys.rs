@@ -28,6 +28,7 @@ pub const ABSOLUTE: c_uint = 0x1;
 pub const IF_NEW: c_uint = 0x4;
 pub const ANY_DAY: c_uint = 0x8;
 pub const IF_PARKED: c_uint = 0x10;
+pub const NO_SYNC: c_uint = 0x4000;
 pub const FEATURE_FILE: u32 = 0x20;
 
 pub const JOB_NAME_MAX: usize = 255;
@@ -46,6 +47,9 @@ pub const CAUSE_LEASE: u32 = 3;
 pub const DEFAULT_BACKOFF_NS: u64 = 1_000_000_000;
 pub const DEFAULT_ATTEMPTS: u32 = 10;
 pub const NO_BACKOFF: u64 = NEVER - 1;
+pub const JOURNAL_NONE: u32 = 0;
+pub const JOURNAL_OK: u32 = 1;
+pub const JOURNAL_NO_WRITER: u32 = 2;
 
 #[repr(C)]
 pub struct Handle {
@@ -158,6 +162,20 @@ pub struct Policy {
     pub reserved: [u32; 5],
 }
 
+#[derive(Default)]
+#[repr(C, align(8))]
+pub struct JournalInfo {
+    pub state: u32,
+    flags: u32,
+    pub error: u32,
+    padding: u32,
+    pub lag_ns: u64,
+    pub commits: u64,
+    pub store_bytes: u64,
+    reserved: [u64; 3],
+}
+
+const _: () = assert!(size_of::<JournalInfo>() == 64);
 const _: () = assert!(size_of::<Job>() == 4448);
 const _: () = assert!(size_of::<Failure>() == 288);
 const _: () = assert!(size_of::<Policy>() == 32);
@@ -262,6 +280,8 @@ extern "C" {
         count: usize,
     ) -> c_int;
     pub fn tickwheel_job_get_info(tw: *mut Handle, info: *mut Counts) -> c_int;
+    pub fn tickwheel_job_sync(tw: *mut Handle) -> c_int;
+    pub fn tickwheel_job_get_journal(tw: *mut Handle, info: *mut JournalInfo) -> c_int;
 }
 
 /// The library returns a count, or a negative errno.

@@ -20,12 +20,17 @@
 //! A name has at most one run at a time. A job runs at least once: it is retried if its [`Job`] is
 //! dropped, if its process dies, or if its lease ends.
 
+#[cfg(feature = "tokio")]
+mod changes;
 mod iter;
 mod job;
+mod journal;
 mod record;
 #[cfg(feature = "tokio")]
 mod run;
 mod schedule;
+#[cfg(feature = "tokio")]
+mod shared_sync;
 #[cfg(feature = "tokio")]
 mod stream;
 mod wheel;
@@ -33,6 +38,7 @@ mod when;
 
 pub use iter::{Iter, List};
 pub use job::Job;
+pub use journal::{Journal, JournalError, JournalErrorKind, JournalState};
 pub use record::{Cause, Counts, Failure, Record, State};
 pub use schedule::Schedule;
 #[cfg(feature = "tokio")]

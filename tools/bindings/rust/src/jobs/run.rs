@@ -36,7 +36,7 @@ impl Job {
     /// # #[tokio::main]
     /// # async fn main() -> std::io::Result<()> {
     /// # let mail = JobWheel::manual()?;
-    /// # mail.add(Duration::ZERO, "")?;
+    /// # mail.add_async(Duration::ZERO, "").await?;
     /// let job = mail.stream()?.recv().await?;
     /// tokio::spawn(job.run(|job| async move {
     ///     timeout(Duration::from_secs(30), send(&job.data)).await??;

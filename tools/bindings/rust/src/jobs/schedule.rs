@@ -95,7 +95,7 @@ impl Schedule {
                 interval_ns,
                 // The library reads zero as no limit.
                 max_delay_ns: self.max_delay.map_or(0, |limit| nanos(limit).max(1)),
-                flags: self.flags | absolute,
+                flags: self.flags | absolute | wheel.sync_flag,
                 attempts: 0,
                 rest: Default::default(),
             })

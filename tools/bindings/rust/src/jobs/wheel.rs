@@ -11,7 +11,10 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Counts, Iter, Job, List, Record, Schedule, When};
+#[cfg(feature = "tokio")]
+use super::shared_sync::SharedSync;
+use super::JournalErrorKind::{DiskFailing, NoWriter, NotDurable};
+use super::{Counts, Iter, Job, JournalError, List, Record, Schedule, When};
 use crate::clock::nanos;
 use crate::errors::explain;
 use crate::handle::{timeout_ns, Handle};
@@ -24,11 +27,19 @@ use crate::{sys, Builder, Clock, Home, Info, Time};
 ///
 /// If the wheel's file is removed, a put makes it again, and takes wait for that.
 ///
+/// On a mount with a journal, `put`, `add`, `cancel`, `move_to`, `retry` and `unpark` block until
+/// the change is on the disk, and can fail with a [`JournalError`]. In a task, use `put_async` and
+/// its like. Takes and the ends of runs never wait for the disk.
+///
 /// The descriptor ([`AsFd`]) polls readable while a job is due, and sometimes with none. A copy of
 /// it, or an epoll set, stays with a wheel that was removed, and polls as `POLLHUP`.
 #[derive(Clone, Debug)]
 pub struct JobWheel {
-    handle: Arc<Handle>,
+    pub(super) handle: Arc<Handle>,
+    #[cfg(feature = "tokio")]
+    pub(super) shared_sync: Arc<SharedSync>,
+    /// `sys::NO_SYNC`, or 0.
+    pub(super) sync_flag: c_uint,
     path: Option<Arc<Path>>,
     lease: Duration,
     pub(super) backoff: Duration,
@@ -73,6 +84,9 @@ impl JobWheel {
     pub(crate) fn new(handle: Handle, path: Option<&Path>) -> JobWheel {
         JobWheel {
             handle: Arc::new(handle),
+            #[cfg(feature = "tokio")]
+            shared_sync: Arc::default(),
+            sync_flag: 0,
             path: path.map(Arc::from),
             lease: Duration::ZERO,
             backoff: Duration::from_nanos(sys::DEFAULT_BACKOFF_NS),
@@ -101,8 +115,18 @@ impl JobWheel {
         self
     }
 
+    /// A clone whose calls do not wait for the disk. Use it for one call, as in
+    /// `mail.no_sync().put(..)`, or keep it. A later [`sync`](JobWheel::sync) covers its changes.
+    #[must_use]
+    pub fn no_sync(&self) -> JobWheel {
+        JobWheel {
+            sync_flag: sys::NO_SYNC,
+            ..self.clone()
+        }
+    }
+
     /// Make a job, in place of any that wait under its name, and tell whether one did. A put that
-    /// fails changes nothing.
+    /// fails changes nothing, unless its error is [`NotDurable`].
     ///
     /// If the name has a run, the new job waits for that to end. It keeps its own time and data,
     /// whatever becomes of the run.
@@ -124,6 +148,7 @@ impl JobWheel {
     }
 
     /// Put a job under a new and unique name, and return that name. It never replaces a job.
+    /// After [`NotDurable`], [`JournalError::added_name`] has the name.
     pub fn add(&self, when: impl Into<Schedule>, data: impl AsRef<[u8]>) -> io::Result<String> {
         let mut name = [0; sys::ADDED_NAME_SIZE];
         let buffer = name.as_mut_ptr();
@@ -131,8 +156,10 @@ impl JobWheel {
             // SAFETY: the handle is open, `data` outlives the call, and a name fits in `buffer`.
             unsafe { sys::tickwheel_job_add(self.raw(), put, buffer) }
         };
-        when.into().put_by(self, ptr::null(), data.as_ref(), call)?;
-        Ok(String::from_utf8_lossy(&name).trim_end_matches('\0').into())
+        let result = when.into().put_by(self, ptr::null(), data.as_ref(), call);
+        let name = String::from_utf8_lossy(&name[..sys::ADDED_NAME_SIZE - 1]);
+        result.map_err(|error| JournalError::with_added_name(error, &name))?;
+        Ok(name.into())
     }
 
     /// Take the earliest due job, waiting for up to `timeout` of real time, or for ever with
@@ -191,8 +218,12 @@ impl JobWheel {
     /// Remove the name's jobs, and keep its run from being retried.
     pub fn cancel(&self, name: impl AsRef<OsStr>) -> io::Result<Cancelled> {
         let name = c_name(name.as_ref())?;
-        // SAFETY: the handle is open, and `name` ends in a NUL.
-        match unsafe { sys::tickwheel_job_cancel(self.raw(), name.as_ptr()) } {
+        let result = match self.sync_flag {
+            // SAFETY: the handle is open, and `name` ends in a NUL.
+            0 => unsafe { sys::tickwheel_job_cancel(self.raw(), name.as_ptr()) },
+            _ => self.cancel_without_sync(&name)?,
+        };
+        match result {
             0 => Ok(Cancelled::Removed),
             result if result == -libc::ENOENT => Ok(Cancelled::Nothing),
             result => self.check(result).map(|_| Cancelled::StillRunning),
@@ -227,7 +258,7 @@ impl JobWheel {
         when: When,
         flags: c_uint,
     ) -> io::Result<bool> {
-        let name = c_name(name)?;
+        let (name, flags) = (c_name(name)?, flags | self.sync_flag);
         let call = |ns, absolute| {
             // SAFETY: the handle is open, and `name` ends in a NUL.
             unsafe { call(self.raw(), name.as_ptr(), ns, flags | absolute) }
@@ -305,6 +336,9 @@ impl JobWheel {
             let (kind, cause) = match -result {
                 libc::EMSGSIZE => return sys::invalid("a job's data has at most 4,096 bytes"),
                 libc::ERANGE => return self.wrong_clock(),
+                libc::EREMOTEIO => return self.journal_error(NotDurable),
+                libc::EIO => return self.journal_error(DiskFailing),
+                libc::ENOTCONN => return self.journal_error(NoWriter),
                 libc::EACCES | libc::EEXIST | libc::EIDRM | libc::ENODEV => {
                     return explain(error, self.path.as_deref())
                 }

@@ -5,6 +5,7 @@ mod fairness;
 mod files;
 mod job_stream;
 mod jobs;
+mod journal;
 mod keys;
 mod manual;
 mod queue;
