@@ -15,7 +15,7 @@
  * A round is not a snapshot, because names go on changing while it is read. So it may show the
  * end of a run that came after the cut, and lack a put that came between the two. That would
  * lose work which the run had handed on, if the put had returned. A put that waits for the disk
- * has not. One that does not wait is held until the round has been read, for this reason.
+ * cannot have returned by then. One that does not wait is held until the round has been read.
  *
  * Locking
  * -------
@@ -65,7 +65,8 @@
  * @in_round: @round is being read or written
  * @reading: the writer has not read it to its end
  * @holds_callers: someone waits for that
- * @writer_left: when the last writer went
+ * @has_acknowledged: the present writer has got as far as that
+ * @writer_left: when the last such writer went
  * @error: the errno for which puts are refused, or 0
  * @failed: the writer could not write its last round
  * @dirty: the wheels that need another round
@@ -103,6 +104,7 @@ struct tw_journal {
 	bool in_round;
 	bool reading;
 	bool holds_callers;
+	bool has_acknowledged;
 	u64 writer_left;
 	u32 error;
 	bool failed;
@@ -145,7 +147,7 @@ struct tw_journal_file {
  * @names: its share of the journal's count
  * @bytes: likewise
  * @file: as it is now
- * @file_at_cut: as it was at the cut. So a round has both halves of a rename, or neither.
+ * @file_at_cut: as it was at the cut, so that no two wheels have one name in any round
  *
  * The journal's mutex guards all that names no other lock.
  */

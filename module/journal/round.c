@@ -150,7 +150,8 @@ static u32 tw_round_begin_wheel(struct tw_journal *journal, struct tw_journal_wh
  * Fill the buffer with up to @room bytes of the wheel's changes. Returns true if it has more.
  *
  * A wheel that was removed after the cut has its removal in this round too. Its jobs can no longer
- * be read, and a cancel that waits for the round must not be undone.
+ * be read, and a cancel that waits for the round must not be undone. If another wheel was renamed
+ * over it, that one gets the name only in the next round.
  */
 static bool tw_round_read_wheel(struct tw_journal *journal, struct tw_journal_wheel *wheel,
 				u32 room, u32 *size)

@@ -75,7 +75,9 @@ void tw_writer_release(struct tw_journal *journal, struct file *filp)
 	WRITE_ONCE(journal->writer, NULL);
 	WRITE_ONCE(journal->error, 0);
 	journal->failed = false;
-	journal->writer_left = ktime_get_ns();
+	if (journal->has_acknowledged)
+		journal->writer_left = ktime_get_ns();
+	journal->has_acknowledged = false;
 	spin_unlock_bh(&journal->lock);
 	mutex_unlock(&journal->mutex);
 	wake_up_all(&journal->waiters);
@@ -183,6 +185,7 @@ static int tw_writer_acknowledge(struct tw_journal *journal, const struct tickwh
 	WRITE_ONCE(journal->error, ack->error);
 	journal->failed |= !written && ack->error;
 	journal->store_bytes = ack->store_bytes;
+	journal->has_acknowledged = true;
 	if (ack->flags & TICKWHEEL_FEED_READY) {
 		tw_writer_forget_replayer(journal);
 		/* This pairs with the acquire in tw_journal_hides_files(). */

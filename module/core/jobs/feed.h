@@ -15,7 +15,7 @@
  * tombstone, which goes through the same two lists. So the feed never allocates.
  *
  * Tombstones are read before any name. A name that was removed and put again therefore
- * reaches the reader in that order, and the reader never knows of more names than the cap.
+ * reaches the reader in that order, and the reader never has more names than max_timers.
  */
 #ifndef TW_FEED_H
 #define TW_FEED_H

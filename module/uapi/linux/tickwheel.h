@@ -1124,8 +1124,9 @@ struct tickwheel_job_info {
  *
  * PUT, CANCEL, MOVE, RERUN and RESTORE return once all that has happened on the mount so far
  * is on the disk, even if they changed nothing. fsync() on a wheel or on the directory does
- * the same. Only a fatal signal ends the wait. With TICKWHEEL_NO_SYNC a call waits at most
- * for the writer to finish copying changes out of the wheels.
+ * the same. Only a fatal signal ends the wait. With TICKWHEEL_NO_SYNC a call waits for no
+ * sync. It waits only while the writer copies changes out of the wheels, which involves the disk
+ * if there is over a megabyte of them.
  *
  * Nothing else waits, and all other changes are written within 100 ms plus the disk's own
  * time. The end of a run never survives a power cut without every put on the mount that

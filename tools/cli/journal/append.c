@@ -110,7 +110,7 @@ static void close_file(struct appender *appender)
  * The file after the last commit's may exist, if a writer died or failed just after naming it.
  * Nobody was told that it counts, so it is replaced.
  */
-static void begin_file(struct appender *appender, bool replaces_all)
+static void begin_file(struct appender *appender)
 {
 	const struct position *committed = &appender->committed;
 
@@ -121,17 +121,22 @@ static void begin_file(struct appender *appender, bool replaces_all)
 	appender->error = appender->fd < 0 ? -errno : 0;
 	appender->is_new = true;
 	appender->buffer_offset = 0;
-	appender->buffered = record_write_start(appender->buffer, committed->salt,
-						replaces_all ? 0 : committed->size);
+	appender->buffered = record_write_start(appender->buffer, store_seed(&appender->file),
+						committed->size);
 }
 
-uint64_t append_begin(struct appender *appender, bool new_file, bool replaces_all)
+uint64_t append_begin(struct appender *appender, bool new_file, bool uses_reserve)
 {
-	appender->uses_reserve = replaces_all;
+	appender->uses_reserve = uses_reserve;
 	if (new_file || appender->fd < 0 || appender->committed.size >= FILE_SIZE)
-		begin_file(appender, replaces_all);
+		begin_file(appender);
 	appender->commit_offset = appender->buffer_offset;
 	return appender->file.number;
+}
+
+void append_fail(struct appender *appender, int error)
+{
+	appender->error = appender->error ?: error;
 }
 
 static uint8_t *room_for_record(struct appender *appender)
@@ -143,7 +148,8 @@ static uint8_t *room_for_record(struct appender *appender)
 
 size_t append_change(struct appender *appender, const struct tickwheel_change *change)
 {
-	size_t size = record_write_change(room_for_record(appender), appender->file.salt, change);
+	size_t size = record_write_change(room_for_record(appender), store_seed(&appender->file),
+					  change);
 
 	appender->buffered += size;
 	return size;
@@ -170,7 +176,7 @@ int append_commit(struct appender *appender, uint64_t first_file)
 	uint8_t *record = room_for_record(appender);
 	int err;
 
-	appender->buffered += record_write_commit(record, appender->file.salt, &commit);
+	appender->buffered += record_write_commit(record, store_seed(&appender->file), &commit);
 	flush(appender);
 	if (!appender->error && appender->buffer_offset == appender->file.size &&
 	    appender->buffer_offset - commit.offset < SMALL_COMMIT)

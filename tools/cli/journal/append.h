@@ -32,9 +32,12 @@ void append_init(struct appender *appender, struct store *store, struct position
 
 /*
  * Begins a commit, in a new file if @new_file or if the last is full. It returns the file's number.
- * A commit that @replaces_all needs no earlier file, and may use the disk's last room.
+ * Only a commit that @uses_reserve may take the last megabyte of the disk.
  */
-uint64_t append_begin(struct appender *appender, bool new_file, bool replaces_all);
+uint64_t append_begin(struct appender *appender, bool new_file, bool uses_reserve);
+
+/* Writes nothing more of the present commit, which then fails with the negative @error. */
+void append_fail(struct appender *appender, int error);
 
 /* Returns the size of the change's record. An error shows at the commit. */
 size_t append_change(struct appender *appender, const struct tickwheel_change *change);

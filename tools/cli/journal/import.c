@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Imports saved files once. They are moved away after their jobs are on the disk, and before
- * anyone can cancel those. So a crash in between only repeats the import.
+ * any cancel of those is acknowledged. So a crash in between only repeats the import.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -91,8 +91,9 @@ static void import_wheel(const struct store *store, const char *directory, const
 {
 	char *file = must_format("%s/" SAVED "/%s/jobs", store->path, name);
 	char *path = must_format("%s/%s", directory, name);
+	bool is_absent = access(file, F_OK) && (errno == ENOENT || errno == ENOTDIR);
 
-	if (!access(file, F_OK) && !import_file(file, path))
+	if (!is_absent && !import_file(file, path))
 		set_aside(store, name);
 	free(path);
 	free(file);

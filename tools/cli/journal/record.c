@@ -3,7 +3,7 @@
  * Turns changes into records and back. Numbers are LEB128, which keeps the store smaller than
  * the same jobs in a saved file.
  *
- * The checksum starts from the file's salt, which only the store's owner knows. A reader that has
+ * The checksum starts from a seed, which only the store's owner knows. A reader that has
  * met damage searches for the next record, and must not find one that was planted in a job's data.
  */
 #include <endian.h>
@@ -43,7 +43,7 @@ static uint8_t *put_text(uint8_t *to, const char **from, size_t size)
 	return to;
 }
 
-size_t record_seal(uint8_t *record, uint32_t salt, unsigned int type, size_t size)
+size_t record_seal(uint8_t *record, uint32_t seed, unsigned int type, size_t size)
 {
 	uint32_t checksum;
 
@@ -51,29 +51,29 @@ size_t record_seal(uint8_t *record, uint32_t salt, unsigned int type, size_t siz
 	record[5] = size >> 8;
 	record[6] = type;
 	size += RECORD_HEAD_SIZE;
-	checksum = htole32(crc32(salt, record + CHECKSUM_SIZE, size - CHECKSUM_SIZE));
+	checksum = htole32(crc32(seed, record + CHECKSUM_SIZE, size - CHECKSUM_SIZE));
 	memcpy(record, &checksum, CHECKSUM_SIZE);
 	return size;
 }
 
-static size_t seal_up_to(uint8_t *record, uint32_t salt, unsigned int type, const uint8_t *end)
+static size_t seal_up_to(uint8_t *record, uint32_t seed, unsigned int type, const uint8_t *end)
 {
-	return record_seal(record, salt, type, end - record - RECORD_HEAD_SIZE);
+	return record_seal(record, seed, type, end - record - RECORD_HEAD_SIZE);
 }
 
-size_t record_write_start(uint8_t *to, uint32_t salt, uint64_t previous_size)
+size_t record_write_start(uint8_t *to, uint32_t seed, uint64_t previous_size)
 {
 	uint8_t *end = mempcpy(to + RECORD_HEAD_SIZE, MAGIC, strlen(MAGIC));
 
 	end = put_number(end, RECORD_VERSION);
-	return seal_up_to(to, salt, RECORD_START, put_number(end, previous_size));
+	return seal_up_to(to, seed, RECORD_START, put_number(end, previous_size));
 }
 
-size_t record_write_commit(uint8_t *to, uint32_t salt, const struct record_commit *commit)
+size_t record_write_commit(uint8_t *to, uint32_t seed, const struct record_commit *commit)
 {
 	uint8_t *end = put_number(to + RECORD_HEAD_SIZE, commit->offset);
 
-	return seal_up_to(to, salt, RECORD_COMMIT, put_number(end, commit->first_file));
+	return seal_up_to(to, seed, RECORD_COMMIT, put_number(end, commit->first_file));
 }
 
 static uint8_t *put_wheel(uint8_t *to, const struct tickwheel_wheel_change *wheel)
@@ -126,7 +126,7 @@ static uint8_t *put_name(uint8_t *to, const struct tickwheel_name_change *name)
 	return to;
 }
 
-size_t record_write_change(uint8_t *to, uint32_t salt, const struct tickwheel_change *change)
+size_t record_write_change(uint8_t *to, uint32_t seed, const struct tickwheel_change *change)
 {
 	uint8_t *end = put_number(to + RECORD_HEAD_SIZE, change->wheel);
 
@@ -134,10 +134,10 @@ size_t record_write_change(uint8_t *to, uint32_t salt, const struct tickwheel_ch
 		end = put_wheel(end, (const void *)change);
 	else if (change->type != TICKWHEEL_CHANGE_WHEEL_GONE)
 		end = put_name(end, (const void *)change);
-	return seal_up_to(to, salt, change->type, end);
+	return seal_up_to(to, seed, change->type, end);
 }
 
-bool record_check(const uint8_t *at, size_t size, uint32_t salt, struct record *record)
+bool record_check(const uint8_t *at, size_t size, uint32_t seed, struct record *record)
 {
 	uint32_t checksum;
 
@@ -149,7 +149,7 @@ bool record_check(const uint8_t *at, size_t size, uint32_t salt, struct record *
 		return false;
 	memcpy(&checksum, at, CHECKSUM_SIZE);
 	return le32toh(checksum) ==
-	       crc32(salt, at + CHECKSUM_SIZE, RECORD_HEAD_SIZE + record->size - CHECKSUM_SIZE);
+	       crc32(seed, at + CHECKSUM_SIZE, RECORD_HEAD_SIZE + record->size - CHECKSUM_SIZE);
 }
 
 /* Once a field is bad, the rest read as zero. So a payload is checked once, at its end. */

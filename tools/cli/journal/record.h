@@ -50,15 +50,15 @@ union change {
 };
 
 /* Each writes one record to @to, which has RECORD_MAX bytes, and returns its size. */
-size_t record_write_start(uint8_t *to, uint32_t salt, uint64_t previous_size);
-size_t record_write_commit(uint8_t *to, uint32_t salt, const struct record_commit *commit);
-size_t record_write_change(uint8_t *to, uint32_t salt, const struct tickwheel_change *change);
+size_t record_write_start(uint8_t *to, uint32_t seed, uint64_t previous_size);
+size_t record_write_commit(uint8_t *to, uint32_t seed, const struct record_commit *commit);
+size_t record_write_change(uint8_t *to, uint32_t seed, const struct tickwheel_change *change);
 
 /* Complete a record whose payload of @size bytes is in place. Returns the record's size. */
-size_t record_seal(uint8_t *record, uint32_t salt, unsigned int type, size_t size);
+size_t record_seal(uint8_t *record, uint32_t seed, unsigned int type, size_t size);
 
 /* Returns true if a whole and intact record begins at @at, within @size bytes. */
-bool record_check(const uint8_t *at, size_t size, uint32_t salt, struct record *record);
+bool record_check(const uint8_t *at, size_t size, uint32_t seed, struct record *record);
 
 /* Each returns false if the record is of another type, or makes no sense. */
 bool record_read_start(const struct record *record, struct record_start *start);

@@ -30,6 +30,7 @@ struct cursor {
 	uint64_t gap;		/* This many bytes came before the last record, or before the limit. */
 	uint64_t buffered;	/* The buffer begins at this offset. */
 	size_t size;
+	bool unreadable;	/* The disk has failed to read a block. */
 	uint8_t buffer[BUFFER_SIZE];
 };
 
@@ -63,6 +64,7 @@ static void cursor_fill(struct cursor *cursor)
 		if (got < 0 && errno != EIO)
 			die(EXIT_FAILURE, "cannot read a file of %s: %m", cursor->store->path);
 		if (got <= 0) {
+			cursor->unreadable |= got < 0;
 			got = MIN(wanted - cursor->size, BLOCK_SIZE - offset % BLOCK_SIZE);
 			memset(to, 0, got);
 		}
@@ -81,7 +83,8 @@ static bool cursor_next(struct cursor *cursor, struct record *record)
 			end = cursor->buffered + cursor->size;
 		}
 		if (record_check(cursor->buffer + (cursor->offset - cursor->buffered),
-				 end - cursor->offset, cursor->file->salt, record)) {
+				 end - cursor->offset, store_seed(cursor->file),
+				 record)) {
 			cursor->offset += RECORD_HEAD_SIZE + record->size;
 			return true;
 		}
@@ -108,6 +111,7 @@ static struct record_start read_start(const struct store *store, const struct st
 struct ending {
 	uint64_t size;		/* This many bytes of the file count. */
 	uint64_t first_file;	/* It is 0 if no commit could be read. */
+	bool unreadable;	/* Later commits may lie in a block that could not be read. */
 };
 
 /*
@@ -130,12 +134,14 @@ static struct ending find_ending(const struct store *store, const struct store_f
 			gap_end = cursor->offset - RECORD_HEAD_SIZE - record.size;
 		if (!record_read_commit(&record, &commit))
 			continue;
-		before = (struct ending){ commit.offset, last.first_file };
-		last = (struct ending){ cursor->offset, commit.first_file };
+		before = (struct ending){ commit.offset, last.first_file, false };
+		last = (struct ending){ cursor->offset, commit.first_file, false };
 		torn = commit.offset && gap_end > commit.offset;
 	}
 	close(cursor->fd);
-	return torn ? before : last;
+	last = torn ? before : last;
+	last.unreadable = cursor->unreadable;
+	return last;
 }
 
 static void report(struct scan *scan, const struct store *store, uint64_t number, const char *what,
@@ -207,6 +213,8 @@ void scan_store(struct scan *scan, const struct store *store)
 		scan_file(scan, store, file, file == newest ? ending.size : size_before(store, file));
 		expected = file->number + 1;
 	}
+	if (ending.unreadable)
+		report(scan, store, newest->number, "has a block that cannot be read", 0, 0);
 	if (!ending.first_file && !scan->damage)
 		report(scan, store, newest->number, "is cut short", 0, 0);
 }

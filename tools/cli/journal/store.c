@@ -164,12 +164,23 @@ void store_update(struct store *store, struct store_file file)
 	store->bytes += file.size;
 }
 
+static int delete_file(const struct store *store, const struct store_file *file)
+{
+	struct store_name name = store_name(file);
+	char kept[sizeof(name) + sizeof(".damaged")];
+
+	if (file->number > store->kept_file)
+		return unlinkat(store->fd, name.text, 0);
+	sprintf(kept, "%s.damaged", name.text);
+	return renameat(store->fd, name.text, store->fd, kept);
+}
+
 /* A file that cannot be deleted does no harm, and the next writer tries again. */
 bool store_prune(struct store *store, uint64_t first)
 {
 	if (!store->count || store->files[0].number >= first)
 		return false;
-	if (unlinkat(store->fd, store_name(&store->files[0]).text, 0) && errno != ENOENT)
+	if (delete_file(store, &store->files[0]) && errno != ENOENT)
 		complain("cannot delete an old file of %s: %m", store->path);
 	store->bytes -= store->files[0].size;
 	memmove(&store->files[0], &store->files[1], --store->count * sizeof(*store->files));
@@ -197,7 +208,7 @@ char *store_make_aside(const struct store *store, const char *prefix)
 }
 
 /* Links take no room, and nothing writes to these files again. */
-void store_keep_damaged(const struct store *store)
+void store_keep_damaged(struct store *store)
 {
 	char *path = store_make_aside(store, "damaged");
 	int top = path ? make_directory(AT_FDCWD, path) : -1;
@@ -208,10 +219,12 @@ void store_keep_damaged(const struct store *store)
 
 		failed = linkat(store->fd, name.text, fd, name.text, 0);
 	}
-	if (failed || fsync(fd))
-		complain("cannot keep a copy of the damaged store: %m");
-	else
+	if (failed || fsync(fd)) {
+		complain("cannot copy the damaged store, so its files will be kept as *.damaged: %m");
+		store->kept_file = store_newest(store)->number;
+	} else {
 		complain("a copy of the damaged store is in %s", path);
+	}
 	close(fd);
 	close(top);
 	free(path);

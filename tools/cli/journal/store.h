@@ -5,7 +5,8 @@
  *
  *  1. A file gets its name only once its first commit is on the disk.
  *  2. A commit is begun only once the one before it is on the disk, and stays within one file.
- *     So only the last commit of the newest file can be torn.
+ *     So only the last commit of the newest file can be torn, as long as a torn write of a sector
+ *     leaves alone the bytes that it does not change.
  *  3. After a failure nothing more is written to that file. The next one says how much of it counts.
  *  4. Each commit names the oldest file that is needed. From there on the files have every
  *     wheel and job, and only older ones are deleted.
@@ -34,10 +35,17 @@ struct store {
 	struct store_file *files;	/* The oldest comes first. */
 	size_t count;
 	uint64_t bytes;
+	uint64_t kept_file;	/* Files up to this number are damaged, and have no other copy. */
 };
 
 /* Locks the store and lists its files, or exits. A writer makes it if it is missing. */
 void store_open(struct store *store, const char *path, bool to_write);
+
+/* A crash can expose a deleted file's blocks in a new one, so each file's checksums differ. */
+static inline uint32_t store_seed(const struct store_file *file)
+{
+	return file->salt ^ file->number;
+}
 
 struct store_name store_name(const struct store_file *file);
 
@@ -58,6 +66,6 @@ uint64_t store_room(const struct store *store);
 char *store_make_aside(const struct store *store, const char *prefix);
 
 /* Keeps all the files as they are in a store of their own, and says where. */
-void store_keep_damaged(const struct store *store);
+void store_keep_damaged(struct store *store);
 
 #endif

@@ -40,7 +40,7 @@
 #define SLACK		(12288 * KIB)
 #define FILE_WEIGHT	(128 * KIB)
 
-/* Puts are refused unless the disk has room for a copy, and this much more. */
+/* The rules for a disk that is nearly full have margins of about this size. */
 #define SPARE_ROOM	(2048 * KIB)
 
 #define FIRST_OVERHEAD	24
@@ -55,12 +55,13 @@ struct round {
 	bool has_begun;		/* A commit has been begun for it. */
 	uint64_t file;		/* That is in the file with this number. */
 	uint64_t named_wheel;	/* The last name that was written is of this wheel. */
+	uint64_t wheel_bytes;	/* The wheels' own records have taken this many. */
 	bool has_other_clocks;
 };
 
 static uint64_t live_bytes(const struct writer *writer)
 {
-	return writer->text_bytes + writer->names * writer->note.overhead;
+	return writer->text_bytes + writer->names * writer->note.overhead + writer->note.wheel_bytes;
 }
 
 static bool has_garbage(const struct writer *writer)
@@ -68,6 +69,17 @@ static bool has_garbage(const struct writer *writer)
 	const struct store *store = writer->store;
 
 	return store->count && store->files[0].number < writer->appender.committed.first_file;
+}
+
+static bool has_room_for_copy(const struct writer *writer)
+{
+	return store_room(writer->store) >= live_bytes(writer) + SPARE_ROOM / 2;
+}
+
+/* So few jobs are left that they fit in the room which the appender keeps in reserve. */
+static bool is_nearly_empty(const struct writer *writer)
+{
+	return writer->has_counts && live_bytes(writer) < SPARE_ROOM / 4;
 }
 
 /* A full disk is worth a compaction for a small gain, and many small files are worth one too. */
@@ -80,7 +92,7 @@ static bool needs_compaction(const struct writer *writer)
 	if (writer->error == ENOSPC ? size < live * 5 / 4 + SPARE_ROOM :
 				      size + writer->store->count * FILE_WEIGHT < live * 7 / 5 + SLACK)
 		return false;
-	return store_room(writer->store) >= live + SPARE_ROOM / 2;
+	return has_room_for_copy(writer);
 }
 
 /*
@@ -89,7 +101,8 @@ static bool needs_compaction(const struct writer *writer)
  */
 static bool dates_are_stale(const struct writer *writer)
 {
-	return writer->note.has_other_clocks && writer->note.epoch != clock_epoch(0);
+	return writer->note.has_other_clocks && writer->note.epoch != clock_epoch(0) &&
+	       writer->has_counts && has_room_for_copy(writer);
 }
 
 static enum round_kind choose_round(const struct writer *writer)
@@ -97,17 +110,23 @@ static enum round_kind choose_round(const struct writer *writer)
 	if (!writer->appender.committed.size)
 		return REWRITES;
 	/* The removals that wait to be written may need more room than the jobs that are left. */
-	if (writer->failed && writer->error == ENOSPC && live_bytes(writer) < SPARE_ROOM / 4)
+	if (writer->failed && writer->error == ENOSPC && is_nearly_empty(writer))
 		return REWRITES;
 	return dates_are_stale(writer) || needs_compaction(writer) ? BEGINS_COPY : PLAIN;
 }
 
 static void begin_commit(struct writer *writer, struct round *round)
 {
-	if (!round->has_begun)
-		round->file = append_begin(&writer->appender, round->kind != PLAIN,
-					   round->kind == REWRITES);
+	bool rewrites = round->kind == REWRITES;
+
+	if (round->has_begun)
+		return;
 	round->has_begun = true;
+	round->file = append_begin(&writer->appender, round->kind != PLAIN,
+				   rewrites && is_nearly_empty(writer));
+	/* A rewrite that cannot fit must not fill the disk at each try. Reading it still counts. */
+	if (rewrites && writer->has_counts && !is_nearly_empty(writer) && !has_room_for_copy(writer))
+		append_fail(&writer->appender, -ENOSPC);
 }
 
 static void write_change(struct writer *writer, struct round *round, const union change *change)
@@ -128,7 +147,7 @@ static void write_change(struct writer *writer, struct round *round, const union
 					   name->older_data_size - name->reason_size;
 	} else if (change->head.type == TICKWHEEL_CHANGE_WHEEL) {
 		/* All the wheel's jobs depend on this record, so it has a spare. */
-		append_change(&writer->appender, &change->head);
+		round->wheel_bytes += size + append_change(&writer->appender, &change->head);
 		if (!(change->wheel.setup.flags & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL)))
 			round->has_other_clocks = true;
 	}
@@ -192,8 +211,10 @@ static int write_round(struct writer *writer, bool patient, bool must_commit)
 		return 0;
 
 	note.has_other_clocks |= round.has_other_clocks;
-	if (round.kind != PLAIN)
+	if (round.kind != PLAIN) {
 		note.copy_file = round.file;
+		note.wheel_bytes = MIN(round.wheel_bytes, UINT32_MAX);
+	}
 	if (note.copy_file && copied) {
 		first_file = note.copy_file;
 		note.copy_file = 0;
@@ -211,12 +232,18 @@ static int write_round(struct writer *writer, bool patient, bool must_commit)
 	return 0;
 }
 
-/* A disk that could not take a compaction would stay full even after all jobs were done. */
+/*
+ * The disk counts as full, and puts are refused, while there is still room to compact. Otherwise it
+ * would stay full even after all jobs were done. Runs go on adding to the log, so the room must last
+ * until there is garbage worth a compaction, and then hold the copy and the changes that come with it.
+ */
 static bool is_disk_full(const struct writer *writer)
 {
+	uint64_t room = store_room(writer->store);
+
 	if (writer->note.copy_file || has_garbage(writer))
-		return writer->error == ENOSPC;
-	return store_room(writer->store) < live_bytes(writer) + SPARE_ROOM;
+		return writer->error == ENOSPC || room < SPARE_ROOM;
+	return room < live_bytes(writer) * 8 / 5 + 2 * SPARE_ROOM;
 }
 
 static void set_error(struct writer *writer, int error)
@@ -323,6 +350,17 @@ static void watch_date(int fd)
 	timerfd_settime(fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL);
 }
 
+/* Deleting takes time, so a round deletes one old file, or as many as keep pace with its changes. */
+static void prune(struct writer *writer)
+{
+	struct store *store = writer->store;
+	uint64_t before = store->bytes;
+
+	while (store_prune(store, writer->appender.committed.first_file) &&
+	       before - store->bytes < 2 * COPY_PACE * writer->change_bytes)
+		;
+}
+
 static bool is_busy(const struct writer *writer)
 {
 	return !writer->failed &&
@@ -353,7 +391,7 @@ bool writer_run(struct writer *writer, int stop_fd)
 			watch_date(date_fd);
 		began = clock_read(CLOCK_MONOTONIC);
 		do_round(writer, !busy, false);
-		store_prune(writer->store, writer->appender.committed.first_file);
+		prune(writer);
 		retry_ms = MAX(RETRY_MS, 4 * (clock_read(CLOCK_MONOTONIC) - began) / NS_PER_MS);
 	}
 

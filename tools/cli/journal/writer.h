@@ -18,6 +18,7 @@ struct writer_note {
 	uint64_t copy_file;	/* A compaction began with this file; 0 if none is going on. */
 	int64_t epoch;		/* The stored dates assume that the machine booted at this one. */
 	uint32_t overhead;	/* A name's record has about this many bytes besides its text. */
+	uint32_t wheel_bytes;	/* The wheels' own records took this many in the last copy. */
 	bool has_other_clocks;	/* Some wheel's times depend on that. */
 	bool has_imported;	/* Saved files were imported, and have yet to be moved away. */
 };
