@@ -14,13 +14,10 @@ static inline int tw_jobs_admit(struct tw_engine *engine, u32 flags)
 	return engine->journal ? tw_journal_admit(engine->journal, flags) : 0;
 }
 
-/*
- * Return a call's result once the state that it made or saw is on the disk. Three errors report
- * the state of a name too, and a caller may rely on them as on a success.
- */
+/* Return a call's result once the state that it made or saw is on the disk. */
 static inline long tw_jobs_commit(struct tw_engine *engine, u32 flags, int ret)
 {
-	if (!engine->journal || (ret < 0 && ret != -ENOENT && ret != -EBUSY && ret != -EALREADY))
+	if (!engine->journal || !tw_result_needs_disk(ret))
 		return ret;
 	return tw_journal_sync(engine->journal, flags) ?: ret;
 }

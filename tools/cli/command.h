@@ -13,7 +13,8 @@ enum {
 	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL,
 	OPT_MODE, OPT_GROUP, OPT_EVERY, OPT_MAX_DELAY, OPT_IF_NEW, OPT_NO_SYNC,
 	OPT_JOBS, OPT_TIMEOUT, OPT_BACKOFF, OPT_MAX_ATTEMPTS, OPT_IDLE, OPT_PATIENCE, OPT_COUNT,
-	OPT_WHEEL, OPT_STATE, OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON, OPT_HELP,
+	OPT_WHEEL, OPT_STATE, OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON,
+	OPT_STORE, OPT_SIZE, OPT_HELP,
 };
 
 /* A set of options is a bit mask, and TAKES() gives an option's bit. */
@@ -26,7 +27,7 @@ enum {
 	"WHEN is a DURATION (250ms, 1.5s, 1h30m; a bare number is seconds), now, never,\n" \
 	"a date (@15:00, @2031-05-04T09:00+02:00), or a time on the wheel's clock (@90s).\n"
 
-#define WHEEL_HELP	"WHEEL is a name in /run/tickwheel, or a path.\n"
+#define WHEEL_HELP	"WHEEL is a path, or a name in $TICKWHEEL_DIR or else in /run/tickwheel.\n"
 
 #define SYNC_HELP \
 	"With a journal, it returns once the change is on the disk. Exit status 3 means\n" \
@@ -47,7 +48,8 @@ struct options {
 	uint64_t count;		/* 0 means no limit. */
 	uint64_t watch_ns;	/* 0 means that the output is printed once. */
 	size_t backlog_bytes;
-	const char *wheel, *state, *output;
+	uint64_t size_bytes;
+	const char *wheel, *state, *output, *store;
 	bool json;
 	char **operands;
 	int operand_count;
@@ -72,7 +74,7 @@ extern const struct command after_command, every_command, pipe_command;
 extern const struct command put_command, add_command, run_command, take_command;
 extern const struct command cancel_command, move_command, retry_command;
 extern const struct command create_command, save_command, restore_command;
-extern const struct command journal_command, export_command;
+extern const struct command journal_command, serve_command, export_command;
 extern const struct command list_command, show_command, metrics_command;
 
 /* Parses a verb's arguments into @options. It exits after --help and on a usage error. */

@@ -50,6 +50,8 @@ static const struct spec {
 	[OPT_WATCH] = { "watch", "[=DURATION]", "look again every DURATION (default 1s)" },
 	[OPT_OUTPUT] = { "output", " FILE", "replace FILE in one step, instead of printing" },
 	[OPT_JSON] = { "json", "", "print one JSON object a line" },
+	[OPT_STORE] = { "store", " DIRECTORY", "keep the journal there" },
+	[OPT_SIZE] = { "size", " MIB", "the memory for jobs (default: a quarter of all)" },
 	[OPT_HELP] = { "help", "", "show this help" },
 };
 
@@ -247,6 +249,12 @@ static void apply(struct options *options, int option)
 		options->watch_ns = optarg ? duration_argument(command, option) : NS_PER_S;
 		if (options->watch_ns < NS_PER_MS || options->watch_ns > 3600 * NS_PER_S)
 			usage_error(command, "--watch '%s': expected 1ms to 1h", optarg);
+		break;
+	case OPT_STORE:
+		options->store = optarg;
+		break;
+	case OPT_SIZE:
+		options->size_bytes = number_argument(command, option, 1, UINT32_MAX) << 20;
 		break;
 	case OPT_JSON:
 		options->json = true;

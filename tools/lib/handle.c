@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
-#include "handle.h"
+#include "served/served.h"
 
 /* This is the size of the smallest struct tickwheel_config. Every larger one starts with it. */
 #define FIRST_CONFIG_SIZE	32
@@ -78,10 +78,13 @@ int twl_handle_new(uint32_t flags, uint64_t tick_ns, struct tickwheel **out)
 
 int tickwheel_adopt(int fd, unsigned int flags, struct tickwheel **tw)
 {
+	int err;
+
 	*tw = NULL;
 	if (flags & ~(TICKWHEEL_NO_MAP | TICKWHEEL_UNTIL_CLOSE | TICKWHEEL_NO_SYNC))
 		return -EINVAL;
-	return twl_device_attach(fd, flags, true, tw);
+	err = twl_device_attach(fd, flags, true, tw);
+	return err == -ENOTTY ? twl_served_adopt(fd, flags, tw) : err;
 }
 
 /*
@@ -164,7 +167,12 @@ void tickwheel_close(struct tickwheel *tw)
 
 int tickwheel_fd(const struct tickwheel *tw)
 {
-	return tw->fd;
+	return tw->served ? twl_watch_fd((struct tickwheel *)tw) : tw->fd;
+}
+
+int tickwheel_file(const struct tickwheel *tw)
+{
+	return tw->is_file ? tw->fd : -EOPNOTSUPP;
 }
 
 int tickwheel_is_local(const struct tickwheel *tw)

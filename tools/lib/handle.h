@@ -24,7 +24,7 @@
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
 /**
- * struct twl_backend - where a wheel runs: the device, or this process
+ * struct twl_backend - where a wheel runs: the module, this process, or a server
  * @call: serve any ioctl of <linux/tickwheel.h>, except set-up and the kick
  * @read: take up to @count events or tickets of @size bytes, without waiting
  * @kick: have a keyed wheel scan its marks; safe in a signal handler
@@ -40,6 +40,26 @@ struct twl_backend {
 };
 
 /**
+ * struct twl_served_process - one process's state for a served wheel; see served/served.h
+ * @client: see twl_served_client()
+ * @stopped_server: the last server that said goodbye, and so lost nothing
+ * @lock: guards the rest
+ * @changes: counts the changes that did not wait for the disk
+ * @server: the server that made the last of them
+ * @lost_changes: a crash may have lost those up to this count
+ * @reported_changes: a sync has reported on those up to this count
+ */
+struct twl_served_process {
+	uint64_t client;
+	uint64_t stopped_server;
+	pthread_mutex_t lock;
+	uint64_t changes;
+	uint64_t server;
+	uint64_t lost_changes;
+	uint64_t reported_changes;
+};
+
+/**
  * struct twl_process - what a child of fork() must not inherit
  * @offset_ns: this process's time minus host time
  * @reach: for each kind, how many timers its fast path may touch. It is 0 for the other
@@ -51,6 +71,7 @@ struct twl_backend {
  * @own_wake_fd: no other process waits on the handle's eventfd
  * @wake_fd_lock: serializes replacing the eventfd
  * @follow_lock: serializes moving on from a wheel that was removed
+ * @served: see above
  *
  * This struct has a page of its own, which fork() wipes. So a child in another time
  * namespace is noticed at no cost to the fast path. All zeros is a valid state.
@@ -65,6 +86,7 @@ struct twl_process {
 	bool own_wake_fd;
 	pthread_mutex_t wake_fd_lock;
 	pthread_mutex_t follow_lock;
+	struct twl_served_process served;
 };
 
 /* How a wheel file was opened, so that it can be opened again. The path is absolute. */
@@ -83,7 +105,7 @@ struct twl_origin {
  *	another kind.
  * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock. Only TICKWHEEL_FOLLOW changes it.
  * @flags: the config's TWL_KIND_FLAGS
- * @driven: the wheel was set up with TICKWHEEL_DRIVEN
+ * @driven: the wheel was set up with TICKWHEEL_DRIVEN, or a server runs it
  * @is_file: the wheel is a wheel file
  * @limited: it is a file that is not open for both reading and writing
  * @tick_ns: the wheel's tick
@@ -93,11 +115,12 @@ struct twl_origin {
  * @kind: the wheel's kind
  * @backend: the calls that reach the wheel
  * @local: a local wheel, or NULL
+ * @served: a served wheel, or NULL
  * @origin: with TICKWHEEL_FOLLOW, how its file was opened; else NULL
  * @pid: the process that made the handle, if a sandbox refuses to have fork() wipe @process;
  *	else 0
- * @fd: the wheel's descriptor, or a local wheel's timerfd. It is negative for a wheel that
- *	is both local and driven.
+ * @fd: the wheel's descriptor, a served wheel's file, or a local wheel's timerfd. It is
+ *	negative for a wheel that is both local and driven.
  * @wake_fd: an eventfd that wakes a waiter to check for an interrupt. It is negative for a
  *	driven wheel.
  */
@@ -116,6 +139,7 @@ struct tickwheel {
 	const struct twl_kind *kind;
 	const struct twl_backend *backend;
 	struct twl_local *local;
+	struct twl_served *served;
 	struct twl_origin *origin;
 	pid_t pid;
 	int fd;
@@ -142,6 +166,7 @@ int twl_device_map(struct tickwheel *tw, uint64_t size);
 /* backend/local.c */
 int twl_setup_check(struct tickwheel_setup setup);
 int twl_local_open(struct tickwheel_setup setup, const char *name, struct tickwheel **out);
+int twl_local_open_for_server(struct tickwheel_setup setup, struct tickwheel **out);
 
 /* clock.c */
 uint64_t twl_clock_read(clockid_t clock);
@@ -153,7 +178,8 @@ int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *cont
 		 int64_t timeout_ns);
 int twl_wait_in_kernel(struct tickwheel *tw, unsigned long request, struct tickwheel_wait *wait,
 		       int64_t timeout_ns);
-int twl_sleep(struct tickwheel *tw, uint64_t ns);
+bool twl_take_interrupt(struct twl_process *process);
+int twl_sleep_on(struct tickwheel *tw, int fd, uint64_t ns);
 int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int64_t timeout_ns);
 
 static inline int twl_call(struct tickwheel *tw, unsigned long request, void *arg)

@@ -51,9 +51,26 @@ typedef __s64 s64;
 #define tw_first_bit(word)		__builtin_ctzll(word)
 #define tw_bit_length(word)		((word) ? 64 - __builtin_clzll(word) : 0)
 
-/* A process has no quota. */
-#define tw_quota_take(quota, bytes)	((void)(quota), (void)(bytes), true)
-#define tw_quota_give(quota, bytes)	((void)(quota), (void)(bytes))
+/* Only a server's wheels have a quota, and it has one thread in them at a time. */
+struct tw_quota {
+	u64 used;
+	u64 limit;	/* 0 means no limit */
+};
+
+static inline bool tw_quota_take(struct tw_quota *quota, u64 amount)
+{
+	if (quota && quota->limit && quota->used + amount > quota->limit)
+		return false;
+	if (quota)
+		quota->used += amount;
+	return true;
+}
+
+static inline void tw_quota_give(struct tw_quota *quota, u64 amount)
+{
+	if (quota)
+		quota->used -= amount;
+}
 
 #define tw_trace(event, ...)		tw_no_trace(__VA_ARGS__)
 #define tw_tracing(event)		false

@@ -113,21 +113,28 @@ const char *tickwheel_version(void);
 int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw);
 
 /*
- * Open a wheel file, with a close-on-exec descriptor. A @path with no slash is a
- * name in TICKWHEEL_DIRECTORY. @oflag and @mode are those of open(), and the access
+ * Open a wheel file, on a mount or in a directory of "tickwheel serve". A @path with no slash is a
+ * name in tickwheel_directory(). The descriptor is close-on-exec. @oflag and @mode are those of open(), and the access
  * mode decides which calls give -EBADF. With O_CREAT, a wheel that is missing or
  * was never set up is made from @config; of racing creators one wins, and with
  * O_EXCL only that one succeeds. A zero field, a clock or a kind that is not named,
  * or a NULL @config accepts what is there. The name in @config is ignored, and so is
  * TICKWHEEL_FALLBACK. Fails as open() and TICKWHEEL_IOC_SETUP do, or with:
- *	-EOPNOTSUPP	the module is too old, and the access mode is not O_RDONLY
- *	-ENODEV	@path is not on a tickwheel file system
+ *	-EOPNOTSUPP	the module is too old, and the access mode is not O_RDONLY; or a served
+ *		wheel is to be of ids or keys
+ *	-ENODEV	@path is neither on a tickwheel file system nor in a directory that has a server
+ *	-EPROTONOSUPPORT	the server is of another version
+ *	-EMEDIUMTYPE	in a served directory, @path is some other file
+ *	-EUSERS	the server has no room for another connection
  *	-ENOENT	the file is missing or not set up, and there is no O_CREAT
  *	-EEXIST	@config contradicts the wheel's
  *	-EINVAL	O_TRUNC, O_PATH, O_DIRECTORY, TICKWHEEL_LOCAL or TICKWHEEL_DRIVEN
  */
 int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 			const struct tickwheel_config *config, struct tickwheel **tw);
+
+/* Returns where bare names are looked up: $TICKWHEEL_DIR, or else TICKWHEEL_DIRECTORY. */
+const char *tickwheel_directory(void);
 
 /*
  * The mode for a job wheel that is made on first use: 0660 if the umask lets the
@@ -151,10 +158,16 @@ void tickwheel_close(struct tickwheel *tw);
  */
 int tickwheel_detach(struct tickwheel *tw);
 
-/* Returns the descriptor, which polls readable while an event or a ticket is waiting. */
+/*
+ * Returns the descriptor, which polls readable while an event, a ticket or a job is waiting. A
+ * served wheel makes it at the first call in each process, and it is only for polling.
+ */
 int tickwheel_fd(const struct tickwheel *tw);
 
-/* Returns 1 if the wheel is inside this process, and 0 if it is in the kernel. */
+/* Returns the descriptor of a wheel's file, for fstat() or fchmod(); or -EOPNOTSUPP if it has none. */
+int tickwheel_file(const struct tickwheel *tw);
+
+/* Returns 1 if the wheel is inside this process, and 0 if the kernel or a server has it. */
 int tickwheel_is_local(const struct tickwheel *tw);
 
 /* Give back the memory that holds no timer. Fails with -EOPNOTSUPP where that is not safe. */
@@ -468,6 +481,13 @@ uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
  *	-EREMOTEIO	it has taken effect, but may not survive a power cut
  *	-EIO		it was refused, because the disk is full or failing
  *	-ENOTCONN	it was refused, because the journal has no writer
+ *
+ * A served directory always has a journal, and its handles outlast a restart of the server. Runs
+ * do not, so the calls on those then give -ESTALE. A take goes on waiting, and other calls wait for
+ * 10 s before they give -ENOTCONN. There is one more error:
+ *	-ECONNRESET	the server died during the call, which may or may not have taken effect.
+ *			From a sync, it means that a crash may have lost changes made with
+ *			TICKWHEEL_NO_SYNC. From a listing, it means that the listing must begin again.
  */
 
 /**
@@ -578,9 +598,10 @@ int tickwheel_job_renew(struct tickwheel *tw, const struct tickwheel_job *job, u
 
 /*
  * Remove the name's jobs, and keep a run from being retried. Returns 0, or 1 if a
- * run is still going on, or -ENOENT.
+ * run is still going on, or -ENOENT. @flags: TICKWHEEL_NO_SYNC.
  */
 int tickwheel_job_cancel(struct tickwheel *tw, const char *name);
+int tickwheel_job_cancel_with(struct tickwheel *tw, const char *name, unsigned int flags);
 
 /*
  * Change only the next time of the name's newest job. @flags: TICKWHEEL_ABSOLUTE.

@@ -36,7 +36,8 @@ int tickwheel_interrupt(struct tickwheel *tw)
 	return err;
 }
 
-static bool take_interrupt(struct twl_process *process)
+/* Returns true if the wait is to end, and uses the interrupt up. */
+bool twl_take_interrupt(struct twl_process *process)
 {
 	return __atomic_load_n(&process->interrupted, __ATOMIC_SEQ_CST) &&
 	       __atomic_exchange_n(&process->interrupted, false, __ATOMIC_SEQ_CST);
@@ -75,7 +76,7 @@ static int wake_fd_own(struct tickwheel *tw)
 	return err;
 }
 
-/* Sleep for @ns, or until the eventfd or @fd, which may be -1, is readable. */
+/* Sleep for @ns, or until the eventfd or @fd, which may be -1, is readable. Returns 1 if @fd is. */
 static int sleep_for(struct tickwheel *tw, int fd, uint64_t ns)
 {
 	/* A child that is out of descriptors cannot get an eventfd, and polls the flag. */
@@ -99,13 +100,13 @@ static int sleep_for(struct tickwheel *tw, int fd, uint64_t ns)
 		return -EBADF;
 	if (fds[1].revents && eventfd_read(tw->wake_fd, &count) && errno != EAGAIN)
 		return -errno;
-	return 0;
+	return !!fds[0].revents;
 }
 
-/* Sleep for up to @ns, whatever the wheel does. Returns 0, or fails as a wait does. */
-int twl_sleep(struct tickwheel *tw, uint64_t ns)
+/* Sleep for up to @ns. Returns 1 if @fd, which may be -1, is readable; 0; or a wait's error. */
+int twl_sleep_on(struct tickwheel *tw, int fd, uint64_t ns)
 {
-	return sleep_for(tw, -1, ns) ?: take_interrupt(tw->process) ? -ECANCELED : 0;
+	return sleep_for(tw, fd, ns) ?: twl_take_interrupt(tw->process) ? -ECANCELED : 0;
 }
 
 /* Repeat @attempt, whenever the descriptor is readable, until it returns other than 0. */
@@ -118,7 +119,7 @@ int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *cont
 	if (timeout_ns && tw->driven)
 		return -EOPNOTSUPP;
 	for (;;) {
-		if (take_interrupt(tw->process))
+		if (twl_take_interrupt(tw->process))
 			return -ECANCELED;
 		ret = attempt(context);
 		if (ret || !timeout_ns)
@@ -134,7 +135,7 @@ int twl_wait_for(struct tickwheel *tw, int (*attempt)(void *context), void *cont
 			left = end - now;
 		}
 		ret = sleep_for(tw, tw->fd, left);
-		if (ret)
+		if (ret < 0)
 			return ret;
 	}
 }
@@ -168,7 +169,7 @@ int twl_wait_in_kernel(struct tickwheel *tw, unsigned long request, struct tickw
 	/* An interrupt ends one wait, and another thread may have taken it. */
 	do {
 		ret = call_cancellable(tw, request, wait);
-	} while (ret == -ECANCELED && !take_interrupt(process));
+	} while (ret == -ECANCELED && !twl_take_interrupt(process));
 	pthread_cleanup_pop(true);
 	return ret;
 }
@@ -201,7 +202,7 @@ int twl_wait(struct tickwheel *tw, void *records, size_t count, size_t size, int
 	/* A read() of such a file would give lines of text. */
 	if (tw->limited)
 		return -EBADF;
-	if (!timeout_ns || tw->driven || tw->local)
+	if (!timeout_ns || tw->driven || tw->local || tw->served)
 		return twl_wait_for(tw, attempt_read, &call, timeout_ns);
 	bytes = twl_wait_in_kernel(tw, TICKWHEEL_IOC_READ, &read.wait, timeout_ns);
 	return bytes < 0 ? bytes : bytes / (int)size;

@@ -215,6 +215,15 @@ static inline void tw_job_changed(struct tw_jobs *jobs, u32 index)
 		tw_feed_queue(jobs, index);
 }
 
+/*
+ * Whether a call that can change jobs must wait for the journal before it returns @result. Three
+ * errors report the state of a name, and a caller may rely on them as on a success.
+ */
+static inline bool tw_result_needs_disk(int result)
+{
+	return result >= 0 || result == -ENOENT || result == -EBUSY || result == -EALREADY;
+}
+
 /* Whether the name has two jobs, and neither is running. */
 static inline bool tw_job_older_waits(const struct tw_job_entry *entry)
 {

@@ -48,6 +48,7 @@ struct tickwheel_change {
  * @head: see above
  * @setup: the options in force
  * @now_ns: the manual clock, or 0 on any other
+ * @identity: zeros from the module. A server notes here which file is the wheel's.
  * @uid: the file's owner, as the writer sees it
  * @gid: its group
  * @mode: its permissions
@@ -58,6 +59,7 @@ struct tickwheel_wheel_change {
 	struct tickwheel_change head;
 	struct tickwheel_setup setup;
 	__aligned_u64 now_ns;
+	__aligned_u64 identity[3];
 	__u32 uid;
 	__u32 gid;
 	__u32 mode;

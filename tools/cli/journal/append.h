@@ -36,7 +36,7 @@ void append_init(struct appender *appender, struct store *store, struct position
  */
 uint64_t append_begin(struct appender *appender, bool new_file, bool uses_reserve);
 
-/* Writes nothing more of the present commit, which then fails with the negative @error. */
+/* Unless @error is 0, this writes no more of the present commit, which then fails with it. */
 void append_fail(struct appender *appender, int error);
 
 /* Returns the size of the change's record. An error shows at the commit. */

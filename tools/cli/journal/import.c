@@ -46,12 +46,12 @@ static int open_wheel(const char *path, const struct saved *saved, struct tickwh
 	config.flags |= TICKWHEEL_JOBS;
 	err = tickwheel_open_path(path, O_RDWR | O_CREAT | O_EXCL, 0600, &config, wheel);
 	if (!err && saved->has_owner)
-		saved_give_away(path, tickwheel_fd(*wheel), saved->uid, saved->gid, saved->mode);
+		saved_give_away(path, tickwheel_file(*wheel), saved->uid, saved->gid, saved->mode);
 	if (err != -EEXIST)
 		return err;
 	config = (struct tickwheel_config){ .size = sizeof(config), .flags = TICKWHEEL_JOBS };
 	err = tickwheel_open_path(path, O_RDWR, 0, &config, wheel);
-	return err ?: saved_is_strangers(saved, tickwheel_fd(*wheel)) ? -EPERM : 0;
+	return err ?: saved_is_strangers(saved, tickwheel_file(*wheel)) ? -EPERM : 0;
 }
 
 static bool import_file(const char *file, const char *path)

@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include "journal/record.h"
+#include "util/text.h"
 
 #define MAGIC		"tickwheel journal\n"
 #define CHECKSUM_SIZE	4
@@ -89,7 +90,10 @@ static uint8_t *put_wheel(uint8_t *to, const struct tickwheel_wheel_change *whee
 	to = put_number(to, wheel->setup.slots);
 	to = put_number(to, wheel->setup.levels);
 	to = put_number(to, wheel->setup.max_timers);
-	return put_time(to, wheel->now_ns);
+	to = put_time(to, wheel->now_ns);
+	for (size_t i = 0; wheel->identity[0] && i < ARRAY_SIZE(wheel->identity); i++)
+		to = put_number(to, wheel->identity[i]);
+	return to;
 }
 
 static uint8_t *put_name(uint8_t *to, const struct tickwheel_name_change *name)
@@ -258,6 +262,10 @@ static void take_wheel(struct parser *parser, struct tickwheel_wheel_change *whe
 	wheel->setup.levels = take_number(parser, TICKWHEEL_MAX_LEVELS);
 	wheel->setup.max_timers = take_number(parser, TICKWHEEL_MAX_TIMERS);
 	wheel->now_ns = take_time(parser);
+	if (parser->at == parser->end)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(wheel->identity); i++)
+		wheel->identity[i] = take_number(parser, UINT64_MAX);
 }
 
 static void take_jobs(struct parser *parser, struct tickwheel_name_change *name, char *text)

@@ -103,9 +103,7 @@ static void remove_wheel(struct replay *replay, struct wheel *wheel)
 	tdelete(wheel, &replay->by_serial, compare_serials);
 	replay->wheels[wheel->place] = replay->wheels[--replay->count];
 	replay->wheels[wheel->place]->place = wheel->place;
-	tickwheel_close(wheel->handle);
-	if (replay->target->remove)
-		replay->target->remove(replay->target->context, wheel->file.head.wheel);
+	replay->target->remove(replay->target->context, wheel->file.head.wheel, wheel->handle);
 	free(wheel);
 }
 

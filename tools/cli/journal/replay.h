@@ -16,8 +16,8 @@ struct replay_target {
 	/* This makes a job wheel. It returns 0 or a negative errno. */
 	int (*create)(void *context, uint64_t serial, struct tickwheel_config *config,
 		      struct tickwheel **wheel);
-	/* This is told of a wheel that was removed, whose handle is closed. It may be NULL. */
-	void (*remove)(void *context, uint64_t serial);
+	/* This gets a wheel that was removed, and closes its handle. */
+	void (*remove)(void *context, uint64_t serial, struct tickwheel *wheel);
 	/* This gets each wheel that is left, and takes its handle over. Their names differ. */
 	void (*finish)(void *context, const struct tickwheel_wheel_change *file,
 		       struct tickwheel *wheel);

@@ -13,35 +13,11 @@
 #include <unistd.h>
 
 #include "journal/store.h"
+#include "util/disk.h"
 #include "util/fail.h"
 #include "util/memory.h"
 
 #define SUBDIRECTORY	"journal"
-
-/* A writer that has just been killed needs a moment to let go of its lock. */
-#define LOCK_TRIES	100
-#define LOCK_RETRY_US	10000
-
-static int open_directory(int at, const char *path)
-{
-	return openat(at, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-}
-
-/* A new directory must be on the disk before anything in it counts as being so. */
-static int make_directory(int at, const char *path)
-{
-	int fd, parent;
-
-	if (mkdirat(at, path, 0700) && errno != EEXIST)
-		return -1;
-	fd = open_directory(at, path);
-	parent = fd < 0 ? -1 : open_directory(fd, "..");
-	if (parent >= 0) {
-		fsync(parent);
-		close(parent);
-	}
-	return fd;
-}
 
 /* Whoever can read the files sees every job, and whoever can replace them can forge any. */
 static void make_private(const struct store *store)
@@ -58,15 +34,13 @@ static void make_private(const struct store *store)
 
 static void lock(const struct store *store, bool to_write)
 {
-	for (int tries = 1; flock(store->fd, (to_write ? LOCK_EX : LOCK_SH) | LOCK_NB); tries++) {
-		if (errno != EWOULDBLOCK)
-			die(EXIT_FAILURE, "cannot lock %s: %m", store->path);
-		if (tries == LOCK_TRIES)
-			die(EXIT_FAILURE, "%s is in use by another process; %s", store->path,
-			    to_write ? "a store has one writer" :
-				       "stop that first, or use 'tickwheel save' on each wheel");
-		usleep(LOCK_RETRY_US);
-	}
+	if (lock_soon(store->fd, to_write ? LOCK_EX : LOCK_SH))
+		return;
+	if (errno != EWOULDBLOCK)
+		die(EXIT_FAILURE, "cannot lock %s: %m", store->path);
+	die(EXIT_FAILURE, "%s is in use by another process; %s", store->path,
+	    to_write ? "a store has one writer" :
+		       "stop that first, or use 'tickwheel save' on each wheel");
 }
 
 struct store_name store_name(const struct store_file *file)

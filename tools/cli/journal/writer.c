@@ -221,6 +221,8 @@ static int write_round(struct writer *writer, bool patient, bool must_commit)
 		if (writer->copied_names)
 			note.overhead = howmany(writer->copied_overhead, writer->copied_names);
 	}
+	if (writer->feed->prepare)
+		append_fail(&writer->appender, writer->feed->prepare(writer->feed));
 	began = clock_read(CLOCK_MONOTONIC);
 	err = append_commit(&writer->appender, first_file);
 	if (err) {

@@ -8,6 +8,8 @@
 /* The commands of <linux/tickwheel_feed.h>. Each returns as its ioctl, or a negative errno. */
 struct feed {
 	int (*read)(struct feed *feed, struct tickwheel_feed_read *read);
+	/* This syncs whatever else the round's commit depends on. It may be NULL. */
+	int (*prepare)(struct feed *feed);
 	int (*acknowledge)(struct feed *feed, struct tickwheel_feed_ack *ack);
 	int fd;		/* It is readable when a round is needed. */
 };

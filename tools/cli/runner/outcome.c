@@ -157,7 +157,7 @@ static ino_t live_inode(struct tickwheel *wheel)
 {
 	struct stat st;
 
-	return !fstat(tickwheel_fd(wheel), &st) && st.st_nlink ? st.st_ino : 0;
+	return !fstat(tickwheel_file(wheel), &st) && st.st_nlink ? st.st_ino : 0;
 }
 
 void outcome_begin(struct tickwheel *wheel, struct run *run)

@@ -54,10 +54,10 @@ static void run_create(const struct options *options)
 	wheel = file_open_as(name, O_WRONLY | O_CREAT | O_EXCL,
 			     GIVEN(options, GROUP) ? mode & 0700 : mode, file_config(options));
 	if (wheel) {
-		grant(options, tickwheel_fd(wheel), mode);
+		grant(options, tickwheel_file(wheel), mode);
 	} else {
 		wheel = file_open_as(name, O_WRONLY | O_CREAT, mode, file_config(options));
-		check_rights(options, tickwheel_fd(wheel), mode);
+		check_rights(options, tickwheel_file(wheel), mode);
 	}
 	err = tickwheel_job_sync(wheel);
 	if (err == -EREMOTEIO)

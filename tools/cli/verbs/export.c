@@ -21,6 +21,13 @@ static int create_wheel(void *directory, uint64_t serial, struct tickwheel_confi
 	return tickwheel_open(config, wheel);
 }
 
+static void remove_wheel(void *directory, uint64_t serial, struct tickwheel *wheel)
+{
+	(void)directory;
+	(void)serial;
+	tickwheel_close(wheel);
+}
+
 static void save_wheel(void *directory, const struct tickwheel_wheel_change *file,
 		       struct tickwheel *wheel)
 {
@@ -39,7 +46,9 @@ static void save_wheel(void *directory, const struct tickwheel_wheel_change *fil
 
 static void run_export(const struct options *options)
 {
-	struct replay_target target = { create_wheel, NULL, save_wheel, options->operands[1] };
+	struct replay_target target = {
+		create_wheel, remove_wheel, save_wheel, options->operands[1],
+	};
 	static struct store store;
 
 	store_open(&store, options->operands[0], false);

@@ -51,7 +51,7 @@ static void open_mount(struct mount *mount, const char *path)
 	if (fstatfs(fd, &fs) || fs.f_type != TICKWHEEL_SUPER_MAGIC)
 		die(EXIT_FAILURE, "%s is not a tickwheel mount; on an empty directory, run: "
 		    "mount -t tickwheel -o journal none DIR", path);
-	*mount = (struct mount){ { feed_read, feed_acknowledge, fd }, path, 0 };
+	*mount = (struct mount){ { feed_read, NULL, feed_acknowledge, fd }, path, 0 };
 	must(getentropy(&mount->mark, sizeof(mount->mark)) ? -errno : 0, "get random bytes");
 }
 
@@ -107,10 +107,11 @@ static int create_wheel(void *mount, uint64_t serial, struct tickwheel_config *c
 	return err;
 }
 
-static void remove_wheel(void *mount, uint64_t serial)
+static void remove_wheel(void *mount, uint64_t serial, struct tickwheel *wheel)
 {
 	char *path = path_in_replay(mount, serial);
 
+	tickwheel_close(wheel);
 	must(unlink(path) ? -errno : 0, "remove a wheel");
 	free(path);
 }
@@ -122,7 +123,7 @@ static void finish_wheel(void *context, const struct tickwheel_wheel_change *fil
 	char *path = path_in_replay(mount, file->head.wheel);
 
 	must(renameat(AT_FDCWD, path, mount->feed.fd, file->name) ? -errno : 0, "name a wheel");
-	saved_give_away(file->name, tickwheel_fd(wheel), file->uid, file->gid, file->mode);
+	saved_give_away(file->name, tickwheel_file(wheel), file->uid, file->gid, file->mode);
 	tickwheel_close(wheel);
 	free(path);
 }

@@ -52,10 +52,10 @@ static struct tickwheel *open_wheel(const struct options *options, const struct 
 			     saved->has_owner ? 0600 : tickwheel_default_mode(), config);
 	if (!wheel) {
 		wheel = file_open_wheel(options, name, O_RDWR | O_CREAT);
-		check_owner(name, tickwheel_fd(wheel), saved);
+		check_owner(name, tickwheel_file(wheel), saved);
 		check_clock(saved, file_clock(wheel));
 	} else if (saved->has_owner) {
-		saved_give_away(name, tickwheel_fd(wheel), saved->uid, saved->gid, saved->mode);
+		saved_give_away(name, tickwheel_file(wheel), saved->uid, saved->gid, saved->mode);
 	}
 	return wheel;
 }

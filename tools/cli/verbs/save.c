@@ -46,7 +46,7 @@ static void run_save(const struct options *options)
 	struct stat st;
 	int err;
 
-	must(fstat(tickwheel_fd(wheel), &st) ? -errno : 0, "look at the wheel");
+	must(fstat(tickwheel_file(wheel), &st) ? -errno : 0, "look at the wheel");
 	err = strcmp(path, "-") ? save_to_file(wheel, &st, path) : save_to_output(wheel, &st);
 	if (err)
 		die(EXIT_FAILURE, "cannot write %s: %s", path, replace_strerror(-err));

@@ -22,11 +22,9 @@
 
 char *file_path(const char *wheel)
 {
-	char *path;
-
-	if (asprintf(&path, "%s%s", strchr(wheel, '/') ? "" : MOUNT "/", wheel) < 0)
-		path = NULL;
-	return must_have(path);
+	if (strchr(wheel, '/'))
+		return must_format("%s", wheel);
+	return must_format("%s/%s", tickwheel_directory(), wheel);
 }
 
 /* A word needs no quotes if it has only these. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Opens a wheel file by its path. Making the file and setting its wheel up are two steps,
- * and processes may race through them. The one that sets the wheel up counts as its creator.
+ * Opens a wheel file by its path, on a mount or in a served directory. Making the file and setting
+ * its wheel up are two steps, and processes may race through them. The one that sets the wheel up
+ * counts as its creator.
  */
 #include <fcntl.h>
 #include <libgen.h>
@@ -11,7 +12,25 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "handle.h"
+#include "served/served.h"
+
+/* A file that is being opened. */
+struct opening {
+	char path[PATH_MAX];
+	int oflag;
+	mode_t mode;
+	int fd;
+	bool created;
+	bool is_served;
+	struct twl_place place;		/* It is filled in only for a served file. */
+};
+
+const char *tickwheel_directory(void)
+{
+	const char *directory = secure_getenv("TICKWHEEL_DIR");
+
+	return directory && *directory ? directory : TICKWHEEL_DIRECTORY;
+}
 
 /* Returns 0 if @path is on a tickwheel file system. */
 static int check_file_system(const char *path)
@@ -23,45 +42,62 @@ static int check_file_system(const char *path)
 	return fs.f_type == TICKWHEEL_SUPER_MAGIC ? 0 : -ENODEV;
 }
 
-static int create(const char *path, int oflag, mode_t mode)
+/* Find out who has the wheel. A server is expected where the user's own directory is used. */
+static int find_backend(struct opening *file, bool expects_server)
 {
+	int err = check_file_system(file->path);
 	char copy[PATH_MAX];
-	int err, fd;
 
-	strcpy(copy, path);
-	err = check_file_system(dirname(copy));
-	if (err)
-		return err == -ENOENT ? -ENODEV : err;
-	if (!(oflag & O_CREAT))
-		return -ENOENT;
-	fd = open(path, oflag | O_EXCL, mode);
-	return fd < 0 ? -errno : fd;
+	if (err == -ENOENT)
+		err = check_file_system(dirname(strcpy(copy, file->path)));
+	if (err != -ENOENT && err != -ENODEV)
+		return err;
+	file->is_served = true;
+	return twl_served_find(&file->place, file->path, expects_server);
 }
 
-/*
- * Check the file system before opening, since opening a FIFO or a device has effects. And
- * try to open before creating, since fs.protected_regular refuses O_CREAT on another user's
- * file.
- */
-static int open_file(const char *path, int oflag, mode_t mode, bool *created)
+/* Opening a FIFO or a device has effects, so see first that the path can be a wheel's. */
+static int check_existing(const struct opening *file)
+{
+	struct stat st;
+
+	if (!file->is_served)
+		return check_file_system(file->path);
+	if (stat(file->path, &st))
+		return -errno;
+	return S_ISREG(st.st_mode) ? 0 : S_ISDIR(st.st_mode) ? -EISDIR : -EMEDIUMTYPE;
+}
+
+/* Try to open before creating, since fs.protected_regular refuses O_CREAT on another's file. */
+static int open_file(struct opening *file)
 {
 	int ret;
 
 	/* Try again after a lost race. A dangling link looks like one, so there is a limit. */
 	for (int tries = 0; tries < 100; tries++) {
-		ret = check_file_system(path);
+		ret = check_existing(file);
 		if (!ret) {
-			ret = open(path, oflag & ~(O_CREAT | O_EXCL));
+			ret = open(file->path, file->oflag & ~(O_CREAT | O_EXCL));
 			ret = ret < 0 ? -errno : ret;
 		}
-		if (ret == -ENOENT) {
-			ret = create(path, oflag, mode);
-			*created = ret >= 0;
+		if (ret == -ENOENT && (file->oflag & O_CREAT)) {
+			ret = open(file->path, file->oflag | O_EXCL, file->mode);
+			ret = ret < 0 ? -errno : ret;
+			file->created = ret >= 0;
 		}
 		if (ret != -EEXIST)
 			break;
 	}
-	return ret;
+	file->fd = ret;
+	return ret < 0 ? ret : 0;
+}
+
+/* Make TICKWHEEL_IOC_INFO or TICKWHEEL_IOC_SETUP on @fd, which is a descriptor of the file. */
+static int ask(const struct opening *file, int fd, unsigned long request, void *arg)
+{
+	if (file->is_served)
+		return twl_served_ask(&file->place, fd, request, arg);
+	return ioctl(fd, request, arg) ? -errno : 0;
 }
 
 static bool contradicts(uint64_t wanted, uint64_t found)
@@ -86,24 +122,22 @@ static int check_setup(const struct tickwheel_setup *setup, bool any_clock,
 	return 0;
 }
 
-/* Returns 1 if we set the wheel up, and 0 if another has. */
-static int set_up(int fd, const struct tickwheel_setup *setup)
+/*
+ * Returns 1 if we set the wheel up, and 0 if another has. A descriptor that cannot write cannot
+ * do it, so that takes a second one.
+ */
+static int set_up(const struct opening *file, struct tickwheel_setup *setup)
 {
-	if (!ioctl(fd, TICKWHEEL_IOC_SETUP, setup))
-		return 1;
-	return errno == EBUSY ? 0 : -errno;
-}
+	int err, fd = file->fd;
 
-/* A descriptor that cannot write cannot set the wheel up, so that takes a second one. */
-static int set_up_through(const char *path, int oflag, const struct tickwheel_setup *setup)
-{
-	int ret, fd = open(path, O_WRONLY | (oflag & (O_CLOEXEC | O_NOFOLLOW)));
-
+	if ((file->oflag & O_ACCMODE) == O_RDONLY)
+		fd = open(file->path, O_WRONLY | (file->oflag & (O_CLOEXEC | O_NOFOLLOW)));
 	if (fd < 0)
 		return -errno;
-	ret = set_up(fd, setup);
-	close(fd);
-	return ret;
+	err = ask(file, fd, TICKWHEEL_IOC_SETUP, setup);
+	if (fd != file->fd)
+		close(fd);
+	return err == -EBUSY ? 0 : err ?: 1;
 }
 
 /*
@@ -117,43 +151,48 @@ static bool is_as_if_new(int fd, mode_t mode)
 	return !fstat(fd, &st) && st.st_uid == geteuid() && !(st.st_mode & 0777 & ~mode);
 }
 
-static int attach(int fd, const char *path, int oflag, mode_t mode,
-		  const struct tickwheel_config *config)
+/* Set the wheel up if it needs that, or else check it against @config. */
+static int prepare_wheel(const struct opening *file, const struct tickwheel_config *config)
 {
 	struct tickwheel_setup setup = twl_config_setup(config);
 	struct tickwheel_info info;
-	int ret = 0;
+	int ret = ask(file, file->fd, TICKWHEEL_IOC_INFO, &info);
 
-	if (ioctl(fd, TICKWHEEL_IOC_INFO, &info)) {
-		if (errno != EBADFD)
-			return errno == ENOTTY ? -EISDIR : -errno;
-		if (!(oflag & O_CREAT))
+	if (ret == -EBADFD) {
+		if (!(file->oflag & O_CREAT))
 			return -ENOENT;
-		if ((oflag & O_EXCL) && !is_as_if_new(fd, mode))
+		if ((file->oflag & O_EXCL) && !is_as_if_new(file->fd, file->mode))
 			return -EEXIST;
-		ret = (oflag & O_ACCMODE) == O_RDONLY ? set_up_through(path, oflag, &setup) :
-							set_up(fd, &setup);
+		ret = set_up(file, &setup);
 		if (ret)
 			return ret < 0 ? ret : 0;
-		if (ioctl(fd, TICKWHEEL_IOC_INFO, &info))
-			return -errno;
+		ret = ask(file, file->fd, TICKWHEEL_IOC_INFO, &info);
 	}
-	if ((oflag & O_CREAT) && (oflag & O_EXCL))
+	if (ret)
+		return ret == -ENOTTY ? -EISDIR : ret;
+	if ((file->oflag & O_CREAT) && (file->oflag & O_EXCL))
 		return -EEXIST;
 	return check_setup(&setup, config->flags & TICKWHEEL_ANY_CLOCK, &info);
+}
+
+static int attach(const struct opening *file, unsigned int flags, struct tickwheel **tw)
+{
+	if (file->is_served)
+		return twl_served_attach(&file->place, file->fd, flags, tw);
+	return twl_device_attach(file->fd, flags, false, tw);
 }
 
 /*
  * A failed open leaves no file behind, if we made it and nobody else has begun to use it.
  * A module that is too old is refused only after the set-up.
  */
-static void remove_if_unused(int fd, const char *path, int err)
+static void remove_if_unused(const struct opening *file, int why)
 {
 	struct tickwheel_info info;
+	int err = ask(file, file->fd, TICKWHEEL_IOC_INFO, &info);
 
-	if (ioctl(fd, TICKWHEEL_IOC_INFO, &info) ? errno == EBADFD :
-						   err == -EOPNOTSUPP && !info.live)
-		unlink(path);
+	if (err ? err == -EBADFD : why == -EOPNOTSUPP && !file->is_served && !info.live)
+		unlink(file->path);
 }
 
 /* The path is kept as an absolute one, since the program may change its directory. */
@@ -188,13 +227,34 @@ mode_t tickwheel_default_mode(void)
 	return mask & S_IWGRP ? 0600 : 0660;
 }
 
+static int open_wheel(struct opening *file, const struct tickwheel_config *config,
+		      struct tickwheel **tw)
+{
+	int err = open_file(file);
+
+	if (err)
+		return err;
+	err = prepare_wheel(file, config) ?: attach(file, config->flags & TWL_KIND_FLAGS, tw);
+	if (!err && (config->flags & TICKWHEEL_FOLLOW))
+		err = remember_origin(*tw, file->path, file->oflag, file->mode, config);
+	if (err && *tw) {
+		twl_handle_free(*tw);
+		*tw = NULL;
+	}
+	if (err && file->created)
+		remove_if_unused(file, err);
+	if (err)
+		close(file->fd);
+	return err;
+}
+
 int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 			const struct tickwheel_config *config, struct tickwheel **tw)
 {
+	const char *directory = strchr(path, '/') ? "" : tickwheel_directory();
+	struct opening file = { .oflag = oflag | O_CLOEXEC, .mode = mode };
 	struct tickwheel_config known = { 0 };
-	char whole[PATH_MAX];
-	bool created = false;
-	int err, fd;
+	int err;
 
 	*tw = NULL;
 	err = config ? twl_config_copy(&known, config) : 0;
@@ -208,25 +268,9 @@ int tickwheel_open_path(const char *path, int oflag, mode_t mode,
 		return err;
 	if (!*path)
 		return -ENOENT;
-	if (snprintf(whole, sizeof(whole), "%s%s", strchr(path, '/') ? "" : TICKWHEEL_DIRECTORY "/",
-		     path) >= (int)sizeof(whole))
+	if (snprintf(file.path, sizeof(file.path), "%s%s%s", directory, *directory ? "/" : "",
+		     path) >= (int)sizeof(file.path))
 		return -ENAMETOOLONG;
-
-	oflag |= O_CLOEXEC;
-	fd = open_file(whole, oflag, mode, &created);
-	if (fd < 0)
-		return fd;
-	err = attach(fd, whole, oflag, mode, &known) ?:
-	      twl_device_attach(fd, known.flags & TWL_KIND_FLAGS, false, tw);
-	if (!err && (known.flags & TICKWHEEL_FOLLOW))
-		err = remember_origin(*tw, whole, oflag, mode, &known);
-	if (err && *tw) {
-		twl_handle_free(*tw);
-		*tw = NULL;
-	}
-	if (err && created)
-		remove_if_unused(fd, whole, err);
-	if (err)
-		close(fd);
-	return err;
+	return find_backend(&file, *directory && strcmp(directory, TICKWHEEL_DIRECTORY)) ?:
+	       open_wheel(&file, &known, tw);
 }

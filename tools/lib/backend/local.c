@@ -312,8 +312,8 @@ static int create(struct tickwheel *tw, const struct tickwheel_setup *setup, con
 	return 0;
 }
 
-/* Open a local wheel. The caller has checked that the flags of @setup select a kind. */
-int twl_local_open(struct tickwheel_setup setup, const char *name, struct tickwheel **out)
+static int open_local(struct tickwheel_setup setup, const char *name, bool for_server,
+		      struct tickwheel **out)
 {
 	struct tickwheel *tw;
 	int err = resolve(&setup) ?: twl_handle_new(setup.flags, setup.tick_ns, &tw);
@@ -321,6 +321,11 @@ int twl_local_open(struct tickwheel_setup setup, const char *name, struct tickwh
 	if (err)
 		return err;
 	err = create(tw, &setup, name);
+	if (for_server) {
+		tw->driven = true;
+		close(tw->wake_fd);
+		tw->wake_fd = -1;
+	}
 	if (!err && !tw->driven) {
 		tw->fd = timerfd_create(tw_clock_id(tw->clock), TFD_CLOEXEC | TFD_NONBLOCK);
 		err = tw->fd < 0 ? -errno : 0;
@@ -334,4 +339,16 @@ int twl_local_open(struct tickwheel_setup setup, const char *name, struct tickwh
 	twl_clock_set_offset(tw, 0);
 	*out = tw;
 	return 0;
+}
+
+/* Open a local wheel. The caller has checked that the flags of @setup select a kind. */
+int twl_local_open(struct tickwheel_setup setup, const char *name, struct tickwheel **out)
+{
+	return open_local(setup, name, false, out);
+}
+
+/* The same for a wheel with no descriptor, as a server knows best when one needs a timer. */
+int twl_local_open_for_server(struct tickwheel_setup setup, struct tickwheel **out)
+{
+	return open_local(setup, "", true, out);
 }

@@ -4,6 +4,7 @@
  *
  * The new file takes the old one's descriptor number, so other threads need no lock to use
  * the handle. Closing the old file would end its runs, so we keep a copy while it has any.
+ * A server keeps such runs by itself.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -12,6 +13,7 @@
 #include <sys/stat.h>
 
 #include "jobs/jobs.h"
+#include "served/served.h"
 
 /* Whoever makes a shared wheel keeps it private until it has its group. */
 #define SHARING_NS	NSEC_PER_SEC
@@ -37,10 +39,12 @@ static void unlock(struct tickwheel *tw, int state)
 	pthread_setcancelstate(state, NULL);
 }
 
-static bool is_removed(int fd)
+static bool is_removed(struct tickwheel *tw)
 {
-	struct pollfd wheel = { .fd = fd };
+	struct pollfd wheel = { .fd = tw->fd };
 
+	if (tw->served)
+		return twl_served_is_removed(tw);
 	return poll(&wheel, 1, 0) > 0 && (wheel.revents & POLLHUP);
 }
 
@@ -97,7 +101,9 @@ static int change_over(struct tickwheel *tw, const struct tickwheel *fresh)
 	struct twl_jobs *jobs = twl_jobs_of(tw);
 	int err = 0;
 
-	if (is_same_file(tw->fd, fresh->fd))
+	if (tw->served && fresh->served)
+		return twl_served_change_over(tw, fresh);
+	if (tw->served || fresh->served || is_same_file(tw->fd, fresh->fd))
 		return -EIDRM;
 	forget_finished(jobs);
 	if (__atomic_load_n(&jobs->is_worker, __ATOMIC_RELAXED) && has_runs(tw->fd))
@@ -122,6 +128,8 @@ static int reopen(struct tickwheel *tw, enum twl_purpose purpose)
 	jobs->denied_ns = err == -EACCES ? jobs->denied_ns ?: now : 0;
 	if (err == -EACCES && purpose == TWL_TO_TAKE && now - jobs->denied_ns < SHARING_NS)
 		return -ENOENT;
+	if (err == -ENODEV && tw->served)
+		return purpose == TWL_TO_TAKE ? -ENOENT : -ENOTCONN;
 	if (err)
 		return err;
 	err = change_over(tw, fresh);
@@ -132,7 +140,7 @@ static int reopen(struct tickwheel *tw, enum twl_purpose purpose)
 /* Returns 0 if the handle's wheel is not removed, or no longer is; -ENOENT if the path is away. */
 int twl_follow(struct tickwheel *tw, enum twl_purpose purpose)
 {
-	int state = lock(tw), err = is_removed(tw->fd) ? reopen(tw, purpose) : 0;
+	int state = lock(tw), err = is_removed(tw) ? reopen(tw, purpose) : 0;
 
 	unlock(tw, state);
 	return err;

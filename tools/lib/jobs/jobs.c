@@ -101,12 +101,17 @@ static struct tickwheel_job_name name_argument(const char *name, void *result)
 	};
 }
 
-int tickwheel_job_cancel(struct tickwheel *tw, const char *name)
+int tickwheel_job_cancel_with(struct tickwheel *tw, const char *name, unsigned int flags)
 {
 	struct tickwheel_job_name arg = name_argument(name, NULL);
 
-	arg.flags = sync_flags(tw, 0);
+	arg.flags = sync_flags(tw, flags);
 	return twl_job_call_following(tw, TICKWHEEL_IOC_JOB_CANCEL, &arg, TWL_TO_FIND);
+}
+
+int tickwheel_job_cancel(struct tickwheel *tw, const char *name)
+{
+	return tickwheel_job_cancel_with(tw, name, 0);
 }
 
 static int edit(struct tickwheel *tw, unsigned long request, const char *name, uint64_t when_ns,

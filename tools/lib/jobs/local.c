@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Job wheels in the local backend. The process is the only worker, and cannot outlive itself. */
-#include "backend/local.h"
-#include "../../../module/core/jobs/all.c"
+/* Serves the calls on a job wheel in the local backend. */
+#include "jobs/local.h"
 #include "jobs/jobs.h"
-
-struct local_jobs {
-	struct tw_jobs jobs;
-	struct tw_worker worker;
-	pid_t pid;
-};
 
 static void *pointer(uint64_t address)
 {
@@ -24,7 +17,7 @@ static int fetch(void *to, u64 from, size_t size)
 /* Make room for one more name, if the table has none. */
 static int grow(struct tw_jobs *jobs)
 {
-	int err = tw_job_table_add_page(&jobs->table, NULL);
+	int err = tw_job_table_add_page(&jobs->table, jobs->wheel.quota);
 
 	if (!err)
 		jobs->table.capacity += TW_JOBS_PER_PAGE;
@@ -56,16 +49,17 @@ static int restore(struct tw_jobs *jobs, const struct tickwheel_job_restore *arg
 	return ret;
 }
 
-static void store(struct local_jobs *local, struct tickwheel_job *to, bool running)
+static void store(struct twl_local_jobs *local, struct tickwheel_job *to,
+		  const struct tw_worker *worker)
 {
 	struct tickwheel_job *out = &local->jobs.out;
 
-	out->pid = running ? local->pid : 0;
+	out->pid = worker ? ((const struct twl_worker *)worker)->pid : 0;
 	memcpy(to, out, tw_job_head_size(out));
 	memcpy(to->data, out->data, out->data_size);
 }
 
-static int take(struct local_jobs *local, const struct tickwheel_job_take *arg)
+static int take(struct twl_local_jobs *local, const struct tickwheel_job_take *arg)
 {
 	struct tw_jobs *jobs = &local->jobs;
 
@@ -75,8 +69,8 @@ static int take(struct local_jobs *local, const struct tickwheel_job_take *arg)
 	if (!jobs->wheel.due)
 		return 0;
 	tw_jobs_offer(jobs, arg->lease_ns, 0);
-	store(local, pointer(arg->job), true);
-	tw_jobs_take(jobs, &local->worker, arg->lease_ns);
+	store(local, pointer(arg->job), &local->taker->worker);
+	tw_jobs_take(jobs, &local->taker->worker, arg->lease_ns);
 	return 1;
 }
 
@@ -89,7 +83,7 @@ static int end(struct tw_jobs *jobs, const struct tickwheel_job_end *arg)
 	return ret;
 }
 
-static int by_name(struct local_jobs *local, unsigned long request,
+static int by_name(struct twl_local_jobs *local, unsigned long request,
 		   const struct tickwheel_job_name *arg)
 {
 	struct tw_jobs *jobs = &local->jobs;
@@ -117,7 +111,7 @@ static int edit(struct tw_jobs *jobs, const struct tickwheel_job_move *arg,
 	return tw_jobs_fetch_move(jobs, arg, &key, fetch) ?: call(jobs, &key, arg, 0);
 }
 
-static int list(struct local_jobs *local, struct tickwheel_list *arg)
+static int list(struct twl_local_jobs *local, struct tickwheel_list *arg)
 {
 	struct tickwheel_job *to = pointer(arg->timers);
 	struct tw_worker *worker;
@@ -137,11 +131,11 @@ static bool shrink(struct tw_jobs *jobs)
 {
 	bool more = tw_jobs_shrink(jobs);
 
-	tw_job_table_free_pages(&jobs->table, NULL);
+	tw_job_table_free_pages(&jobs->table, jobs->wheel.quota);
 	return more;
 }
 
-static int dispatch(struct tickwheel *tw, struct local_jobs *local, unsigned long request,
+static int dispatch(struct tickwheel *tw, struct twl_local_jobs *local, unsigned long request,
 		    void *arg)
 {
 	struct tw_jobs *jobs = &local->jobs;
@@ -190,7 +184,7 @@ static int dispatch(struct tickwheel *tw, struct local_jobs *local, unsigned lon
 
 static int call(struct tickwheel *tw, unsigned long request, void *arg)
 {
-	struct local_jobs *local = (struct local_jobs *)tw->local->wheel;
+	struct twl_local_jobs *local = twl_local_jobs_of(tw);
 	bool takes = request == TICKWHEEL_IOC_JOB_TAKE;
 	int ret;
 
@@ -204,12 +198,15 @@ static int call(struct tickwheel *tw, unsigned long request, void *arg)
 
 static void attach(struct tickwheel *tw)
 {
-	((struct local_jobs *)tw->local->wheel)->pid = getpid();
+	struct twl_local_jobs *local = twl_local_jobs_of(tw);
+
+	local->process.pid = getpid();
+	local->taker = &local->process;
 }
 
 const struct twl_kind twl_jobs_kind = {
 	.core = &tw_jobs_kind,
-	.size = sizeof(struct local_jobs),
+	.size = sizeof(struct twl_local_jobs),
 	.handle_size = sizeof(struct twl_jobs),
 	.handle_flags = TICKWHEEL_UNTIL_CLOSE | TICKWHEEL_FOLLOW | TICKWHEEL_NO_SYNC,
 	.release = twl_follow_release,

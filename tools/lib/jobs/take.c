@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Taking a job, and waiting for one. */
 #include "jobs/jobs.h"
+#include "served/served.h"
 
 struct take_call {
 	struct tickwheel *tw;
@@ -25,13 +26,17 @@ static void give_back(void *context)
 		tickwheel_job_snooze(call->tw, job, job->deadline_ns, TICKWHEEL_ABSOLUTE);
 }
 
-static int take_in_kernel(struct take_call *call, int64_t timeout_ns)
+static int take_cancellably(struct take_call *call, int64_t timeout_ns)
 {
 	int ret;
 
 	call->old_token = ((struct tickwheel_job *)(uintptr_t)call->arg.job)->token;
 	pthread_cleanup_push(give_back, call);
-	ret = twl_wait_in_kernel(call->tw, TICKWHEEL_IOC_JOB_TAKE, &call->arg.wait, timeout_ns);
+	if (call->tw->served)
+		ret = twl_served_take(call->tw, &call->arg, timeout_ns);
+	else
+		ret = twl_wait_in_kernel(call->tw, TICKWHEEL_IOC_JOB_TAKE, &call->arg.wait,
+					 timeout_ns);
 	pthread_cleanup_pop(false);
 	return ret;
 }
@@ -40,7 +45,7 @@ static int take(struct take_call *call, int64_t timeout_ns)
 {
 	if (!timeout_ns || call->tw->local)
 		return twl_wait_for(call->tw, try_take, call, timeout_ns);
-	return take_in_kernel(call, timeout_ns);
+	return take_cancellably(call, timeout_ns);
 }
 
 /* The wheel was removed. Wait for its path to come back, and take from the wheel there. */
@@ -67,7 +72,7 @@ static int take_following(struct take_call *call, int64_t timeout_ns, uint64_t b
 			return 0;
 		if (left < 0 || left > TICKWHEEL_FOLLOW_NS)
 			left = TICKWHEEL_FOLLOW_NS;
-		ret = twl_sleep(call->tw, left) ?: -EIDRM;
+		ret = twl_sleep_on(call->tw, -1, left) ?: -EIDRM;
 	} while (ret == -EIDRM);
 	return ret;
 }

@@ -201,6 +201,7 @@ FIELD(tickwheel_ticket, flags, 12, 4);
 
 VALUE(TICKWHEEL_DRIVEN, 0x20);
 VALUE(TICKWHEEL_FEATURE_DRIVEN, 0x100);
+VALUE(TICKWHEEL_FEATURE_SERVED, 0x200);
 VALUE(TICKWHEEL_IOC_TAKE, 0xc020d720);
 VALUE(TICKWHEEL_IOC_TRIM_KEYS, 0x4010d721);
 VALUE(TICKWHEEL_TAKE_LOOK, 1);
@@ -427,15 +428,16 @@ FIELD(tickwheel_change, size, 0, 4);
 FIELD(tickwheel_change, type, 4, 4);
 FIELD(tickwheel_change, wheel, 8, 8);
 
-STRUCT(tickwheel_wheel_change, 360);
+STRUCT(tickwheel_wheel_change, 384);
 FIELD(tickwheel_wheel_change, head, 0, 16);
 FIELD(tickwheel_wheel_change, setup, 16, 64);
 FIELD(tickwheel_wheel_change, now_ns, 80, 8);
-FIELD(tickwheel_wheel_change, uid, 88, 4);
-FIELD(tickwheel_wheel_change, gid, 92, 4);
-FIELD(tickwheel_wheel_change, mode, 96, 4);
-FIELD(tickwheel_wheel_change, reserved, 100, 4);
-FIELD(tickwheel_wheel_change, name, 104, 256);
+FIELD(tickwheel_wheel_change, identity, 88, 24);
+FIELD(tickwheel_wheel_change, uid, 112, 4);
+FIELD(tickwheel_wheel_change, gid, 116, 4);
+FIELD(tickwheel_wheel_change, mode, 120, 4);
+FIELD(tickwheel_wheel_change, reserved, 124, 4);
+FIELD(tickwheel_wheel_change, name, 128, 256);
 
 STRUCT(tickwheel_name_change, 88);
 FIELD(tickwheel_name_change, head, 0, 16);

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Replays the store when the server starts, and finds each wheel's file.
+ *
+ * If the store was last written for this very directory, the files have the last word: a wheel whose
+ * file was renamed or removed meanwhile follows it. Otherwise the store has come from a mount, a
+ * backup or another place. Then it has the last word, and missing files are made.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "journal/replay.h"
+#include "saved/saved.h"
+#include "serve/server.h"
+#include "time/clock.h"
+#include "util/fail.h"
+#include "util/memory.h"
+
+#define MOST_SCANS	100
+
+struct orphan {
+	struct tickwheel_wheel_change file;
+	struct wheel *wheel;
+	int path_fd;	/* It is -1 until its file is found. */
+};
+
+struct recovery {
+	const char *directory;
+	struct orphan *orphans;
+	size_t count;
+};
+
+/* A wheel is matched by its name, by its inode or by both. The time of birth must always agree. */
+enum { BY_NAME = 1, BY_INODE = 2, BY_BOTH = 3 };
+
+static int create_wheel(void *recovery, uint64_t serial, struct tickwheel_config *config,
+			struct tickwheel **handle)
+{
+	struct tickwheel_setup setup = {
+		.tick_ns = config->tick_ns,
+		.max_timers = config->max_timers,
+		.slots = config->slots,
+		.levels = config->levels,
+		.flags = TICKWHEEL_JOBS | (config->flags & CLOCK_FLAGS),
+	};
+	struct wheel *wheel;
+	int err = wheel_create(setup, &wheel);
+
+	(void)recovery;
+	(void)serial;
+	if (!err)
+		*handle = wheel->handle;
+	return err == -ENOSPC ? -EMFILE : err;
+}
+
+static void remove_wheel(void *recovery, uint64_t serial, struct tickwheel *handle)
+{
+	(void)recovery;
+	(void)serial;
+	wheel_release(wheel_of(handle));
+}
+
+static void note_wheel(void *context, const struct tickwheel_wheel_change *file,
+		       struct tickwheel *handle)
+{
+	struct recovery *recovery = context;
+
+	recovery->orphans = must_extend(recovery->orphans, recovery->count, sizeof(struct orphan));
+	recovery->orphans[recovery->count++] = (struct orphan){ *file, wheel_of(handle), -1 };
+}
+
+static bool is_at_home(const struct orphan *orphan)
+{
+	return orphan->file.identity[IDENTITY_DIRECTORY] == directory_identity();
+}
+
+static bool matches(const struct orphan *orphan, const char *name, const struct file_status *status,
+		    int how)
+{
+	return orphan->file.identity[IDENTITY_BORN] == status->born_ns &&
+	       (!(how & BY_INODE) || orphan->file.identity[IDENTITY_INODE] == status->inode) &&
+	       (!(how & BY_NAME) || !strcmp(orphan->file.name, name));
+}
+
+static bool is_taken(const struct recovery *recovery, const struct file_status *status)
+{
+	for (size_t i = 0; i < recovery->count; i++)
+		if (recovery->orphans[i].path_fd >= 0 &&
+		    recovery->orphans[i].wheel->status.inode == status->inode)
+			return true;
+	return false;
+}
+
+static void offer_file(struct recovery *recovery, const char *name, int how)
+{
+	struct file_status status;
+	int err = file_status_of(directory_fd(), name, &status);
+
+	if (err && err != -ENOENT)
+		die(EXIT_FAILURE, "cannot look at %s/%s: %s", recovery->directory, name, strerror(-err));
+	if (err || !S_ISREG(status.mode) || is_taken(recovery, &status))
+		return;
+	for (struct orphan *orphan = recovery->orphans; orphan < recovery->orphans + recovery->count;
+	     orphan++) {
+		if (orphan->path_fd >= 0 || !is_at_home(orphan) || !matches(orphan, name, &status, how))
+			continue;
+		orphan->path_fd = openat(directory_fd(), name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		if (orphan->path_fd < 0 && errno != ENOENT)
+			die(EXIT_FAILURE, "cannot open %s/%s: %m", recovery->directory, name);
+		orphan->wheel->status = status;
+		return;
+	}
+}
+
+static void offer_files(struct recovery *recovery, int how)
+{
+	DIR *dir = opendir(recovery->directory);
+	const struct dirent *entry;
+
+	while (dir && (errno = 0, entry = readdir(dir)))
+		offer_file(recovery, entry->d_name, how);
+	if (!dir || errno)
+		die(EXIT_FAILURE, "cannot list %s: %m", recovery->directory);
+	closedir(dir);
+}
+
+/* Some file systems number their inodes afresh at each mount, so a name can stand in for one. */
+static void find_files(struct recovery *recovery)
+{
+	int scans = 0;
+
+	/* A scan can miss a file that is renamed meanwhile. */
+	do {
+		offer_files(recovery, BY_BOTH);
+		offer_files(recovery, BY_INODE);
+		offer_files(recovery, BY_NAME);
+	} while (directory_catch_up() && ++scans < MOST_SCANS);
+}
+
+/* Whoever owns a file can read its wheel's jobs, so one that a stranger made will not do. */
+static int take_file(const struct recovery *recovery, const struct tickwheel_wheel_change *file)
+{
+	int fd = openat(directory_fd(), file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	struct file_status status;
+	int ret = fd < 0 && errno != EEXIST ? -errno : 0;
+
+	if (fd >= 0) {
+		saved_give_away(file->name, fd, file->uid, file->gid, file->mode);
+		close(fd);
+	}
+	ret = ret ?: file_status_of(directory_fd(), file->name, &status);
+	if (!ret && status.uid && status.uid != geteuid() && status.uid != file->uid)
+		ret = -EPERM;
+	ret = ret ?: directory_open_file(file->name, &status);
+	if (ret == -EPERM || ret == -EMEDIUMTYPE)
+		die(EXIT_FAILURE, "the store has a wheel %s, but %s has another file of that name; "
+		    "move the file away", file->name, recovery->directory);
+	if (ret < 0)
+		die(EXIT_FAILURE, "cannot make %s/%s: %s", recovery->directory, file->name,
+		    strerror(-ret));
+	return ret;
+}
+
+void recover_wheels(struct store *store, const char *directory)
+{
+	struct recovery recovery = { .directory = directory };
+	struct replay_target target = { create_wheel, remove_wheel, note_wheel, &recovery };
+
+	directory_identify(store);
+	if (!replay(store, &target))
+		store_keep_damaged(store);
+	find_files(&recovery);
+	for (size_t i = 0; i < recovery.count; i++) {
+		struct orphan *orphan = &recovery.orphans[i];
+
+		if (!is_at_home(orphan))
+			orphan->path_fd = take_file(&recovery, &orphan->file);
+		if (orphan->path_fd >= 0) {
+			directory_bind(orphan->wheel, orphan->path_fd);
+			continue;
+		}
+		complain("the wheel %s was removed while no server ran, so its jobs are dropped",
+			 orphan->file.name);
+		wheel_release(orphan->wheel);
+	}
+	free(recovery.orphans);
+}
