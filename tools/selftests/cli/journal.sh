@@ -245,8 +245,15 @@ looking_never_waits_for_a_replay() {
 	fails 1 'the journal has no writer' take m/w --timeout 0
 	has "$(tickwheel metrics)" "tickwheel_journal_replayed{mount=\"$PWD/m\"} 0"
 	in_state no-writer || fail 'it has a writer'
+
+	# The replay cannot end while the writer waits to read this FIFO, so nor could a lookup.
+	mkdir -p disk/m/saved/w && mkfifo disk/m/saved/w/jobs || exit
 	start_writer m
-	tickwheel create m/w
+	await in_state ok
+	has "$(timeout 60 tickwheel list 2>&1)" 'cannot be seen yet*is being replayed'
+	has "$(timeout 60 tickwheel metrics)" "tickwheel_journal_replayed{mount=\"$PWD/m\"} 0"
+	tickwheel create w && tickwheel save w - >disk/m/saved/w/jobs || exit
+	tickwheel put m/w a 1h
 	is "$(metric replayed)" 1
 }
 

@@ -108,7 +108,7 @@ completion_offers_what_help_lists() {
 	offers dkms.conf pipe --local dkms.c
 	offers dkms.conf pipe --state dkms.c
 	offers '' pipe --tick dkms.c
-	offers docs journal do
+	offers docs journal doc
 	offers '' export store dkms.c
 	offers -- run --jobs 2 w ''
 	offers ./dkms.conf run w -- ./dkms.c
