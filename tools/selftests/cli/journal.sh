@@ -7,15 +7,13 @@
 . "$(dirname "$0")/common.sh"
 
 clean_up() {
-	local pid dir
+	local pid
 
 	for pid in $(jobs -p); do
 		kill -KILL "$pid"
 	done 2>/dev/null
 	wait 2>/dev/null
-	for dir in m fresh twin disk; do
-		[ ! -d $dir ] || umount -l $dir
-	done
+	umount -l m fresh twin disk 2>/dev/null || true
 }
 
 # mount_fresh DIR mounts a file system that has a journal, but no writer yet.
@@ -252,20 +250,21 @@ looking_never_waits_for_a_replay() {
 	await in_state ok
 	has "$(timeout 60 tickwheel list 2>&1)" 'cannot be seen yet*is being replayed'
 	has "$(timeout 60 tickwheel metrics)" "tickwheel_journal_replayed{mount=\"$PWD/m\"} 0"
-	tickwheel create w && tickwheel save w - >disk/m/saved/w/jobs || exit
+	: >disk/m/saved/w/jobs
 	tickwheel put m/w a 1h
 	is "$(metric replayed)" 1
 }
 
+# The writer sees that its disk is full only when it has used the room that it had set aside.
 is_refused() {
-	! tickwheel put m/w filler 1h "$(printf %04000d 0)"
+	! printf 'put filler%s 1h data %04000d\n' {1..200} | tickwheel pipe --wheel m/w >/dev/null
 }
 
 a_full_disk_refuses_puts_and_loses_no_work_that_was_handed_on() {
-	mkdir disk && mount -t tmpfs -o size=32m tmpfs disk || exit
+	mkdir disk && mount -t tmpfs -o size=8m tmpfs disk || exit
 	set_up
 	tickwheel put m/w a now && tickwheel put m/w b now || exit
-	head -c 32m /dev/zero >disk/filler 2>/dev/null
+	dd if=/dev/zero of=disk/filler bs=1M 2>/dev/null
 	await is_refused
 	await in_state failing
 
