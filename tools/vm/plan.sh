@@ -6,6 +6,7 @@
 plan_check() {
 	native native host
 	native local local TW_HOME=local
+	native served served tools/vm/with-server
 }
 
 # The longest jobs come first, so that the last ones end close together.

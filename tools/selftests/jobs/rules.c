@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local kernels
+// runs: local served kernels
 /* The rules of jobs as a user meets them, each as a short story on the manual clock. */
 #include "fixture.h"
 #include "jobs.h"

@@ -69,20 +69,48 @@ void handle_close_at_end(struct tickwheel *tw)
 	release_at_end(close_handle, tw, 0);
 }
 
+static bool backend_is(const char *name)
+{
+	return !strcmp(getenv("TW_HOME") ?: "", name);
+}
+
 unsigned int backend_flag(void)
 {
-	const char *backend = getenv("TW_HOME");
+	return backend_is("local") ? TICKWHEEL_LOCAL : 0;
+}
 
-	return backend && !strcmp(backend, "local") ? TICKWHEEL_LOCAL : 0;
+bool backend_is_served(void)
+{
+	return backend_is("served");
 }
 
 void needs_guest(const char *why)
 {
-	if (backend_flag()) {
+	if (backend_flag() || backend_is_served()) {
 		note("only in a guest: %s", why);
 		skip();
 	}
 	assert_ok(access(TICKWHEEL_DEVICE, F_OK));
+}
+
+static void remove_file(void *path, size_t size UNUSED)
+{
+	unlink(path);
+	free(path);
+}
+
+/* A served wheel is always a file, so each gets a name of its own. */
+static struct tickwheel *open_served(const struct tickwheel_config *config)
+{
+	static _Atomic unsigned int count;
+	struct tickwheel *tw;
+	char *path;
+
+	assert_ok(asprintf(&path, "%s/%d.%u", tickwheel_directory(), getpid(), count++));
+	release_at_end(remove_file, path, 0);
+	assert_int_equal(tickwheel_open_path(path, O_RDWR | O_CREAT | O_EXCL, 0600, config, &tw), 0);
+	handle_close_at_end(tw);
+	return tw;
 }
 
 struct tickwheel *handle_open_with(struct tickwheel_config config)
@@ -90,6 +118,8 @@ struct tickwheel *handle_open_with(struct tickwheel_config config)
 	struct tickwheel *tw;
 	int err;
 
+	if (backend_is_served())
+		return open_served(&config);
 	config.flags |= backend_flag();
 	err = tickwheel_open(&config, &tw);
 	sabotage = (struct sabotage) { 0 };

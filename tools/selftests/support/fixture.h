@@ -15,9 +15,11 @@
 
 /* Returns the flag that opens a wheel in the backend under test: TICKWHEEL_LOCAL or 0. */
 unsigned int backend_flag(void);
+/* With TW_HOME=served, job wheels are files in $TICKWHEEL_DIR, which has a server. */
+bool backend_is_served(void);
 
 /*
- * Skip the case under TW_HOME=local, which has no module and no root. A case that
+ * Skip the case under TW_HOME=local or served, which have no module and no root. A case that
  * steps the clock must call this, so that it never steps that of a build machine.
  */
 void needs_guest(const char *why);
