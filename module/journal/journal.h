@@ -21,7 +21,7 @@
  * -------
  *
  *   1. the directory's i_rwsem
- *   2. journal->mutex    The writer holds it during a read or an acknowledgement. It keeps
+ *   2. journal->mutex    The writer holds it during a read or an acknowledgment. It keeps
  *                        the engines that are being read from being freed.
  *   3. the locks of an engine, from mmap_lock on; see engine.h
  *   4. journal->lock     Changes take it under an engine's lock, in softirq too.

@@ -164,7 +164,9 @@ static bool tw_round_read_wheel(struct tw_journal *journal, struct tw_journal_wh
 		struct tickwheel_change *gone = journal->buffer;
 
 		*size = sizeof(*gone);
-		*gone = (struct tickwheel_change) { *size, TICKWHEEL_CHANGE_WHEEL_GONE, wheel->serial };
+		*gone = (struct tickwheel_change) {
+			*size, TICKWHEEL_CHANGE_WHEEL_GONE, wheel->serial,
+		};
 		wheel->removal_sent = true;
 		return false;
 	}

@@ -126,7 +126,9 @@ void tw_journal_remove(struct tw_engine *engine)
 	if (!wheel)
 		return;
 	lockdep_assert_held(&journal->mutex);
-	/* This comes first, so that a call whose change is no longer noted waits for the removal. */
+	/*
+	 * This comes first, so that a call whose change is no longer noted waits for the removal.
+	 */
 	tw_journal_mark_dirty(wheel);
 	spin_lock_bh(&engine->lock);
 	engine->in_journal = NULL;

@@ -114,12 +114,12 @@ int tickwheel_open(const struct tickwheel_config *config, struct tickwheel **tw)
 
 /*
  * Open a wheel file, on a mount or in a directory of "tickwheel serve". A @path with no slash is a
- * name in tickwheel_directory(). The descriptor is close-on-exec. @oflag and @mode are those of open(), and the access
- * mode decides which calls give -EBADF. With O_CREAT, a wheel that is missing or
- * was never set up is made from @config; of racing creators one wins, and with
- * O_EXCL only that one succeeds. A zero field, a clock or a kind that is not named,
- * or a NULL @config accepts what is there. The name in @config is ignored, and so is
- * TICKWHEEL_FALLBACK. Fails as open() and TICKWHEEL_IOC_SETUP do, or with:
+ * name in tickwheel_directory(). The descriptor is close-on-exec. @oflag and @mode are those of
+ * open(), and the access mode decides which calls give -EBADF. With O_CREAT, a wheel that is
+ * missing or was never set up is made from @config; of racing creators one wins, and with O_EXCL
+ * only that one succeeds. A zero field, a clock or a kind that is not named, or a NULL @config
+ * accepts what is there. The name in @config is ignored, and so is TICKWHEEL_FALLBACK. Fails as
+ * open() and TICKWHEEL_IOC_SETUP do, or with:
  *	-EOPNOTSUPP	the module is too old, and the access mode is not O_RDONLY; or a served
  *		wheel is to be of ids or keys
  *	-ENODEV	@path is neither on a tickwheel file system nor in a directory that has a server
@@ -164,7 +164,9 @@ int tickwheel_detach(struct tickwheel *tw);
  */
 int tickwheel_fd(const struct tickwheel *tw);
 
-/* Returns the descriptor of a wheel's file, for fstat() or fchmod(); or -EOPNOTSUPP if it has none. */
+/*
+ * Returns the descriptor of a wheel's file, for fstat() or fchmod(); or -EOPNOTSUPP if it has none.
+ */
 int tickwheel_file(const struct tickwheel *tw);
 
 /* Returns 1 if the wheel is inside this process, and 0 if the kernel or a server has it. */
@@ -487,7 +489,7 @@ uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
  * 10 s before they give -ENOTCONN. There is one more error:
  *	-ECONNRESET	the server died during the call, which may or may not have taken effect.
  *			From a sync, it means that a crash may have lost changes made with
- *			TICKWHEEL_NO_SYNC. From a listing, it means that the listing must begin again.
+ *			TICKWHEEL_NO_SYNC. A listing that gives it must begin again.
  */
 
 /**

@@ -7,7 +7,7 @@
  *
  *               a change              a read
  *     clean -------------> queued -------------> sent ------------> clean
- *                            ^                    |    an acknowledgement
+ *                            ^                    |    an acknowledgment
  *                            +--------------------+
  *                           a change, or a rewind
  *

@@ -122,7 +122,7 @@ struct tickwheel_name_change {
 
 /**
  * struct tickwheel_feed_attach - result of TICKWHEEL_IOC_FEED_ATTACH
- * @note: as given to the last acknowledgement that had one; zeros on a fresh mount
+ * @note: as given to the last acknowledgment that had one; zeros on a fresh mount
  * @flags: TICKWHEEL_FEED_READY, unless the mount is fresh
  * @reserved: zero
  *
@@ -187,7 +187,7 @@ struct tickwheel_feed_read {
  * @note: what the next writer needs to know. The mount only keeps it.
  * @store_bytes: the size of the store, for TICKWHEEL_IOC_JOURNAL_INFO
  * @flags: TICKWHEEL_FEED_WRITTEN and TICKWHEEL_FEED_READY
- * @error: 0, or a positive errno for which puts are refused until the next acknowledgement
+ * @error: 0, or a positive errno for which puts are refused until the next acknowledgment
  * @reserved: zero
  *
  * Without TICKWHEEL_FEED_WRITTEN the round is abandoned. If there is an @error too, calls that

@@ -193,7 +193,9 @@ int append_commit(struct appender *appender, uint64_t first_file)
 	return 0;
 }
 
-/* After a failed sync the kernel may have dropped what it could not write, and says so only once. */
+/*
+ * After a failed sync the kernel may have dropped what it could not write, and says so only once.
+ */
 void append_abandon(struct appender *appender)
 {
 	close_file(appender);

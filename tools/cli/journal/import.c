@@ -130,7 +130,8 @@ int import_move_away(const struct store *store)
 		aside = store_make_aside(store, "imported");
 		err = !aside || renameat(store->top_fd, SAVED, AT_FDCWD, aside) ? -errno : 0;
 		if (!err)
-			complain("the saved jobs are now in the journal, and %s can be deleted", aside);
+			complain("the saved jobs are now in the journal, and %s can be deleted",
+				 aside);
 		else if (aside)
 			rmdir(aside);
 		free(aside);

@@ -67,7 +67,8 @@ static struct wheel *add_wheel(struct replay *replay, const struct tickwheel_whe
 	};
 	struct tickwheel *handle;
 	struct wheel *wheel;
-	int err = replay->target->create(replay->target->context, file->head.wheel, &config, &handle);
+	int err = replay->target->create(replay->target->context, file->head.wheel, &config,
+					 &handle);
 
 	if (err == -EINVAL)
 		return NULL;

@@ -24,7 +24,9 @@ struct replay_target {
 	void *context;
 };
 
-/* Returns false if the store is damaged, which has been reported. It exits if a job does not fit. */
+/*
+ * Returns false if the store is damaged, which has been reported. It exits if a job does not fit.
+ */
 bool replay(const struct store *store, const struct replay_target *target);
 
 #endif

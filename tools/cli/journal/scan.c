@@ -27,7 +27,7 @@ struct cursor {
 	int fd;
 	uint64_t limit;		/* Nothing is read from here on. */
 	uint64_t offset;	/* The next record is looked for here. */
-	uint64_t gap;		/* This many bytes came before the last record, or before the limit. */
+	uint64_t gap;		/* The last search skipped this many bytes. */
 	uint64_t buffered;	/* The buffer begins at this offset. */
 	size_t size;
 	bool unreadable;	/* The disk has failed to read a block. */
@@ -210,7 +210,8 @@ void scan_store(struct scan *scan, const struct store *store)
 	for (expected = ending.first_file ?: file->number; file <= newest; file++) {
 		if (file->number > expected)
 			report(scan, store, expected, "is missing", 0, 0);
-		scan_file(scan, store, file, file == newest ? ending.size : size_before(store, file));
+		scan_file(scan, store, file,
+			  file == newest ? ending.size : size_before(store, file));
 		expected = file->number + 1;
 	}
 	if (ending.unreadable)

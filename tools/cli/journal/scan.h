@@ -12,7 +12,9 @@ struct scan {
 	unsigned long damage;	/* It counts the places where something was lost. */
 };
 
-/* Reports each place of damage. It exits if the store is of a newer version, or cannot be opened. */
+/*
+ * Reports each place of damage. It exits if the store is of a newer version, or cannot be opened.
+ */
 void scan_store(struct scan *scan, const struct store *store);
 
 #endif

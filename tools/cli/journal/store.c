@@ -26,8 +26,8 @@ static void make_private(const struct store *store)
 
 	must(fstat(store->fd, &st) ? -errno : 0, "look at the store");
 	if (st.st_uid != geteuid())
-		die(EXIT_FAILURE, "%s/" SUBDIRECTORY " belongs to user %u; run as that user, or use "
-		    "chown -R", store->path, st.st_uid);
+		die(EXIT_FAILURE, "%s/" SUBDIRECTORY " belongs to user %u; run as that user, or "
+		    "use chown -R", store->path, st.st_uid);
 	if ((st.st_mode & 077) && fchmod(store->fd, 0700))
 		die(EXIT_FAILURE, "cannot make %s/" SUBDIRECTORY " private: %m", store->path);
 }
@@ -70,8 +70,8 @@ static void list_files(struct store *store)
 		if (!parse_name(entry->d_name, &file))
 			continue;
 		if (store_find(store, file.number))
-			die(EXIT_FAILURE, "%s has two files with the number %" PRIu64 ", which are from "
-			    "two stores; move one store's files away", store->path, file.number);
+			die(EXIT_FAILURE, "%s has files of two stores, both numbered %" PRIu64
+			    "; move one store's files away", store->path, file.number);
 		if (fstatat(store->fd, entry->d_name, &st, 0))
 			break;
 		file.size = st.st_size;
@@ -130,7 +130,7 @@ void store_update(struct store *store, struct store_file file)
 	if (store_find(store, file.number)) {
 		store->bytes -= store->files[place].size;
 	} else {
-		store->files = must_have(reallocarray(store->files, store->count + 1, sizeof(file)));
+		store->files = must_have(realloc(store->files, (store->count + 1) * sizeof(file)));
 		memmove(&store->files[place + 1], &store->files[place],
 			(store->count++ - place) * sizeof(file));
 	}
@@ -194,7 +194,7 @@ void store_keep_damaged(struct store *store)
 		failed = linkat(store->fd, name.text, fd, name.text, 0);
 	}
 	if (failed || fsync(fd)) {
-		complain("cannot copy the damaged store, so its files will be kept as *.damaged: %m");
+		complain("cannot copy the damaged store, so it will be kept as *.damaged: %m");
 		store->kept_file = store_newest(store)->number;
 	} else {
 		complain("a copy of the damaged store is in %s", path);

@@ -7,7 +7,7 @@
  *  2. A commit is begun only once the one before it is on the disk, and stays within one file.
  *     So only the last commit of the newest file can be torn, as long as a torn write of a sector
  *     leaves alone the bytes that it does not change.
- *  3. After a failure nothing more is written to that file. The next one says how much of it counts.
+ *  3. After a failure nothing more is written to that file. The next says how much of it counts.
  *  4. Each commit names the oldest file that is needed. From there on the files have every
  *     wheel and job, and only older ones are deleted.
  */
@@ -62,7 +62,9 @@ bool store_prune(struct store *store, uint64_t first);
 /* Returns how many more bytes the disk can take. */
 uint64_t store_room(const struct store *store);
 
-/* Makes a new directory in the store's, whose name begins with @prefix. Returns its path or NULL. */
+/*
+ * Makes a new directory in the store's, whose name begins with @prefix. Returns its path or NULL.
+ */
 char *store_make_aside(const struct store *store, const char *prefix);
 
 /* Keeps all the files as they are in a store of their own, and says where. */

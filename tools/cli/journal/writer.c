@@ -61,7 +61,8 @@ struct round {
 
 static uint64_t live_bytes(const struct writer *writer)
 {
-	return writer->text_bytes + writer->names * writer->note.overhead + writer->note.wheel_bytes;
+	return writer->text_bytes + writer->names * writer->note.overhead +
+	       writer->note.wheel_bytes;
 }
 
 static bool has_garbage(const struct writer *writer)
@@ -89,8 +90,10 @@ static bool needs_compaction(const struct writer *writer)
 
 	if (!writer->has_counts || writer->note.copy_file || has_garbage(writer))
 		return false;
-	if (writer->error == ENOSPC ? size < live * 5 / 4 + SPARE_ROOM :
-				      size + writer->store->count * FILE_WEIGHT < live * 7 / 5 + SLACK)
+	if (writer->error == ENOSPC && size < live * 5 / 4 + SPARE_ROOM)
+		return false;
+	if (writer->error != ENOSPC &&
+	    size + writer->store->count * FILE_WEIGHT < live * 7 / 5 + SLACK)
 		return false;
 	return has_room_for_copy(writer);
 }
@@ -125,7 +128,8 @@ static void begin_commit(struct writer *writer, struct round *round)
 	round->file = append_begin(&writer->appender, round->kind != PLAIN,
 				   rewrites && is_nearly_empty(writer));
 	/* A rewrite that cannot fit must not fill the disk at each try. Reading it still counts. */
-	if (rewrites && writer->has_counts && !is_nearly_empty(writer) && !has_room_for_copy(writer))
+	if (rewrites && writer->has_counts && !is_nearly_empty(writer) &&
+	    !has_room_for_copy(writer))
 		append_fail(&writer->appender, -ENOSPC);
 }
 
@@ -148,7 +152,7 @@ static void write_change(struct writer *writer, struct round *round, const union
 	} else if (change->head.type == TICKWHEEL_CHANGE_WHEEL) {
 		/* All the wheel's jobs depend on this record, so it has a spare. */
 		round->wheel_bytes += size + append_change(&writer->appender, &change->head);
-		if (!(change->wheel.setup.flags & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL)))
+		if (!(change->wheel.setup.flags & CLOCK_FLAGS & ~TICKWHEEL_CLOCK_BOOTTIME))
 			round->has_other_clocks = true;
 	}
 }
@@ -236,8 +240,9 @@ static int write_round(struct writer *writer, bool patient, bool must_commit)
 
 /*
  * The disk counts as full, and puts are refused, while there is still room to compact. Otherwise it
- * would stay full even after all jobs were done. Runs go on adding to the log, so the room must last
- * until there is garbage worth a compaction, and then hold the copy and the changes that come with it.
+ * would stay full even after all jobs were done. Runs go on adding to the log, so the room must
+ * last until there is garbage worth a compaction, and then hold the copy and the changes that come
+ * with it.
  */
 static bool is_disk_full(const struct writer *writer)
 {
@@ -352,7 +357,9 @@ static void watch_date(int fd)
 	timerfd_settime(fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL);
 }
 
-/* Deleting takes time, so a round deletes one old file, or as many as keep pace with its changes. */
+/*
+ * Deleting takes time, so a round deletes one old file, or as many as keep pace with its changes.
+ */
 static void prune(struct writer *writer)
 {
 	struct store *store = writer->store;

@@ -42,10 +42,12 @@ bool saved_is_strangers(const struct saved *saved, int fd)
 /* Only the manual clock has no dates, so any other clock can take the jobs of any other. */
 bool saved_suits_clock(const struct saved *saved, unsigned int clock)
 {
-	return (saved->config.flags == TICKWHEEL_CLOCK_MANUAL) == !!(clock & TICKWHEEL_CLOCK_MANUAL);
+	return (saved->config.flags == TICKWHEEL_CLOCK_MANUAL) ==
+	       !!(clock & TICKWHEEL_CLOCK_MANUAL);
 }
 
-static int set_clock(struct tickwheel *wheel, const struct saved *saved, struct tickwheel_info *info)
+static int set_clock(struct tickwheel *wheel, const struct saved *saved,
+		     struct tickwheel_info *info)
 {
 	int err = tickwheel_get_info(wheel, info);
 

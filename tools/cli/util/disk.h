@@ -9,7 +9,9 @@
 int open_directory(int at, const char *path);
 int make_directory(int at, const char *path);
 
-/* Takes a flock(), and waits a second for it, since a holder that was just killed needs a moment. */
+/*
+ * Takes a flock(), and waits a second for it, since a holder that was just killed needs a moment.
+ */
 bool lock_soon(int fd, int operation);
 
 #endif

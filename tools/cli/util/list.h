@@ -16,9 +16,9 @@ struct list {
 /* Declares @item, and has it go through a list. The loop's body may remove @item, but no other. */
 #define LIST_EACH(type, item, head, member)						\
 	for (type *item = OWNER((head)->next, type, member), *after_##item;		\
-	     &item->member != (head) &&							\
-	     (after_##item = OWNER(item->member.next, type, member), true);		\
-	     item = after_##item)
+	     &(item)->member != (head) &&						\
+	     (after_##item = OWNER((item)->member.next, type, member), true);		\
+	     (item) = after_##item)
 
 static inline void list_init(struct list *list)
 {

@@ -57,15 +57,15 @@ static void run_export(const struct options *options)
 	if (mkdir(options->operands[1], 0700) && errno != EEXIST)
 		die(EXIT_FAILURE, "cannot make %s: %m", options->operands[1]);
 	if (!replay(&store, &target))
-		die(EXIT_FAILURE, "the files have all that could be read, but some changes are lost");
+		die(EXIT_FAILURE, "the files have all that could be read, but the rest is lost");
 }
 
 const struct command export_command = {
 	.name = "export",
 	.operands = " STORE DIRECTORY",
 	.summary = "Turn a journal's store into files for restore",
-	.details = "Each wheel becomes a file of its name in DIRECTORY, and its path is printed. No\n"
-		   "file is overwritten. This needs no module, and STORE must have no writer.\n",
+	.details = "Each wheel becomes a file of its name in DIRECTORY, and its path is printed.\n"
+		   "No file is overwritten. This needs no module, and STORE must have no writer.\n",
 	.example = "tickwheel export /var/lib/tickwheel rescued",
 	.min_operands = 2,
 	.max_operands = 2,
