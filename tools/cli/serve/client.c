@@ -60,8 +60,10 @@ static void on_death(struct source *source, bool has_hung_up)
 
 	(void)has_hung_up;
 	source_close(source);
-	LIST_EACH(struct connection, connection, &client->connections, in_client) {
+	LIST_EACH(struct connection, connection, &client->connections, in_client)
 		list_remove(&connection->in_queue);
+	LIST_EACH(struct connection, connection, &client->connections, in_client) {
+		request_take_back(connection);
 		if (!client->until_close)
 			connection_drop(connection);
 	}
@@ -207,7 +209,8 @@ void client_hello(struct connection *connection, const struct twl_hello *hello, 
 		connection_reply(connection, -EPROTONOSUPPORT, 0, NULL, 0);
 		return;
 	}
-	if (size != sizeof(*hello) || !count || !memchr(hello->name, '\0', sizeof(hello->name))) {
+	if (size != sizeof(*hello) || !count || count > 2 ||
+	    !memchr(hello->name, '\0', sizeof(hello->name))) {
 		connection_drop(connection);
 		return;
 	}

@@ -8,10 +8,13 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <linux/sockios.h>
 
 #include "serve/server.h"
 #include "util/fail.h"
@@ -21,8 +24,9 @@
 #define MOST_FDS	253
 #define ACCEPT_BATCH	64
 
-struct user {
-	uid_t uid;
+/* This is a user or a process. */
+struct owner {
+	unsigned int id;
 	unsigned int connections;
 };
 
@@ -31,7 +35,8 @@ static struct {
 	uint64_t number;
 	struct list strangers;	/* These connections have joined no client. The oldest is first. */
 	struct list joined;
-	void *users;		/* This is a tree of tsearch(). */
+	unsigned int stranger_count;
+	void *users, *processes;	/* These are trees of tsearch(). */
 } server;
 
 struct message {
@@ -45,28 +50,28 @@ uint64_t server_number(void)
 	return server.number;
 }
 
-static int compare_users(const void *first, const void *second)
+static int compare_owners(const void *first, const void *second)
 {
-	const struct user *a = first, *b = second;
+	const struct owner *a = first, *b = second;
 
-	return a->uid < b->uid ? -1 : a->uid > b->uid;
+	return a->id < b->id ? -1 : a->id > b->id;
 }
 
-/* Adds @change to the user's count of connections, and returns the new count. */
-static unsigned int count_for_user(uid_t uid, int change)
+/* Adds @change to the count of connections that @id has in @tree, and returns the new count. */
+static unsigned int count(void **tree, unsigned int id, int change)
 {
-	struct user key = { uid, 0 }, **found = tfind(&key, &server.users, compare_users);
-	struct user *user = found ? *found : must_have(malloc(sizeof(*user)));
+	struct owner key = { id, 0 }, **found = tfind(&key, tree, compare_owners);
+	struct owner *owner = found ? *found : must_have(malloc(sizeof(*owner)));
 
 	if (!found) {
-		*user = key;
-		must_have(tsearch(user, &server.users, compare_users));
+		*owner = key;
+		must_have(tsearch(owner, tree, compare_owners));
 	}
-	user->connections += change;
-	if (user->connections)
-		return user->connections;
-	tdelete(user, &server.users, compare_users);
-	free(user);
+	owner->connections += change;
+	if (owner->connections)
+		return owner->connections;
+	tdelete(owner, tree, compare_owners);
+	free(owner);
 	return 0;
 }
 
@@ -92,6 +97,7 @@ bool connection_reply(struct connection *connection, int result, uint32_t flags,
 	struct twl_reply reply = { .result = result, .flags = flags };
 
 	connection->state = IDLE;
+	connection->token = 0;
 	list_remove(&connection->in_queue);
 	if (connection->client)
 		reply.flags |= client_reply_flags(connection->client);
@@ -99,6 +105,16 @@ bool connection_reply(struct connection *connection, int result, uint32_t flags,
 		return true;
 	connection_drop(connection);
 	return false;
+}
+
+/* The kernel sets the error before it frees what a closed socket had not read. */
+bool connection_has_unread_reply(const struct connection *connection)
+{
+	socklen_t size = sizeof(int);
+	int fd = connection->source.fd, queued, error;
+
+	return connection->has_reset || (!ioctl(fd, SIOCOUTQ, &queued) && queued) ||
+	       (!getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) && error == ECONNRESET);
 }
 
 /* Returns the size of the next message, 0 at the end, or a negative errno. */
@@ -160,19 +176,26 @@ static void discard_requests(int fd, struct client *client)
 
 static void close_connection(struct connection *connection)
 {
+	list_remove(&connection->in_queue);
+	request_take_back(connection);
 	discard_requests(connection->source.fd, connection->client);
 	source_close(&connection->source);
-	list_remove(&connection->in_queue);
 	list_remove(&connection->in_server);
+	server.stranger_count -= !connection->client;
 	client_leave(connection);
-	count_for_user(connection->uid, -1);
+	count(&server.users, connection->uid, -1);
+	count(&server.processes, connection->pid, -1);
 	descriptors_release();
 	free(connection);
 }
 
 static void serve_message(struct connection *connection, struct message *message, ssize_t size)
 {
-	if (is_command(message, size, TWL_STOP_WAITING)) {
+	bool was_stranger = !connection->client;
+
+	if (message->fd_count && !is_command(message, size, TWL_HELLO)) {
+		connection_drop(connection);
+	} else if (is_command(message, size, TWL_STOP_WAITING)) {
 		if (connection->state == TAKING)
 			connection_reply(connection, 0, 0, NULL, 0);
 	} else if (is_command(message, size, TWL_CLOSING) && connection->client) {
@@ -180,8 +203,10 @@ static void serve_message(struct connection *connection, struct message *message
 	} else if (connection->state == IDLE && is_command(message, size, TWL_HELLO)) {
 		client_hello(connection, &message->request.hello, size, message->fds,
 			     message->fd_count);
-		if (connection->client)
+		if (was_stranger && connection->client) {
 			list_append(&server.joined, &connection->in_server);
+			server.stranger_count--;
+		}
 	} else if (connection->state == IDLE && connection->client &&
 		   size >= (ssize_t)offsetof(union twl_request, arg)) {
 		request_serve(connection, &message->request, size);
@@ -202,32 +227,50 @@ static void on_connection(struct source *source, bool has_hung_up)
 		return;
 	}
 	size = receive(source->fd, &message);
+	/* That has used up the error which shows that the last reply was not read. */
+	if (size == -ECONNRESET)
+		connection->has_reset = true;
 	if (size != -EAGAIN)
 		serve_message(connection, &message, size);
 	close_descriptors(&message);
 }
 
-/* Takes a place for a new connection, if need be from the one that has been silent longest. */
-static bool reserve_place(uid_t uid)
+/* Closes the oldest stranger of @peer's user, or with NULL of any. Returns false if none is. */
+static bool evict_stranger(const struct ucred *peer)
 {
-	unsigned int most = descriptors_capacity() / (uid == geteuid() ? 1 : 4);
-
-	for (;;) {
-		struct connection *victim = NULL;
-		bool is_within_share = count_for_user(uid, 1) <= most;
-
-		if (is_within_share && descriptors_reserve())
+	LIST_EACH(struct connection, stranger, &server.strangers, in_server) {
+		if (!peer || stranger->uid == peer->uid) {
+			close_connection(stranger);
 			return true;
-		count_for_user(uid, -1);
-		LIST_EACH(struct connection, stranger, &server.strangers, in_server) {
-			victim = is_within_share || stranger->uid == uid ? stranger : NULL;
-			if (victim)
-				break;
 		}
-		if (!victim)
-			return false;
-		close_connection(victim);
 	}
+	return false;
+}
+
+/* Another user may have a quarter of the places, and no process may have over three quarters. */
+static bool has_its_share(const struct ucred *peer)
+{
+	unsigned int quarter = descriptors_capacity() / 4;
+
+	return count(&server.processes, peer->pid, 0) >= 3 * quarter ||
+	       (peer->uid != geteuid() && count(&server.users, peer->uid, 0) >= quarter);
+}
+
+/*
+ * Takes a place for a new connection, if need be from the stranger that has waited longest.
+ * Strangers get at most half of the places, since a new wheel needs one too.
+ */
+static bool reserve_place(const struct ucred *peer)
+{
+	if (has_its_share(peer) && (!evict_stranger(peer) || has_its_share(peer)))
+		return false;
+	while (server.stranger_count >= descriptors_capacity() / 2 || !descriptors_reserve())
+		if (!evict_stranger(NULL))
+			return false;
+	count(&server.users, peer->uid, 1);
+	count(&server.processes, peer->pid, 1);
+	server.stranger_count++;
+	return true;
 }
 
 static void add_connection(int fd)
@@ -236,7 +279,7 @@ static void add_connection(int fd)
 	struct connection *connection;
 	struct ucred peer;
 
-	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) || !reserve_place(peer.uid)) {
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) || !reserve_place(&peer)) {
 		send_reply(fd, (struct twl_reply){ .result = -EUSERS }, NULL, 0);
 		discard_requests(fd, NULL);
 		close(fd);

@@ -60,21 +60,32 @@ static void serve_sync(const struct call *call)
 }
 
 /* A take whose reply cannot be sent must not cost the job an attempt. */
-static void give_back(struct wheel *wheel, const struct tickwheel_job *job)
+static void give_back(struct connection *connection)
 {
 	struct tickwheel_job_end end = {
-		.token = job->token,
-		.when_ns = job->deadline_ns,
+		.token = connection->token,
+		.when_ns = connection->deadline_ns,
 		.flags = TICKWHEEL_ABSOLUTE | TICKWHEEL_SNOOZE,
 	};
 
-	wheel_call(wheel, TICKWHEEL_IOC_JOB_END, &end);
+	connection->token = 0;
+	wheel_call(connection->client->wheel, TICKWHEEL_IOC_JOB_END, &end);
+}
+
+/* When workers are killed together, the job of the first goes to others that never run again. */
+void request_take_back(struct connection *connection)
+{
+	if (!connection->token || !connection_has_unread_reply(connection))
+		return;
+	give_back(connection);
+	wheel_settle(connection->client->wheel);
 }
 
 bool request_try_take(struct connection *connection)
 {
 	struct wheel *wheel = connection->client->wheel;
 	static struct tickwheel_job job, packed;
+	bool is_sent;
 
 	if (wheel_is_removed(wheel)) {
 		connection_reply(connection, -EIDRM, 0, NULL, 0);
@@ -82,8 +93,11 @@ bool request_try_take(struct connection *connection)
 	}
 	if (wheel_take(wheel, client_worker(connection->client), connection->lease_ns, &job) <= 0)
 		return false;
-	if (!connection_reply(connection, 1, 0, &packed, twl_wire_pack_job(&packed, &job)))
-		give_back(wheel, &job);
+	is_sent = connection_reply(connection, 1, 0, &packed, twl_wire_pack_job(&packed, &job));
+	connection->token = job.token;
+	connection->deadline_ns = job.deadline_ns;
+	if (!is_sent)
+		give_back(connection);
 	return true;
 }
 

@@ -92,6 +92,9 @@ struct connection {
 	uid_t uid;
 	enum { IDLE, TAKING, SYNCING, WATCHING } state;
 	uint64_t lease_ns;	/* This is for the take that waits. */
+	uint64_t token;		/* The last reply gave it this run, unless this is 0. */
+	uint64_t deadline_ns;	/* This is of that run's job. */
+	bool has_reset;		/* The client closed it with a reply unread. */
 	int result;		/* This is of the call that waits for the disk. */
 };
 
@@ -121,6 +124,7 @@ void connections_listen(const char *directory);
 /* Returns false if the client is gone. */
 bool connection_reply(struct connection *connection, int result, uint32_t flags,
 		      const void *payload, size_t size);
+bool connection_has_unread_reply(const struct connection *connection);
 /* Has the loop close the connection soon. */
 void connection_drop(struct connection *connection);
 void connections_say_goodbye(void);
@@ -141,6 +145,8 @@ int client_call_on_run(struct client *client, unsigned int command, void *arg);
 void request_serve(struct connection *connection, union twl_request *request, size_t size);
 /* Answers the connection's take, and returns true; or returns false if no job is due. */
 bool request_try_take(struct connection *connection);
+/* Undoes the take of the connection's last reply, if the client has not read that. */
+void request_take_back(struct connection *connection);
 
 /* wheel.c */
 extern struct list server_wheels;

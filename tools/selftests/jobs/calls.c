@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local kernels
+// runs: local served kernels
 /* What the calls on jobs take and refuse, and how a take waits. */
 #include <pthread.h>
 #include <signal.h>
@@ -166,7 +166,7 @@ TEST(a_restore_with_replace_leaves_nothing_of_the_name_but_spares_a_run)
 	assert_int_equal(handle_info(tw).live, 0);
 }
 
-TEST(a_wheel_with_no_journal_accepts_no_sync_and_has_nothing_to_wait_for)
+TEST(no_sync_and_a_sync_are_accepted_with_or_without_a_journal)
 {
 	struct tickwheel_journal_info info;
 
@@ -177,7 +177,8 @@ TEST(a_wheel_with_no_journal_accepts_no_sync_and_has_nothing_to_wait_for)
 	assert_int_equal(tickwheel_job_cancel(tw, "a"), 0);
 	assert_int_equal(tickwheel_job_sync(tw), 0);
 	assert_int_equal(tickwheel_job_get_journal(tw, &info), 0);
-	assert_int_equal(info.state, TICKWHEEL_JOURNAL_NONE);
+	assert_int_equal(info.state,
+			 backend_is_served() ? TICKWHEEL_JOURNAL_OK : TICKWHEEL_JOURNAL_NONE);
 }
 
 TEST(a_saved_periodic_job_goes_on_as_it_was)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local kernels
+// runs: local served kernels
 /* Jobs on real clocks: times that are meant for another clock, and steps of the date. */
 #include "fixture.h"
 #include "jobs.h"

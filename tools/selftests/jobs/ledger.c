@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: kernels soak
+// runs: served kernels soak
 /*
  * Putters and workers are killed at random, while another process renames the wheel and
- * unmounts its file system. Workers also fail and snooze. All of them write to a ledger.
+ * unmounts any mount that it is on. Workers also fail and snooze. All of them write to a ledger.
  *
  * Each name has one putter at a time, whose puts carry rising versions. So a put was run
  * or replaced if a version as high as its own is run to success in the end.
@@ -167,6 +167,10 @@ static void churn(void *arg UNUSED)
 		struct tickwheel_job job;
 
 		rename(round % 2 ? "b" : "a", round % 2 ? "a" : "b");
+		if (backend_is_served()) {
+			sleep_ns(random_below(&seed, 3 * MSEC));
+			continue;
+		}
 		if (round == UNMOUNT_ROUND)
 			assert_ok(umount2(WHEELS, MNT_DETACH));
 
@@ -204,7 +208,7 @@ TEST(every_acknowledged_put_is_run_or_replaced_whoever_is_killed)
 	ledger = guarded_alloc(sizeof(*ledger));
 	files_mount("");
 	tw = file_create("./a", .flags = TICKWHEEL_JOBS);
-	snprintf(held, sizeof(held), "/proc/self/fd/%d", tickwheel_fd(tw));
+	snprintf(held, sizeof(held), "/proc/self/fd/%d", tickwheel_file(tw));
 	churner = child_start(churn, NULL);
 	for (int i = 0; i < PUTTERS + WORKERS; i++) {
 		numbers[i] = i < PUTTERS ? (uint64_t)i : next++;

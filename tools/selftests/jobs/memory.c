@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local stock debug
+// runs: local served stock debug
 /* A job wheel's memory follows the jobs that are left, and no token or listing suffers. */
 #include "fixture.h"
 #include "jobs.h"
@@ -28,13 +28,15 @@ TEST(cancelling_all_jobs_but_a_few_gives_the_memory_back_wherever_those_lie)
 	const uint32_t count = backend_flag() ? 200000 : 20000, apart = count / 100;
 	uint64_t empty;
 
-	tw = handle_open(.flags = TICKWHEEL_JOBS);
+	tw = handle_open(.flags = TICKWHEEL_JOBS | TICKWHEEL_NO_SYNC);
 	empty = handle_info(tw).memory_bytes;
 	put_many(tw, count);
 	assert_at_most(handle_info(tw).memory_bytes - empty, 200ULL * count);
 	for (uint32_t i = 0; i < count; i++)
 		if (i % apart != apart - 1)
 			assert_int_equal(tickwheel_job_cancel(tw, title(i)), 0);
+	/* A journal remembers each removed name until it has written that. */
+	assert_int_equal(tickwheel_job_sync(tw), 0);
 	assert_at_most(handle_info(tw).memory_bytes - empty, 200000);
 
 	for (uint32_t i = apart - 1; i < count; i += apart) {
@@ -42,6 +44,7 @@ TEST(cancelling_all_jobs_but_a_few_gives_the_memory_back_wherever_those_lie)
 		assert_string_equal(job.name, title(i));
 		assert_int_equal(tickwheel_job_done(tw, &job), 0);
 	}
+	assert_int_equal(tickwheel_job_sync(tw), 0);
 	assert_int_equal(tickwheel_trim(tw), 0);
 	assert_int_equal(handle_info(tw).memory_bytes, empty);
 }
@@ -105,7 +108,7 @@ static void list_while_churning(bool filling)
 TEST(tokens_stay_good_and_listings_whole_while_the_table_shrinks_and_grows)
 {
 	seed = random_seed();
-	tw = handle_open(.flags = TICKWHEEL_JOBS | TICKWHEEL_CLOCK_MANUAL);
+	tw = handle_open(.flags = TICKWHEEL_JOBS | TICKWHEEL_CLOCK_MANUAL | TICKWHEEL_NO_SYNC);
 	for (int i = 0; i < NAMES; i++) {
 		add(i);
 		kept[i] = !random_below(&seed, 20);

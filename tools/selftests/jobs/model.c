@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local kernels
+// runs: local served kernels
 /*
  * Random calls on the manual clock, checked in two ways. A model of the contract predicts
  * each result. Apart from it, a record of each put checks the promises themselves:

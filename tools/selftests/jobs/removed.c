@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: kernels
+// runs: served kernels
 /* A job wheel whose file is removed, and handles that follow its path. */
 #include <poll.h>
 
@@ -8,6 +8,7 @@
 
 static struct tickwheel *tw;
 static struct tickwheel_job job;
+static _Atomic int *ready;
 
 static struct tickwheel *follow(const char *path, int oflag)
 {
@@ -21,10 +22,11 @@ static void take_until_removed(void *arg UNUSED)
 
 static void poll_until_removed(void *arg UNUSED)
 {
-	struct pollfd wheel = { .fd = open("w", O_RDONLY), .events = POLLIN };
+	struct pollfd wheel = { tickwheel_fd(file_open("./w", O_RDONLY, NULL)), POLLIN, 0 };
 
+	++*ready;
 	assert_int_equal(poll(&wheel, 1, -1), 1);
-	assert_int_equal(wheel.revents, POLLIN | POLLHUP);
+	assert_int_equal(wheel.revents, backend_is_served() ? POLLIN : POLLIN | POLLHUP);
 }
 
 static void assert_removal_is_told(int (*remove_it)(const char *path))
@@ -35,8 +37,10 @@ static void assert_removal_is_told(int (*remove_it)(const char *path))
 	tw = file_create("./w", .flags = TICKWHEEL_JOBS);
 	put_text(tw, "a", "x", .interval_ns = HOUR);
 	take_text(tw, &job, "x");
+	ready = guarded_alloc(sizeof(*ready));
 	for (int i = 0; i < 3; i++) {
 		waiters[i] = child_start(i ? take_until_removed : poll_until_removed, NULL);
+		assert_eventually(*ready);
 		child_await_sleep(waiters[i]);
 	}
 	assert_ok(remove_it("w"));
@@ -81,7 +85,7 @@ TEST(a_put_makes_the_wheel_again_and_the_old_runs_can_still_be_ended)
 		put_text(tw, "a", "old");
 		put_text(tw, "b", "removed");
 		take_text(tw, i ? &old : &older, "old");
-		assert_ok(unlink(WHEELS "/w"));
+		assert_ok(unlink(files_path("w")));
 	}
 	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), -ENOENT);
 	assert_int_equal(tickwheel_job_take(tw, &job, 0, MSEC), 0);
@@ -90,7 +94,7 @@ TEST(a_put_makes_the_wheel_again_and_the_old_runs_can_still_be_ended)
 	assert_int_equal(any_count(tw) + job_info(tw).due, 0);
 
 	assert_int_equal(put_text(tw, "a", "new"), 0);
-	take_text(follow(WHEELS "/w", O_RDWR), &job, "new");
+	take_text(follow(files_path("w"), O_RDWR), &job, "new");
 	assert_int_equal(tickwheel_fd(tw), fd);
 	assert_int_equal(tickwheel_job_done(tw, &older), 0);
 	assert_int_equal(tickwheel_job_fail(tw, &old, "why", NULL, NULL), TICKWHEEL_END_CANCELLED);
@@ -206,6 +210,7 @@ TEST(an_interrupt_ends_the_wait_for_a_path)
 
 TEST(reaching_the_removed_wheel_again_through_a_bind_mount_is_an_error)
 {
+	needs_guest("it mounts");
 	files_mount("");
 	file_create("./w", .flags = TICKWHEEL_JOBS);
 	assert_ok(close(creat("/tmp/bound", 0600)));

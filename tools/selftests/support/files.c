@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Mounts the file system, and uses wheel files of any kind. See files.h. */
+#include <glob.h>
+#include <limits.h>
 #include <sched.h>
 #include <sys/statfs.h>
 
@@ -16,8 +18,33 @@ int files_try_mount(const char *directory, const char *options)
 	return sys_result(mount("none", directory, "tickwheel", 0, options));
 }
 
+static void enter_served_directory(void)
+{
+	glob_t files;
+
+	assert_ok(chdir(tickwheel_directory()));
+	if (glob("*", 0, NULL, &files))
+		return;
+	for (char **name = files.gl_pathv; *name; name++)
+		assert_ok(unlink(*name));
+	globfree(&files);
+}
+
+const char *files_path(const char *name)
+{
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", backend_is_served() ? tickwheel_directory() : WHEELS,
+		 name);
+	return path;
+}
+
 void files_mount(const char *options)
 {
+	if (*options)
+		needs_guest("it has mount options");
+	if (backend_is_served())
+		return enter_served_directory();
 	assert_ok(chdir("/"));
 	umount2(WHEELS, MNT_DETACH);
 	assert_int_equal(files_try_mount(WHEELS, options), 0);
@@ -28,6 +55,7 @@ uint64_t files_used(void)
 {
 	struct statfs status;
 
+	needs_guest("only a mount tells statfs() of its memory");
 	assert_ok(statfs(".", &status));
 	return (status.f_blocks - status.f_bfree) * status.f_bsize;
 }
@@ -53,7 +81,7 @@ int file_try(const char *path, int oflag, const struct tickwheel_config *config)
 
 static uint32_t kind_of(struct tickwheel *tw)
 {
-	return wheel_info(tickwheel_fd(tw)).flags & (TICKWHEEL_KEYED | TICKWHEEL_JOBS);
+	return handle_info(tw).flags & (TICKWHEEL_KEYED | TICKWHEEL_JOBS);
 }
 
 static int set(struct tickwheel *tw, uint32_t kind, uint32_t number, uint64_t deadline)

@@ -21,8 +21,10 @@
 
 /* Mounts in a namespace of the program's own, so that none outlives it. Returns 0 or -errno. */
 int files_try_mount(const char *directory, const char *options);
-/* Makes a new mount at WHEELS, which becomes the working directory. */
+/* Enters a new mount at WHEELS, or with TW_HOME=served the served directory, which it empties. */
 void files_mount(const char *options);
+/* Returns the absolute path of a file there, which is valid until the next call. */
+const char *files_path(const char *name);
 /* Returns how many bytes of the working directory's mount are in use. */
 uint64_t files_used(void);
 

@@ -108,7 +108,7 @@ static struct tickwheel *open_served(const struct tickwheel_config *config)
 
 	assert_ok(asprintf(&path, "%s/%d.%u", tickwheel_directory(), getpid(), count++));
 	release_at_end(remove_file, path, 0);
-	assert_int_equal(tickwheel_open_path(path, O_RDWR | O_CREAT | O_EXCL, 0600, config, &tw), 0);
+	assert_int_equal(tickwheel_open_path(path, O_RDWR | O_CREAT, 0600, config, &tw), 0);
 	handle_close_at_end(tw);
 	return tw;
 }
@@ -118,9 +118,9 @@ struct tickwheel *handle_open_with(struct tickwheel_config config)
 	struct tickwheel *tw;
 	int err;
 
-	if (backend_is_served())
+	if (backend_is_served() && (config.flags & TICKWHEEL_JOBS))
 		return open_served(&config);
-	config.flags |= backend_flag();
+	config.flags |= backend_is_served() ? TICKWHEEL_LOCAL : backend_flag();
 	err = tickwheel_open(&config, &tw);
 	sabotage = (struct sabotage) { 0 };
 	assert_int_equal(err, 0);
@@ -156,7 +156,7 @@ struct tickwheel_info handle_info(struct tickwheel *tw)
 {
 	struct tickwheel_info info;
 
-	if (!tickwheel_is_local(tw))
+	if (!tickwheel_is_local(tw) && !backend_is_served())
 		return wheel_info(tickwheel_fd(tw));
 	assert_int_equal(tickwheel_get_info(tw, &info), 0);
 	return info;

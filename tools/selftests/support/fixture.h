@@ -15,7 +15,7 @@
 
 /* Returns the flag that opens a wheel in the backend under test: TICKWHEEL_LOCAL or 0. */
 unsigned int backend_flag(void);
-/* With TW_HOME=served, job wheels are files in $TICKWHEEL_DIR, which has a server. */
+/* With TW_HOME=served, job wheels are files in $TICKWHEEL_DIR, and other wheels are local. */
 bool backend_is_served(void);
 
 /*
