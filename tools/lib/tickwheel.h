@@ -656,6 +656,25 @@ int tickwheel_job_sync(struct tickwheel *tw);
 int tickwheel_job_get_journal(struct tickwheel *tw, struct tickwheel_journal_info *info);
 
 /*
+ * Schedules
+ *
+ * A rule is crontab's five fields, as in "0 3 * * mon-fri", or "@daily" or one of its kin.
+ * A zone is a name from tzdata, as in "Europe/Berlin", or NULL for the local one.
+ */
+
+/* A reason for a failure fits in this many bytes. It is one line of printable ASCII. */
+#define TICKWHEEL_WHY_SIZE	256
+
+/*
+ * Store the rule's first time after @after_ns. Both are on the real-time clock. Fails with
+ * -EINVAL for a bad rule or zone name, -ENOENT for an unknown zone or a local one that has no
+ * name, -EBADMSG for a damaged zone file, -ERANGE if no time is left, or an error from reading
+ * the file. Unless @why is NULL, it then gets the reason in words.
+ */
+int tickwheel_schedule_next(const char *rule, const char *zone, uint64_t after_ns,
+			    uint64_t *next_ns, char why[TICKWHEEL_WHY_SIZE]);
+
+/*
  * The loop layer, for id wheels
  *
  * A loop reads events in bulk and hands them out one at a time, or to

@@ -19,10 +19,10 @@ passes() {
 }
 
 for test in library/{backends,fallback,handle,local,wait} ids/{loop,reset} keys/{ledger,library,sharing} \
-	jobs/{calls,model} timeouts/{recipe,run,timeout}; do
+	jobs/{calls,model} timeouts/{recipe,run,timeout} calendar/cache; do
 	check "$test with ASan and UBSan" passes address,undefined "$test"
 done
-for test in keys/{ledger,sharing} library/wait; do
+for test in keys/{ledger,sharing} library/wait calendar/cache; do
 	check "$test with TSan" passes thread "$test"
 done
 finish
