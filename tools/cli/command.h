@@ -12,6 +12,7 @@
 enum {
 	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL,
 	OPT_MODE, OPT_GROUP, OPT_EVERY, OPT_MAX_DELAY, OPT_IF_NEW, OPT_NO_SYNC,
+	OPT_ZONE, OPT_FROM, OPT_TIMES,
 	OPT_JOBS, OPT_TIMEOUT, OPT_BACKOFF, OPT_MAX_ATTEMPTS, OPT_IDLE, OPT_PATIENCE, OPT_COUNT,
 	OPT_WHEEL, OPT_STATE, OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON,
 	OPT_STORE, OPT_SIZE, OPT_HELP,
@@ -43,6 +44,7 @@ struct options {
 	mode_t mode;
 	gid_t group;
 	uint64_t every_ns, max_delay_ns;
+	const char *zone, *from;
 	uint64_t jobs, max_attempts;
 	uint64_t timeout_ns, backoff_ns, idle_ns;
 	uint64_t count;		/* 0 means no limit. */
@@ -72,7 +74,7 @@ struct command {
 
 extern const struct command after_command, every_command, pipe_command;
 extern const struct command put_command, add_command, run_command, take_command;
-extern const struct command cancel_command, move_command, retry_command;
+extern const struct command cancel_command, move_command, retry_command, next_command;
 extern const struct command create_command, save_command, restore_command;
 extern const struct command journal_command, serve_command, export_command;
 extern const struct command list_command, show_command, metrics_command;

@@ -8,7 +8,7 @@
 static const struct command *const commands[] = {
 	&after_command, &every_command, &pipe_command,
 	&put_command, &add_command, &run_command, &take_command,
-	&cancel_command, &move_command, &retry_command,
+	&cancel_command, &move_command, &retry_command, &next_command,
 	&save_command, &restore_command, &create_command,
 	&serve_command, &journal_command, &export_command,
 	&list_command, &show_command, &metrics_command,

@@ -36,6 +36,9 @@ static const struct spec {
 	[OPT_MAX_DELAY] = { "max-delay", " DURATION", "replacing may not delay it past this" },
 	[OPT_IF_NEW] = { "if-new", "", "keep a waiting job; with --every, if it is the same" },
 	[OPT_NO_SYNC] = { "no-sync", "", "do not wait for the journal's disk" },
+	[OPT_ZONE] = { "zone", " ZONE", "a time zone, such as Europe/Berlin (default local)" },
+	[OPT_FROM] = { "from", " WHEN", "print the times after this one (default now)" },
+	[OPT_TIMES] = { "count", " N", "print N times (default 1)" },
 	[OPT_JOBS] = { "jobs", " N", "run up to N commands at once (default 1)" },
 	[OPT_TIMEOUT] = { "timeout", " DURATION", "end a command after this long" },
 	[OPT_BACKOFF] = { "backoff", " DURATION", "the first wait after a failure (default 1s)" },
@@ -236,6 +239,13 @@ static void apply(struct options *options, int option)
 	case OPT_OUTPUT:
 		options->output = optarg;
 		break;
+	case OPT_ZONE:
+		options->zone = optarg;
+		break;
+	case OPT_FROM:
+		options->from = optarg;
+		break;
+	case OPT_TIMES:
 	case OPT_COUNT:
 		options->count = number_argument(command, option, 1, INT64_MAX);
 		break;

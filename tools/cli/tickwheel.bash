@@ -87,6 +87,7 @@ _tickwheel() {
 		VERB,*) _tickwheel_help '[a-z]+' | grep -v tickwheel ;;
 		OPTION,*) _tickwheel_help '--[a-z-]+' "$verb" ;;
 		CLOCK,*) printf '%s\n' monotonic boottime realtime manual ;;
+		ZONE,*) awk '$1 == "Z" { print $2 }' "${TZDIR:-/usr/share/zoneinfo}/tzdata.zi" ;;
 		GROUP,*) compgen -g ;;
 		--,*) echo -- ;;
 		NAME,*) "$command" list --json "$wheel" | sed -n 's/^{"name":"\([^"\\]*\)".*/\1/p' ;;

@@ -24,6 +24,9 @@ struct when job_when_operand(const struct options *options, int at, unsigned int
 
 	if (when_parse(text_of(text), clock, &when, &why))
 		usage_error(options->command, "'%s': %s", text, why);
+	why = when_check_period(&when, options->every_ns);
+	if (why)
+		usage_error(options->command, "'%s': %s", text, why);
 	return when;
 }
 
@@ -67,7 +70,6 @@ struct tickwheel *job_prepare_put(const struct options *options, int at, struct 
 	/* A mistake should make no wheel, so the time is read before the wheel is opened too. */
 	struct when when = job_when_operand(options, at, file_peek_clock(options->operands[0]));
 	struct tickwheel *wheel;
-	const char *warning;
 	unsigned int clock;
 
 	if (options->operand_count > at + 1) {
@@ -81,9 +83,6 @@ struct tickwheel *job_prepare_put(const struct options *options, int at, struct 
 	wheel = file_open_wheel(options, options->operands[0], O_WRONLY | O_CREAT);
 	clock = file_clock(wheel);
 	when = job_when_operand(options, at, clock);
-	warning = when_summer_time_warning(&when, put->interval_ns);
-	if (warning)
-		complain("warning: '%s': %s", options->operands[at], warning);
 	job_schedule(put, &when, wheel, clock);
 	return wheel;
 }

@@ -98,7 +98,6 @@ int batch_schedule(struct batch *batch, const struct request *request, uint64_t 
 		name = names_add(&timers->names, request->name);
 	if (!name)
 		return -ENOMEM;
-	report_summer_time(batch->report, request, line);
 	arm(batch, name, request, line);
 	return 0;
 }

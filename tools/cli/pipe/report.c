@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Prints and counts the errors and warnings of pipe's lines. */
+/* Prints and counts the errors of pipe's lines. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,18 +40,6 @@ void report_unsynced(struct report *report, uint64_t first, uint64_t last,
 	events_error(report->json, first, text_of(""), EREMOTEIO, message);
 	complain("%s, line %" PRIu64 ": %s", report->source, first, message);
 	report->unsynced = true;
-}
-
-void report_summer_time(struct report *report, const struct request *request, uint64_t line)
-{
-	const char *warning;
-
-	if (report->warned)
-		return;
-	warning = when_summer_time_warning(&request->when, request->interval_ns);
-	if (warning)
-		complain("warning: %s, line %" PRIu64 ": %s", report->source, line, warning);
-	report->warned = warning;
 }
 
 void report_summary(const struct report *report)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The errors and warnings that the lines of "tickwheel pipe" cause. */
+/* The errors that the lines of "tickwheel pipe" cause. */
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
@@ -9,7 +9,6 @@
 struct report {
 	const char *source;	/* Messages call the input by this name. */
 	bool json;
-	bool warned;		/* The warning about summer time has been given. */
 	bool unsynced;		/* Some lines took effect, but may not be on the disk. */
 	uint64_t errors;	/* This many lines have failed. */
 	uint64_t first_line;
@@ -26,9 +25,6 @@ void report_urgent_error(struct report *report, uint64_t line, int error, const 
 /* Says at once, as an event and on standard error, that these lines may not be on the disk. */
 void report_unsynced(struct report *report, uint64_t first, uint64_t last,
 		     const struct trouble *trouble);
-
-/* Warns if summer time will move the request's period. It warns only once in a run. */
-void report_summer_time(struct report *report, const struct request *request, uint64_t line);
 
 /* Repeats the first error on standard error, since a person may not see the events. */
 void report_summary(const struct report *report);

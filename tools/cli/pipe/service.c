@@ -127,7 +127,6 @@ static int execute(struct service *service, const struct request *request, uint6
 	case VERB_RETRY:
 	case VERB_SNOOZE:
 	case VERB_RENEW:
-		report_summer_time(&service->report, request, line);
 		return worker_run(&service->worker, request, line);
 	case VERB_ADVANCE:
 		batch_flush(&service->batch);

@@ -385,6 +385,7 @@ static int parse_verb(struct parser *parser, struct text word, struct request *r
 static int parse_line(struct parser *parser, struct request *request)
 {
 	struct text word = parser_word(&parser->rest, false);
+	const char *why;
 	int err;
 
 	if (!word.len)
@@ -397,7 +398,10 @@ static int parse_line(struct parser *parser, struct request *request)
 		return err;
 
 	word = parser_word(&parser->rest, false);
-	return word.len ? parser_refuse(parser, EINVAL, word, parser->usage) : 0;
+	if (word.len)
+		return parser_refuse(parser, EINVAL, word, parser->usage);
+	why = when_check_period(&request->when, request->interval_ns);
+	return why ? parser_refuse(parser, EINVAL, word, why) : 0;
 }
 
 /* Whether @name opens a quotation, or ends in a backslash, that was meant to take in a blank. */

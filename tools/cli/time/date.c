@@ -15,7 +15,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
 #include <linux/tickwheel.h>
@@ -36,6 +35,8 @@ struct parser {
 	bool has_day, has_year, has_offset;
 	long offset;		/* seconds east of UTC */
 	char zone[8];		/* an abbreviation, such as CEST */
+	char *zone_name;	/* such as Europe/Berlin, or empty */
+	bool bracketed;		/* The zone's name was in brackets. */
 	const char *why;
 };
 
@@ -174,9 +175,8 @@ static void take_zone(struct parser *parser)
 	if (!parser->rest[0])
 		return;
 
-	/* After an offset, Go, Java and JavaScript name the zone, which adds nothing. */
+	/* After an offset, Go and JavaScript name the zone, which adds nothing. */
 	if (parser->has_offset) {
-		sscanf(parser->rest, " [%*[^]]]%n", &len);
 		sscanf(parser->rest, " (%*[^)])%n", &len);
 		if (!len && like_go && parser->has_year && !take_offset(parser))
 			sscanf(parser->rest, " %*5[A-Z]%n", &len);
@@ -207,7 +207,7 @@ static int find_midnight(struct parser *parser, uint64_t now_ns, long time_of_da
 		return 0;
 	}
 
-	now += parser->has_offset ? parser->offset : zone_at(now).tm_gmtoff;
+	now += parser->has_offset ? parser->offset : zone_offset(now);
 	*wall = now - now % DAY;
 	if (parser->days_ahead >= 0)
 		*wall += parser->days_ahead * DAY;
@@ -220,14 +220,14 @@ static int find_midnight(struct parser *parser, uint64_t now_ns, long time_of_da
 /* mktime() would guess where the clocks change, so try the offset from each side. */
 static int find_local_offset(struct parser *parser, int64_t wall)
 {
-	long offsets[] = { zone_at(wall - DAY).tm_gmtoff, zone_at(wall + DAY).tm_gmtoff };
+	long offsets[] = { zone_offset(wall - DAY), zone_offset(wall + DAY) };
 	int matches = 0;
 
 	for (int i = 0; i < 1 + (offsets[0] != offsets[1]); i++) {
-		struct tm tm = zone_at(wall - offsets[i]);
+		int64_t time = wall - offsets[i];
 
-		if (tm.tm_gmtoff == offsets[i] &&
-		    (!parser->zone[0] || !strcasecmp(parser->zone, tm.tm_zone))) {
+		if (zone_offset(time) == offsets[i] &&
+		    (!parser->zone[0] || zone_is_called(parser->zone, time))) {
 			parser->offset = offsets[i];
 			matches++;
 		}
@@ -247,7 +247,10 @@ static int to_unix_time(struct parser *parser, uint64_t now_ns, uint64_t *ns)
 	int64_t wall;
 	int err;
 
-	if (!parser->has_offset && !zone_load(&parser->why))
+	/* Java prints the offset, and then the zone in brackets, which adds nothing. */
+	if (parser->zone_name[0] && (parser->zone[0] || (parser->has_offset && !parser->bracketed)))
+		return refuse(parser, "this has two zones; give an offset or a zone's name alone");
+	if (!parser->has_offset && !zone_load(parser->zone_name, &parser->why))
 		return -EINVAL;
 	err = find_midnight(parser, now_ns, time_of_day, &wall);
 	if (!err && !parser->has_offset)
@@ -298,6 +301,35 @@ static int parse(struct parser *parser, uint64_t now_ns, uint64_t *ns)
 	return to_unix_time(parser, now_ns, ns);
 }
 
+/*
+ * Takes a zone's name off the end of @text, where it stands in brackets, or as a word with a
+ * slash. That comes first, because strptime() would read the start of America as AM.
+ */
+static void take_zone_name(struct parser *parser, struct text *text)
+{
+	const char *end = text->at + text->len, *start, *cut;
+
+	while (end > text->at && isspace((unsigned char)end[-1]))
+		end--;
+	cut = end > text->at && end[-1] == ']' ? memrchr(text->at, '[', end - text->at) : NULL;
+	if (cut) {
+		parser->bracketed = true;
+		/* RFC 9557 marks a zone that must not be ignored with an exclamation mark. */
+		start = cut + 1 + (cut[1] == '!');
+		end--;
+	} else {
+		for (cut = end; cut > text->at && !isspace((unsigned char)cut[-1]);)
+			cut--;
+		start = cut;
+		if (!memchr(start, '/', end - start) || !isalpha((unsigned char)*start))
+			return;
+	}
+	if (cut == text->at || start == end || end - start >= DATE_ZONE_SIZE)
+		return;
+	*(char *)mempcpy(parser->zone_name, start, end - start) = '\0';
+	text->len = cut - text->at;
+}
+
 int date_parse(struct text text, uint64_t now_ns, struct date *date, const char **why)
 {
 	char string[DATE_MAX_BYTES], *end = string;
@@ -307,6 +339,9 @@ int date_parse(struct text text, uint64_t now_ns, struct date *date, const char 
 	text_skip_blanks(&text);
 	if (text.len >= sizeof(string))
 		return -ENOMSG;
+	date->zone[0] = '\0';
+	parser.zone_name = date->zone;
+	take_zone_name(&parser, &text);
 	while (text.len) {
 		/* Java and JavaScript print a narrow no-break space before AM and PM. */
 		if (text_take(&text, "\u202f")) {
@@ -344,5 +379,21 @@ struct label date_short(uint64_t ns)
 
 	if (!(ns % NS_PER_S))
 		stpcpy(strchr(label.text, '.'), "Z");
+	return label;
+}
+
+struct label date_with_offset(uint64_t ns, long offset)
+{
+	time_t seconds = (int64_t)(ns / NS_PER_S) + offset;
+	struct label label;
+	struct tm tm;
+	size_t len;
+
+	/* RFC 3339 has no form for an offset with seconds, which Liberia had until 1972. */
+	if (offset % 60)
+		return date_short(ns);
+	len = strftime(label.text, sizeof(label.text), "%FT%T", gmtime_r(&seconds, &tm));
+	snprintf(label.text + len, sizeof(label.text) - len, "%c%02ld:%02ld",
+		 offset < 0 ? '-' : '+', labs(offset) / 3600, labs(offset) / 60 % 60);
 	return label;
 }

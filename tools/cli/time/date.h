@@ -5,10 +5,13 @@
 
 #include "time/duration.h"
 
+#define DATE_ZONE_SIZE	64
+
 struct date {
 	uint64_t ns;
-	bool local;	/* It names no offset, so it was read in the local zone. */
+	bool local;	/* It names no offset, so it was read in @zone. */
 	bool any_day;	/* It names no day of the calendar, as in 15:00 or "tomorrow". */
+	char zone[DATE_ZONE_SIZE];	/* It is empty for the local zone. */
 };
 
 /*
@@ -23,5 +26,8 @@ int date_parse(struct text text, uint64_t now_ns, struct date *date, const char 
  */
 struct label date_exact(uint64_t ns);
 struct label date_short(uint64_t ns);
+
+/* Writes RFC 3339 in whole seconds, for a zone that is @offset seconds ahead of UTC. */
+struct label date_with_offset(uint64_t ns, long offset);
 
 #endif

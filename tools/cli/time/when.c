@@ -9,7 +9,6 @@
 #include <linux/tickwheel.h>
 
 #include "time/clock.h"
-#include "time/date.h"
 #include "time/when.h"
 #include "time/zone.h"
 
@@ -19,15 +18,20 @@
  */
 #define THIRTY_YEARS_NS	(946684800 * NS_PER_S)
 
-const char *when_summer_time_warning(const struct when *when, uint64_t interval_ns)
+const char *when_check_period(const struct when *when, uint64_t interval_ns)
 {
-	/* A period that divides a day, or is whole days, is meant to keep its times of day. */
-	if (!when->local || interval_ns <= 3600 * NS_PER_S ||
-	    (interval_ns % NS_PER_DAY && NS_PER_DAY % interval_ns) ||
-	    !zone_changes_in_a_year(when->ns))
+	const char *why;
+	uint64_t now;
+
+	if (!when->local || !interval_ns || interval_ns % NS_PER_DAY)
 		return NULL;
-	return "a period has a fixed length, so its local time will move by an hour "
-	       "when summer time starts or ends";
+	if (!zone_load(when->zone, &why))
+		return why;
+	now = clock_read(CLOCK_REALTIME);
+	if (!zone_changes_in_a_year(when->ns > now ? when->ns : now))
+		return NULL;
+	return "summer time would move this time of day by an hour; use 'tickwheel schedule' "
+	       "for a local time, or add an offset such as Z";
 }
 
 __attribute__((format(printf, 2, 3)))
@@ -213,7 +217,8 @@ int when_parse(struct text text, unsigned int clock, struct when *when, const ch
 	if (date_err)
 		return date_err == -ENOMSG ? err : date_err;
 
-	*when = (struct when){ WHEN_DATE, date.ns, date.local, date.any_day };
+	*when = (struct when){ WHEN_DATE, date.ns, date.local, date.any_day, "" };
+	stpcpy(when->zone, date.zone);
 	if (clock != TICKWHEEL_CLOCK_MANUAL)
 		return 0;
 	*why = "the manual clock has no calendar; write a time since its start, as in @90s";

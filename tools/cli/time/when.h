@@ -3,7 +3,7 @@
 #ifndef CLI_WHEN_H
 #define CLI_WHEN_H
 
-#include "time/duration.h"
+#include "time/date.h"
 
 enum when_kind {
 	WHEN_DELAY,
@@ -16,6 +16,7 @@ struct when {
 	uint64_t ns;
 	bool local;	/* It is a date that names no offset. */
 	bool any_day;	/* It is a date that depends on today's: @03:00 or @tomorrow 9:00. */
+	char zone[DATE_ZONE_SIZE];	/* A local date names this zone, or none. */
 };
 
 /* With this as its clock, when_parse() refuses only what is wrong on every clock. */
@@ -29,10 +30,10 @@ struct when {
 int when_parse(struct text text, unsigned int clock, struct when *when, const char **why);
 
 /*
- * Returns a warning if summer time will move the local time of a timer that starts at
- * @when and repeats every @interval_ns. Otherwise it returns NULL.
+ * Returns why a timer or job cannot start at @when and repeat every @interval_ns, or NULL if
+ * it can. Summer time would move a local time of day that repeats in whole days.
  */
-const char *when_summer_time_warning(const struct when *when, uint64_t interval_ns);
+const char *when_check_period(const struct when *when, uint64_t interval_ns);
 
 /* Converts any time but a delay to @clock. A date before the clock's start is negative. */
 int64_t when_on_clock(const struct when *when, unsigned int clock);

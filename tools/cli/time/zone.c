@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks that the local time zone exists, and asks the C library about it. */
+/*
+ * Gives the offsets of a zone. The calendar reads one that has a name. The C library reads the
+ * local one, which need not have a name, once we have checked that it exists.
+ */
 
 /* Without these, a 32-bit program's dates would end in 2038. No time_t leaves this file. */
 #undef _FILE_OFFSET_BITS
@@ -11,22 +14,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "calendar/zone.h"
 #include "time/duration.h"
 #include "time/zone.h"
 
 #define LOCALTIME	"/etc/localtime"
-#define ZONEINFO	"/usr/share/zoneinfo"
 #define FORTNIGHT	(14 * 86400)
+
+/* This is the chosen zone, or NULL for the local one. */
+static struct twl_zone *named;
 
 static bool is_zone_file(const char *name)
 {
-	const char *dir = getenv("TZDIR");
 	char path[PATH_MAX], magic[5] = "";
 	FILE *file;
 
-	snprintf(path, sizeof(path), "%s/%s", dir && dir[0] ? dir : ZONEINFO, name);
+	snprintf(path, sizeof(path), "%s/%s", twl_zoneinfo_dir(), name);
 	file = fopen(name[0] == '/' ? name : path, "re");
 	if (!file)
 		return false;
@@ -51,9 +57,8 @@ static bool needs_no_file(const char *name)
 	       sscanf(name, "%*[A-Za-z]%1[-+0-9]", next) == 1;
 }
 
-bool zone_load(const char **why)
+static bool load_local(char why[TICKWHEEL_WHY_SIZE])
 {
-	static char message[200];
 	const char *name = getenv("TZ"), *source = name ? "TZ" : LOCALTIME, *tail;
 	char target[PATH_MAX] = "";
 
@@ -71,14 +76,26 @@ bool zone_load(const char **why)
 		if (needs_no_file(name))
 			return true;
 	}
-	snprintf(message, sizeof(message),
+	snprintf(why, TICKWHEEL_WHY_SIZE,
 		 "the time zone '%.64s' of %s is unknown; correct it, install tzdata, or add an "
 		 "offset such as Z", name, source);
+	return false;
+}
+
+bool zone_load(const char *name, const char **why)
+{
+	static char message[TICKWHEEL_WHY_SIZE];
+
+	if (named)
+		twl_zone_put(named);
+	named = NULL;
+	if (name[0] ? !twl_zone_get(name, &named, message) : load_local(message))
+		return true;
 	*why = message;
 	return false;
 }
 
-struct tm zone_at(int64_t seconds)
+static struct tm local_time(int64_t seconds)
 {
 	time_t time = seconds;
 	struct tm tm = { .tm_zone = "" };
@@ -87,13 +104,23 @@ struct tm zone_at(int64_t seconds)
 	return tm;
 }
 
+long zone_offset(int64_t seconds)
+{
+	return named ? twl_zone_span(named, seconds).offset : local_time(seconds).tm_gmtoff;
+}
+
+bool zone_is_called(const char *abbreviation, int64_t seconds)
+{
+	return !named && !strcasecmp(abbreviation, local_time(seconds).tm_zone);
+}
+
 bool zone_changes_in_a_year(uint64_t ns)
 {
 	int64_t seconds = ns / NS_PER_S;
-	long offset = zone_at(seconds).tm_gmtoff;
+	long offset = zone_offset(seconds);
 
 	for (int i = 1; i <= 26; i++)
-		if (zone_at(seconds + i * FORTNIGHT).tm_gmtoff != offset)
+		if (zone_offset(seconds + i * FORTNIGHT) != offset)
 			return true;
 	return false;
 }

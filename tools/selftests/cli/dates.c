@@ -85,17 +85,6 @@ TEST(after_takes_a_date_in_several_words_and_sorts_past_ones)
 	assert_int_equal(occurrences(run("after @2001-01-01 00:00 +0000 now", "").out, "fired"), 2);
 }
 
-static void assert_warns_once(const char *clock, const char *when, const char *warning)
-{
-	struct outcome outcome = run(text_printf("pipe --clock %s", clock),
-				     text_printf("add a %s\nadd b %s\nquit\n", when, when));
-
-	assert_has(outcome.err, "warning: standard input, line 1: ");
-	assert_has(outcome.err, warning);
-	assert_int_equal(occurrences(outcome.err, "\n"), 1);
-	assert_int_equal(outcome.status, 0);
-}
-
 TEST(a_number_that_was_meant_as_a_date_arms_no_timer)
 {
 	struct outcome outcome = run("after --clock realtime @20261226", "");
@@ -110,14 +99,25 @@ TEST(a_number_that_was_meant_as_a_date_arms_no_timer)
 	assert_int_equal(outcome.status, 1);
 }
 
-TEST(a_daily_period_gets_a_warning_where_there_is_summer_time)
+static void assert_period_refused(const char *clock, const char *when)
+{
+	struct outcome outcome = run(text_printf("pipe --clock %s", clock),
+				     text_printf("add a %s\nlist\nquit\n", when));
+
+	assert_has(outcome.out, "error a EINVAL line 1: summer time would move");
+	assert_has(outcome.out, "schedule' for a local time, or add an offset such as Z");
+	assert_int_equal(occurrences(outcome.out, "\n"), 1);
+	assert_int_equal(outcome.status, 1);
+}
+
+TEST(a_local_time_with_a_period_of_whole_days_is_refused_where_there_is_summer_time)
 {
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
-	assert_warns_once("realtime", "@2131-01-01 03:00 every 1d", "move by an hour");
-	assert_warns_once("monotonic", "@2131-07-06 every 1w", "move by an hour");
-	assert_warns_once("monotonic", "@2131-07-06 every 12h", "move by an hour");
+	assert_period_refused("realtime", "@03:00 every 1d");
+	assert_period_refused("realtime", "@2131-01-01 03:00 every 24h");
+	assert_period_refused("monotonic", "@2131-07-06 every 1w");
 	assert_string_equal(run("pipe", "add a @03:00Z every 1d\nadd b @03:00+01:00 every 1d\n"
-				"add c @04:00 every 1h\nadd d 1h every 1d\nquit\n").err, "");
+				"add c @04:00 every 12h\nadd d 1h every 1d\nquit\n").err, "");
 	setenv("TZ", "JST-9", 1);
 	assert_string_equal(run("pipe", "add a @03:00 every 1d\nquit\n").err, "");
 	unsetenv("TZ");

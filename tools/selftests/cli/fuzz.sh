@@ -14,7 +14,8 @@ printf '%s\r\n' 'add a 1h30m every 1.5ms # c' 'reset a @90' 'set é 5 µs' 'canc
 	list 'advance 9223372036854775806ns' 'sync "t"' quit >"$out.corpus/verbs"
 printf '\377\376a\0\r\0\n\0%4100s\nadd %0256d 1' '' 0 >"$out.corpus/limits"
 printf 'add a %s\n' PT1M0,5S '2 days, 1:30:00' 2.5e-2 never @20310504 '@3:00 pm' @20310504T0900Z \
-	'@2031-05-04T09:00:00.5+02:00[Europe/Paris]' '@Sun May 4 09:00:00 UTC 2031' >"$out.corpus/times"
+	'@2031-05-04T09:00:00.5+02:00[Europe/Paris]' '@Sun May 4 09:00:00 UTC 2031' \
+	'@9:00 America/New_York every 1d' >"$out.corpus/times"
 printf '%s\n' '# tickwheel dump version 1, clock manual' 'escaped add \x1b\x5c 1' 'dump quit' \
 	'add "a b" 1' >"$out.corpus/dump"
 printf '%s\n' 'put a\x20 1s every 2s max-delay 3s if-new data \x00 #' 'take lease 1s' 'done a' \
@@ -27,7 +28,7 @@ for part in time/clock time/date time/duration time/when time/zone util/lines pi
 done
 clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Itools/lib -Imodule/uapi -o "$out" \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-	tools/selftests/cli/fuzz-cli.c "$@" || exit
+	tools/selftests/cli/fuzz-cli.c tools/lib/calendar/*.c "$@" || exit
 
 limit=${TW_SOAK_SECONDS:+-max_total_time=$TW_SOAK_SECONDS}
 check fuzzed_input_gives_a_request_or_a_message "$out" "${limit:--runs=3000}" -seed="${TW_SEED:-1}" \
