@@ -43,7 +43,8 @@ static const struct tw_job_key *key_of(struct kunit *test, const char *name)
 }
 
 #define put(name, text, ...) put_as(test, name, text, (struct tickwheel_job_put) { __VA_ARGS__ })
-#define cancel(name)	tw_jobs_cancel(jobs_of(test), key_of(test, name))
+#define cancel(name) \
+	tw_jobs_cancel(jobs_of(test), key_of(test, name), &(struct tickwheel_job_name) {})
 
 static int put_as(struct kunit *test, const char *name, const char *data,
 		  struct tickwheel_job_put arg)

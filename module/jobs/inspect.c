@@ -24,12 +24,12 @@ bool tw_jobs_store(struct tw_jobs *jobs, struct tickwheel_job __user *to,
 	BUILD_BUG_ON(offsetof(struct tickwheel_job, token));
 	out->pid = tw_workers_pid(worker);
 	pagefault_disable();
-	failed = copy_to_user(to->data, out->data, out->data_size) ||
+	failed = copy_to_user(to->data, out->data, tw_job_tail_size(out)) ||
 		 copy_to_user((void __user *)to + skipped, (void *)out + skipped,
 			      tw_job_head_size(out) - skipped) ||
 		 put_user(out->token, &to->token);
 	pagefault_enable();
-	*missed = failed ? offsetof(struct tickwheel_job, data) + out->data_size : 0;
+	*missed = failed ? offsetof(struct tickwheel_job, data) + tw_job_tail_size(out) : 0;
 	return !failed;
 }
 
@@ -219,6 +219,7 @@ void tw_jobs_show(struct seq_file *m, struct tw_engine *engine)
 	tw_inspect_print(m, "jobs-skipped", info.skipped);
 	tw_inspect_print(m, "jobs-failing", info.failing);
 	tw_inspect_print(m, "jobs-oldest-run-ns", info.oldest_run_ns);
+	tw_inspect_print(m, "jobs-paused", info.paused);
 	if (engine->is_file)
 		tw_journal_show(m, engine->journal);
 }

@@ -123,6 +123,8 @@ static const struct tw_command tw_jobs_commands[] = {
 	{ TICKWHEEL_IOC_JOB_MOVE,	TW_MAY_WRITE,	tw_jobs_move_ioctl },
 	{ TICKWHEEL_IOC_JOB_RERUN,	TW_MAY_ALL,	tw_jobs_rerun_ioctl },
 	{ TICKWHEEL_IOC_JOB_RESTORE,	TW_MAY_WRITE,	tw_jobs_restore_ioctl },
+	{ TICKWHEEL_IOC_JOB_PLAN,	TW_MAY_ALL,	tw_jobs_plan_ioctl },
+	{ TICKWHEEL_IOC_JOB_PAUSE,	TW_MAY_ALL,	tw_jobs_pause_ioctl },
 	{ TICKWHEEL_IOC_JOB_GET,	TW_MAY_READ,	tw_jobs_get_ioctl },
 	{ TICKWHEEL_IOC_JOB_FAILURE,	TW_MAY_READ,	tw_jobs_failure_ioctl },
 	{ TICKWHEEL_IOC_JOB_LIST,	TW_MAY_READ,	tw_jobs_list_ioctl },

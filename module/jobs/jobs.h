@@ -34,12 +34,14 @@ long tw_jobs_restore_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_cancel_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_move_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_rerun_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_pause_ioctl(struct tw_file *file, void __user *arg);
 
 /* runs.c */
 long tw_jobs_take_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_done_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_retry_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_renew_ioctl(struct tw_file *file, void __user *arg);
+long tw_jobs_plan_ioctl(struct tw_file *file, void __user *arg);
 long tw_jobs_end_ioctl(struct tw_file *file, void __user *arg);
 
 /* workers.c */

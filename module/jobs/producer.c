@@ -92,7 +92,7 @@ long tw_jobs_cancel_ioctl(struct tw_file *file, void __user *arg)
 	if (ret)
 		return ret;
 	tw_engine_enter(engine);
-	ret = tw_engine_removed(engine) ? -EIDRM : tw_jobs_cancel(jobs, &key);
+	ret = tw_engine_removed(engine) ? -EIDRM : tw_jobs_cancel(jobs, &key, &name);
 	tw_jobs_leave(engine);
 	return tw_jobs_commit(engine, name.flags, ret);
 }
@@ -127,4 +127,19 @@ long tw_jobs_move_ioctl(struct tw_file *file, void __user *arg)
 long tw_jobs_rerun_ioctl(struct tw_file *file, void __user *arg)
 {
 	return tw_jobs_edit_ioctl(file->engine, arg, tw_jobs_rerun);
+}
+
+/* An operator must be able to stop the workers whatever the disk does, so this is never refused. */
+long tw_jobs_pause_ioctl(struct tw_file *file, void __user *arg)
+{
+	struct tw_engine *engine = file->engine;
+	struct tickwheel_job_pause pause;
+	int ret;
+
+	if (copy_from_user(&pause, arg, sizeof(pause)))
+		return -EFAULT;
+	tw_engine_enter(engine);
+	ret = tw_engine_removed(engine) ? -EIDRM : tw_jobs_pause(tw_jobs_of(engine->wheel), &pause);
+	tw_engine_leave(engine);
+	return tw_jobs_commit(engine, pause.flags, ret);
 }

@@ -95,6 +95,20 @@ long tw_jobs_renew_ioctl(struct tw_file *file, void __user *arg)
 	return tw_jobs_run_ioctl(file->engine, arg, tw_jobs_renew);
 }
 
+long tw_jobs_plan_ioctl(struct tw_file *file, void __user *arg)
+{
+	struct tw_engine *engine = file->engine;
+	struct tickwheel_job_plan plan;
+	int err;
+
+	if (copy_from_user(&plan, arg, sizeof(plan)))
+		return -EFAULT;
+	tw_engine_enter(engine);
+	err = tw_jobs_plan(tw_jobs_of(engine->wheel), &plan);
+	tw_engine_leave(engine);
+	return err;
+}
+
 long tw_jobs_end_ioctl(struct tw_file *file, void __user *arg)
 {
 	struct tw_engine *engine = file->engine;

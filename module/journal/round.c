@@ -141,7 +141,7 @@ static u32 tw_round_begin_wheel(struct tw_journal *journal, struct tw_journal_wh
 	wheel->bytes = jobs->bytes;
 	if (!tw_feed_begin_round(jobs) && !wheel->send_file)
 		return 0;
-	/* A rewind must send it again, even if only the manual clock has moved. */
+	/* A rewind must send it again, even if its file is as it was. */
 	wheel->send_file = true;
 	return tw_round_describe_file(wheel, journal->buffer);
 }

@@ -31,7 +31,8 @@ static void print_help(void)
 	print("\nOptions:\n"
 	      "  --help     show this help; after a command, that command's\n"
 	      "  --version  show the versions of the library and the module\n\n"
-	      "Exit status: 0, 1 for a failure, 2 for a mistake in usage.\n\n"
+	      "Exit status: 0, 1 for a failure, 2 for a mistake in usage, and 3 if a change\n"
+	      "may not be on the disk.\n\n"
 	      "Example:\n  tickwheel after 250ms 1.5s\n");
 }
 

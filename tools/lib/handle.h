@@ -193,6 +193,20 @@ static inline bool twl_is_forked_copy(const struct tickwheel *tw)
 	return tw->local && unlikely(!tw->process->creator || (tw->pid && tw->pid != getpid()));
 }
 
+/* No call on the module is a point of cancellation, but those on sockets and files are. */
+static inline int twl_cancel_off(void)
+{
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	return state;
+}
+
+static inline void twl_cancel_restore(int state)
+{
+	pthread_setcancelstate(state, NULL);
+}
+
 static inline uint64_t twl_add_saturating(uint64_t now, uint64_t delay)
 {
 	return delay < TICKWHEEL_NEVER - now ? now + delay : TICKWHEEL_NEVER;

@@ -504,6 +504,8 @@ uint64_t tickwheel_timeout_left(const struct tickwheel_timeouts *loop,
  * @attempts: to restore a saved job, its field of that name
  * @count: likewise, for a periodic one
  * @next_ns: likewise
+ * @schedule: a rule by which the job repeats, in place of the three times; see "Schedules"
+ * @zone: the rule's time zone, or NULL for the local one
  * @reserved: zero; later fields take its place
  */
 struct tickwheel_put {
@@ -517,7 +519,9 @@ struct tickwheel_put {
 	uint32_t attempts;
 	uint64_t count;
 	uint64_t next_ns;
-	uint64_t reserved[6];
+	const char *schedule;
+	const char *zone;
+	uint64_t reserved[sizeof(void *) == 8 ? 4 : 5];
 };
 
 /* Make a job, in the place of any that wait under its name. Returns 1 if one did, else 0. */
@@ -621,6 +625,21 @@ int tickwheel_job_move(struct tickwheel *tw, const char *name, uint64_t when_ns,
 int tickwheel_job_rerun(struct tickwheel *tw, const char *name, uint64_t when_ns,
 			unsigned int flags);
 
+/*
+ * Cancel or rerun one job from a get or a listing, and no other that has been put under its name.
+ * Both give -ENOENT if it is gone, and take TICKWHEEL_IF_PARKED. The second adds no extra run.
+ */
+int tickwheel_job_cancel_listed(struct tickwheel *tw, const struct tickwheel_job *job,
+				unsigned int flags);
+int tickwheel_job_rerun_listed(struct tickwheel *tw, const struct tickwheel_job *job,
+			       uint64_t when_ns, unsigned int flags);
+
+/*
+ * Have takes find no job if @paused is not 0, or let them go on. Puts and runs are not affected.
+ * @flags: TICKWHEEL_NO_SYNC. Returns 1 if the wheel was paused before, else 0.
+ */
+int tickwheel_job_pause(struct tickwheel *tw, int paused, unsigned int flags);
+
 /* Store the name's newest job, or else its run. Returns 0, or -ENOENT. */
 int tickwheel_job_get(struct tickwheel *tw, const char *name, struct tickwheel_job *job);
 
@@ -660,7 +679,19 @@ int tickwheel_job_get_journal(struct tickwheel *tw, struct tickwheel_journal_inf
  *
  * A rule is crontab's five fields, as in "0 3 * * mon-fri", or "@daily" or one of its kin.
  * A zone is a name from tzdata, as in "Europe/Berlin", or NULL for the local one.
+ *
+ * A put with a schedule makes a periodic job that is due at each of the rule's times. With
+ * TICKWHEEL_IF_NEW it is safe to repeat. It fails as tickwheel_schedule_next() does, or with
+ * -EDOM on the monotonic or boot-time clock, or with -EMSGSIZE for more data than
+ * TICKWHEEL_SCHEDULE_DATA_MAX. Each take works out the job's count and its next time. If it
+ * cannot, as for a zone that its machine lacks, it parks the job with that reason.
  */
+
+/* Returns a job's schedule as one text, "RULE ZONE", or NULL if it has none. */
+static inline const char *tickwheel_job_schedule(const struct tickwheel_job *job)
+{
+	return job->rule_size ? (const char *)job->data + job->data_size : NULL;
+}
 
 /* A reason for a failure fits in this many bytes. It is one line of printable ASCII. */
 #define TICKWHEEL_WHY_SIZE	256

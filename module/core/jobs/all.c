@@ -9,6 +9,7 @@
 #include "failure.c"
 #include "feed.c"
 #include "jobs.c"
+#include "listed.c"
 #include "put.c"
 #include "requests.c"
 #include "runs.c"

@@ -21,6 +21,7 @@ void tw_change_of_wheel(const struct tw_jobs *jobs, struct tickwheel_wheel_chang
 	to->setup.levels = wheel->geo.levels;
 	to->setup.flags = wheel->flags;
 	to->now_ns = wheel->flags & TICKWHEEL_CLOCK_MANUAL ? wheel->now : 0;
+	to->paused = jobs->paused;
 }
 
 /* Returns where the next bytes go. */
@@ -84,7 +85,8 @@ static char *tw_change_add_failure(const struct tw_job_entry *entry, s64 offset,
 u32 tw_change_size(const struct tw_job_entry *entry)
 {
 	const struct tw_body *body = tw_job_entry_body(entry);
-	u32 size = sizeof(struct tickwheel_name_change) + body->name_size + body->data_size;
+	u32 size = sizeof(struct tickwheel_name_change) + body->name_size + body->data_size +
+		   body->rule_size;
 
 	if (entry->older.body && entry->older.body != body)
 		size += entry->older.body->data_size;
@@ -106,10 +108,11 @@ u32 tw_change_of_entry(const struct tw_jobs *jobs, const struct tw_job_entry *en
 	to->deadline_ns = tw_time_shift(newest.deadline, offset);
 	to->attempts = newest.attempts;
 	to->data_size = newest.body->data_size;
-	end = tw_change_add(end, newest.body->bytes + to->name_size, to->data_size);
+	to->rule_size = newest.body->rule_size;
+	end = tw_change_add(end, newest.body->bytes + to->name_size, to->data_size + to->rule_size);
 	if (!tw_job_parked(&newest))
 		to->since_ns = tw_time_shift(entry->waiting_since, offset);
-	if (newest.body->interval) {
+	if (tw_body_repeats(newest.body)) {
 		to->interval_ns = newest.body->interval;
 		to->next_ns = tw_time_shift(entry->next, offset);
 		to->count = newest.count;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The entries that have a due job, as a binary heap from place 1 to wheel->due. A list would
+ * The entries that have a due job, as a binary heap from place 1 to jobs->due. A list would
  * not do, because a job can be put, or come out from behind a run, with a deadline long past.
  */
 #include "jobs.h"
@@ -41,14 +41,16 @@ void tw_due_add(struct tw_jobs *jobs, u32 index)
 	struct tw_wheel *wheel = &jobs->wheel;
 
 	tw_trace(expire, wheel->label, entry->id, tw_job_to_run(entry)->deadline, wheel->now);
-	tw_due_rise(jobs, ++wheel->due, index);
+	wheel->due += !jobs->paused;
+	tw_due_rise(jobs, ++jobs->due, index);
 }
 
 /* The last entry most likely belongs near the bottom, so the gap is moved there first. */
 void tw_due_remove(struct tw_jobs *jobs, struct tw_job_entry *entry)
 {
-	u32 last = jobs->wheel.due--, place = entry->heap_place, child;
+	u32 last = jobs->due--, place = entry->heap_place, child;
 
+	jobs->wheel.due -= !jobs->paused;
 	entry->heap_place = 0;
 	if (place == last)
 		return;

@@ -2,6 +2,8 @@
 /* Changing the jobs of a name: cancelling them, moving one, or running one again. */
 #include "jobs.h"
 
+#define TW_RERUN_FLAGS	(TICKWHEEL_ABSOLUTE | TICKWHEEL_IF_PARKED | TICKWHEEL_IF_SAME)
+
 /* A run goes on, but its job will not be retried. */
 static void tw_job_cancel(struct tw_jobs *jobs, u32 index)
 {
@@ -17,11 +19,16 @@ static void tw_job_cancel(struct tw_jobs *jobs, u32 index)
 	tw_job_file(jobs, index);
 }
 
-int tw_jobs_cancel(struct tw_jobs *jobs, const struct tw_job_key *key)
+int tw_jobs_cancel(struct tw_jobs *jobs, const struct tw_job_key *key,
+		   const struct tickwheel_job_name *arg)
 {
-	u32 index = tw_jobs_find_key(jobs, key);
-	bool running = tw_job_at(jobs, index)->worker;
+	bool running;
+	u32 index;
 
+	if (arg->flags & TICKWHEEL_IF_SAME)
+		return tw_jobs_cancel_listed(jobs, key, arg);
+	index = tw_jobs_find_key(jobs, key);
+	running = tw_job_at(jobs, index)->worker;
 	if (!index)
 		return -ENOENT;
 	jobs->wheel.stats.ops++;
@@ -101,11 +108,12 @@ int tw_jobs_move(struct tw_jobs *jobs, const struct tw_job_key *key,
 	if (tw_job_parked(job)) {
 		/* With its attempts used up, it would be parked again without a run. */
 		job->attempts = 0;
-	} else if (job->body->interval && !job->count && job->deadline == entry->next &&
+	} else if (tw_body_repeats(job->body) && !job->count && job->deadline == entry->next &&
 		   when != TICKWHEEL_NEVER) {
 		/* The job takes its period along, so that moving it earlier adds no run. */
 		job->count = 1;
-		entry->next = tw_saturate(entry->next + job->body->interval);
+		/* A schedule's further periods are counted from just after this one. */
+		entry->next = tw_saturate(entry->next + (job->body->interval ?: 1));
 	}
 	/* If a run joined the job now, its retry would undo the move. */
 	entry->joins = false;
@@ -116,14 +124,17 @@ int tw_jobs_move(struct tw_jobs *jobs, const struct tw_job_key *key,
 int tw_jobs_rerun(struct tw_jobs *jobs, const struct tw_job_key *key,
 		  const struct tickwheel_job_move *arg, s64 offset)
 {
-	int index = tw_jobs_find_to_edit(jobs, key, arg, TICKWHEEL_ABSOLUTE | TICKWHEEL_IF_PARKED,
-					 offset);
+	int index = tw_jobs_find_to_edit(jobs, key, arg, TW_RERUN_FLAGS, offset);
+	u64 when = tw_jobs_deadline(jobs, arg->when_ns, arg->flags, offset);
 	struct tw_job_entry *entry;
 	struct tw_job *job;
 	bool stalled;
 
 	if (index < 0)
 		return index;
+	if (arg->flags & TICKWHEEL_IF_SAME)
+		return tw_job_rerun_listed(jobs, index, arg->stamp,
+					   arg->flags & TICKWHEEL_IF_PARKED, when);
 	entry = tw_job_at(jobs, index);
 	job = tw_job_older_waits(entry) ? &entry->older : &entry->newest;
 	if (arg->flags & TICKWHEEL_IF_PARKED) {
@@ -136,11 +147,11 @@ int tw_jobs_rerun(struct tw_jobs *jobs, const struct tw_job_key *key,
 	}
 
 	stalled = tw_job_parked(job) || job->attempts;
-	if (!stalled && (job == &entry->older || !job->body->interval))
+	if (!stalled && (job == &entry->older || !tw_body_repeats(job->body)))
 		return -EALREADY;
 	/* A period that was moved or snoozed has yet to run, and hurrying it would add no run. */
 	if (!stalled && job->count && job->deadline > jobs->wheel.now)
 		return -EALREADY;
-	tw_job_revive(jobs, index, job, tw_jobs_deadline(jobs, arg->when_ns, arg->flags, offset));
+	tw_job_revive(jobs, index, job, when);
 	return !stalled;
 }

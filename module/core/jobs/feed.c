@@ -99,12 +99,12 @@ void tw_feed_bury(struct tw_jobs *jobs, struct tw_body *body)
 bool tw_feed_begin_round(struct tw_jobs *jobs)
 {
 	struct tw_feed *feed = &jobs->feed;
-	bool advanced = feed->advanced;
+	bool wheel_changed = feed->wheel_changed;
 
 	feed->notified = false;
-	feed->advanced = false;
+	feed->wheel_changed = false;
 	feed->left = feed->queued.count;
-	return advanced;
+	return wheel_changed;
 }
 
 /*

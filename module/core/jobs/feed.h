@@ -41,7 +41,7 @@ struct tw_feed_list {
  * @notify: tells the backend of the first change since a round began. It is called under
  *	the backend's lock, and is NULL if the wheel has no journal.
  * @notified: that has been done
- * @advanced: the manual clock has moved since a round began
+ * @wheel_changed: it has been paused or resumed, or its manual clock has moved, since then
  * @left: how many queued names the present round has yet to read
  * @queued: what has changed since it was last read
  * @sent: what has been read, and is not acknowledged
@@ -49,7 +49,7 @@ struct tw_feed_list {
 struct tw_feed {
 	void (*notify)(struct tw_jobs *jobs);
 	bool notified;
-	bool advanced;
+	bool wheel_changed;
 	u32 left;
 	struct tw_feed_list queued;
 	struct tw_feed_list sent;

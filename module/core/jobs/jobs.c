@@ -8,6 +8,7 @@ static int tw_jobs_init(struct tw_wheel *wheel, const struct tw_seed *seed)
 
 	/* A random start makes another wheel's tokens stale here. Hashing keeps the seed secret. */
 	jobs->order = (u32)tw_hash(seed->bits, "", 0);
+	jobs->stamp = jobs->order;
 	return tw_job_table_init(&jobs->table, wheel->max_timers, seed->bits);
 }
 
@@ -49,14 +50,28 @@ static bool tw_jobs_set_tick(struct tw_wheel *wheel, u64 tick)
 	return true;
 }
 
-/* The journal keeps the manual clock with the wheel's options. */
-static void tw_jobs_advanced(struct tw_wheel *wheel)
+/* The journal keeps the manual clock and the pause with the wheel's options. */
+static void tw_jobs_wheel_changed(struct tw_wheel *wheel)
 {
 	struct tw_jobs *jobs = tw_jobs_of(wheel);
 
-	jobs->feed.advanced = true;
+	jobs->feed.wheel_changed = true;
 	if (jobs->feed.notify)
 		tw_feed_notify(jobs);
+}
+
+/* To the backend, a paused wheel is one with nothing due. Returns 1 if it was paused before. */
+int tw_jobs_pause(struct tw_jobs *jobs, const struct tickwheel_job_pause *arg)
+{
+	bool was_paused = jobs->paused;
+
+	if (arg->paused > 1 || (arg->flags & ~TICKWHEEL_NO_SYNC) || arg->reserved)
+		return -EINVAL;
+	jobs->paused = arg->paused;
+	jobs->wheel.due = jobs->paused ? 0 : jobs->due;
+	if (jobs->paused != was_paused)
+		tw_jobs_wheel_changed(&jobs->wheel);
+	return was_paused;
 }
 
 /*
@@ -118,7 +133,7 @@ TW_API const struct tw_kind tw_jobs_kind = {
 	.init		= tw_jobs_init,
 	.destroy	= tw_jobs_destroy,
 	.set_tick	= tw_jobs_set_tick,
-	.advanced	= tw_jobs_advanced,
+	.advanced	= tw_jobs_wheel_changed,
 	.run		= tw_jobs_run,
 	.info		= tw_jobs_info,
 };

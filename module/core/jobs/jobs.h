@@ -33,6 +33,9 @@ struct tw_jobs {
 	struct tw_feed feed;
 	struct tw_worker *gone;
 	u32 order;		/* the last one that was given out */
+	u32 stamp;		/* likewise */
+	u32 due;		/* entries in the heap; wheel.due is the same unless it is paused */
+	bool paused;
 	u64 allocated;		/* the memory of all bodies, tombstones and reasons */
 	u64 bytes;		/* the names, data and text of the jobs alone */
 	u32 waiting;		/* jobs that are not running: due and parked ones too */
@@ -97,13 +100,20 @@ TW_API int tw_jobs_put(struct tw_jobs *jobs, struct tw_put *put, s64 offset);
 TW_API int tw_jobs_restore(struct tw_jobs *jobs, struct tw_restore *restore, s64 offset);
 
 /* edit.c */
-TW_API int tw_jobs_cancel(struct tw_jobs *jobs, const struct tw_job_key *key);
+TW_API int tw_jobs_cancel(struct tw_jobs *jobs, const struct tw_job_key *key,
+			  const struct tickwheel_job_name *arg);
 TW_API u32 tw_jobs_cancel_slice(struct tw_jobs *jobs, u32 index);
 TW_API int tw_jobs_move(struct tw_jobs *jobs, const struct tw_job_key *key,
 			const struct tickwheel_job_move *arg, s64 offset);
 TW_API int tw_jobs_rerun(struct tw_jobs *jobs, const struct tw_job_key *key,
 			 const struct tickwheel_job_move *arg, s64 offset);
 TW_API void tw_job_revive(struct tw_jobs *jobs, u32 index, struct tw_job *job, u64 when);
+
+/* listed.c */
+TW_API int tw_jobs_cancel_listed(struct tw_jobs *jobs, const struct tw_job_key *key,
+				 const struct tickwheel_job_name *arg);
+TW_API int tw_job_rerun_listed(struct tw_jobs *jobs, u32 index, u32 stamp, bool if_parked,
+			       u64 when);
 
 /* runs.c */
 TW_API bool tw_jobs_unsorted(const struct tw_jobs *jobs);
@@ -112,6 +122,7 @@ TW_API void tw_jobs_take(struct tw_jobs *jobs, struct tw_worker *worker, u64 lea
 TW_API int tw_jobs_done(struct tw_jobs *jobs, const struct tickwheel_job_run *run, s64 offset);
 TW_API int tw_jobs_retry(struct tw_jobs *jobs, const struct tickwheel_job_run *run, s64 offset);
 TW_API int tw_jobs_renew(struct tw_jobs *jobs, const struct tickwheel_job_run *run, s64 offset);
+TW_API int tw_jobs_plan(struct tw_jobs *jobs, const struct tickwheel_job_plan *arg);
 TW_API int tw_jobs_end(struct tw_jobs *jobs, const struct tickwheel_job_end *arg,
 		       struct tw_reason **reason, s64 offset);
 
@@ -164,6 +175,7 @@ TW_API void tw_due_add(struct tw_jobs *jobs, u32 index);
 TW_API void tw_due_remove(struct tw_jobs *jobs, struct tw_job_entry *entry);
 
 /* jobs.c */
+TW_API int tw_jobs_pause(struct tw_jobs *jobs, const struct tickwheel_job_pause *arg);
 TW_API void tw_jobs_abandon(struct tw_jobs *jobs, struct tw_worker *worker, u32 cause, u64 when);
 
 static inline struct tw_jobs *tw_jobs_of(const struct tw_wheel *wheel)
@@ -295,6 +307,12 @@ static inline bool tw_jobs_oversized(const struct tw_jobs *jobs)
 static inline size_t tw_job_head_size(const struct tickwheel_job *job)
 {
 	return offsetof(struct tickwheel_job, name) + job->name_size + 1;
+}
+
+/* Returns the bytes of @job's data that are in use. A rule follows the data, with a NUL. */
+static inline size_t tw_job_tail_size(const struct tickwheel_job *job)
+{
+	return job->data_size + job->rule_size + !!job->rule_size;
 }
 
 #endif /* TW_JOBS_H */

@@ -9,7 +9,7 @@ static struct tw_job tw_put_job(const struct tw_jobs *jobs, const struct tw_put 
 	return (struct tw_job) {
 		.body = put->body,
 		.deadline = tw_jobs_deadline(jobs, arg->when_ns, arg->flags, offset),
-		.count = arg->interval_ns ? min_t(u64, arg->count, U32_MAX) : 0,
+		.count = tw_body_repeats(put->body) ? min_t(u64, arg->count, U32_MAX) : 0,
 		.attempts = arg->attempts,
 	};
 }
@@ -23,6 +23,7 @@ static u64 tw_put_next(const struct tw_put *put, const struct tw_job *job, s64 o
 /* The wheel now owns the put's body, for which quota has been taken. */
 static void tw_put_adopt(struct tw_jobs *jobs, struct tw_put *put)
 {
+	put->body->stamp = ++jobs->stamp;
 	jobs->allocated += put->body->allocated;
 	jobs->bytes += put->body->name_size + put->body->data_size;
 	put->body = NULL;
@@ -70,12 +71,21 @@ static bool tw_put_starts_same(const struct tw_jobs *jobs, const struct tw_job_e
 	return wanted <= ahead && ahead - wanted <= (entry->newest.count ?: start <= now);
 }
 
+static bool tw_body_same_rule(const struct tw_body *one, const struct tw_body *other)
+{
+	return one->rule_size == other->rule_size &&
+	       !memcmp(one->bytes + one->name_size + one->data_size,
+		       other->bytes + other->name_size + other->data_size, one->rule_size);
+}
+
 /* Whether a periodic put with TICKWHEEL_IF_NEW declares the job that is already waiting. */
 static bool tw_put_declares_same(const struct tw_jobs *jobs, const struct tw_job_entry *entry,
 				 const struct tw_put *put, const struct tw_job *job, s64 offset)
 {
 	u64 interval = put->body->interval, next = tw_put_next(put, job, offset);
 
+	if (put->body->rule_size)
+		return tw_body_same_rule(put->body, entry->newest.body);
 	if (interval != entry->newest.body->interval)
 		return false;
 	/* A delay, the time 0 and never say nothing about the phase. */
@@ -121,14 +131,15 @@ int tw_jobs_put(struct tw_jobs *jobs, struct tw_put *put, s64 offset)
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
 	bool saved = arg->attempts || arg->count || arg->next_ns;
 	bool replaces = entry->newest.body;
-	bool was_waiting = replaces && !tw_job_parked(&entry->newest);
+	bool was_waiting = replaces && (!tw_job_parked(&entry->newest) ||
+					(entry->worker && entry->unplanned));
 	struct tw_wheel *wheel = &jobs->wheel;
 	int err;
 
 	if (!saved && tw_jobs_other_clock(jobs, arg->when_ns, arg->flags, offset))
 		return -ERANGE;
 	if (was_waiting && (arg->flags & TICKWHEEL_IF_NEW)) {
-		if (!arg->interval_ns)
+		if (!tw_body_repeats(put->body))
 			return 1;
 		if (tw_put_declares_same(jobs, entry, put, &job, offset))
 			return tw_put_edit_data(jobs, index, put);
@@ -157,6 +168,7 @@ int tw_jobs_put(struct tw_jobs *jobs, struct tw_put *put, s64 offset)
 	entry->next = tw_put_next(put, &job, offset);
 	entry->joins = false;
 	entry->under_way = false;
+	entry->unplanned = false;
 
 	if (replaces)
 		tw_trace(reset, wheel->label, entry->id, job.deadline, job.body->interval);

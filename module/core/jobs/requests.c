@@ -18,6 +18,15 @@ static int tw_fetch_text(char *to, u64 from, u32 size, tw_fetch_fn *fetch)
 	return fetch(to, from, size) ?: memchr(to, '\0', size) ? -EINVAL : 0;
 }
 
+static int tw_check_rule(const struct tw_jobs *jobs, const struct tickwheel_job_put *arg)
+{
+	if (arg->rule_size > TICKWHEEL_JOB_RULE_MAX || arg->data_size > TICKWHEEL_SCHEDULE_DATA_MAX)
+		return -EMSGSIZE;
+	if (arg->interval_ns)
+		return -EINVAL;
+	return jobs->wheel.flags & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL) ? 0 : -EDOM;
+}
+
 int tw_jobs_fetch_put(const struct tw_jobs *jobs, struct tw_put *put, tw_fetch_fn *fetch)
 {
 	const struct tickwheel_job_put *arg = &put->arg;
@@ -30,10 +39,13 @@ int tw_jobs_fetch_put(const struct tw_jobs *jobs, struct tw_put *put, tw_fetch_f
 		return err;
 	if (arg->data_size > TICKWHEEL_JOB_DATA_MAX)
 		return -EMSGSIZE;
+	err = arg->rule_size ? tw_check_rule(jobs, arg) : 0;
+	if (err)
+		return err;
 	if ((arg->flags & ~TW_PUT_FLAGS) || arg->reserved)
 		return -EINVAL;
 
-	size = offsetof(struct tw_body, bytes) + arg->name_size + arg->data_size;
+	size = offsetof(struct tw_body, bytes) + arg->name_size + arg->data_size + arg->rule_size;
 	size = max(size, sizeof(*body));
 	body = tw_alloc_small(size);
 	if (!body)
@@ -42,13 +54,18 @@ int tw_jobs_fetch_put(const struct tw_jobs *jobs, struct tw_put *put, tw_fetch_f
 	body->allocated = tw_alloc_size(body, size);
 	body->data_size = arg->data_size;
 	body->name_size = arg->name_size;
+	body->rule_size = arg->rule_size;
 	put->body = body;
 
 	err = tw_fetch_text(body->bytes, arg->name, arg->name_size, fetch);
 	if (err)
 		return err;
 	put->hash = tw_job_table_hash(&jobs->table, body->bytes, arg->name_size);
-	return arg->data_size ? fetch(body->bytes + arg->name_size, arg->data, arg->data_size) : 0;
+	err = arg->data_size ? fetch(body->bytes + arg->name_size, arg->data, arg->data_size) : 0;
+	if (err || !arg->rule_size)
+		return err;
+	return tw_fetch_text(body->bytes + arg->name_size + arg->data_size,
+			     arg->data + arg->data_size, arg->rule_size, fetch);
 }
 
 static int tw_jobs_fetch_key(const struct tw_jobs *jobs, u64 name, u32 size,
@@ -63,11 +80,21 @@ static int tw_jobs_fetch_key(const struct tw_jobs *jobs, u64 name, u32 size,
 	return 0;
 }
 
+static bool tw_stamp_valid(u32 flags, u32 stamp)
+{
+	return !stamp || (flags & TICKWHEEL_IF_SAME);
+}
+
 int tw_jobs_fetch_name(const struct tw_jobs *jobs, const struct tickwheel_job_name *arg,
 		       struct tw_job_key *key, tw_fetch_fn *fetch)
 {
-	/* Only a cancel has no result to store, and only it may have a flag. */
-	if ((arg->flags & ~(arg->job ? 0 : TICKWHEEL_NO_SYNC)) || !tw_all_zero(arg->reserved))
+	u32 flags = TICKWHEEL_NO_SYNC | TICKWHEEL_IF_SAME;
+
+	if (arg->flags & TICKWHEEL_IF_SAME)
+		flags |= TICKWHEEL_IF_PARKED;
+	/* Only a cancel has no result to store, and only it may have flags. */
+	if ((arg->flags & ~(arg->job ? 0 : flags)) || !tw_stamp_valid(arg->flags, arg->stamp) ||
+	    !tw_all_zero(arg->reserved))
 		return -EINVAL;
 	return tw_jobs_fetch_key(jobs, arg->name, arg->name_size, key, fetch);
 }
@@ -75,7 +102,7 @@ int tw_jobs_fetch_name(const struct tw_jobs *jobs, const struct tickwheel_job_na
 int tw_jobs_fetch_move(const struct tw_jobs *jobs, const struct tickwheel_job_move *arg,
 		       struct tw_job_key *key, tw_fetch_fn *fetch)
 {
-	if (!tw_all_zero(arg->reserved))
+	if (!tw_stamp_valid(arg->flags, arg->stamp) || !tw_all_zero(arg->reserved))
 		return -EINVAL;
 	return tw_jobs_fetch_key(jobs, arg->name, arg->name_size, key, fetch);
 }

@@ -28,7 +28,8 @@ void tw_jobs_offer(struct tw_jobs *jobs, u64 lease_ns, s64 offset)
 
 	tw_jobs_describe(jobs, entry, tw_job_to_run(entry), offset);
 	out->token = tw_job_token(tw_jobs_next_order(jobs), entry->id);
-	out->count = out->count ?: 1;
+	if (!out->rule_size)
+		out->count = out->count ?: 1;
 	out->lease_ns = tw_time_shift(lease, offset);
 	out->since_ns = tw_time_shift(jobs->wheel.now, offset);
 	out->attempts += out->attempts < U32_MAX;
@@ -95,6 +96,28 @@ int tw_jobs_renew(struct tw_jobs *jobs, const struct tickwheel_job_run *run,
 	tw_job_unfile(jobs, tw_job_at(jobs, index));
 	tw_job_at(jobs, index)->lease_end = tw_jobs_lease(jobs, run->ns);
 	tw_job_file_run(jobs, index);
+	return 0;
+}
+
+/* A schedule needs the real-time or the manual clock, so its times have no offset. */
+int tw_jobs_plan(struct tw_jobs *jobs, const struct tickwheel_job_plan *arg)
+{
+	int index = arg->reserved ? -EINVAL : tw_jobs_find_run(jobs, arg->token);
+	struct tw_job_entry *entry;
+
+	if (index < 0)
+		return index;
+	entry = tw_job_at(jobs, index);
+	if (!entry->unplanned || !entry->newest.body)
+		return 0;
+	tw_job_unfile(jobs, entry);
+	entry->unplanned = false;
+	entry->older.count = min_t(u64, arg->count, U32_MAX);
+	entry->next = tw_saturate(arg->next_ns);
+	/* A move or a rerun may have given the next period a time of its own meanwhile. */
+	if (entry->joins)
+		entry->newest.deadline = min(entry->newest.deadline, entry->next);
+	tw_job_file(jobs, index);
 	return 0;
 }
 

@@ -178,15 +178,20 @@ static void tw_job_promote(struct tw_jobs *jobs, struct tw_job_entry *entry)
 	entry->older = entry->newest;
 	entry->newest.body = NULL;
 	entry->generation++;
-	if (!body->interval)
+	if (!tw_body_repeats(body))
 		return;
+	entry->joins = true;
+	entry->under_way = true;
+	entry->waiting_since = jobs->wheel.now;
+	if (body->rule_size) {
+		entry->newest = (struct tw_job) { .body = body, .deadline = TICKWHEEL_NEVER };
+		entry->unplanned = true;
+		return;
+	}
 	entry->older.count = min_t(u64, entry->older.count + periods, U32_MAX) ?: 1;
 	/* The sum is at most an interval past the present, so it is below 2^64. */
 	entry->next = tw_saturate(entry->next + periods * body->interval);
-	entry->waiting_since = jobs->wheel.now;
 	entry->newest = (struct tw_job) { .body = body, .deadline = entry->next };
-	entry->joins = true;
-	entry->under_way = true;
 }
 
 static void tw_job_attach_worker(struct tw_jobs *jobs, struct tw_job_entry *entry, u32 index,
@@ -233,6 +238,7 @@ void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker,
 	tw_job_unfile(jobs, entry);
 	entry->joins = false;
 	entry->cancelled = false;
+	entry->unplanned = false;
 	if (!entry->older.body)
 		tw_job_promote(jobs, entry);
 	entry->older.attempts += entry->older.attempts < U32_MAX;
@@ -243,6 +249,12 @@ void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker,
 	tw_job_file_run(jobs, index);
 }
 
+/* Whether the run's schedule would stop if the run were dropped, as it has no next time. */
+static bool tw_job_lacks_plan(const struct tw_job_entry *entry)
+{
+	return unlikely(entry->unplanned) && entry->joins && tw_job_parked(&entry->newest);
+}
+
 void tw_job_finish_run(struct tw_jobs *jobs, u32 index)
 {
 	struct tw_job_entry *entry = tw_job_at(jobs, index);
@@ -251,6 +263,8 @@ void tw_job_finish_run(struct tw_jobs *jobs, u32 index)
 	tw_job_detach_worker(jobs, entry);
 	tw_job_remove(jobs, entry, &entry->older);
 	tw_job_forget_failure(jobs, entry);
+	if (tw_job_lacks_plan(entry))
+		tw_job_note_failure(jobs, entry, TICKWHEEL_CAUSE_ASKED, jobs->wheel.now, NULL);
 	tw_job_file(jobs, index);
 	jobs->done++;
 }
@@ -261,12 +275,12 @@ static int tw_job_join(struct tw_jobs *jobs, struct tw_job_entry *entry)
 	struct tw_job run = entry->older;
 
 	tw_job_drop(jobs, entry, &entry->older);
-	if (run.deadline == TICKWHEEL_NEVER) {
+	if (run.deadline == TICKWHEEL_NEVER && !tw_job_lacks_plan(entry)) {
 		jobs->skipped++;
 		return TICKWHEEL_END_SKIPPED;
 	}
 	tw_job_merge(&entry->newest, &run);
-	return TICKWHEEL_END_WAITS;
+	return run.deadline == TICKWHEEL_NEVER ? TICKWHEEL_END_PARKED : TICKWHEEL_END_WAITS;
 }
 
 /* End a run at the time @ended, and have its job wait until @when. Returns a TICKWHEEL_END_*. */

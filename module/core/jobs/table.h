@@ -24,10 +24,12 @@ struct tw_body {
 		u64 interval;
 		struct tw_body *next_tombstone;	/* see feed.h */
 	};
+	u32 stamp;	/* each put has its own */
 	u16 allocated;	/* the bytes that this really takes */
 	u16 data_size;
 	u8 name_size;
-	char bytes[];	/* the name, then the data */
+	u8 rule_size;
+	char bytes[];	/* the name, the data, and any rule */
 };
 
 /* A job that waits, is due, is parked or is running. */
@@ -85,6 +87,7 @@ struct tw_worker {
  * @cancelled: the run is not to be retried
  * @joins: @newest is the run's own next period
  * @under_way: @newest is periodic, and has run since it was put
+ * @unplanned: @newest is on a schedule, and its run has yet to say what its next time is
  * @feed_state: TW_FEED_CLEAN, _QUEUED or _SENT
  * @was_read: the feed's reader has seen the name, so it must hear of its removal
  * @bucket: the first entry in hash bucket i
@@ -122,6 +125,7 @@ struct tw_job_entry {
 	u16 cancelled:1;
 	u16 joins:1;
 	u16 under_way:1;
+	u16 unplanned:1;
 	u16 feed_state:2;
 	u16 was_read:1;
 
@@ -197,6 +201,11 @@ static inline u32 tw_job_table_next(struct tw_job_table *table, u32 *id)
 	index = tw_displaced_from(table, *id);
 	*id = index ? tw_job_table_at(table, index)->id + 1 : TW_JOB_NO_ID;
 	return index;
+}
+
+static inline bool tw_body_repeats(const struct tw_body *body)
+{
+	return body->interval || body->rule_size;
 }
 
 /* Returns a body that has the entry's name, or NULL if the entry has no job. */

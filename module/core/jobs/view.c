@@ -48,11 +48,15 @@ void tw_jobs_describe(struct tw_jobs *jobs, const struct tw_job_entry *entry,
 	const struct tw_body *body = job->body;
 	struct tickwheel_job *out = &jobs->out;
 	bool newest = job == &entry->newest;
+	bool repeats = tw_body_repeats(body) &&
+		       (newest || job->count || (entry->worker && entry->joins));
 
 	memset(out, 0, offsetof(struct tickwheel_job, name));
 	out->deadline_ns = tw_time_shift(job->deadline, offset);
-	out->interval_ns = newest || job->count ? body->interval : 0;
-	out->count = out->interval_ns ? job->count : 1;
+	out->interval_ns = repeats ? body->interval : 0;
+	out->rule_size = repeats ? body->rule_size : 0;
+	out->stamp = body->stamp;
+	out->count = repeats ? job->count : 1;
 	out->lease_ns = TICKWHEEL_NEVER;
 	out->attempts = job->attempts;
 	out->state = tw_job_state(jobs, entry, job);
@@ -61,7 +65,9 @@ void tw_jobs_describe(struct tw_jobs *jobs, const struct tw_job_entry *entry,
 	out->data_size = body->data_size;
 	memcpy(out->name, body->bytes, body->name_size);
 	out->name[body->name_size] = '\0';
-	memcpy(out->data, body->bytes + body->name_size, body->data_size);
+	memcpy(out->data, body->bytes + body->name_size, body->data_size + out->rule_size);
+	if (out->rule_size)
+		out->data[body->data_size + out->rule_size] = '\0';
 
 	if (out->state == TICKWHEEL_JOB_RUNNING) {
 		out->lease_ns = tw_time_shift(tw_lease_to_wheel(jobs, entry->lease_end), offset);
@@ -71,7 +77,7 @@ void tw_jobs_describe(struct tw_jobs *jobs, const struct tw_job_entry *entry,
 	}
 	if (newest)
 		out->since_ns = tw_time_shift(entry->waiting_since, offset);
-	if (newest && body->interval) {
+	if (newest && repeats) {
 		u64 periods = tw_job_periods(jobs, entry, out->state == TICKWHEEL_JOB_DUE);
 
 		out->count += periods;
@@ -134,12 +140,12 @@ bool tw_jobs_list(struct tw_jobs *jobs, u64 *cursor, s64 offset, struct tw_worke
 void tw_jobs_count(const struct tw_jobs *jobs, struct tickwheel_job_info *info)
 {
 	const struct tw_wheel *wheel = &jobs->wheel;
-	u64 oldest_due = wheel->due ? tw_due_deadline(jobs) : wheel->now;
+	u64 oldest_due = jobs->due ? tw_due_deadline(jobs) : wheel->now;
 	u32 oldest_run = tw_job_at(jobs, 0)->by_age.next;
 
 	*info = (struct tickwheel_job_info) {
-		.waiting = jobs->waiting - jobs->parked - wheel->due,
-		.due = wheel->due,
+		.waiting = jobs->waiting - jobs->parked - jobs->due,
+		.due = jobs->due,
 		.running = jobs->running,
 		.parked = jobs->parked,
 		.bytes = jobs->bytes,
@@ -155,6 +161,7 @@ void tw_jobs_count(const struct tw_jobs *jobs, struct tickwheel_job_info *info)
 		.superseded = jobs->superseded,
 		.skipped = jobs->skipped,
 		.failing = jobs->failing,
+		.paused = jobs->paused,
 	};
 	if (oldest_run)
 		info->oldest_run_ns = tw_lease_now(jobs) - tw_job_at(jobs, oldest_run)->started;

@@ -298,7 +298,7 @@ struct tickwheel_advance {
 #define TICKWHEEL_FEATURE_JOBS		0x10	/* job wheels can be set up here */
 #define TICKWHEEL_FEATURE_FILE		0x20	/* this wheel is a file */
 #define TICKWHEEL_FEATURE_WAIT		0x40	/* TICKWHEEL_IOC_READ and TICKWHEEL_IOC_WAKE */
-#define TICKWHEEL_FEATURE_JOB_END	0x80	/* TICKWHEEL_IOC_JOB_END to _JOB_RESTORE */
+#define TICKWHEEL_FEATURE_JOB_END	0x80	/* TICKWHEEL_IOC_JOB_END to _JOB_PAUSE */
 #define TICKWHEEL_FEATURE_DRIVEN	0x100	/* TICKWHEEL_DRIVEN, IOC_TAKE and IOC_TRIM_KEYS */
 #define TICKWHEEL_FEATURE_SERVED	0x200	/* this wheel is in a server, not in the module */
 
@@ -360,7 +360,7 @@ struct tickwheel_lateness {
  * a number for each bin, separated by spaces. A job wheel adds jobs-waiting,
  * jobs-due, jobs-running, jobs-parked, jobs-bytes, jobs-oldest-due-ns, jobs-puts,
  * jobs-takes, jobs-done, jobs-retries-asked, -death, -close and -lease,
- * jobs-snoozes, jobs-superseded, jobs-skipped, jobs-failing and jobs-oldest-run-ns.
+ * jobs-snoozes, jobs-superseded, jobs-skipped, jobs-failing, jobs-oldest-run-ns and jobs-paused.
  * A wheel file adds file, which is 1. A job wheel's file then adds journal, which is "none",
  * "ok", "no-writer" or "failing", and unless it is "none" journal-error, journal-lag-ns,
  * journal-commits and journal-store-bytes. Ignore unknown keys.
@@ -717,7 +717,12 @@ struct tickwheel_read {
  * that fails or snoozes joins that period: the result has the earlier deadline, the
  * run's attempts and the same phase. Parking the run only gives its period up.
  *
- * poll() reports EPOLLIN | EPOLLRDNORM while a job is due. There is no read() or
+ * A job that has a rule is on a schedule. It is periodic too, but the rule is only text to
+ * the wheel. So whoever takes such a job must say with PLAN when its next period is, and
+ * until then that period is parked. A run that is lost, fails or snoozes first leaves the
+ * schedule as it was. One that is done or parked first leaves it parked, with a failure.
+ *
+ * poll() reports EPOLLIN | EPOLLRDNORM while a job can be taken. There is no read() or
  * mapping. When the real-time clock steps back, a job that was found due stays so.
  * A lease is measured on the monotonic clock, so no step ends it early.
  *
@@ -728,22 +733,25 @@ struct tickwheel_read {
  *		30 years ahead. On all three, it is a delay of over 30 years.
  *		TICKWHEEL_NEVER is always accepted.
  *
- * Errors of PUT, TAKE, CANCEL, MOVE, RERUN, RESTORE and LIST:
+ * Errors of PUT, TAKE, CANCEL, MOVE, RERUN, RESTORE, PAUSE and LIST:
  *	EIDRM	the wheel's file was removed, or another was renamed over it. That
  *		cancels all its jobs, though their runs can still be ended. Such a wheel
  *		polls as EPOLLIN | EPOLLHUP.
  *
- * On a mount with a journal, PUT, CANCEL, MOVE, RERUN and RESTORE wait for the disk and
- * have further errors; see "The journal" below.
+ * On a mount with a journal, PUT, CANCEL, MOVE, RERUN, RESTORE and PAUSE wait for the disk
+ * and have further errors; see "The journal" below.
  */
 #define TICKWHEEL_JOB_NAME_MAX		255
 #define TICKWHEEL_JOB_DATA_MAX		4096
 #define TICKWHEEL_JOB_REASON_MAX	255
+#define TICKWHEEL_JOB_RULE_MAX		255
+#define TICKWHEEL_SCHEDULE_DATA_MAX	3840	/* which leaves room for a rule and its NUL */
 
 /* Flags of the commands on jobs, beside TICKWHEEL_ABSOLUTE. */
 #define TICKWHEEL_IF_NEW		0x4	/* of a put */
 #define TICKWHEEL_ANY_DAY		0x8	/* of a put */
-#define TICKWHEEL_IF_PARKED		0x10	/* of a rerun */
+#define TICKWHEEL_IF_PARKED		0x10	/* of a rerun, or with the next of a cancel */
+#define TICKWHEEL_IF_SAME		0x80	/* of a cancel or a rerun */
 #define TICKWHEEL_SNOOZE		0x20	/* of an end */
 #define TICKWHEEL_REPLACE		0x40	/* of a restore */
 #define TICKWHEEL_UNTIL_CLOSE		0x200	/* of a take */
@@ -764,6 +772,8 @@ struct tickwheel_read {
  * @count: 0, or for a saved periodic job the periods that it has missed
  * @next_ns: 0 for the deadline, or for a saved periodic job the time of the first
  *	period that is not in @count
+ * @rule_size: 0, or the length of a rule, which has no NUL and follows the data. The job
+ *	then has no @interval_ns, and at most TICKWHEEL_SCHEDULE_DATA_MAX bytes of data.
  * @reserved: zero
  *
  * Makes a job, in the place of all that wait or are parked under its name. Returns
@@ -771,14 +781,15 @@ struct tickwheel_read {
  *
  * With TICKWHEEL_IF_NEW, a one-shot leaves a waiting job alone, and replaces a parked
  * one. A periodic put changes only the data of a waiting job that has the same
- * period and, if the put gives an absolute time, the same phase and start. Starts
+ * rule, or the same period and, if the put gives an absolute time, the same phase and start. Starts
  * that have passed are all the same. It replaces any other job. TICKWHEEL_ANY_DAY
  * says that the time stands for a time of day, so that the start does not count,
  * and phases which differ by whole days are the same.
  *
  * Errors, which change nothing:
  *	EINVAL	the name is empty or has a NUL
- *	ENAMETOOLONG, EMSGSIZE	the name, or the data, is too long
+ *	ENAMETOOLONG, EMSGSIZE	the name, or the data or the rule, is too long
+ *	EDOM	the job has a rule, and the wheel is on the monotonic or boot-time clock
  *	ENOSPC	the wheel is at its cap, or its file system is full
  *	ENOMEM	no memory
  */
@@ -794,7 +805,8 @@ struct tickwheel_job_put {
 	__u32 attempts;
 	__aligned_u64 count;
 	__aligned_u64 next_ns;
-	__aligned_u64 reserved;
+	__u32 rule_size;
+	__u32 reserved;
 };
 
 /* States of a job. */
@@ -830,9 +842,14 @@ struct tickwheel_job_put {
  * @data_size: the length of @data
  * @since_ns: the time at which the run began, or the job began to wait; 0 for an
  *	older job that waits
+ * @rule_size: the length of the rule of a job on a schedule; else 0
+ * @stamp: tells this put of the name from others; see TICKWHEEL_IF_SAME
  * @reserved: zero
  * @name: ended by a NUL; what follows that is left alone
- * @data: what follows its @data_size bytes is left alone
+ * @data: @data_size bytes, and then any rule with a NUL; the rest is left alone
+ *
+ * The wheel cannot count the periods of a schedule. So @count has only those that PLAN or a
+ * move has given it, and @next_ns is the instant from which the others are to be counted.
  */
 struct tickwheel_job {
 	__aligned_u64 token;
@@ -848,7 +865,9 @@ struct tickwheel_job {
 	__u32 name_size;
 	__u32 data_size;
 	__aligned_u64 since_ns;
-	__aligned_u64 reserved[2];
+	__u32 rule_size;
+	__u32 stamp;
+	__aligned_u64 reserved;
 	char name[TICKWHEEL_JOB_NAME_MAX + 1];
 	__u8 data[TICKWHEEL_JOB_DATA_MAX];
 };
@@ -901,6 +920,39 @@ struct tickwheel_job_run {
 	__u32 reserved[3];
 };
 
+/**
+ * struct tickwheel_job_plan - argument of TICKWHEEL_IOC_JOB_PLAN
+ * @token: from the take of a job that has a rule
+ * @next_ns: the time of the schedule's next period
+ * @count: the periods that the run stands for
+ * @reserved: zero
+ *
+ * If the job has been replaced or cancelled since the take, the time is ignored.
+ *
+ * Errors, which change nothing:
+ *	ESTALE	the run has ended
+ */
+struct tickwheel_job_plan {
+	__aligned_u64 token;
+	__aligned_u64 next_ns;
+	__aligned_u64 count;
+	__aligned_u64 reserved;
+};
+
+/**
+ * struct tickwheel_job_pause - argument of TICKWHEEL_IOC_JOB_PAUSE
+ * @paused: 1 to have takes find no job, or 0 to let them go on
+ * @flags: 0 or TICKWHEEL_NO_SYNC
+ * @reserved: zero
+ *
+ * Puts and runs go on, and jobs still come due. Returns 1 if the wheel was paused before, else 0.
+ */
+struct tickwheel_job_pause {
+	__u32 paused;
+	__u32 flags;
+	__aligned_u64 reserved;
+};
+
 /* What became of the job of a run that failed or snoozed. */
 #define TICKWHEEL_END_WAITS		1	/* it will run again */
 #define TICKWHEEL_END_PARKED		2
@@ -939,7 +991,8 @@ struct tickwheel_job_end {
  * @job: 0 for CANCEL. For GET, the address of a struct tickwheel_job to fill, and
  *	for FAILURE that of a struct tickwheel_job_failure.
  * @name_size: as in a put
- * @flags: 0, or for CANCEL TICKWHEEL_NO_SYNC
+ * @flags: 0, or for CANCEL TICKWHEEL_NO_SYNC, TICKWHEEL_IF_SAME and TICKWHEEL_IF_PARKED
+ * @stamp: for TICKWHEEL_IF_SAME, that of a job from a get or a listing; else 0
  * @reserved: zero
  *
  * CANCEL removes the name's jobs and keeps a run from being retried. It returns 1
@@ -947,16 +1000,20 @@ struct tickwheel_job_end {
  * parked, or else the run. FAILURE returns 1 with the name's last failure, or 0 if
  * it has none.
  *
+ * With TICKWHEEL_IF_SAME, CANCEL removes only the job that has @stamp. With
+ * TICKWHEEL_IF_PARKED too, it does so only if that job is parked.
+ *
  * Errors:
  *	EINVAL, ENAMETOOLONG	as in a put
- *	ENOENT	the name has no job and no run
+ *	ENOENT	the name has no job and no run, or none that the flags allow
  */
 struct tickwheel_job_name {
 	__aligned_u64 name;
 	__aligned_u64 job;
 	__u32 name_size;
 	__u32 flags;
-	__u32 reserved[2];
+	__u32 stamp;
+	__u32 reserved[1];
 };
 
 /* Causes of a failure. */
@@ -986,7 +1043,9 @@ struct tickwheel_job_failure {
  * @name: the address of the name
  * @when_ns: a delay, or a time with TICKWHEEL_ABSOLUTE; TICKWHEEL_NEVER parks the job
  * @name_size: as in a put
- * @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_NO_SYNC, and for RERUN TICKWHEEL_IF_PARKED
+ * @flags: TICKWHEEL_ABSOLUTE, TICKWHEEL_NO_SYNC, and for RERUN TICKWHEEL_IF_PARKED and
+ *	TICKWHEEL_IF_SAME
+ * @stamp: for TICKWHEEL_IF_SAME, that of a job from a get or a listing; else 0
  * @reserved: zero
  *
  * MOVE changes the next time of the name's newest job, and returns 0. A periodic job
@@ -996,7 +1055,8 @@ struct tickwheel_job_failure {
  * waits after a failure, and returns 0. Otherwise it gives a periodic job an extra
  * run, and returns 1, unless a period that was moved or snoozed is still waiting. It
  * never makes a job later. With TICKWHEEL_IF_PARKED it acts only on the oldest job that
- * is parked.
+ * is parked. With TICKWHEEL_IF_SAME it acts only on the job that has @stamp, gives ENOENT
+ * if there is none, and adds no extra run.
  *
  * Errors, which change nothing:
  *	ENOENT	the name has no job and no run
@@ -1008,7 +1068,8 @@ struct tickwheel_job_move {
 	__aligned_u64 when_ns;
 	__u32 name_size;
 	__u32 flags;
-	__aligned_u64 reserved[3];
+	__u32 stamp;
+	__u32 reserved[5];
 };
 
 /*
@@ -1046,7 +1107,7 @@ struct tickwheel_job_restore {
 /**
  * struct tickwheel_job_info - result of TICKWHEEL_IOC_JOB_INFO
  * @waiting: jobs that wait for their tick, or for a run to end
- * @due: jobs that can be taken
+ * @due: jobs that can be taken, unless the wheel is paused
  * @running: runs
  * @parked: jobs that wait for ever
  * @bytes: of names, data and reasons
@@ -1063,6 +1124,7 @@ struct tickwheel_job_restore {
  * @skipped: runs of periodic jobs whose period was given up
  * @failing: names that have a last failure
  * @oldest_run_ns: how long the oldest run has lasted, or 0
+ * @paused: 1 if the wheel is paused, else 0
  * @reserved: zero
  *
  * The call first finds all that is due, on the caller's time.
@@ -1086,7 +1148,8 @@ struct tickwheel_job_info {
 	__aligned_u64 skipped;
 	__aligned_u64 failing;
 	__aligned_u64 oldest_run_ns;
-	__aligned_u64 reserved[6];
+	__aligned_u64 paused;
+	__aligned_u64 reserved[5];
 };
 
 /*
@@ -1123,8 +1186,8 @@ struct tickwheel_job_info {
  * <linux/tickwheel_feed.h> has that side. On any other mount, and on the device, no call waits
  * for the disk.
  *
- * PUT, CANCEL, MOVE, RERUN and RESTORE return once all that has happened on the mount so far
- * is on the disk, even if they changed nothing. fsync() on a wheel or on the directory does
+ * PUT, CANCEL, MOVE, RERUN, RESTORE and PAUSE return once all that has happened on the mount so
+ * far is on the disk, even if they changed nothing. fsync() on a wheel or on the directory does
  * the same. Only a fatal signal ends the wait. With TICKWHEEL_NO_SYNC a call waits for no
  * sync. It waits only while the writer copies changes out of the wheels, which involves the disk
  * if there is over a megabyte of them.
@@ -1141,7 +1204,7 @@ struct tickwheel_job_info {
  *	EIO	the disk is full or failing, so the call was refused and changed nothing
  *	ENOTCONN	the call or lookup found no writer for 10 s, and changed nothing
  *
- * CANCEL and fsync() are never refused, so they give only the first.
+ * CANCEL, PAUSE and fsync() are never refused, so they give only the first.
  */
 #define TICKWHEEL_JOURNAL_NONE		0	/* the jobs are only in memory */
 #define TICKWHEEL_JOURNAL_OK		1
@@ -1202,6 +1265,8 @@ struct tickwheel_journal_info {
 #define TICKWHEEL_IOC_JOB_RERUN	_IOW(TICKWHEEL_IOC_MAGIC, 0x1b, struct tickwheel_job_move)
 #define TICKWHEEL_IOC_JOB_FAILURE _IOW(TICKWHEEL_IOC_MAGIC, 0x1c, struct tickwheel_job_name)
 #define TICKWHEEL_IOC_JOB_RESTORE _IOW(TICKWHEEL_IOC_MAGIC, 0x1d, struct tickwheel_job_restore)
+#define TICKWHEEL_IOC_JOB_PLAN	_IOW(TICKWHEEL_IOC_MAGIC, 0x1e, struct tickwheel_job_plan)
+#define TICKWHEEL_IOC_JOB_PAUSE	_IOW(TICKWHEEL_IOC_MAGIC, 0x1f, struct tickwheel_job_pause)
 #define TICKWHEEL_IOC_JOURNAL_INFO _IOR(TICKWHEEL_IOC_MAGIC, 0x30, struct tickwheel_journal_info)
 
 /*

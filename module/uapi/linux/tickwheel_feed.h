@@ -52,7 +52,7 @@ struct tickwheel_change {
  * @uid: the file's owner, as the writer sees it
  * @gid: its group
  * @mode: its permissions
- * @reserved: zero
+ * @paused: 1 if the wheel is paused, else 0
  * @name: its name, padded with NULs
  */
 struct tickwheel_wheel_change {
@@ -63,7 +63,7 @@ struct tickwheel_wheel_change {
 	__u32 uid;
 	__u32 gid;
 	__u32 mode;
-	__u32 reserved;
+	__u32 paused;
 	char name[256];
 };
 
@@ -88,8 +88,9 @@ struct tickwheel_wheel_change {
  * @reason_size: the length of the last failure's text
  * @cause: its TICKWHEEL_CAUSE_*, or 0 if there is none
  * @flags: see above
+ * @rule_size: the length of the newest job's rule, or 0
  * @reserved: zero
- * @bytes: the name, the two jobs' data and the reason, one after the other
+ * @bytes: the name, the newest job's data and rule, the older one's data, and the reason
  *
  * A run appears as the due job that it was before its take, so a take is no change. Times
  * are dates on the real-time clock, unless the wheel is on the manual one.
@@ -111,7 +112,8 @@ struct tickwheel_name_change {
 	__u8 reason_size;
 	__u8 cause;
 	__u8 flags;
-	__u32 reserved;
+	__u8 rule_size;
+	__u8 reserved[3];
 	char bytes[];
 };
 

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 
 #include "inspect/jobs.h"
 #include "jobs/print.h"
@@ -44,23 +43,19 @@ struct row {
 typedef void (*job_fn)(const struct tickwheel_job *job, int64_t now_ns, void *arg);
 
 /* Calls @fn for each job, with the time at which the listing began. */
-static int walk_jobs(int fd, job_fn fn, void *arg)
+static int walk_jobs(struct tickwheel *wheel, job_fn fn, void *arg)
 {
 	static struct tickwheel_job jobs[CHUNK];
-	struct tickwheel_list list = { .timers = (uintptr_t)jobs, .count = CHUNK };
 	struct tickwheel_job_info counts;
 	struct tickwheel_info info;
-	int count;
+	uint64_t cursor = 0;
+	/* Counting makes the wheel find its due jobs, so that the listed states are current. */
+	int count = tickwheel_job_get_info(wheel, &counts) ?: tickwheel_get_info(wheel, &info);
 
-	/* JOB_INFO makes the wheel find its due jobs, so that the listed states are current. */
-	if (ioctl(fd, TICKWHEEL_IOC_JOB_INFO, &counts) || ioctl(fd, TICKWHEEL_IOC_INFO, &info))
-		return -errno;
-	do {
-		count = ioctl(fd, TICKWHEEL_IOC_JOB_LIST, &list);
+	while (count >= 0 && (count = tickwheel_job_list(wheel, &cursor, jobs, CHUNK)) > 0)
 		for (int i = 0; i < count; i++)
 			fn(&jobs[i], info.now_ns, arg);
-	} while (count > 0);
-	return count < 0 ? -errno : 0;
+	return count;
 }
 
 static void tally(const struct tickwheel_job *job, int64_t now_ns, void *arg)
@@ -76,8 +71,15 @@ static void tally(const struct tickwheel_job *job, int64_t now_ns, void *arg)
 
 int jobs_measure(int fd, struct job_spans *spans)
 {
+	struct tickwheel *wheel;
+	int err = tickwheel_adopt(fd, 0, &wheel);
+
 	*spans = (struct job_spans){ 0 };
-	return walk_jobs(fd, tally, spans);
+	if (err)
+		return err;
+	err = walk_jobs(wheel, tally, spans);
+	tickwheel_detach(wheel);
+	return err;
 }
 
 struct table {
@@ -201,10 +203,7 @@ static void print_row(const struct table *table, const struct row *row)
 int jobs_print_table(struct tickwheel *wheel, const struct view *view)
 {
 	struct table table = { .wheel = wheel };
-	struct tickwheel_job_info info;
-	/* Unlike the plain ioctl, the library's call fails if the wheel has been removed. */
-	int err = tickwheel_job_get_info(wheel, &info) ?:
-		  walk_jobs(tickwheel_fd(wheel), add_row, &table);
+	int err = walk_jobs(wheel, add_row, &table);
 	size_t count = table.rows.tail / sizeof(struct row);
 	struct row *rows = (void *)table.rows.bytes;
 

@@ -21,6 +21,10 @@
 #define HAS_OLDER	0x2
 #define HAS_FAILURE	0x4
 #define LOST_TOGETHER	0x8
+#define HAS_RULE	0x10
+
+/* This bit is added to a wheel's set-up flags. */
+#define IS_PAUSED	0x80000000
 
 static uint8_t *put_number(uint8_t *to, uint64_t value)
 {
@@ -85,7 +89,7 @@ static uint8_t *put_wheel(uint8_t *to, const struct tickwheel_wheel_change *whee
 	to = put_number(to, wheel->uid);
 	to = put_number(to, wheel->gid);
 	to = put_number(to, wheel->mode);
-	to = put_number(to, wheel->setup.flags);
+	to = put_number(to, wheel->setup.flags | (wheel->paused ? IS_PAUSED : 0));
 	to = put_number(to, wheel->setup.tick_ns);
 	to = put_number(to, wheel->setup.slots);
 	to = put_number(to, wheel->setup.levels);
@@ -98,7 +102,8 @@ static uint8_t *put_wheel(uint8_t *to, const struct tickwheel_wheel_change *whee
 
 static uint8_t *put_name(uint8_t *to, const struct tickwheel_name_change *name)
 {
-	unsigned int parts = (name->interval_ns ? HAS_PERIOD : 0) |
+	unsigned int parts = (name->interval_ns || name->rule_size ? HAS_PERIOD : 0) |
+			     (name->rule_size ? HAS_RULE : 0) |
 			     (name->flags & TICKWHEEL_CHANGE_HAS_OLDER ? HAS_OLDER : 0) |
 			     (name->cause ? HAS_FAILURE : 0) |
 			     (name->flags & TICKWHEEL_JOB_LOST_TOGETHER ? LOST_TOGETHER : 0);
@@ -112,6 +117,8 @@ static uint8_t *put_name(uint8_t *to, const struct tickwheel_name_change *name)
 	to = put_time(to, name->since_ns);
 	to = put_number(to, name->attempts);
 	to = put_text(to, &text, name->data_size);
+	if (parts & HAS_RULE)
+		to = put_text(to, &text, name->rule_size);
 	if (parts & HAS_PERIOD) {
 		to = put_number(to, name->interval_ns);
 		to = put_time(to, name->next_ns);
@@ -205,7 +212,7 @@ static size_t take_text(struct parser *parser, char **to, size_t most)
 	return size;
 }
 
-/* A name is not empty, and has no NUL. */
+/* A name or a rule is not empty, and has no NUL. */
 static size_t take_name(struct parser *parser, char **to)
 {
 	size_t size = take_text(parser, to, TICKWHEEL_JOB_NAME_MAX);
@@ -257,6 +264,8 @@ static void take_wheel(struct parser *parser, struct tickwheel_wheel_change *whe
 	wheel->gid = take_number(parser, UINT32_MAX - 1);
 	wheel->mode = take_number(parser, 07777);
 	wheel->setup.flags = take_number(parser, UINT32_MAX);
+	wheel->paused = !!(wheel->setup.flags & IS_PAUSED);
+	wheel->setup.flags &= ~IS_PAUSED;
 	wheel->setup.tick_ns = take_number(parser, TICKWHEEL_MAX_TICK_NS);
 	wheel->setup.slots = take_number(parser, TICKWHEEL_MAX_SLOTS);
 	wheel->setup.levels = take_number(parser, TICKWHEEL_MAX_LEVELS);
@@ -270,14 +279,17 @@ static void take_wheel(struct parser *parser, struct tickwheel_wheel_change *whe
 
 static void take_jobs(struct parser *parser, struct tickwheel_name_change *name, char *text)
 {
-	unsigned int parts = take_number(parser, 2 * LOST_TOGETHER - 1);
+	unsigned int parts = take_number(parser, 2 * HAS_RULE - 1);
 
 	name->flags = (parts & HAS_OLDER ? TICKWHEEL_CHANGE_HAS_OLDER : 0) |
 		      (parts & LOST_TOGETHER ? TICKWHEEL_JOB_LOST_TOGETHER : 0);
 	name->deadline_ns = take_time(parser);
 	name->since_ns = take_time(parser);
 	name->attempts = take_number(parser, UINT32_MAX);
-	name->data_size = take_text(parser, &text, TICKWHEEL_JOB_DATA_MAX);
+	name->data_size = take_text(parser, &text, parts & HAS_RULE ? TICKWHEEL_SCHEDULE_DATA_MAX :
+								      TICKWHEEL_JOB_DATA_MAX);
+	if (parts & HAS_RULE)
+		name->rule_size = take_name(parser, &text);
 	if (parts & HAS_PERIOD) {
 		name->interval_ns = take_number(parser, TICKWHEEL_NEVER);
 		name->next_ns = take_time(parser);

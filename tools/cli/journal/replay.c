@@ -116,6 +116,7 @@ static bool describe_wheel(struct replay *replay, struct wheel *wheel,
 		return false;
 	wheel->file = *file;
 	wheel->named = ++replay->namings;
+	tickwheel_job_pause(wheel->handle, file->paused, 0);
 	return wheel->clock != TICKWHEEL_CLOCK_MANUAL ||
 	       !tickwheel_advance(wheel->handle, file->now_ns, TICKWHEEL_ABSOLUTE);
 }
@@ -159,7 +160,8 @@ static int apply_name(const struct wheel *wheel, const struct tickwheel_name_cha
 {
 	static struct tickwheel_job jobs[2];
 	bool has_older = name->flags & TICKWHEEL_CHANGE_HAS_OLDER;
-	const char *text = fill_job(&jobs[0], name, name->bytes + name->name_size, name->data_size);
+	const char *text = fill_job(&jobs[0], name, name->bytes + name->name_size,
+				    name->data_size + name->rule_size);
 	struct tickwheel_job_failure failure;
 
 	if (name->head.type == TICKWHEEL_CHANGE_NAME_GONE)
@@ -167,7 +169,9 @@ static int apply_name(const struct wheel *wheel, const struct tickwheel_name_cha
 	jobs[0].deadline_ns = past_on_clock(wheel, name->deadline_ns);
 	jobs[0].since_ns = name->since_ns ? past_on_clock(wheel, name->since_ns) : 0;
 	jobs[0].attempts = name->attempts;
-	if (name->interval_ns)
+	jobs[0].data_size = name->data_size;
+	jobs[0].rule_size = name->rule_size;
+	if (name->interval_ns || name->rule_size)
 		saved_set_period(&jobs[0], name->interval_ns, name->count,
 				 on_clock(wheel, name->next_ns));
 	if (has_older) {
@@ -206,6 +210,8 @@ static bool apply(struct scan *scan, const union change *change)
 	err = apply_name(wheel, &change->name);
 	if (err >= 0 || err == -ENOENT)
 		return true;
+	if (err == -EINVAL || err == -EDOM)
+		return false;
 	/* Only damage can make a wheel exceed its own cap. */
 	if (err == -ENOSPC && !tickwheel_get_info(wheel->handle, &info) &&
 	    info.live >= info.max_timers)

@@ -159,6 +159,7 @@ static void read_wheel(struct reader *reader)
 	read_owner(reader, reader->saved);
 	if (take_key(reader, "now="))
 		reader->saved->now_ns = take_duration(reader);
+	reader->saved->paused = take_flag(reader, "paused");
 	reader->place = IN_JOBS;
 }
 
@@ -194,8 +195,14 @@ static void read_job(struct reader *reader)
 	fields.when = take_when(reader);
 	if (take_key(reader, "attempts="))
 		fields.attempts = take_number(reader, 10, UINT32_MAX);
-	if (take_key(reader, "every=")) {
-		fields.interval_ns = take_duration(reader);
+	if (reader->version > 1 && take_key(reader, "schedule=")) {
+		char rule[TICKWHEEL_JOB_RULE_MAX + 1];
+
+		fields.rule = must_have(strdup(take_name(reader, rule)));
+		reader->saved->has_schedules = true;
+	}
+	if (fields.rule || take_key(reader, "every=")) {
+		fields.interval_ns = fields.rule ? 0 : take_duration(reader);
 		fields.count = take_field(reader, "count=", 10, UINT64_MAX);
 		if (take_key(reader, "next="))
 			fields.next = take_when(reader);
@@ -205,7 +212,8 @@ static void read_job(struct reader *reader)
 	if (take_key(reader, "since="))
 		fields.since = take_when(reader);
 	if (take_key(reader, "size="))
-		reader->room = take_number(reader, 10, TICKWHEEL_JOB_DATA_MAX);
+		reader->room = take_number(reader, 10, fields.rule ? TICKWHEEL_SCHEDULE_DATA_MAX :
+								     TICKWHEEL_JOB_DATA_MAX);
 
 	reader->job = copy_job(&fields, text_of(name), reader->room);
 	if (newer && newer->older)
@@ -394,7 +402,10 @@ void saved_read(struct saved *saved, const char *path)
 void saved_free(struct saved *saved)
 {
 	for (size_t i = 0; i < saved->count; i++) {
+		if (saved->jobs[i]->older)
+			free(saved->jobs[i]->older->rule);
 		free(saved->jobs[i]->older);
+		free(saved->jobs[i]->rule);
 		free(saved->jobs[i]->failure);
 		free(saved->jobs[i]);
 	}

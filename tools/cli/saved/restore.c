@@ -39,9 +39,14 @@ bool saved_is_strangers(const struct saved *saved, int fd)
 	       st.st_uid != saved->uid;
 }
 
-/* Only the manual clock has no dates, so any other clock can take the jobs of any other. */
+/*
+ * Only the manual clock has no dates, so any other clock can take the jobs of any other.
+ * But a schedule needs the real-time clock.
+ */
 bool saved_suits_clock(const struct saved *saved, unsigned int clock)
 {
+	if (saved->has_schedules && !(clock & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL)))
+		return false;
 	return (saved->config.flags == TICKWHEEL_CLOCK_MANUAL) ==
 	       !!(clock & TICKWHEEL_CLOCK_MANUAL);
 }
@@ -96,7 +101,7 @@ static bool is_given(const struct when *when)
 void saved_set_period(struct tickwheel_job *to, uint64_t interval_ns, uint64_t count,
 		      int64_t next_ns)
 {
-	uint64_t missed = next_ns > 0 ? 0 : -(uint64_t)next_ns / interval_ns + 1;
+	uint64_t missed = next_ns > 0 || !interval_ns ? 0 : -(uint64_t)next_ns / interval_ns + 1;
 
 	to->interval_ns = interval_ns;
 	to->next_ns = next_ns + missed * interval_ns;
@@ -110,12 +115,16 @@ static void convert_job(struct tickwheel_job *to, const struct saved_job *job, i
 	strcpy(to->name, job->bytes);
 	to->data_size = job->data_size;
 	memcpy(to->data, job->bytes + strlen(job->bytes) + 1, job->data_size);
+	if (job->rule) {
+		to->rule_size = strlen(job->rule);
+		memcpy(to->data + job->data_size, job->rule, to->rule_size);
+	}
 	to->deadline_ns = MAX(deadline_ns, 0);
 	to->attempts = job->attempts;
 	/* To the wheel, a time of 0 here would mean now. */
 	if (is_given(&job->since))
 		to->since_ns = MAX(time_of(&job->since, info), 1);
-	if (job->interval_ns)
+	if (job->interval_ns || job->rule)
 		saved_set_period(to, job->interval_ns, job->count,
 				 is_given(&job->next) ? time_of(&job->next, info) : deadline_ns);
 }
@@ -147,7 +156,10 @@ int saved_restore(const struct saved *saved, struct tickwheel *wheel,
 	int ret = set_clock(wheel, saved, &info);
 
 	*progress = (struct saved_progress){ 0 };
-	if (ret)
+	/* Jobs that were held back must not run merely because they have been restored. */
+	if (!ret && saved->paused)
+		ret = tickwheel_job_pause(wheel, true, TICKWHEEL_NO_SYNC);
+	if (ret < 0)
 		return ret;
 	entries = sort_jobs(saved, &info);
 	for (; progress->done < saved->count; progress->done++) {

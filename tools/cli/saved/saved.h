@@ -31,6 +31,7 @@ struct saved_job {
 	struct when when, next, since;
 	uint64_t interval_ns, count;
 	uint32_t attempts, data_size;
+	char *rule;			/* A schedule's rule and zone, or NULL. */
 	struct saved_job *older;	/* The name's older job, or NULL. */
 	struct saved_failure *failure;	/* The name's last failure, or NULL. */
 	char bytes[];			/* The name, a NUL and the data. */
@@ -39,6 +40,7 @@ struct saved_job {
 struct saved {
 	struct tickwheel_config config;
 	uint64_t now_ns;		/* of a manual clock */
+	bool paused, has_schedules;
 	bool has_owner;			/* a dump of pipe has none */
 	uid_t uid;
 	gid_t gid;

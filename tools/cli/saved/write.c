@@ -34,7 +34,6 @@ static void write_wheel(FILE *file, const struct tickwheel_info *info, const str
 	write_name(file, "group", group ? group->gr_name : NULL);
 	if (clock == TICKWHEEL_CLOCK_MANUAL)
 		fprintf(file, " now=%s", duration_seconds(info->now_ns).text);
-	fputc('\n', file);
 }
 
 struct writer {
@@ -54,6 +53,11 @@ static uint32_t failures_of(const struct tickwheel_job *job)
 	return job->attempts - (job->state == TICKWHEEL_JOB_RUNNING);
 }
 
+static bool repeats(const struct tickwheel_job *job)
+{
+	return job->interval_ns || job->rule_size;
+}
+
 static void write_job(const struct writer *writer, const struct tickwheel_job *job, bool older)
 {
 	struct text data = { (const char *)job->data, job->data_size };
@@ -64,9 +68,12 @@ static void write_job(const struct writer *writer, const struct tickwheel_job *j
 	write_time(writer, "when", job->deadline_ns);
 	if (failures_of(job))
 		fprintf(file, " attempts=%u", failures_of(job));
-	if (job->interval_ns && !older) {
-		fprintf(file, " every=%s count=%" PRIu64, duration_exact(job->interval_ns).text,
-			(uint64_t)job->count);
+	if (repeats(job) && !older) {
+		if (job->rule_size)
+			write_name(file, "schedule", tickwheel_job_schedule(job));
+		else
+			fprintf(file, " every=%s", duration_exact(job->interval_ns).text);
+		fprintf(file, " count=%" PRIu64, (uint64_t)job->count);
 		if (job->next_ns)
 			write_time(writer, "next", job->next_ns);
 	}
@@ -105,8 +112,7 @@ static void write_failure(const struct writer *writer, const char *name)
 static void write_entry(const struct writer *writer, struct tickwheel_job *newest,
 			const struct tickwheel_job *older)
 {
-	if (older && older->interval_ns && newest->interval_ns &&
-	    !(older->flags & TICKWHEEL_JOB_OLDER)) {
+	if (older && repeats(older) && repeats(newest) && !(older->flags & TICKWHEEL_JOB_OLDER)) {
 		/* A periodic run joins its own next period, as it would after a snooze. */
 		newest->deadline_ns = MIN(newest->deadline_ns, older->deadline_ns);
 		newest->attempts = failures_of(older);
@@ -161,15 +167,17 @@ int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st, unsi
 {
 	static struct tickwheel_job jobs[BATCH];
 	struct writer writer = { .file = file, .wheel = wheel };
+	struct tickwheel_job_info counts;
 	struct tickwheel_info info;
 	uint64_t cursor = 0;
-	int count = tickwheel_get_info(wheel, &info);
+	int count = tickwheel_get_info(wheel, &info) ?: tickwheel_job_get_info(wheel, &counts);
 
 	if (count < 0)
 		return count;
 	writer.clock = info.flags & CLOCK_FLAGS;
 	fprintf(file, SAVED_FIRST_LINE "%d\n", SAVED_VERSION);
 	write_wheel(file, &info, st, clock);
+	fputs(counts.paused ? " paused\n" : "\n", file);
 	while ((count = list_whole_names(wheel, &cursor, jobs)) > 0)
 		write_batch(&writer, jobs, count);
 	if (count < 0)

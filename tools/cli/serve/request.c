@@ -33,6 +33,8 @@ static uint32_t flags_of(const struct call *call)
 		return ((struct tickwheel_job_restore *)call->arg)->flags;
 	case TICKWHEEL_IOC_JOB_CANCEL:
 		return ((struct tickwheel_job_name *)call->arg)->flags;
+	case TICKWHEEL_IOC_JOB_PAUSE:
+		return ((struct tickwheel_job_pause *)call->arg)->flags;
 	default:
 		return ((struct tickwheel_job_move *)call->arg)->flags;
 	}
@@ -40,7 +42,9 @@ static uint32_t flags_of(const struct call *call)
 
 static void serve_change(const struct call *call)
 {
-	int ret = call->command == TICKWHEEL_IOC_JOB_CANCEL ? 0 : feed_admit();
+	bool stops_work = call->command == TICKWHEEL_IOC_JOB_CANCEL ||
+			  call->command == TICKWHEEL_IOC_JOB_PAUSE;
+	int ret = stops_work ? 0 : feed_admit();
 
 	if (!ret)
 		ret = wheel_is_removed(call->wheel) ? -EIDRM :
@@ -226,6 +230,8 @@ static const struct handler {
 	{ TICKWHEEL_IOC_JOB_MOVE,	MAY_WRITE,	serve_change },
 	{ TICKWHEEL_IOC_JOB_RERUN,	MAY_ALL,	serve_change },
 	{ TICKWHEEL_IOC_JOB_RESTORE,	MAY_WRITE,	serve_change },
+	{ TICKWHEEL_IOC_JOB_PLAN,	MAY_ALL,	serve_run },
+	{ TICKWHEEL_IOC_JOB_PAUSE,	MAY_ALL,	serve_change },
 	{ TICKWHEEL_IOC_JOB_GET,	MAY_READ,	serve_get },
 	{ TICKWHEEL_IOC_JOB_FAILURE,	MAY_READ,	serve_failure },
 	{ TICKWHEEL_IOC_JOB_LIST,	MAY_READ,	serve_list },

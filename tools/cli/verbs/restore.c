@@ -15,7 +15,8 @@ static void check_clock(const struct saved *saved, unsigned int clock)
 {
 	if (!saved_suits_clock(saved, clock))
 		die(EXIT_FAILURE, "these jobs need a wheel on %s clock",
-		    saved->config.flags == TICKWHEEL_CLOCK_MANUAL ? "the manual" : "a real");
+		    saved->config.flags == TICKWHEEL_CLOCK_MANUAL ? "the manual" :
+		    saved->has_schedules ? "the real-time" : "a real");
 }
 
 /* The jobs must come back even if the module's limits are stricter than they were. */
@@ -81,7 +82,7 @@ static void run_restore(const struct options *options)
 		complain("%s already had %zu of the %zu names, and keeps its own jobs for those",
 			 options->operands[0], progress.kept, saved.count);
 	if (sync_err)
-		die(EXIT_FAILURE, "%s", file_strerror(wheel, -sync_err));
+		die(EXIT_UNSYNCED, "%s", file_strerror(wheel, -sync_err));
 }
 
 const struct command restore_command = {

@@ -17,6 +17,15 @@ static unsigned int sync_flags(const struct tickwheel *tw, unsigned int flags)
 	return flags | (tw->flags & TICKWHEEL_NO_SYNC);
 }
 
+static noinline int put_schedule(struct tickwheel *tw, const struct tickwheel_put *put,
+				 struct tickwheel_job_put *arg)
+{
+	char room[TICKWHEEL_JOB_DATA_MAX];
+
+	return twl_schedule_put(tw, put, arg, room) ?:
+	       twl_job_call_following(tw, TICKWHEEL_IOC_JOB_PUT, arg, TWL_TO_PUT);
+}
+
 int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put)
 {
 	struct tickwheel_job_put arg = {
@@ -34,9 +43,11 @@ int tickwheel_job_put(struct tickwheel *tw, const struct tickwheel_put *put)
 	};
 
 	for (size_t i = 0; i < sizeof(put->reserved) / sizeof(*put->reserved); i++)
-		arg.reserved |= put->reserved[i];
+		arg.reserved |= !!put->reserved[i];
 	if (put->data_size && !put->data)
 		return -EFAULT;
+	if (put->schedule || put->zone)
+		return put->schedule ? put_schedule(tw, put, &arg) : -EINVAL;
 	return twl_job_call_following(tw, TICKWHEEL_IOC_JOB_PUT, &arg, TWL_TO_PUT);
 }
 
@@ -70,6 +81,7 @@ static struct tickwheel_job_put put_of_saved(const struct tickwheel_job *job)
 		.attempts = job->attempts - (job->state == TICKWHEEL_JOB_RUNNING && job->attempts),
 		.count = job->count,
 		.next_ns = job->next_ns,
+		.rule_size = job->rule_size,
 	};
 }
 
@@ -114,14 +126,25 @@ int tickwheel_job_cancel(struct tickwheel *tw, const char *name)
 	return tickwheel_job_cancel_with(tw, name, 0);
 }
 
+int tickwheel_job_cancel_listed(struct tickwheel *tw, const struct tickwheel_job *job,
+				unsigned int flags)
+{
+	struct tickwheel_job_name arg = name_argument(job->name, NULL);
+
+	arg.flags = sync_flags(tw, flags | TICKWHEEL_IF_SAME);
+	arg.stamp = job->stamp;
+	return twl_job_call_following(tw, TICKWHEEL_IOC_JOB_CANCEL, &arg, TWL_TO_FIND);
+}
+
 static int edit(struct tickwheel *tw, unsigned long request, const char *name, uint64_t when_ns,
-		unsigned int flags)
+		unsigned int flags, uint32_t stamp)
 {
 	struct tickwheel_job_move arg = {
 		.name = (uintptr_t)name,
 		.when_ns = when_ns,
 		.name_size = name_size(name),
 		.flags = sync_flags(tw, flags),
+		.stamp = stamp,
 	};
 
 	return twl_job_call_following(tw, request, &arg, TWL_TO_FIND);
@@ -130,13 +153,27 @@ static int edit(struct tickwheel *tw, unsigned long request, const char *name, u
 int tickwheel_job_move(struct tickwheel *tw, const char *name, uint64_t when_ns,
 		       unsigned int flags)
 {
-	return edit(tw, TICKWHEEL_IOC_JOB_MOVE, name, when_ns, flags);
+	return edit(tw, TICKWHEEL_IOC_JOB_MOVE, name, when_ns, flags, 0);
 }
 
 int tickwheel_job_rerun(struct tickwheel *tw, const char *name, uint64_t when_ns,
 			unsigned int flags)
 {
-	return edit(tw, TICKWHEEL_IOC_JOB_RERUN, name, when_ns, flags);
+	return edit(tw, TICKWHEEL_IOC_JOB_RERUN, name, when_ns, flags, 0);
+}
+
+int tickwheel_job_rerun_listed(struct tickwheel *tw, const struct tickwheel_job *job,
+			       uint64_t when_ns, unsigned int flags)
+{
+	return edit(tw, TICKWHEEL_IOC_JOB_RERUN, job->name, when_ns, flags | TICKWHEEL_IF_SAME,
+		    job->stamp);
+}
+
+int tickwheel_job_pause(struct tickwheel *tw, int paused, unsigned int flags)
+{
+	struct tickwheel_job_pause arg = { .paused = !!paused, .flags = sync_flags(tw, flags) };
+
+	return twl_job_call_following(tw, TICKWHEEL_IOC_JOB_PAUSE, &arg, TWL_TO_PUT);
 }
 
 static int check_showing(const struct tickwheel *tw, const void *result)

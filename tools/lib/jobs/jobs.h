@@ -38,6 +38,14 @@ int twl_follow(struct tickwheel *tw, enum twl_purpose purpose);
 int twl_follow_end_run(struct tickwheel *tw, unsigned long request, void *arg);
 void twl_follow_release(struct tickwheel *tw);
 
+/* runs.c. The token may be of a wheel that the handle has left behind. */
+int twl_job_call_on_run(struct tickwheel *tw, unsigned long request, void *arg);
+
+/* schedule.c */
+int twl_schedule_put(struct tickwheel *tw, const struct tickwheel_put *put,
+		     struct tickwheel_job_put *arg, char room[TICKWHEEL_JOB_DATA_MAX]);
+bool twl_schedule_begin_run(struct tickwheel *tw, struct tickwheel_job *job);
+
 static inline int twl_job_call(struct tickwheel *tw, unsigned long request, void *arg)
 {
 	return tw->kind == &twl_jobs_kind ? twl_call(tw, request, arg) : -EOPNOTSUPP;

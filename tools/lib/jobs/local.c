@@ -56,7 +56,7 @@ static void store(struct twl_local_jobs *local, struct tickwheel_job *to,
 
 	out->pid = worker ? ((const struct twl_worker *)worker)->pid : 0;
 	memcpy(to, out, tw_job_head_size(out));
-	memcpy(to->data, out->data, out->data_size);
+	memcpy(to->data, out->data, tw_job_tail_size(out));
 }
 
 static int take(struct twl_local_jobs *local, const struct tickwheel_job_take *arg)
@@ -94,7 +94,7 @@ static int by_name(struct twl_local_jobs *local, unsigned long request,
 	if (err)
 		return err;
 	if (request == TICKWHEEL_IOC_JOB_CANCEL)
-		return tw_jobs_cancel(jobs, &key);
+		return tw_jobs_cancel(jobs, &key, arg);
 	if (request == TICKWHEEL_IOC_JOB_FAILURE)
 		return tw_jobs_get_failure(jobs, &key, 0, pointer(arg->job));
 	err = tw_jobs_get(jobs, &key, 0, &worker);
@@ -155,6 +155,10 @@ static int dispatch(struct tickwheel *tw, struct twl_local_jobs *local, unsigned
 		return tw_jobs_retry(jobs, arg, 0);
 	case TICKWHEEL_IOC_JOB_RENEW:
 		return tw_jobs_renew(jobs, arg, 0);
+	case TICKWHEEL_IOC_JOB_PLAN:
+		return tw_jobs_plan(jobs, arg);
+	case TICKWHEEL_IOC_JOB_PAUSE:
+		return tw_jobs_pause(jobs, arg);
 	case TICKWHEEL_IOC_JOB_CANCEL:
 	case TICKWHEEL_IOC_JOB_GET:
 	case TICKWHEEL_IOC_JOB_FAILURE:

@@ -8,7 +8,7 @@
 /* Even with its random part, a back-off is then never taken for a time of another clock. */
 #define LONGEST_BACKOFF_NS	(20 * 365 * 86400 * NSEC_PER_SEC)
 
-static int call_on_run(struct tickwheel *tw, unsigned long request, void *arg)
+int twl_job_call_on_run(struct tickwheel *tw, unsigned long request, void *arg)
 {
 	int ret = twl_job_call(tw, request, arg);
 
@@ -20,7 +20,7 @@ static int call_with_time(struct tickwheel *tw, unsigned long request,
 {
 	struct tickwheel_job_run run = { .token = job->token, .ns = ns, .flags = flags };
 
-	return call_on_run(tw, request, &run);
+	return twl_job_call_on_run(tw, request, &run);
 }
 
 int tickwheel_job_done(struct tickwheel *tw, const struct tickwheel_job *job)
@@ -48,7 +48,7 @@ int tickwheel_job_snooze(struct tickwheel *tw, const struct tickwheel_job *job, 
 		.flags = flags | TICKWHEEL_SNOOZE,
 	};
 
-	return call_on_run(tw, TICKWHEEL_IOC_JOB_END, &end);
+	return twl_job_call_on_run(tw, TICKWHEEL_IOC_JOB_END, &end);
 }
 
 /* Returns how much of @reason is kept. A cut does not split a character of UTF-8. */
@@ -72,7 +72,9 @@ int tickwheel_job_retry_for(struct tickwheel *tw, const struct tickwheel_job *jo
 		.flags = flags,
 	};
 
-	return flags & TICKWHEEL_SNOOZE ? -EINVAL : call_on_run(tw, TICKWHEEL_IOC_JOB_END, &end);
+	if (flags & TICKWHEEL_SNOOZE)
+		return -EINVAL;
+	return twl_job_call_on_run(tw, TICKWHEEL_IOC_JOB_END, &end);
 }
 
 /* Copy a policy, which may be NULL, and fill in its defaults. */

@@ -48,18 +48,24 @@ static int take(struct take_call *call, int64_t timeout_ns)
 	return take_cancellably(call, timeout_ns);
 }
 
+/* Returns what is left of a timeout. A negative one stays so. */
+static int64_t time_left(int64_t timeout_ns, uint64_t began_ns)
+{
+	int64_t left = timeout_ns;
+
+	if (timeout_ns > 0)
+		left -= twl_clock_read(CLOCK_MONOTONIC) - began_ns;
+	return timeout_ns > 0 && left < 0 ? 0 : left;
+}
+
 /* The wheel was removed. Wait for its path to come back, and take from the wheel there. */
 static int take_following(struct take_call *call, int64_t timeout_ns, uint64_t began_ns)
 {
 	int ret;
 
 	do {
-		int64_t left = timeout_ns;
+		int64_t left = time_left(timeout_ns, began_ns);
 
-		if (timeout_ns > 0) {
-			left -= twl_clock_read(CLOCK_MONOTONIC) - began_ns;
-			left = left > 0 ? left : 0;
-		}
 		ret = twl_follow(call->tw, TWL_TO_TAKE);
 		if (!ret) {
 			call->arg.wait = (struct tickwheel_wait) {};
@@ -86,7 +92,8 @@ int tickwheel_job_take(struct tickwheel *tw, struct tickwheel_job *job, uint64_t
 		.arg.lease_ns = lease_ns,
 		.arg.flags = tw->flags & TICKWHEEL_UNTIL_CLOSE,
 	};
-	uint64_t began_ns = tw->origin && timeout_ns > 0 ? twl_clock_read(CLOCK_MONOTONIC) : 0;
+	uint64_t began_ns = timeout_ns > 0 ? twl_clock_read(CLOCK_MONOTONIC) : 0;
+	int64_t left = timeout_ns;
 	int ret;
 
 	if (tw->kind != &twl_jobs_kind)
@@ -95,6 +102,12 @@ int tickwheel_job_take(struct tickwheel *tw, struct tickwheel_job *job, uint64_t
 		return -EFAULT;
 	if (tw->origin)
 		__atomic_store_n(&twl_jobs_of(tw)->is_worker, true, __ATOMIC_RELAXED);
-	ret = take(&call, timeout_ns);
-	return ret == -EIDRM && tw->origin ? take_following(&call, timeout_ns, began_ns) : ret;
+	for (;; left = time_left(timeout_ns, began_ns)) {
+		call.arg.wait = (struct tickwheel_wait) {};
+		ret = take(&call, left);
+		if (ret == -EIDRM && tw->origin)
+			ret = take_following(&call, timeout_ns, began_ns);
+		if (ret <= 0 || likely(!job->rule_size) || twl_schedule_begin_run(tw, job))
+			return ret;
+	}
 }

@@ -101,18 +101,4 @@ int twl_watch_fd(struct tickwheel *tw);
 void twl_watch_update(struct tickwheel *tw, const struct twl_reply *reply);
 void twl_watch_close(struct tickwheel *tw);
 
-/* No call on the module is a point of cancellation, but those on sockets are. */
-static inline int twl_cancel_off(void)
-{
-	int state;
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	return state;
-}
-
-static inline void twl_cancel_restore(int state)
-{
-	pthread_setcancelstate(state, NULL);
-}
-
 #endif /* TICKWHEEL_SERVED_H */

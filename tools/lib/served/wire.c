@@ -51,7 +51,8 @@ static void *visit(struct walk *walk, __u64 *address, size_t size, size_t most)
 static void visit_put(struct walk *walk, struct tickwheel_job_put *put)
 {
 	visit(walk, &put->name, put->name_size, TICKWHEEL_JOB_NAME_MAX);
-	visit(walk, &put->data, put->data_size, TICKWHEEL_JOB_DATA_MAX);
+	/* A size that would wrap around is one that the wheel refuses too. */
+	visit(walk, &put->data, (uint32_t)(put->data_size + put->rule_size), TICKWHEEL_JOB_DATA_MAX);
 }
 
 static void visit_restore(struct walk *walk, struct tickwheel_job_restore *restore)
@@ -130,22 +131,28 @@ size_t twl_wire_pack_job(void *to, const struct tickwheel_job *job)
 {
 	char *end = mempcpy(to, job, JOB_FIELDS_SIZE + job->name_size);
 
-	return (char *)mempcpy(end, job->data, job->data_size) - (char *)to;
+	return (char *)mempcpy(end, job->data, job->data_size + job->rule_size) - (char *)to;
 }
 
 /* Returns 0, and leaves @job alone, if there is no whole job. */
 size_t twl_wire_unpack_job(struct tickwheel_job *job, const void *from, size_t size)
 {
-	uint32_t name_size, data_size;
+	uint32_t name_size, data_size, rule_size;
 	const char *bytes = from;
 
 	if (size < JOB_FIELDS_SIZE)
 		return 0;
 	memcpy(&name_size, bytes + offsetof(struct tickwheel_job, name_size), sizeof(name_size));
 	memcpy(&data_size, bytes + offsetof(struct tickwheel_job, data_size), sizeof(data_size));
-	if (name_size > TICKWHEEL_JOB_NAME_MAX || data_size > TICKWHEEL_JOB_DATA_MAX ||
-	    size < JOB_FIELDS_SIZE + name_size + data_size)
+	memcpy(&rule_size, bytes + offsetof(struct tickwheel_job, rule_size), sizeof(rule_size));
+	if (name_size > TICKWHEEL_JOB_NAME_MAX || rule_size > TICKWHEEL_JOB_RULE_MAX ||
+	    data_size > (rule_size ? TICKWHEEL_SCHEDULE_DATA_MAX : TICKWHEEL_JOB_DATA_MAX))
 		return 0;
+	data_size += rule_size;
+	if (size < JOB_FIELDS_SIZE + name_size + data_size)
+		return 0;
+	if (rule_size)
+		job->data[data_size] = '\0';
 	memcpy(job, bytes, JOB_FIELDS_SIZE + name_size);
 	job->name[name_size] = '\0';
 	memcpy(job->data, bytes + JOB_FIELDS_SIZE + name_size, data_size);

@@ -268,7 +268,8 @@ FIELD(tickwheel_job_put, flags, 48, 4);
 FIELD(tickwheel_job_put, attempts, 52, 4);
 FIELD(tickwheel_job_put, count, 56, 8);
 FIELD(tickwheel_job_put, next_ns, 64, 8);
-FIELD(tickwheel_job_put, reserved, 72, 8);
+FIELD(tickwheel_job_put, rule_size, 72, 4);
+FIELD(tickwheel_job_put, reserved, 76, 4);
 
 STRUCT(tickwheel_job, 4448);
 FIELD(tickwheel_job, token, 0, 8);
@@ -284,7 +285,9 @@ FIELD(tickwheel_job, pid, 60, 4);
 FIELD(tickwheel_job, name_size, 64, 4);
 FIELD(tickwheel_job, data_size, 68, 4);
 FIELD(tickwheel_job, since_ns, 72, 8);
-FIELD(tickwheel_job, reserved, 80, 16);
+FIELD(tickwheel_job, rule_size, 80, 4);
+FIELD(tickwheel_job, stamp, 84, 4);
+FIELD(tickwheel_job, reserved, 88, 8);
 FIELD(tickwheel_job, name, 96, 256);
 FIELD(tickwheel_job, data, 352, 4096);
 
@@ -306,7 +309,8 @@ FIELD(tickwheel_job_name, name, 0, 8);
 FIELD(tickwheel_job_name, job, 8, 8);
 FIELD(tickwheel_job_name, name_size, 16, 4);
 FIELD(tickwheel_job_name, flags, 20, 4);
-FIELD(tickwheel_job_name, reserved, 24, 8);
+FIELD(tickwheel_job_name, stamp, 24, 4);
+FIELD(tickwheel_job_name, reserved, 28, 4);
 
 STRUCT(tickwheel_job_info, 192);
 FIELD(tickwheel_job_info, waiting, 0, 8);
@@ -327,7 +331,8 @@ FIELD(tickwheel_job_info, superseded, 112, 8);
 FIELD(tickwheel_job_info, skipped, 120, 8);
 FIELD(tickwheel_job_info, failing, 128, 8);
 FIELD(tickwheel_job_info, oldest_run_ns, 136, 8);
-FIELD(tickwheel_job_info, reserved, 144, 48);
+FIELD(tickwheel_job_info, paused, 144, 8);
+FIELD(tickwheel_job_info, reserved, 152, 40);
 
 STRUCT(tickwheel_job_end, 64);
 FIELD(tickwheel_job_end, token, 0, 8);
@@ -349,7 +354,25 @@ FIELD(tickwheel_job_move, name, 0, 8);
 FIELD(tickwheel_job_move, when_ns, 8, 8);
 FIELD(tickwheel_job_move, name_size, 16, 4);
 FIELD(tickwheel_job_move, flags, 20, 4);
-FIELD(tickwheel_job_move, reserved, 24, 24);
+FIELD(tickwheel_job_move, stamp, 24, 4);
+FIELD(tickwheel_job_move, reserved, 28, 20);
+
+STRUCT(tickwheel_job_plan, 32);
+FIELD(tickwheel_job_plan, token, 0, 8);
+FIELD(tickwheel_job_plan, next_ns, 8, 8);
+FIELD(tickwheel_job_plan, count, 16, 8);
+FIELD(tickwheel_job_plan, reserved, 24, 8);
+
+STRUCT(tickwheel_job_pause, 16);
+FIELD(tickwheel_job_pause, paused, 0, 4);
+FIELD(tickwheel_job_pause, flags, 4, 4);
+FIELD(tickwheel_job_pause, reserved, 8, 8);
+
+VALUE(TICKWHEEL_IOC_JOB_PLAN, 0x4020d71e);
+VALUE(TICKWHEEL_IOC_JOB_PAUSE, 0x4010d71f);
+VALUE(TICKWHEEL_IF_SAME, 0x80);
+VALUE(TICKWHEEL_JOB_RULE_MAX, 255);
+VALUE(TICKWHEEL_SCHEDULE_DATA_MAX, 3840);
 
 STRUCT(tickwheel_job_restore, 64);
 FIELD(tickwheel_job_restore, jobs, 0, 8);
@@ -436,7 +459,7 @@ FIELD(tickwheel_wheel_change, identity, 88, 24);
 FIELD(tickwheel_wheel_change, uid, 112, 4);
 FIELD(tickwheel_wheel_change, gid, 116, 4);
 FIELD(tickwheel_wheel_change, mode, 120, 4);
-FIELD(tickwheel_wheel_change, reserved, 124, 4);
+FIELD(tickwheel_wheel_change, paused, 124, 4);
 FIELD(tickwheel_wheel_change, name, 128, 256);
 
 STRUCT(tickwheel_name_change, 88);
@@ -456,7 +479,8 @@ FIELD(tickwheel_name_change, name_size, 80, 1);
 FIELD(tickwheel_name_change, reason_size, 81, 1);
 FIELD(tickwheel_name_change, cause, 82, 1);
 FIELD(tickwheel_name_change, flags, 83, 1);
-FIELD(tickwheel_name_change, reserved, 84, 4);
+FIELD(tickwheel_name_change, rule_size, 84, 1);
+FIELD(tickwheel_name_change, reserved, 85, 3);
 VALUE(offsetof(struct tickwheel_name_change, bytes), 88);
 
 VALUE(sizeof(struct tickwheel_feed_attach), 96);
@@ -514,3 +538,5 @@ FIELD(tickwheel_put, flags, PUT_HEAD + 24, 4);
 FIELD(tickwheel_put, attempts, PUT_HEAD + 28, 4);
 FIELD(tickwheel_put, count, PUT_HEAD + 32, 8);
 FIELD(tickwheel_put, next_ns, PUT_HEAD + 40, 8);
+FIELD(tickwheel_put, schedule, PUT_HEAD + 48, sizeof(void *));
+FIELD(tickwheel_put, zone, PUT_HEAD + 48 + sizeof(void *), sizeof(void *));

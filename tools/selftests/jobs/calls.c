@@ -27,7 +27,7 @@ TEST(names_and_data_are_any_bytes_up_to_their_limits)
 
 	assert_int_equal(put(tw, name, .data = data, .data_size = sizeof(data)), -EMSGSIZE);
 	assert_int_equal(put(tw, name, .flags = TICKWHEEL_KEEP), -EINVAL);
-	assert_int_equal(put(tw, name, .reserved[5] = 1), -EINVAL);
+	assert_int_equal(put(tw, name, .reserved[3] = 1), -EINVAL);
 	assert_int_equal(put(tw, ""), -EINVAL);
 	assert_int_equal(put(tw, NULL), -EINVAL);
 
