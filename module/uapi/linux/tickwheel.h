@@ -1213,6 +1213,7 @@ struct tickwheel_job_info {
 
 /* Flags of a journal. Ignore unknown bits. */
 #define TICKWHEEL_JOURNAL_FRESH		0x1	/* it is not replayed yet, so lookups wait */
+#define TICKWHEEL_JOURNAL_SERVED	0x2	/* its writer is the directory's server */
 
 /**
  * struct tickwheel_journal_info - result of TICKWHEEL_IOC_JOURNAL_INFO

@@ -19,7 +19,7 @@ struct holder {
 struct wheel {
 	char clock[16];			/* This is empty until the wheel is set up. */
 	bool keyed, jobs;		/* An id wheel has neither set. */
-	bool is_file;
+	bool is_file, is_served;
 	char *path;			/* This is NULL unless the wheel's file was found. */
 	bool scanned;			/* A scan has counted a keyed wheel's info.live. */
 	struct tickwheel_info info;	/* Only what fdinfo shows is filled in. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This file finds wheel files, in every mount or by name, and adds them to a scan. */
+/*
+ * This file finds wheel files, in every mount and the user's directory or by name,
+ * and adds them to a scan.
+ */
 #include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
@@ -13,6 +16,7 @@
 #include <unistd.h>
 
 #include "inspect/files.h"
+#include "inspect/served.h"
 #include "util/output.h"
 #include "wheel/file.h"
 #include "wheel/journal.h"
@@ -105,6 +109,7 @@ static void add_files(struct scan *scan, const char *path)
 
 void files_scan_machine(struct scan *scan)
 {
+	char path[PATH_MAX];
 	struct mntent *mount;
 	FILE *mounts;
 
@@ -117,6 +122,9 @@ void files_scan_machine(struct scan *scan)
 		    add_journal(scan, mount->mnt_dir))
 			add_files(scan, mount->mnt_dir);
 	endmntent(mounts);
+	if (realpath(tickwheel_directory(), path) && !is_on_wheel_fs(path) &&
+	    served_is_directory(path))
+		served_scan_directory(scan, path);
 }
 
 bool files_scan_mount_of(struct scan *scan, const char *name)
@@ -129,6 +137,8 @@ bool files_scan_mount_of(struct scan *scan, const char *name)
 		replayed = add_journal(scan, path);
 	else if (realpath(file, path) && is_on_wheel_fs(path))
 		add_journal(scan, path);
+	else if (realpath(dir, path) && served_is_directory(path))
+		replayed = served_scan_journal(scan, path);
 	free(dir);
 	free(file);
 	return replayed;
@@ -152,16 +162,20 @@ struct wheel *files_scan_one(struct scan *scan, const char *name, int *fd)
 	int error = realpath(given, path) ? 0 : errno;
 	struct wheel *wheel;
 
-	/* Report ENODEV, and not ENOENT, if the directory is not on a tickwheel file system. */
-	*strrchr(given, '/') = '\0';
-	if (error ? error == ENOENT && !is_on_wheel_fs(given) : !is_on_wheel_fs(path))
-		error = ENODEV;
+	/* The library says what is wrong with any file that is not on a tickwheel file system. */
+	if (error || !is_on_wheel_fs(path)) {
+		error = -served_scan_wheel(scan, error ? given : path, fd);
+		if (error)
+			file_refuse(name, O_RDONLY, error);
+		free(given);
+		return &scan->wheels[0];
+	}
 	free(given);
 	/* Find the holders before opening the file, so that this process is not among them. */
 	procfs_scan_machine(scan);
-	*fd = error ? -1 : open(path, OPEN_FLAGS);
+	*fd = open(path, OPEN_FLAGS);
 	if (*fd < 0)
-		file_refuse(name, O_RDONLY, error ?: errno);
+		file_refuse(name, O_RDONLY, errno);
 	wheel = add_wheel(scan, *fd, path);
 	if (!wheel)
 		file_refuse(name, O_RDONLY, EISDIR);

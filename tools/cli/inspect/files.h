@@ -10,7 +10,8 @@
 
 /*
  * Fills a zeroed @scan with the wheels that processes hold, and with every mount and its wheels.
- * It never waits: a mount that has yet to be replayed is found without its wheels.
+ * tickwheel_directory() counts as a mount if it is served. A mount that has yet to be replayed, or
+ * that has no server, is found without its wheels.
  */
 void files_scan_machine(struct scan *scan);
 

@@ -86,8 +86,6 @@ static int measure(struct occupancy *occupancy, struct tickwheel_info *info, int
 
 	if (ioctl(fd, TICKWHEEL_IOC_INFO, info))
 		return -errno;
-	if (info->flags & TICKWHEEL_JOBS)
-		return jobs_measure(fd, &occupancy->spans);
 	lay_out(occupancy, info);
 	do {
 		count = ioctl(fd, TICKWHEEL_IOC_LIST, &list);
@@ -104,7 +102,8 @@ int occupancy_measure(struct occupancy *occupancy, struct wheel *wheel, int own)
 	*occupancy = (struct occupancy){ 0 };
 	if (fd < 0)
 		return fd;
-	err = measure(occupancy, &wheel->info, fd);
+	err = wheel->jobs ? jobs_measure(fd, &occupancy->spans) :
+			    measure(occupancy, &wheel->info, fd);
 	if (own < 0)
 		close(fd);
 	if (err)

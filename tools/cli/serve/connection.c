@@ -207,6 +207,12 @@ static void serve_message(struct connection *connection, struct message *message
 			list_append(&server.joined, &connection->in_server);
 			server.stranger_count--;
 		}
+	} else if (was_stranger && is_command(message, size, TICKWHEEL_IOC_JOURNAL_INFO)) {
+		struct tickwheel_journal_info info;
+
+		/* As on a mount's directory, this needs no wheel. */
+		feed_get_info(&info);
+		connection_reply(connection, 0, 0, &info, sizeof(info));
 	} else if (connection->state == IDLE && connection->client &&
 		   size >= (ssize_t)offsetof(union twl_request, arg)) {
 		request_serve(connection, &message->request, size);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Gives the journal's writer the commands of <linux/tickwheel_feed.h>, over the server's wheels, and
- * holds replies back until their changes are on the disk.
+ * Gives the journal's writer the commands of <linux/tickwheel_feed.h>, over the server's wheels,
+ * and holds replies back until their changes are on the disk.
  *
- * The writer keeps the server's lock from a round's first read to its last. So a round is a snapshot,
- * and no caller has to be held back for its sake, as one has in the module.
+ * The writer keeps the server's lock from a round's first read to its last. So a round is a
+ * snapshot, and no caller has to be held back for its sake, as one has in the module.
  */
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -126,6 +126,7 @@ void feed_wake_writer(void)
 void feed_get_info(struct tickwheel_journal_info *info)
 {
 	*info = journal.info;
+	info->flags = TICKWHEEL_JOURNAL_SERVED;
 	info->state = info->error ? TICKWHEEL_JOURNAL_FAILING : TICKWHEEL_JOURNAL_OK;
 	if (journal.in_round || !list_is_empty(&journal.dirty))
 		info->lag_ns = clock_read(CLOCK_MONOTONIC) -

@@ -68,9 +68,10 @@ static void draw_list(const struct view *view)
 	}
 
 	output_drain();
-	if (!view->frame && !scan.count && !module_is_loaded())
-		complain("the module is not loaded; load it: sudo modprobe tickwheel");
-	else if (!view->frame && scan.denied)
+	if (!view->frame && !scan.count && !scan.mount_count && !module_is_loaded())
+		complain("the module is not loaded; load it: sudo modprobe tickwheel; "
+			 "or set TICKWHEEL_DIR to a directory of 'tickwheel serve'");
+	else if (!view->frame && scan.denied && module_is_loaded())
 		complain("could not look into %zu of the processes; root sees more", scan.denied);
 	if (!view->frame && scan.denied_files)
 		complain("could not read %zu of the wheel files; root sees more",

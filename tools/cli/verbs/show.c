@@ -68,8 +68,9 @@ static void print_jobs(const struct wheel *wheel)
 
 	print("jobs     names %" PRIu64 " of %" PRIu64 ", memory %s\n", (uint64_t)wheel->info.live,
 	      (uint64_t)wheel->info.max_timers, view_bytes(wheel->info.memory_bytes).text);
-	print("backlog  due %s, the oldest for %s\n", view_count(jobs->due).text,
-	      duration_rough(jobs->oldest_due_ns).text);
+	print("backlog  due %s, the oldest for %s%s\n", view_count(jobs->due).text,
+	      duration_rough(jobs->oldest_due_ns).text,
+	      jobs->paused ? "; the wheel is paused, so none is taken" : "");
 	print("calls    puts %s, takes %s, done %s\n", view_count(jobs->puts).text,
 	      view_count(jobs->takes).text, view_count(jobs->done).text);
 	print("retries  asked for %s, by death %s, by close %s, by lease %s\n",
@@ -117,7 +118,7 @@ static void print_plain(const struct style *style, const struct wheel *wheel,
 	if (wheel->holder_count)
 		view_print_holder(&wheel->holders[0], COLUMNS / 2);
 	else
-		print("nobody that we can see");
+		print(wheel->is_served ? "tickwheel serve" : "nobody that we can see");
 	if (wheel->holder_count > 1 && wheel->path)
 		print(" and %zu more", wheel->holder_count - 1);
 	if (wheel->path || info->name[0]) {

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "inspect/served.h"
 #include "time/clock.h"
 #include "time/duration.h"
 #include "util/output.h"
@@ -48,7 +49,7 @@ static void advise_mounting(const char *dir, const char *store)
 	complain("  tickwheel journal %s %s &", dir, store);
 }
 
-static void explain_absence(const char *path, const char *dir)
+static void advise_module(void)
 {
 	char rest[2];
 
@@ -57,18 +58,30 @@ static void explain_absence(const char *path, const char *dir)
 		complain("then mount " MOUNT ": sudo systemctl start tickwheel");
 	} else if (!sysfile_scan("/proc/filesystems", "nodev tickwheel%1[\n]", rest)) {
 		advise_reloading();
-	} else if (!strcmp(dir, MOUNT)) {
+	} else {
 		complain(MOUNT " is not mounted; mount it: sudo systemctl start tickwheel");
 		complain("without systemd, as root: mkdir -p " MOUNT " " STORE);
 		advise_mounting(MOUNT, STORE);
 		complain("in a container, pass it in: --volume " MOUNT ":" MOUNT);
-	} else {
-		complain("%s is not on a tickwheel file system", path);
-		complain("use a name with no slash, which is in " MOUNT);
-		/* Not on @dir, where a mount would hide the user's files. */
-		complain("or as root, mount one on an empty directory, with a store for its jobs:");
-		advise_mounting("DIR", "STORE");
 	}
+}
+
+/* A wheel needs the module or a server. The one that the user seems to have meant comes first. */
+static void explain_absence(const char *dir)
+{
+	if (!strcmp(dir, MOUNT)) {
+		advise_module();
+		complain("or, with no module and no root: export TICKWHEEL_DIR=$HOME/jobs; "
+			 "tickwheel serve &");
+		return;
+	}
+	complain("%s is not on a tickwheel file system, and has no server", dir);
+	complain("start one: tickwheel serve %s &", shell_quote(dir));
+	if (served_is_directory(dir))
+		return;
+	/* Not on @dir, where a mount would hide the user's files. */
+	complain("or use the module: name a wheel in " MOUNT ", or as root on an empty DIR:");
+	advise_mounting("DIR", "STORE");
 }
 
 static bool is_in_group(gid_t gid)
@@ -153,6 +166,22 @@ int64_t file_await_replay(const char *wheel, int64_t timeout_ns)
 	return timeout_ns < 0 ? -1 : MAX(timeout_ns - waited_ns, 0);
 }
 
+static const char *describe_refusal(int error)
+{
+	switch (error) {
+	case ENODEV:
+		return "there can be no wheel there";
+	case EPROTONOSUPPORT:
+		return "its server is of another version; restart that from this release";
+	case EMEDIUMTYPE:
+		return "it is some other file than a wheel; choose another name";
+	case EUSERS:
+		return "its server has no room for another connection; raise its ulimit -n";
+	default:
+		return strerror(error);
+	}
+}
+
 void file_refuse(const char *wheel, int oflag, int error)
 {
 	char *path = file_path(wheel), *dir = dirname(file_path(wheel));
@@ -160,10 +189,9 @@ void file_refuse(const char *wheel, int oflag, int error)
 
 	if (error == ENOTCONN && journal_peek(path, &journal))
 		die(EXIT_FAILURE, "cannot open %s: %s", path, explain_refusal(NULL, error));
-	complain("cannot open %s: %s", path,
-		 error == ENODEV ? "there can be no wheel there" : strerror(error));
+	complain("cannot open %s: %s", path, describe_refusal(error));
 	if (error == ENODEV)
-		explain_absence(path, dir);
+		explain_absence(dir);
 	else if (error == EACCES)
 		explain_denial(path, dir, oflag);
 	else if (error == ENOENT)
@@ -173,7 +201,9 @@ void file_refuse(const char *wheel, int oflag, int error)
 	else if (error == EROFS)
 		complain("in a systemd unit, set ReadWritePaths=%s", dir);
 	else if (error == ENOSPC)
-		complain("remove a wheel, or mount %s with a larger size= or nr_inodes=", dir);
+		complain(served_is_directory(dir) ?
+			 "remove a wheel, or give %s a larger disk or --size" :
+			 "remove a wheel, or mount %s with a larger size= or nr_inodes=", dir);
 	exit(EXIT_FAILURE);
 }
 
@@ -268,6 +298,14 @@ unsigned int file_clock(struct tickwheel *wheel)
 	return info.flags & CLOCK_FLAGS;
 }
 
+static bool is_served(struct tickwheel *wheel)
+{
+	struct tickwheel_journal_info journal;
+
+	return !tickwheel_job_get_journal(wheel, &journal) &&
+	       journal.flags & TICKWHEEL_JOURNAL_SERVED;
+}
+
 const char *file_strerror(struct tickwheel *wheel, int error)
 {
 	struct tickwheel_info info;
@@ -279,11 +317,17 @@ const char *file_strerror(struct tickwheel *wheel, int error)
 		if (!tickwheel_get_info(wheel, &info) && info.live >= info.max_timers)
 			return "the wheel is full; run or cancel jobs, or create one with a larger "
 			       "--max-timers";
+		if (is_served(wheel))
+			return "the server's memory for jobs is full; run or cancel jobs, or start "
+			       "it with a larger --size";
 		return "the wheel's file system is full; run or cancel jobs, or mount it with a "
 		       "larger size=";
 	case ENOMEM:
 		return "no memory for another job; raise the limit of this memory cgroup";
 	case ESTALE:
+		if (is_served(wheel))
+			return "the lease has ended or the server has restarted, and the job is no "
+			       "longer ours";
 		return "the lease has ended, and the job is no longer ours";
 	case ERANGE:
 		if (file_clock(wheel) == TICKWHEEL_CLOCK_REALTIME)
@@ -305,6 +349,11 @@ const char *file_strerror(struct tickwheel *wheel, int error)
 	case EREMOTEIO:
 		return explain_journal("the change was made, but " MAY_NOT_SURVIVE ":",
 				       trouble_of_call(wheel, error));
+	case ECONNRESET:
+		return explain_journal("it may or may not have happened, because",
+				       trouble_of_call(wheel, error));
+	case EDOM:
+		return "a schedule needs a wheel on the real-time clock";
 	case EBUSY:
 		return "it is running now";
 	case EALREADY:
@@ -313,6 +362,6 @@ const char *file_strerror(struct tickwheel *wheel, int error)
 	case EOPNOTSUPP:
 		return "advance needs a wheel on the manual clock";
 	default:
-		return strerror(error);
+		return describe_refusal(error);
 	}
 }

@@ -22,12 +22,22 @@ static const struct trouble no_writer = {
 	"start one: sudo systemctl start tickwheel, or by hand: tickwheel journal MOUNT STORE",
 };
 
+static const struct trouble no_server = {
+	"the directory has no server",
+	"start one: tickwheel serve DIRECTORY",
+};
+
+static struct trouble trouble_of_absence(const struct tickwheel_journal_info *journal)
+{
+	return journal->flags & TICKWHEEL_JOURNAL_SERVED ? no_server : no_writer;
+}
+
 struct trouble trouble_of_journal(const struct tickwheel_journal_info *journal)
 {
 	struct trouble trouble = { "", "" };
 
 	if (journal->state == TICKWHEEL_JOURNAL_NO_WRITER)
-		return no_writer;
+		return trouble_of_absence(journal);
 	if (journal->state == TICKWHEEL_JOURNAL_FAILING && journal->error == ENOSPC)
 		return (struct trouble){ "the journal's disk is full",
 					 "free some space there, and it recovers by itself" };
@@ -47,17 +57,22 @@ struct trouble trouble_of_journal(const struct tickwheel_journal_info *journal)
 
 struct trouble trouble_of_call(struct tickwheel *wheel, int error)
 {
-	struct tickwheel_journal_info journal;
+	struct tickwheel_journal_info journal = { 0 };
 
+	if (wheel)
+		tickwheel_job_get_journal(wheel, &journal);
 	if (error == ENOTCONN)
-		return no_writer;
+		return trouble_of_absence(&journal);
+	if (error == ECONNRESET)
+		return (struct trouble){ "the server died before it had answered",
+					 "see 'tickwheel list WHEEL' for what it has" };
 	if (error != EIO && error != EREMOTEIO) {
 		struct trouble other = { .cure = "see 'tickwheel list'" };
 
 		snprintf(other.cause, sizeof(other.cause), "the sync failed (%s)", strerror(error));
 		return other;
 	}
-	if (!tickwheel_job_get_journal(wheel, &journal) && journal.state > TICKWHEEL_JOURNAL_OK)
+	if (journal.state > TICKWHEEL_JOURNAL_OK)
 		return trouble_of_journal(&journal);
 	if (error == EIO)
 		return (struct trouble){ "the journal's disk was full or failing",

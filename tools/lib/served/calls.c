@@ -199,8 +199,10 @@ static int result_without_server(unsigned int command, void *arg, int err)
 	if (err != -ENOTCONN && err != TWL_REPLY_LOST)
 		return err;
 	if (command == TICKWHEEL_IOC_JOURNAL_INFO)
-		*(struct tickwheel_journal_info *)arg =
-			(struct tickwheel_journal_info) { .state = TICKWHEEL_JOURNAL_NO_WRITER };
+		*(struct tickwheel_journal_info *)arg = (struct tickwheel_journal_info) {
+			.state = TICKWHEEL_JOURNAL_NO_WRITER,
+			.flags = TICKWHEEL_JOURNAL_SERVED,
+		};
 	if (nature_of(command) == NEVER_WAITS)
 		return 0;
 	return nature_of(command) == NEEDS_RUN ? -ESTALE : err;

@@ -6,6 +6,23 @@
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
 
+# Bare names are looked up here. The commands that a test's runner starts see this too.
+export WHEELS=${TICKWHEEL_DIR:-/run/tickwheel}
+SKIPPED=77
+
+# needs_guest REASON skips the case on a served directory, where there may be no root and no module.
+needs_guest() {
+	[ "${TW_HOME:-}" = served ] || return 0
+	echo "$1"
+	exit $SKIPPED
+}
+
+needs_root() {
+	[ "$(id -u)" != 0 ] || return 0
+	echo 'it gives a file to another user'
+	exit $SKIPPED
+}
+
 fail() {
 	echo "$*"
 	exit 1
@@ -42,21 +59,17 @@ await() {
 
 # wheel_cases FUNCTION... runs each case in an empty directory, and then removes the wheel w.
 wheel_cases() {
-	local name dir
+	local name dir status
 
 	for name; do
-		dir=$(mktemp -d)
-		check "$name" in_directory "$dir" "$name"
-		rm -rf "$dir" /run/tickwheel/w
+		dir=$(mktemp -d) status=0
+		# The case writes to a file, because a process that it left behind would keep a pipe open.
+		(cd "$dir" && "$name") >"$dir/.log" 2>&1 || status=$?
+		if [ $status = $SKIPPED ]; then
+			skip "$name" "$(<"$dir/.log")"
+		else
+			verdict "$name" $status "$(<"$dir/.log")"
+		fi
+		rm -rf "$dir" "${WHEELS:?}/w"
 	done
-}
-
-# The case writes to a file, because a process that it left behind would keep a pipe open.
-in_directory() {
-	local status=0
-
-	cd "$1" || exit
-	("$2") >.log 2>&1 || status=1
-	cat .log
-	return $status
 }

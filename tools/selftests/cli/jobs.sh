@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: stock
+# runs: stock served
 # The verbs that put, take and look at jobs.
 
 # shellcheck source=tools/selftests/cli/common.sh
@@ -19,7 +19,7 @@ a_job_is_put_replaced_and_taken_once() {
 a_date_is_read_on_the_wheels_clock_however_old() {
 	tickwheel put w a '@2131-01-01 00:00Z' || exit
 	has "$(tickwheel list w --json)" '"deadline_ns":5080665600000000000,'
-	rm /run/tickwheel/w
+	rm "$WHEELS/w"
 	tickwheel create w --clock monotonic
 	fails 1 'over 30 years ahead*real-time clock' put w a '@2131-01-01 00:00Z'
 	tickwheel put w a "@$(date -u -d @$((EPOCHSECONDS - 1000 * 86400 - 3600)) +%FT%TZ)" --every 1d
@@ -37,7 +37,7 @@ a_mistaken_time_makes_no_wheel() {
 	fails 2 'write @03:00' put w a @0300
 	fails 2 'for a Unix time, write @' add w 1798200000
 	fails 2 "'1h 30m' reads as one time" put w a 1h 30m
-	[ ! -e /run/tickwheel/w ] || fail 'it made the wheel'
+	[ ! -e "$WHEELS/w" ] || fail 'it made the wheel'
 	tickwheel put w a 1h -- 30m || exit
 	fails 1 'before the year 2000' move w a @1999-01-01T00:00Z
 }
@@ -84,7 +84,7 @@ a_redeploy_keeps_a_weekly_jobs_day_unless_it_changes_the_time_or_the_period() {
 		[ "$(deadline)" != "$before" ] || fail 'the time was ignored'
 		tickwheel put w a now --every 1m --if-new
 		has "$(tickwheel list w)" $'\ndue * 1m '
-		rm /run/tickwheel/w
+		rm "$WHEELS/w"
 	done
 }
 
@@ -93,33 +93,35 @@ a_wheel_is_made_private_unless_the_umask_shares_it() {
 
 	for pair in 022,600 002,660 007,660 077,600; do
 		(umask "${pair%,*}" && tickwheel put w a 1h secret && tickwheel create v)
-		is "$(stat -c %a /run/tickwheel/[vw] | uniq)" "${pair#*,}"
-		rm /run/tickwheel/[vw]
+		is "$(stat -c %a "$WHEELS"/[vw] | uniq)" "${pair#*,}"
+		rm "$WHEELS"/[vw]
 	done
 }
 
 create_sets_the_options_once_and_fails_if_they_differ() {
+	needs_root
 	umask 077
 	tickwheel create w --mode 664 --group 321 --tick 5ms --clock boottime || exit
-	is "$(stat -c %a,%g /run/tickwheel/w)" 664,321
+	is "$(stat -c %a,%g "$WHEELS/w")" 664,321
 	is "$(tickwheel create w --mode 664 --tick 5ms 2>&1)" ''
-	fails 1 'exists with mode 664*chmod 600 /run/tickwheel/w' create w --mode 600
+	fails 1 "exists with mode 664*chmod 600 $WHEELS/w" create w --mode 600
 	fails 1 'exists with group 321*chgrp 0 *chmod 660' create w --group 0
 	fails 1 'exists with mode 664*chmod 660' create w --group 321
 	fails 1 'exists with other options' create w --tick 1s
 	fails 1 'exists with other options' create w --clock monotonic
 	has "$(tickwheel show w)" 'clock    boottime, tick 5ms'
-	chown 4242 /run/tickwheel/w
+	chown 4242 "$WHEELS/w"
 	fails 1 'belongs to user 4242' create w
 }
 
 a_failed_set_up_leaves_no_file() {
+	needs_guest 'it changes a parameter of the module'
 	limit=/sys/module/tickwheel/parameters/min_tick_ns
 
 	trap 'echo 10000 >$limit' EXIT
 	echo 1000000 >$limit
 	fails 1 'min_tick_ns' create w --tick 10us
-	[ ! -e /run/tickwheel/w ] || fail 'it left the wheel'
+	[ ! -e "$WHEELS/w" ] || fail 'it left the wheel'
 }
 
 # One job in each state, and a pipe that has the run.
@@ -151,11 +153,13 @@ a_daily_job_that_gives_up_shows_in_list_and_metrics() {
 }
 
 show_and_metrics_count_the_jobs() {
-	local out labels='{name="w",command="",wheel="[0-9]*"'
+	local out holder labels='{name="w",command="",wheel="[0-9]*"'
 
 	fill
-	out=$(tickwheel show w)
-	has "$out" "held by $COPROC_PID:3 tickwheel"$'\nfile     /run/tickwheel/w\n'
+	holder="$COPROC_PID:3 tickwheel"
+	[ "${TW_HOME:-}" != served ] || holder='tickwheel serve'
+	out=$(LC_ALL=C tickwheel show w)
+	has "$out" "held by $holder"$'\n'"file     $WHEELS/w"$'\n'
 	has "$out" 'backlog  due 1, the oldest for 2s'
 	has "$out" 'running        1 |#*< 10s         0 |?   < 1m          1 |#'
 	has "$(tickwheel show w --json)" '"jobs_parked":1,*"below_ns":60000000000,"jobs":1}'
@@ -170,6 +174,7 @@ show_and_metrics_count_the_jobs() {
 a_wheel_that_nobody_holds_is_seen_once_by_its_whole_name() {
 	local name=a-name-that-is-longer-than-thirty-one-bytes
 
+	needs_guest 'it mounts'
 	mkdir one two
 	: >alone
 	mount -t tickwheel none one && mount --bind one two || exit
@@ -186,6 +191,7 @@ a_wheel_that_nobody_holds_is_seen_once_by_its_whole_name() {
 }
 
 a_full_wheel_and_a_full_mount_are_told_apart() {
+	needs_guest 'it mounts'
 	tickwheel create w --max-timers 1 && tickwheel put w a 1h || exit
 	fails 1 'the wheel is full*--max-timers' put w b 1h
 	mkdir small && mount -t tickwheel -o size=200k,nr_inodes=2 none small || exit
@@ -202,7 +208,7 @@ send_mail() {
 }
 
 the_manuals_worker_finishes_its_jobs() {
-	trap 'rm /run/tickwheel/mail' EXIT
+	trap 'rm "$WHEELS/mail"' EXIT
 	tickwheel put mail a 0 'one two' && tickwheel put mail b 10ms last || exit
 	(manuals_worker)
 	is "$(<sent)" $'one two\nlast'

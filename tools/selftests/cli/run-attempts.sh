@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: stock
+# runs: stock served
 # tickwheel run: a job is parked only for its own failures.
 # shellcheck disable=SC2016 # the commands' own shells expand these
 
@@ -32,6 +32,7 @@ has_snoozed_twice() {
 }
 
 a_runner_that_is_short_of_processes_takes_fewer_jobs() {
+	needs_guest 'it makes a cgroup'
 	printf 'put %s now\n' {1..50} | tickwheel pipe --wheel w
 	(confined 3 --jobs 4 --max-attempts 1 --count 50 -- sleep 0.01) || fail "status $?"
 	is "$(grep -c '^done .* attempt=1 ' log)" 50
@@ -39,6 +40,7 @@ a_runner_that_is_short_of_processes_takes_fewer_jobs() {
 }
 
 a_runner_that_cannot_fork_pauses_until_it_can() {
+	needs_guest 'it makes a cgroup'
 	tickwheel put w a now
 	confined 1 --max-attempts 1 --count 1 -- true &
 	await has_snoozed_twice
@@ -50,6 +52,7 @@ a_runner_that_cannot_fork_pauses_until_it_can() {
 
 # The limit leaves the command's process no room for the pipe that holds the job's data.
 a_command_that_is_short_of_descriptors_before_it_starts_is_snoozed() {
+	needs_guest 'it counts on the descriptors of a handle in the module'
 	tickwheel put w a now
 	(ulimit -n 9 && exec tickwheel run w --max-attempts 1 -- true) 2>log &
 	await has_snoozed_twice
@@ -150,5 +153,5 @@ wheel_cases a_runner_that_is_short_of_processes_takes_fewer_jobs \
 	a_job_that_keeps_killing_its_runner_is_parked only_the_job_that_kills_its_runner_is_parked \
 	a_lost_job_waits_for_the_running_commands_and_then_runs_alone \
 	a_job_that_is_put_during_a_lost_last_attempt_runs_afresh
-rmdir $CGROUP
+[ "${TW_HOME:-}" = served ] || rmdir $CGROUP
 finish

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: stock
+# runs: stock served
 # tickwheel run: nothing of a failed or lost run goes on beside the job's next run.
 # shellcheck disable=SC2016 # the commands' own shells expand these
 
@@ -86,6 +86,7 @@ a_killed_runners_job_is_held_until_its_descendants_are_gone() {
 a_job_is_held_while_a_descendant_cannot_be_killed() {
 	local runner
 
+	needs_guest 'it unmounts /proc'
 	tickwheel put w a now
 	unshare -m sh -c 'umount -l /proc && exec "$@"' - tickwheel run w --count 1 -- sh -c '
 		setsid sh -c "echo \$\$ >daemon; exec sleep 100" &

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: stock
+# runs: stock served
 # tickwheel run: what a command is given, what becomes of its job, and what the log says.
 # shellcheck disable=SC2016 # the commands' own shells expand these
 
@@ -18,7 +18,7 @@ a_command_gets_its_job_and_no_shell_sees_it() {
 	tickwheel run w --count 1 -- \
 		sh -c 'cat >data; echo "$TICKWHEEL_NAME,$TICKWHEEL_ATTEMPT,$TICKWHEEL_COUNT,$1"' \
 		- '$HOME' >out 2>log &
-	await test -e /run/tickwheel/w
+	await test -e "$WHEELS/w"
 	printf 'a\0b\n' | tickwheel put w "$name" 10ms -
 	wait $! || fail "status $?"
 	is "$(<out)" "$name,1,1,\$HOME"
@@ -124,7 +124,7 @@ the_log_says_when_a_failed_job_was_cancelled_or_superseded() {
 
 a_failed_job_whose_wheel_was_removed_is_logged_as_cancelled() {
 	tickwheel put w a now
-	tickwheel run w --count 1 -- sh -c 'rm /run/tickwheel/w; exit 1' 2>log
+	tickwheel run w --count 1 -- sh -c 'rm "$WHEELS/w"; exit 1' 2>log
 	is "$(sed 's/ took=[^ ]*//' log)" 'cancelled a attempt=1 count=1 status=1'
 }
 
@@ -137,7 +137,7 @@ the_runner_ends_its_runs_on_a_removed_wheel_and_follows_the_path() {
 	runner=$!
 	await test -e old
 	for round in 1 2; do
-		rm /run/tickwheel/w
+		rm "$WHEELS/w"
 		await has_lines $round 'w has been removed' log
 		: >go
 		await has_lines $round '^done ' log
@@ -153,12 +153,12 @@ a_runner_sleeps_while_its_wheel_is_away_and_exits_when_idle() {
 	local runner
 
 	tickwheel put w a now
-	tickwheel run w --idle 3s -- rm /run/tickwheel/w 2>log &
+	tickwheel run w --idle 3s -- rm "$WHEELS/w" 2>log &
 	runner=$!
 	await grep -q 'has been removed' log
 	await awk '/^voluntary/ { exit $2 < '"$(sleeps $runner)"' + 3 }' "/proc/$runner/status"
 	wait $runner || fail "status $?"
-	[[ ! -e /run/tickwheel/w ]] || fail 'the runner made the wheel again'
+	[[ ! -e "$WHEELS/w" ]] || fail 'the runner made the wheel again'
 }
 
 sleeps() {
@@ -168,10 +168,11 @@ sleeps() {
 a_path_that_stays_on_a_removed_wheel_is_an_error_once_the_commands_finish() {
 	local status=0
 
+	needs_guest 'it mounts'
 	tickwheel put w a now
 	: >bound
-	mount --bind /run/tickwheel/w bound || exit
-	timeout 60 tickwheel run ./bound --jobs 2 -- sh -c 'rm /run/tickwheel/w; sleep 0.5' 2>log ||
+	mount --bind "$WHEELS/w" bound || exit
+	timeout 60 tickwheel run ./bound --jobs 2 -- sh -c 'rm "$WHEELS/w"; sleep 0.5' 2>log ||
 		status=$?
 	umount bound
 	is $status 1

@@ -1,32 +1,34 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: stock
+# runs: stock served
 # Saving and restoring job wheels.
 
 # shellcheck source=tools/selftests/cli/common.sh
 . "$(dirname "$0")/common.sh"
 
 SAMPLES=$(realpath "$(dirname "$0")")
-WHEEL=/run/tickwheel/w
+WHEEL=$WHEELS/w
 
 jobs_of() {
 	tickwheel save "$1" - | sed '1,2d; $d; s/ since=[^ ]*//'
 }
 
 again() {
-	tickwheel save w saved && rm $WHEEL && tickwheel restore w saved || exit
+	tickwheel save w saved && rm "$WHEEL" && tickwheel restore w saved || exit
 }
 
 # Release 1.2.0 wrote this file.
 a_file_of_version_1_is_restored_whole() {
+	needs_root
 	tickwheel restore w "$SAMPLES/dump-jobs-1.txt" || exit
 	is "$(tickwheel save w - | sed '1s/2/1/; s/ since=[^ ]*//; s/ size=.*//')" \
 		"$(<"$SAMPLES/dump-jobs-1.txt")"
-	is "$(stat -c '%a %u:%g' $WHEEL)" '640 4242:4343'
+	is "$(stat -c '%a %u:%g' "$WHEEL")" '640 4242:4343'
 	has "$(tickwheel list w --json)" '"name":"stuck",*"state":"parked"'
 }
 
 a_file_of_version_2_is_restored_and_saved_as_it_was() {
+	needs_root
 	tickwheel restore w "$SAMPLES/dump-jobs-2.txt" || exit
 	is "$(tickwheel save w - | sort)" "$(sort "$SAMPLES/dump-jobs-2.txt")"
 }
@@ -47,7 +49,7 @@ the_extremes_that_a_put_accepts_come_back_on_each_clock() {
 		has "$(tickwheel save w -)" "wheel clock=$clock "
 		is "$(tickwheel list w | awk 'NR > 1 { print $NF, $1 }' | sort | xargs)" \
 			'a due b waiting c parked d due'
-		rm $WHEEL
+		rm "$WHEEL"
 	done
 }
 
@@ -67,8 +69,9 @@ any_name_and_the_most_data_come_back() {
 }
 
 an_owner_is_found_by_name_before_number() {
+	needs_root
 	sed 's/gid=4343/& user=nobody group=unknown/' "$SAMPLES/dump-jobs-1.txt" | tickwheel restore w -
-	is "$(stat -c %u:%g $WHEEL)" 65534:4343
+	is "$(stat -c %u:%g "$WHEEL")" 65534:4343
 	has "$(tickwheel save w -)" 'uid=65534 gid=4343 user=nobody'
 }
 
@@ -94,7 +97,8 @@ a_running_job_is_saved_as_due_and_a_newer_one_keeps_its_time() {
 a_time_of_day_survives_a_boot_with_a_slow_clock() {
 	local before
 
-	tickwheel put w a @03:00 && tickwheel save w saved && rm $WHEEL || exit
+	needs_guest 'it sets the date'
+	tickwheel put w a @03:00 && tickwheel save w saved && rm "$WHEEL" || exit
 	before=$(grep -o 'job a when=[^ ]*' saved)
 	date -s @$((EPOCHSECONDS - 7200)) >/dev/null
 	tickwheel restore w saved
@@ -110,6 +114,7 @@ the_wait_that_max_delay_bounds_goes_on_after_a_restore() {
 }
 
 a_wheel_is_restored_within_limits_that_have_become_stricter() {
+	needs_guest 'it changes parameters of the module'
 	limits=/sys/module/tickwheel/parameters
 
 	trap 'echo 67108864 >$limits/max_timers; echo 10000 >$limits/min_tick_ns' EXIT
@@ -120,9 +125,10 @@ a_wheel_is_restored_within_limits_that_have_become_stricter() {
 }
 
 jobs_are_not_restored_into_a_strangers_wheel_or_onto_the_wrong_clock() {
-	tickwheel create w --mode 666 && chown 1234 $WHEEL
+	needs_root
+	tickwheel create w --mode 666 && chown 1234 "$WHEEL"
 	fails 1 'belongs to user 1234' restore w "$SAMPLES/dump-jobs-1.txt"
-	chown 0 $WHEEL
+	chown 0 "$WHEEL"
 	fails 1 'exists with other options' restore w "$SAMPLES/dump-jobs-1.txt" --clock monotonic
 	fails 1 'need a wheel on a real clock' restore w "$SAMPLES/dump-jobs-1.txt" --clock manual
 	is "$(jobs_of w)" ''
@@ -131,7 +137,7 @@ jobs_are_not_restored_into_a_strangers_wheel_or_onto_the_wrong_clock() {
 a_running_periodic_job_is_saved_once_with_its_phase() {
 	tickwheel put w a @2001-01-01T00:00Z --every 73048d
 	while_running 'tickwheel save w saved'
-	rm $WHEEL && tickwheel restore w saved
+	rm "$WHEEL" && tickwheel restore w saved
 	has "$(tickwheel take w --timeout 1m)" 'job a attempt=1 count=1 '
 	has "$(jobs_of w)" 'job a when=@2201-01-01T00:00:00.000000000Z every=73048d count=0 '
 }
@@ -154,11 +160,11 @@ a_periodic_run_that_fails_during_a_save_is_not_lost() {
 
 restoring_undoes_no_newer_put_and_doubles_no_run() {
 	tickwheel put w a now && tickwheel put w b 1h old && tickwheel save w saved || exit
-	tickwheel put w b never new && chmod 606 $WHEEL
+	tickwheel put w b never new && chmod 606 "$WHEEL"
 	while_running 'tickwheel restore w saved && tickwheel restore w saved 2>said'
 	has "$(<said)" 'w already had 2 of the 2 names'
 	is "$(jobs_of w)" $'job b when=never size=3\ndata new'
-	is "$(stat -c %a $WHEEL)" 606
+	is "$(stat -c %a "$WHEEL")" 606
 }
 
 jobs_from_before_the_boot_keep_their_order_count_and_phase() {
@@ -180,7 +186,7 @@ dumps_of_pipe_are_restored() {
 	is "$(jobs_of w | grep -c '^job ')" 7
 	has "$(jobs_of w)" 'job thé when=@2201-05-04T07:00:00.000000000Z every=1d2h3m4.000000005s'
 	fails 1 'need a wheel on the manual clock' restore w "$SAMPLES/dump-1.1.0-manual.txt"
-	rm $WHEEL
+	rm "$WHEEL"
 	tickwheel restore w "$SAMPLES/dump-1.1.0-manual.txt" && again
 	has "$(tickwheel save w -)" 'clock=manual*now=1.5s*job wipe when=@2001.5s'
 }
@@ -192,6 +198,7 @@ a_full_wheel_takes_the_earliest_and_says_so() {
 }
 
 a_full_disk_leaves_the_old_file() {
+	needs_guest 'it mounts'
 	mkdir disk && mount -t tmpfs -o size=4k tmpfs disk || exit
 	trap 'umount disk' EXIT
 	tickwheel put w a 1h && tickwheel save w disk/saved && cp disk/saved old || exit
