@@ -42,8 +42,8 @@ struct twl_backend {
 /**
  * struct twl_served_process - one process's state for a served wheel; see served/served.h
  * @client: see twl_served_client()
- * @stopped_server: the last server that said goodbye, and so lost nothing
  * @lock: guards the rest
+ * @stopped_server: a server that said goodbye, and so lost nothing
  * @changes: counts the changes that did not wait for the disk
  * @server: the server that made the last of them
  * @lost_changes: a crash may have lost those up to this count
@@ -51,8 +51,8 @@ struct twl_backend {
  */
 struct twl_served_process {
 	uint64_t client;
-	uint64_t stopped_server;
 	pthread_mutex_t lock;
+	uint64_t stopped_server;
 	uint64_t changes;
 	uint64_t server;
 	uint64_t lost_changes;

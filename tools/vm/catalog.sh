@@ -3,7 +3,7 @@
 # Finds the selftests, and reads their "runs:" and "needs:" comments. A place is a word of a
 # "runs:" comment; plan.sh says on which kernels each place runs.
 
-PLACES='host local served kernels two-kernels stock debug icount one-cpu disk boots soak'
+PLACES='host local served kernels two-kernels stock debug icount one-cpu disk boots soak long'
 declare -A places=([kunit]=kunit [compile]=compile)
 wanted=()
 

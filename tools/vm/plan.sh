@@ -56,6 +56,7 @@ plan_soak() {
 		wait
 	done
 	boots 6.12:power boots TW_CUTS="${TW_CUTS:-200}"
+	native native:soak long
 }
 
 # KUnit is left out, because it runs its own copy of the wheel and not the module's.

@@ -167,7 +167,7 @@ static int set_up(const struct twl_hello *hello, int path_fd, unsigned int right
 
 /*
  * Finds the wheel of the file *@fd, or makes it. A handle may have a file that we do not
- * know. Either that was removed while no server ran, or a crash came just after its set-up.
+ * know. Either that was removed while no server ran, or its set-up never reached the disk.
  */
 static int open_wheel(const struct twl_hello *hello, int *fd, unsigned int rights,
 		      struct wheel **wheel)
@@ -221,6 +221,10 @@ void client_hello(struct connection *connection, const struct twl_hello *hello, 
 		return;
 	}
 
+	if (hello->flags & TWL_HELLO_SET_UP) {
+		feed_reply_when_written(connection, 0);
+		return;
+	}
 	if (hello->flags & TWL_HELLO_JOIN)
 		join(connection, hello, wheel, rights);
 	if (connection->client && count > 1)
@@ -286,8 +290,8 @@ int client_call_on_run(struct client *client, unsigned int command, void *arg)
 
 	if (ret != -ESTALE)
 		return ret;
-	for (struct worker *worker = client->workers; worker && ret == -ESTALE; worker = worker->next)
-		if (worker->wheel != client->wheel)
+	for (struct worker *worker = client->workers; worker; worker = worker->next)
+		if (ret == -ESTALE && worker->wheel != client->wheel)
 			ret = wheel_call(worker->wheel, command, arg);
 	forget_finished_workers(client);
 	return ret;

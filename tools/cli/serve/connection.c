@@ -307,12 +307,14 @@ static void add_connection(int fd)
 
 static void on_listener(struct source *source, bool has_hung_up)
 {
-	int fd;
-
 	(void)has_hung_up;
-	for (int i = 0; i < ACCEPT_BATCH && (fd = accept4(source->fd, NULL, NULL, SOCK_CLOEXEC)) >= 0;
-	     i++)
+	for (int i = 0; i < ACCEPT_BATCH; i++) {
+		int fd = accept4(source->fd, NULL, NULL, SOCK_CLOEXEC);
+
+		if (fd < 0)
+			break;
 		add_connection(fd);
+	}
 }
 
 /* Anyone who can search the directory may connect. What it may do then depends on its file. */
@@ -330,7 +332,8 @@ void connections_listen(const char *directory)
 	if (!err)
 		err = listen(fd, SOMAXCONN) ? -errno : 0;
 	if (err)
-		die(EXIT_FAILURE, "cannot listen on %s/" TWL_SOCKET ": %s", directory, strerror(-err));
+		die(EXIT_FAILURE, "cannot listen on %s/" TWL_SOCKET ": %s", directory,
+		    strerror(-err));
 	server.listener.ready = on_listener;
 	must(source_add(&server.listener, fd), "wait for connections");
 }

@@ -4,6 +4,7 @@
  * with the ordinary commands. inotify says when to look, and the file's own descriptor says what
  * has become of it. So no series of renames can make a wheel seem to be gone.
  */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -58,6 +59,7 @@ int file_status_of(int at, const char *name, struct file_status *status)
 		.device = (uint64_t)st.stx_dev_major << 32 | st.stx_dev_minor,
 		.inode = st.stx_ino,
 		.changed_ns = st.stx_ctime.tv_sec * NS_PER_S + st.stx_ctime.tv_nsec,
+		.written_ns = st.stx_mtime.tv_sec * NS_PER_S + st.stx_mtime.tv_nsec,
 		.size = st.stx_size,
 		.uid = st.stx_uid,
 		.gid = st.stx_gid,
@@ -150,6 +152,25 @@ static bool is_deleted_name(const char *name, const struct file_status *status)
 	       (file_status_of(directory.fd, name, &named) || !is_same_file(&named, status));
 }
 
+/* The wheel has lost its name. Gives it that of a hard link in the directory, if there is one. */
+static bool find_link(struct wheel *wheel, char name[256])
+{
+	DIR *dir = fdopendir(open_directory(directory.fd, "."));
+	const struct dirent *entry;
+	int fd = -1;
+
+	if (!dir)
+		die(EXIT_FAILURE, "cannot list the served directory: %m");
+	while (fd < 0 && (entry = readdir(dir)))
+		fd = directory_open_file(strcpy(name, entry->d_name), &wheel->status);
+	closedir(dir);
+	if (fd < 0)
+		return false;
+	close(wheel->path_fd);
+	wheel->path_fd = fd;
+	return true;
+}
+
 /* Brings the wheel into line with its file. Returns false if that is gone, and so is the wheel. */
 static bool refresh(struct wheel *wheel)
 {
@@ -158,7 +179,8 @@ static bool refresh(struct wheel *wheel)
 	bool found = find_name(wheel->path_fd, name);
 	int err = file_status_of(wheel->path_fd, "", &status);
 
-	if (!found || (!err && !status.links) || is_deleted_name(name, &status)) {
+	if ((!err && !status.links) ||
+	    ((!found || is_deleted_name(name, &status)) && !find_link(wheel, name))) {
 		wheel_remove(wheel);
 		return false;
 	}
@@ -173,6 +195,7 @@ static bool refresh(struct wheel *wheel)
 bool directory_bind(struct wheel *wheel, int path_fd)
 {
 	wheel->path_fd = path_fd;
+	file_status_of(path_fd, "", &wheel->status);
 	list_append(&server_wheels, &wheel->in_server);
 	feed_add(wheel);
 	return refresh(wheel);
@@ -180,7 +203,8 @@ bool directory_bind(struct wheel *wheel, int path_fd)
 
 static bool concerns_a_wheel(const struct inotify_event *event)
 {
-	if (event->mask & IN_Q_OVERFLOW)
+	/* A mode can be changed through a hard link, whose name we do not know. */
+	if (event->mask & (IN_Q_OVERFLOW | IN_ATTRIB))
 		return true;
 	LIST_EACH(struct wheel, wheel, &server_wheels, in_server)
 		if (event->len && !strcmp(wheel->name, event->name))
@@ -223,7 +247,8 @@ static void watch(const char *path)
 	int fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 
 	if (fd < 0 || inotify_add_watch(fd, path, IN_ATTRIB | IN_DELETE | IN_MOVE) < 0)
-		die(EXIT_FAILURE, "cannot watch %s: %m; see the limits in /proc/sys/fs/inotify", path);
+		die(EXIT_FAILURE, "cannot watch %s: %m; see the limits in /proc/sys/fs/inotify",
+		    path);
 	directory.changes = (struct source){ on_changes, -1, true };
 	must(source_add(&directory.changes, fd), "watch the directory");
 }
@@ -237,8 +262,8 @@ static void lock(const char *path)
 	    fstatat(directory.fd, TWL_CONTROL, &st, AT_SYMLINK_NOFOLLOW))
 		die(EXIT_FAILURE, "cannot make %s/" TWL_CONTROL ": %m", path);
 	if (!S_ISDIR(st.st_mode) || st.st_uid != geteuid())
-		die(EXIT_FAILURE, "%s/" TWL_CONTROL " is not a directory of yours, but belongs to user %u; "
-		    "serve as that user, or use chown -R", path, st.st_uid);
+		die(EXIT_FAILURE, "%s/" TWL_CONTROL " is not a directory of yours, but belongs to "
+		    "user %u; serve as that user, or use chown -R", path, st.st_uid);
 	if ((st.st_mode & 0777) != 0711)
 		fchmodat(directory.fd, TWL_CONTROL, 0711, 0);
 	directory.lock_fd = openat(directory.fd, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -263,13 +288,13 @@ const char *directory_open(const char *path)
 	return path_of(directory.fd);
 }
 
-/* No copy of the lock file has the same time of change, and none of the store has the same inode. */
+/* A copy of the lock file has another time of change, and one of the store another inode. */
 void directory_identify(const struct store *store)
 {
 	struct file_status marker, files;
 
-	must(file_status_of(directory.lock_fd, "", &marker) ?: file_status_of(store->fd, "", &files),
-	     "look at the directory");
+	must(file_status_of(directory.lock_fd, "", &marker) ?:
+	     file_status_of(store->fd, "", &files), "look at the directory");
 	directory.identity = (marker.changed_ns + marker.inode + files.born_ns +
 			      (files.inode << 32)) | UINT64_C(1) << 63;
 }

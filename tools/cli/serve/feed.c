@@ -27,7 +27,7 @@ static struct {
 	struct list next_callers, round_callers;
 	unsigned int callers;	/* This many have waited for the next round. */
 	unsigned int expected;
-	unsigned int wake_at;	/* The writer waits for this many callers; with 0, for any change. */
+	unsigned int wake_at;	/* The writer awaits this many callers; with 0, any change. */
 	bool in_round, is_reading, failed, sent_files;
 	struct wheel *copying;
 	uint32_t copy_id;
@@ -68,8 +68,9 @@ void feed_add(struct wheel *wheel)
 
 static void copy_next_wheel(const struct list *after)
 {
-	journal.copying = after->next == &server_wheels ? NULL :
-							  OWNER(after->next, struct wheel, in_server);
+	journal.copying = NULL;
+	if (after->next != &server_wheels)
+		journal.copying = OWNER(after->next, struct wheel, in_server);
 	journal.copy_id = 0;
 }
 
@@ -106,13 +107,15 @@ void feed_reply_when_written(struct connection *connection, int result)
 	}
 	connection->state = SYNCING;
 	connection->result = result;
-	list_append(is_dirty ? &journal.next_callers : &journal.round_callers, &connection->in_queue);
+	list_append(is_dirty ? &journal.next_callers : &journal.round_callers,
+		    &connection->in_queue);
 	journal.callers += is_dirty;
 }
 
 bool feed_needs_writer(void)
 {
-	if (journal.callers < journal.wake_at || (!journal.callers && list_is_empty(&journal.dirty)))
+	if (journal.callers < journal.wake_at ||
+	    (!journal.callers && list_is_empty(&journal.dirty)))
 		return false;
 	journal.wake_at = NEVER_WAKE;
 	return true;
@@ -235,7 +238,8 @@ static bool read_wheel(struct wheel *wheel, void *to, u32 room, u32 *size)
 	}
 	*size = wheel->has_begun ? 0 : begin_wheel(wheel, to);
 	return *size || tw_feed_read(jobs_of(wheel), to, room,
-				     clock == TICKWHEEL_CLOCK_MANUAL ? 0 : clock_epoch(clock), size);
+				     clock == TICKWHEEL_CLOCK_MANUAL ? 0 : clock_epoch(clock),
+				     size);
 }
 
 static int feed_read(struct feed *feed, struct tickwheel_feed_read *read)

@@ -30,7 +30,7 @@ static struct {
 	bool is_stopping;
 } loop = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, -1, NULL, 0, false };
 
-/* A busy loop takes the lock again at once. Whoever waits holds the turnstile, and so goes first. */
+/* A busy loop takes the lock again at once. Whoever waits holds the turnstile, and goes first. */
 void server_lock(void)
 {
 	pthread_mutex_lock(&loop.turnstile);

@@ -2,9 +2,9 @@
 /*
  * Replays the store when the server starts, and finds each wheel's file.
  *
- * If the store was last written for this very directory, the files have the last word: a wheel whose
- * file was renamed or removed meanwhile follows it. Otherwise the store has come from a mount, a
- * backup or another place. Then it has the last word, and missing files are made.
+ * If the store was last written for this very directory, the files have the last word: a wheel
+ * whose file was renamed or removed meanwhile follows it. Otherwise the store has come from a
+ * mount, a backup or another place. Then it has the last word, and missing files are made.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -32,6 +32,7 @@ struct recovery {
 	const char *directory;
 	struct orphan *orphans;
 	size_t count;
+	bool is_restored;
 };
 
 /* A wheel is matched by its name, by its inode or by both. The time of birth must always agree. */
@@ -73,9 +74,22 @@ static void note_wheel(void *context, const struct tickwheel_wheel_change *file,
 	recovery->orphans[recovery->count++] = (struct orphan){ *file, wheel_of(handle), -1 };
 }
 
-static bool is_at_home(const struct orphan *orphan)
+/* A restore may replace only the store's files. Those were then written before they were made. */
+static bool has_restored_files(const struct store *store)
 {
-	return orphan->file.identity[IDENTITY_DIRECTORY] == directory_identity();
+	struct file_status status;
+
+	for (size_t i = 0; i < store->count; i++)
+		if (!file_status_of(store->fd, store_name(&store->files[i]).text, &status) &&
+		    status.written_ns < status.born_ns)
+			return true;
+	return false;
+}
+
+static bool is_at_home(const struct recovery *recovery, const struct orphan *orphan)
+{
+	return !recovery->is_restored &&
+	       orphan->file.identity[IDENTITY_DIRECTORY] == directory_identity();
 }
 
 static bool matches(const struct orphan *orphan, const char *name, const struct file_status *status,
@@ -101,12 +115,15 @@ static void offer_file(struct recovery *recovery, const char *name, int how)
 	int err = file_status_of(directory_fd(), name, &status);
 
 	if (err && err != -ENOENT)
-		die(EXIT_FAILURE, "cannot look at %s/%s: %s", recovery->directory, name, strerror(-err));
+		die(EXIT_FAILURE, "cannot look at %s/%s: %s", recovery->directory, name,
+		    strerror(-err));
 	if (err || !S_ISREG(status.mode) || is_taken(recovery, &status))
 		return;
-	for (struct orphan *orphan = recovery->orphans; orphan < recovery->orphans + recovery->count;
-	     orphan++) {
-		if (orphan->path_fd >= 0 || !is_at_home(orphan) || !matches(orphan, name, &status, how))
+	for (size_t i = 0; i < recovery->count; i++) {
+		struct orphan *orphan = &recovery->orphans[i];
+
+		if (orphan->path_fd >= 0 || !is_at_home(recovery, orphan) ||
+		    !matches(orphan, name, &status, how))
 			continue;
 		orphan->path_fd = openat(directory_fd(), name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 		if (orphan->path_fd < 0 && errno != ENOENT)
@@ -141,6 +158,19 @@ static void find_files(struct recovery *recovery)
 	} while (directory_catch_up() && ++scans < MOST_SCANS);
 }
 
+/* A file that is left from before the store went to a mount gets the rights that it had there. */
+static void update_rights(int path_fd, const struct tickwheel_wheel_change *file)
+{
+	char *link = must_format("/proc/self/fd/%d", path_fd);
+	int fd = open(link, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		saved_give_away(file->name, fd, file->uid, file->gid, file->mode);
+		close(fd);
+	}
+	free(link);
+}
+
 /* Whoever owns a file can read its wheel's jobs, so one that a stranger made will not do. */
 static int take_file(const struct recovery *recovery, const struct tickwheel_wheel_change *file)
 {
@@ -162,6 +192,9 @@ static int take_file(const struct recovery *recovery, const struct tickwheel_whe
 	if (ret < 0)
 		die(EXIT_FAILURE, "cannot make %s/%s: %s", recovery->directory, file->name,
 		    strerror(-ret));
+	if (fd < 0 && !file->identity[IDENTITY_DIRECTORY] &&
+	    (!geteuid() || status.uid == geteuid()))
+		update_rights(ret, file);
 	return ret;
 }
 
@@ -171,13 +204,14 @@ void recover_wheels(struct store *store, const char *directory)
 	struct replay_target target = { create_wheel, remove_wheel, note_wheel, &recovery };
 
 	directory_identify(store);
+	recovery.is_restored = has_restored_files(store);
 	if (!replay(store, &target))
 		store_keep_damaged(store);
 	find_files(&recovery);
 	for (size_t i = 0; i < recovery.count; i++) {
 		struct orphan *orphan = &recovery.orphans[i];
 
-		if (!is_at_home(orphan))
+		if (!is_at_home(&recovery, orphan))
 			orphan->path_fd = take_file(&recovery, &orphan->file);
 		if (orphan->path_fd >= 0) {
 			directory_bind(orphan->wheel, orphan->path_fd);

@@ -46,9 +46,9 @@ static void serve_change(const struct call *call)
 			  call->command == TICKWHEEL_IOC_JOB_PAUSE;
 	int ret = stops_work ? 0 : feed_admit();
 
-	if (!ret)
-		ret = wheel_is_removed(call->wheel) ? -EIDRM :
-						      wheel_call(call->wheel, call->command, call->arg);
+	if (!ret && wheel_is_removed(call->wheel))
+		ret = -EIDRM;
+	ret = ret ?: wheel_call(call->wheel, call->command, call->arg);
 	wheel_settle(call->wheel);
 	if (!wheel_result_needs_disk(ret))
 		connection_reply(call->connection, ret, 0, NULL, 0);
@@ -126,7 +126,9 @@ static void serve_take(const struct call *call)
 
 static void serve_run(const struct call *call)
 {
-	reply(call, client_call_on_run(call->connection->client, call->command, call->arg), NULL, 0);
+	struct client *client = call->connection->client;
+
+	reply(call, client_call_on_run(client, call->command, call->arg), NULL, 0);
 }
 
 static void serve_get(const struct call *call)
@@ -245,7 +247,8 @@ static const struct handler {
 
 void request_serve(struct connection *connection, union twl_request *request, size_t size)
 {
-	struct call call = { connection, connection->client->wheel, request->command, request->arg };
+	struct wheel *wheel = connection->client->wheel;
+	struct call call = { connection, wheel, request->command, request->arg };
 	const struct handler *handler = handlers;
 
 	while (handler < handlers + ARRAY_SIZE(handlers) && handler->command != call.command)

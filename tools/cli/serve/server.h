@@ -34,7 +34,7 @@ struct source {
 struct file_status {
 	uint64_t device, inode;
 	uint64_t born_ns;	/* It is 0 if the file system does not record that. */
-	uint64_t changed_ns, size;
+	uint64_t changed_ns, written_ns, size;
 	uint32_t uid, gid, mode, links;
 };
 
@@ -44,7 +44,7 @@ struct wheel {
 	unsigned int holders;	/* These are its file and its clients. */
 	uint64_t reserved;	/* It took this much of the quota when it was set up. */
 
-	int path_fd;		/* This keeps its inode's number in use. It is -1 once the file is gone. */
+	int path_fd;		/* This pins its inode's number. It is -1 once the file is gone. */
 	struct file_status status;
 	char name[256];
 
@@ -192,7 +192,7 @@ int file_status_of(int at, const char *name, struct file_status *status);
 struct wheel *directory_find(const struct file_status *status);
 /* Returns a path descriptor of the file @name, if that is the file which has @status; or -errno. */
 int directory_open_file(const char *name, const struct file_status *status);
-/* Makes the file @path_fd the wheel's. If that has gone already, so has the wheel, and this fails. */
+/* Makes the file @path_fd the wheel's. If that is gone, so is the wheel, and this fails. */
 bool directory_bind(struct wheel *wheel, int path_fd);
 /* Acts on the changes to the files. Returns false if there were none. */
 bool directory_catch_up(void);

@@ -167,8 +167,8 @@ int wheel_take(struct wheel *wheel, struct twl_worker *worker, uint64_t lease_ns
 void wheel_get_info(struct wheel *wheel, struct tickwheel_info *info)
 {
 	tickwheel_get_info(wheel->handle, info);
-	info->features = TICKWHEEL_FEATURE_FILE | TICKWHEEL_FEATURE_SERVED | TICKWHEEL_FEATURE_TRIM |
-			 tw_jobs_kind.features;
+	info->features = TICKWHEEL_FEATURE_FILE | TICKWHEEL_FEATURE_SERVED |
+			 TICKWHEEL_FEATURE_TRIM | tw_jobs_kind.features;
 	memset(info->name, 0, sizeof(info->name));
 	memcpy(info->name, wheel->name, strnlen(wheel->name, sizeof(info->name) - 1));
 }
@@ -225,10 +225,16 @@ void wheel_set_timer(struct wheel *wheel)
 
 		must(fd < 0 ? -errno : source_add(&wheel->timer, fd), "make a timer");
 	}
-	when.it_value.tv_sec = min_t(u64, ns / NSEC_PER_SEC, sizeof(time_t) < 8 ? INT32_MAX : INT64_MAX);
+	when.it_value.tv_sec = min_t(u64, ns / NSEC_PER_SEC,
+				     sizeof(time_t) < 8 ? INT32_MAX : INT64_MAX);
 	when.it_value.tv_nsec = ns % NSEC_PER_SEC;
 	timerfd_settime(wheel->timer.fd, TFD_TIMER_ABSTIME, &when, NULL);
 	wheel->timer_ns = ns;
+}
+
+static struct connection *first_in(const struct list *queue)
+{
+	return OWNER(queue->next, struct connection, in_queue);
 }
 
 void wheel_settle(struct wheel *wheel)
@@ -240,10 +246,10 @@ void wheel_settle(struct wheel *wheel)
 	if (!core->due && tw_wheel_has_work(core))
 		twl_local_run(core, true);
 	while (wheel_is_readable(wheel) && !list_is_empty(&wheel->takers) &&
-	       request_try_take(OWNER(wheel->takers.next, struct connection, in_queue)))
+	       request_try_take(first_in(&wheel->takers)))
 		;
 	while (wheel_is_readable(wheel) && !list_is_empty(&wheel->watchers)) {
-		struct connection *watcher = OWNER(wheel->watchers.next, struct connection, in_queue);
+		struct connection *watcher = first_in(&wheel->watchers);
 
 		list_remove(&watcher->in_queue);
 		if (send(watcher->source.fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)

@@ -55,10 +55,10 @@ const struct command serve_command = {
 	.name = "serve",
 	.operands = " [DIRECTORY]",
 	.summary = "Serve job wheels in an ordinary directory, with no module",
-	.details = "DIRECTORY is $TICKWHEEL_DIR by default, and is made if it is missing. Its wheels\n"
-		   "then work as those of a mount do, and are kept on disk in DIRECTORY/.tickwheel.\n"
-		   "The server needs no privilege. It runs until it is stopped, and programs carry\n"
-		   "on by themselves when it is started again.\n",
+	.details = "DIRECTORY is $TICKWHEEL_DIR by default, and is made if it is missing. Its\n"
+		   "wheels then work as those of a mount do, and are kept on disk in\n"
+		   "DIRECTORY/.tickwheel. The server needs no privilege. It runs until it is\n"
+		   "stopped, and programs carry on by themselves when it is started again.\n",
 	.example = "export TICKWHEEL_DIR=$HOME/jobs; tickwheel serve &",
 	.takes = TAKES(STORE) | TAKES(SIZE),
 	.max_operands = 1,

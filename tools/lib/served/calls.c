@@ -66,7 +66,6 @@ static int try_call(struct tickwheel *tw, struct call *call)
 /* Returns the size of the reply's payload, -ENOTCONN, TWL_REPLY_LOST or another negative errno. */
 static int make_call(struct tickwheel *tw, struct call *call, unsigned int command, const void *arg)
 {
-	const struct timespec pause = { .tv_nsec = TWL_RECONNECT_NS };
 	enum nature nature = nature_of(command);
 	uint64_t patience = nature == READS || nature == CHANGES ? PATIENCE_NS : 0;
 	int state, ret = twl_wire_pack(&call->request, command, arg);
@@ -80,7 +79,7 @@ static int make_call(struct tickwheel *tw, struct call *call, unsigned int comma
 			continue;
 		if (!patience || (ret != -ENOTCONN && (ret != TWL_REPLY_LOST || nature != READS)))
 			break;
-		clock_nanosleep(CLOCK_MONOTONIC, 0, &pause, NULL);
+		twl_served_pause(TWL_RECONNECT_NS);
 		patience -= TWL_RECONNECT_NS;
 	}
 	twl_watch_update(tw, ret < 0 ? NULL : &call->reply);
@@ -96,7 +95,7 @@ static void note_server(struct twl_served_process *process, uint64_t server)
 {
 	if (server == process->server)
 		return;
-	if (process->server != __atomic_load_n(&process->stopped_server, __ATOMIC_RELAXED))
+	if (process->server != process->stopped_server)
 		process->lost_changes = process->changes;
 	process->server = server;
 }

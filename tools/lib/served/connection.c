@@ -18,7 +18,8 @@ static bool is_trusted(int socket, const char *directory)
 
 	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		return false;
-	return !peer.uid || peer.uid == geteuid() || (!stat(directory, &st) && peer.uid == st.st_uid);
+	return !peer.uid || peer.uid == geteuid() ||
+	       (!stat(directory, &st) && peer.uid == st.st_uid);
 }
 
 /* Returns a socket, or -ENOTCONN if the directory has no server, or another negative errno. */
@@ -90,7 +91,8 @@ int twl_served_greet(int socket, int file, const struct twl_hello *hello, struct
 	if (err && err != -EPIPE && err != -ECONNRESET)
 		return err;
 	/* A server that refuses a connection says why, and may have closed it already. */
-	return twl_served_receive(socket, reply, info, sizeof(*info)) < 0 ? -ENOTCONN : reply->result;
+	err = twl_served_receive(socket, reply, info, sizeof(*info));
+	return err < 0 ? -ENOTCONN : reply->result;
 }
 
 /* Returns the number by which the server knows this handle in this process. It is never 0. */
@@ -143,6 +145,8 @@ static int join(struct tickwheel *tw, struct twl_connection *connection)
 	}
 	connection->fd = fd;
 	connection->server = reply.server;
+	if (reply.flags & TWL_REPLY_DRAIN)
+		twl_watch_update(tw, &reply);
 	return 0;
 }
 
@@ -201,11 +205,19 @@ static void disconnect(struct twl_connection *connection)
 	close(__atomic_exchange_n(&connection->fd, -1, __ATOMIC_SEQ_CST));
 }
 
+/* The goodbye of the server that had our last changes is the one that the next sync needs. */
+static void note_goodbye(struct twl_served_process *process, uint64_t server)
+{
+	pthread_mutex_lock(&process->lock);
+	if (!process->server || process->stopped_server != process->server)
+		process->stopped_server = server;
+	pthread_mutex_unlock(&process->lock);
+}
+
 /* Returns as twl_served_receive(). A connection that gives no reply is closed. */
 int twl_connection_receive(struct tickwheel *tw, struct twl_connection *connection,
 			   struct twl_reply *reply, void *payload, size_t room)
 {
-	struct twl_served_process *process = &tw->process->served;
 	int size = twl_served_receive(connection->fd, reply, payload, room);
 
 	if (size >= 0) {
@@ -214,7 +226,7 @@ int twl_connection_receive(struct tickwheel *tw, struct twl_connection *connecti
 		return size;
 	}
 	if (size == TWL_NOT_DONE)
-		__atomic_store_n(&process->stopped_server, connection->server, __ATOMIC_RELAXED);
+		note_goodbye(&tw->process->served, connection->server);
 	disconnect(connection);
 	return size;
 }

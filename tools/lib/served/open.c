@@ -39,11 +39,9 @@ static bool was_ever_served(const char *directory)
 	return !access(path, F_OK);
 }
 
-/* Fills in @place if @path is in a served directory. The user may have said that it @is_expected. */
+/* Fills in @place if @path is in a served directory. The user may have said it @is_expected. */
 int twl_served_find(struct twl_place *place, const char *path, bool is_expected)
 {
-	const struct timespec pause = { .tv_nsec = START_RETRY_NS };
-
 	for (int tries = 0; tries < START_TRIES; tries++) {
 		int err = locate(place, path), fd = err ?: twl_served_connect(place->directory);
 
@@ -53,29 +51,44 @@ int twl_served_find(struct twl_place *place, const char *path, bool is_expected)
 			return fd < 0 ? fd : 0;
 		if (!is_expected && (err || !was_ever_served(place->directory)))
 			break;
-		clock_nanosleep(CLOCK_MONOTONIC, 0, &pause, NULL);
+		twl_served_pause(START_RETRY_NS);
 	}
 	return -ENODEV;
+}
+
+static int ask_once(const char *directory, int fd, const struct twl_hello *hello,
+		    struct tickwheel_info *info)
+{
+	int err, socket = twl_served_connect(directory);
+	struct twl_reply reply;
+
+	if (socket < 0)
+		return socket;
+	err = twl_served_greet(socket, fd, hello, &reply, info);
+	close(socket);
+	return err;
 }
 
 /* Makes TICKWHEEL_IOC_INFO or TICKWHEEL_IOC_SETUP on the file @fd, which has no handle yet. */
 int twl_served_ask(const struct twl_place *place, int fd, unsigned long request, void *arg)
 {
 	struct twl_hello hello = { .command = TWL_HELLO, .version = TWL_WIRE_VERSION };
-	int err, socket = twl_served_connect(place->directory);
-	struct tickwheel_info info;
-	struct twl_reply reply;
+	struct tickwheel_info unused;
 
-	if (socket < 0)
-		return socket == -ENOTCONN ? -ENODEV : socket;
 	strcpy(hello.name, place->name);
 	if (request == TICKWHEEL_IOC_SETUP) {
 		hello.flags = TWL_HELLO_SET_UP;
 		hello.setup = *(struct tickwheel_setup *)arg;
 	}
-	err = twl_served_greet(socket, fd, &hello, &reply, hello.flags ? &info : arg);
-	close(socket);
-	return err == -ENOTCONN ? -ENODEV : err;
+	for (int tries = 0; tries < START_TRIES; tries++) {
+		int err = ask_once(place->directory, fd, &hello, hello.flags ? &unused : arg);
+
+		/* As on a mount, a wheel can be made while the disk is failing. */
+		if (err != -ENOTCONN)
+			return err == -EREMOTEIO ? 0 : err;
+		twl_served_pause(START_RETRY_NS);
+	}
+	return -ENODEV;
 }
 
 int twl_served_attach(const struct twl_place *place, int fd, unsigned int flags,

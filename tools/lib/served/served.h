@@ -101,4 +101,13 @@ int twl_watch_fd(struct tickwheel *tw);
 void twl_watch_update(struct tickwheel *tw, const struct twl_reply *reply);
 void twl_watch_close(struct tickwheel *tw);
 
+/* Waits for under a second. Signals must not use up the time that a server has to come back. */
+static inline void twl_served_pause(long ns)
+{
+	struct timespec left = { .tv_nsec = ns };
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, 0, &left, &left) == EINTR)
+		;
+}
+
 #endif /* TICKWHEEL_SERVED_H */

@@ -85,7 +85,8 @@ static int sleep_once(struct waiting *waiting, int cancel_state)
 
 	pthread_cleanup_push(give_up, waiting);
 	twl_cancel_restore(cancel_state);
-	ret = twl_sleep_on(waiting->tw, fd, fd < 0 && left > TWL_RECONNECT_NS ? TWL_RECONNECT_NS : left);
+	ret = twl_sleep_on(waiting->tw, fd,
+			   fd < 0 && left > TWL_RECONNECT_NS ? TWL_RECONNECT_NS : left);
 	twl_cancel_off();
 	pthread_cleanup_pop(false);
 	return ret;

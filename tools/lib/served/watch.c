@@ -8,6 +8,7 @@
  * the program calls us, and we connect again or set a timer for the next try.
  */
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
@@ -37,7 +38,7 @@ static void reconnect(struct tickwheel *tw)
 	struct twl_reply reply;
 	int fd;
 
-	/* A child may have a copy of the old connection, so closing ours would leave it in the set. */
+	/* A child may have a copy of the old connection, which would keep it in the set. */
 	if (served->watch_fd >= 0)
 		epoll_ctl(served->poll_fd, EPOLL_CTL_DEL, served->watch_fd, NULL);
 	fd = twl_served_connect(served->place.directory);
@@ -93,6 +94,11 @@ int twl_watch_fd(struct tickwheel *tw)
 	return ret;
 }
 
+static bool is_connected(int fd)
+{
+	return fd >= 0 && !poll(&(struct pollfd) { .fd = fd, .events = POLLRDHUP }, 1, 0);
+}
+
 /* Act on a call's @reply, which is NULL if the call did not reach a server. */
 void twl_watch_update(struct tickwheel *tw, const struct twl_reply *reply)
 {
@@ -103,11 +109,15 @@ void twl_watch_update(struct tickwheel *tw, const struct twl_reply *reply)
 	if (flags == TWL_REPLY_WATCHED || __atomic_load_n(&served->poll_fd, __ATOMIC_RELAXED) < 0)
 		return;
 	pthread_mutex_lock(&tw->process->served.lock);
+	/*
+	 * Another thread may have connected since that reply. Doing so again would let a third take
+	 * the new connection's byte away in place of the old one's.
+	 */
 	if (served->watch_client != twl_served_client(tw))
 		make_set(tw);
-	else if (!flags)
+	else if (!flags && !is_connected(served->watch_fd))
 		reconnect(tw);
-	else if (served->watch_server == reply->server)
+	else if (flags && served->watch_server == reply->server)
 		recv(served->watch_fd, &byte, 1, MSG_DONTWAIT);
 	pthread_mutex_unlock(&tw->process->served.lock);
 }

@@ -52,14 +52,16 @@ static void visit_put(struct walk *walk, struct tickwheel_job_put *put)
 {
 	visit(walk, &put->name, put->name_size, TICKWHEEL_JOB_NAME_MAX);
 	/* A size that would wrap around is one that the wheel refuses too. */
-	visit(walk, &put->data, (uint32_t)(put->data_size + put->rule_size), TICKWHEEL_JOB_DATA_MAX);
+	visit(walk, &put->data, (uint32_t)(put->data_size + put->rule_size),
+	      TICKWHEEL_JOB_DATA_MAX);
 }
 
 static void visit_restore(struct walk *walk, struct tickwheel_job_restore *restore)
 {
 	size_t count = restore->count <= 2 ? restore->count : 0;
-	struct tickwheel_job_put *puts = visit(walk, &restore->jobs, count * sizeof(*puts), SIZE_MAX);
+	struct tickwheel_job_put *puts;
 
+	puts = visit(walk, &restore->jobs, count * sizeof(*puts), SIZE_MAX);
 	for (size_t i = 0; puts && i < count; i++)
 		visit_put(walk, &puts[i]);
 	if (restore->failure)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The messages between the library and "tickwheel serve". They go over a SOCK_SEQPACKET socket, so
- * each arrives whole or not at all. A connection has one request at a time, and each gets one reply.
+ * each arrives whole or not at all. A connection has one request at a time, and each gets a reply.
  *
  * A connection begins with a hello, which brings the descriptor of the wheel's file as proof of the
- * caller's rights. Most other requests are ioctls of <linux/tickwheel.h>: the command, its argument,
- * and then all that the argument points to. Both ends are on one machine, so nothing is converted.
+ * caller's rights. Most other requests are ioctls of <linux/tickwheel.h>: the command, its
+ * argument, and all that this points to. Both ends are on one machine, so nothing is converted.
  */
 #ifndef TICKWHEEL_WIRE_H
 #define TICKWHEEL_WIRE_H
@@ -27,11 +27,11 @@
 /* These commands are not ioctls. */
 #define TWL_HELLO		0x7469636b
 #define TWL_SYNC		1
-#define TWL_STOP_WAITING	2	/* have a waiting take answered now; it has no reply of its own */
+#define TWL_STOP_WAITING	2	/* answer the waiting take now; it has no reply itself */
 #define TWL_CLOSING		3	/* the handle is being closed; it has no reply */
 
 /* Flags of a hello. With none, it only asks about the wheel. */
-#define TWL_HELLO_SET_UP	0x1	/* set the wheel up */
+#define TWL_HELLO_SET_UP	0x1	/* set the wheel up, and reply once that is on the disk */
 #define TWL_HELLO_JOIN		0x2	/* the connection is a handle's, whose file this now is */
 #define TWL_HELLO_WATCH		0x4	/* and it only gets a byte whenever a job becomes due */
 
@@ -45,7 +45,8 @@
  * @setup: for a set-up. A handle gives its wheel's, in case a crash has lost that.
  * @name: the file's name in the directory, which counts only if the server does not know the file
  *
- * A handle that can take jobs sends its process's pidfd too. The reply has a struct tickwheel_info.
+ * A handle that can take jobs sends its process's pidfd too. The reply has a struct
+ * tickwheel_info, unless it is to a set-up.
  */
 struct twl_hello {
 	uint32_t command;
@@ -74,7 +75,7 @@ union twl_request {
 #define TWL_REPLY_REMOVED	0x1	/* the wheel's file is gone */
 #define TWL_REPLY_WATCHED	0x2	/* the handle has a connection that watches */
 #define TWL_REPLY_DRAIN		0x4	/* nothing is due, so take that connection's byte away */
-#define TWL_REPLY_GOODBYE	0x8	/* the server stops, with all on disk, and did not do this */
+#define TWL_REPLY_GOODBYE	0x8	/* the server stops, loses nothing, and did not do this */
 #define TWL_REPLY_UNSYNCED	0x10	/* the call has made a change that is not on the disk yet */
 
 struct twl_reply {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: stock
+# runs: served stock
 # The shell recipes of the README and jobs.md, from their own text, on wheels with the manual clock.
 #
 # Each recipe must keep its promise through three kinds of trouble:
@@ -22,7 +22,7 @@ recipe() {
 	for wheel in "${wheels[@]}"; do
 		tickwheel create "$wheel" --clock manual || exit
 	done
-	trap 'signal KILL; wait; cd /run/tickwheel && rm "${wheels[@]}"' EXIT
+	trap 'signal KILL; wait; cd "${TICKWHEEL_DIR:-/run/tickwheel}" && rm "${wheels[@]}"' EXIT
 	: >runs
 	: >starts
 	mkfifo gate silence
