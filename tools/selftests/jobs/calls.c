@@ -134,6 +134,9 @@ TEST(a_listed_name_is_restored_whole_and_only_where_it_is_missing)
 	assert_int_equal(tickwheel_job_restore(tw, pair, 2, &failure, 0), 0);
 	cursor = 0;
 	assert_int_equal(tickwheel_job_list(tw, &cursor, copy, 2), 2);
+	/* A restored job is a new put. */
+	for (int i = 0; i < 2; i++)
+		copy[i].stamp = pair[i].stamp;
 	assert_memory_equal(copy, pair, sizeof(pair));
 	assert_int_equal(tickwheel_job_get_failure(tw, "a", &failure_copy), 1);
 	assert_memory_equal(&failure_copy, &failure, sizeof(failure));

@@ -147,12 +147,14 @@ after() {
 
 the_readme_runs_a_job_when_it_is_due() {
 	recipe 'Jobs that outlive it' mail
+	# The lines before these two build and start a server. This worker must outlast a failure.
+	lines=("${lines[-2]}" "${lines[-1]/ --count 1/}")
 	stub cat
 	PATH=$PWD:$PATH
 	startup=(1)
 	deploy
 	step 0
-	after 29s 0
+	after 2s 0
 	holding advance 1s
 	upset_run
 	expect 2s 1

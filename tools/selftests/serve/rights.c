@@ -221,7 +221,7 @@ static void refuse_every_version(void *listener)
 			send(fd, &reply, sizeof(reply), MSG_NOSIGNAL);
 }
 
-TEST(the_library_names_a_server_of_another_version)
+TEST(the_library_and_the_command_name_a_server_of_another_version)
 {
 	int listener = socket(AF_UNIX, SOCK_SEQPACKET, 0);
 	struct tickwheel *tw;
@@ -235,6 +235,7 @@ TEST(the_library_names_a_server_of_another_version)
 	other = child_start(refuse_every_version, &listener);
 	assert_int_equal(put(tw, "a"), -EPROTONOSUPPORT);
 	assert_int_equal(file_try("./w", O_RDWR, NULL), -EPROTONOSUPPORT);
+	assert_non_null(strstr(shell("! tickwheel put ./w a now 2>&1"), "another version"));
 	child_kill(other);
 }
 
