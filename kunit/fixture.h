@@ -20,7 +20,8 @@
 #define ASSERT_LE(a, b)	KUNIT_ASSERT_LE(test, (u64)(a), (u64)(b))
 
 extern struct kunit_suite tw_geometry_suite, tw_timer_suite, tw_cascade_suite, tw_keys_suite;
-extern struct kunit_suite tw_jobs_suite, tw_model_suite, tw_port_suite;
+extern struct kunit_suite tw_jobs_suite, tw_feed_suite, tw_feed_model_suite;
+extern struct kunit_suite tw_model_suite, tw_port_suite;
 
 struct fixture {
 	union {
