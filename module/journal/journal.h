@@ -50,9 +50,10 @@
  * @buffer: changes on their way to the writer
  * @names: the number of names in all wheels, as of each one's last round
  * @bytes: their text, likewise
+ * @removed: the number of removed wheels whose removal is not on the disk yet
  * @note: the writer's, for the next writer
  * @lock: guards the rest. Waiters read single fields without it. The fields from @enabled
- *	to @reading change under @mutex too.
+ *	to @reading change under @mutex too, and so does @failed.
  * @enabled: the mount has a journal; never cleared
  * @fresh: it has yet to be replayed
  * @writer: the open directory that has attached, or NULL
@@ -91,6 +92,7 @@ struct tw_journal {
 	void *buffer;
 	u64 names;
 	u64 bytes;
+	unsigned int removed;
 	u8 note[TICKWHEEL_FEED_NOTE_SIZE];
 
 	spinlock_t lock;	/* see above */

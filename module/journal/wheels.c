@@ -4,6 +4,9 @@
 
 #include "journal.h"
 
+/* While no round can be written, no file is made once this many removals are waiting for one. */
+#define TW_MOST_REMOVED	1024
+
 void tw_journal_init(struct tw_journal *journal, bool enabled)
 {
 	mutex_init(&journal->mutex);
@@ -37,6 +40,7 @@ void tw_journal_free_wheel(struct tw_journal_wheel *wheel)
 	spin_unlock_bh(&wheel->journal->lock);
 	list_del(&wheel->in_wheels);
 	list_del(&wheel->in_round);
+	wheel->journal->removed -= !wheel->engine;
 	kfree(wheel);
 }
 
@@ -82,6 +86,8 @@ int tw_journal_add(struct tw_journal *journal, struct tw_engine *engine)
 
 	if (!journal->enabled)
 		return 0;
+	if (journal->failed && journal->removed >= TW_MOST_REMOVED)
+		return -EIO;
 	wheel = kzalloc(sizeof(*wheel), GFP_KERNEL_ACCOUNT);
 	if (!wheel)
 		return -ENOMEM;
@@ -140,6 +146,7 @@ void tw_journal_remove(struct tw_engine *engine)
 	journal->names -= wheel->names;
 	journal->bytes -= wheel->bytes;
 	wheel->engine = NULL;
+	journal->removed++;
 	if (!wheel->known)
 		tw_journal_free_wheel(wheel);
 }
