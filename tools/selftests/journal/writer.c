@@ -231,8 +231,10 @@ TEST(a_monotonic_job_keeps_its_delay_when_the_date_is_set)
 		assert_int_equal(job.deadline_ns, deadline);
 		tickwheel_close(tw);
 		writer_end(SIGKILL);
+		commits = journal_info().commits;
 		step_wall_clock(-5 * HOUR);
 		writer_start();
+		assert_eventually(journal_info().commits > commits);
 	}
 }
 
