@@ -12,8 +12,9 @@
 enum {
 	OPT_TICK, OPT_SLOTS, OPT_LEVELS, OPT_MAX_TIMERS, OPT_CLOCK, OPT_NAME, OPT_LOCAL,
 	OPT_MODE, OPT_GROUP, OPT_EVERY, OPT_MAX_DELAY, OPT_IF_NEW, OPT_NO_SYNC,
-	OPT_ZONE, OPT_FROM, OPT_TIMES,
-	OPT_JOBS, OPT_TIMEOUT, OPT_BACKOFF, OPT_MAX_ATTEMPTS, OPT_IDLE, OPT_PATIENCE, OPT_COUNT,
+	OPT_ZONE, OPT_FROM, OPT_TIMES, OPT_STATES, OPT_MATCH, OPT_ALL,
+	OPT_JOBS, OPT_TIMEOUT, OPT_BACKOFF, OPT_MAX_ATTEMPTS,
+	OPT_PARK_ON, OPT_SNOOZE_ON, OPT_SNOOZE_FOR, OPT_IDLE, OPT_PATIENCE, OPT_COUNT,
 	OPT_WHEEL, OPT_STATE, OPT_FOLLOW, OPT_BACKLOG, OPT_WATCH, OPT_OUTPUT, OPT_JSON,
 	OPT_STORE, OPT_SIZE, OPT_HELP,
 };
@@ -37,6 +38,9 @@ enum {
 /* GIVEN() is nonzero if the user gave the option. */
 #define GIVEN(options, option)	((options)->given & TAKES(option))
 
+/* What an exit status other than 0 means to the runner. */
+enum verdict { VERDICT_FAIL, VERDICT_PARK, VERDICT_SNOOZE };
+
 struct options {
 	const struct command *command;
 	uint64_t given;
@@ -44,9 +48,11 @@ struct options {
 	mode_t mode;
 	gid_t group;
 	uint64_t every_ns, max_delay_ns;
-	const char *zone, *from;
+	const char *zone, *from, *match;
+	unsigned int states;	/* as in struct selection */
 	uint64_t jobs, max_attempts;
-	uint64_t timeout_ns, backoff_ns, idle_ns;
+	uint64_t timeout_ns, backoff_ns, snooze_ns, idle_ns;
+	uint8_t verdicts[256];	/* an enum verdict for each exit status */
 	uint64_t count;		/* 0 means no limit. */
 	uint64_t watch_ns;	/* 0 means that the output is printed once. */
 	size_t backlog_bytes;
@@ -75,6 +81,7 @@ struct command {
 extern const struct command after_command, every_command, pipe_command;
 extern const struct command put_command, add_command, run_command, take_command;
 extern const struct command cancel_command, move_command, retry_command, next_command;
+extern const struct command schedule_command, pause_command, resume_command;
 extern const struct command create_command, save_command, restore_command;
 extern const struct command journal_command, serve_command, export_command;
 extern const struct command list_command, show_command, metrics_command;

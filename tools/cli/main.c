@@ -7,8 +7,9 @@
 
 static const struct command *const commands[] = {
 	&after_command, &every_command, &pipe_command,
-	&put_command, &add_command, &run_command, &take_command,
-	&cancel_command, &move_command, &retry_command, &next_command,
+	&put_command, &add_command, &schedule_command, &run_command, &take_command,
+	&cancel_command, &move_command, &retry_command, &pause_command, &resume_command,
+	&next_command,
 	&save_command, &restore_command, &create_command,
 	&serve_command, &journal_command, &export_command,
 	&list_command, &show_command, &metrics_command,
@@ -27,7 +28,7 @@ static void print_help(void)
 	print("Usage: tickwheel COMMAND [OPTION]... [OPERAND]...\n"
 	      "Run timers and jobs on the kernel's timing wheels, and look inside them.\n\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		print("  %-7s %s\n", commands[i]->name, commands[i]->summary);
+		print("  %-8s %s\n", commands[i]->name, commands[i]->summary);
 	print("\nOptions:\n"
 	      "  --help     show this help; after a command, that command's\n"
 	      "  --version  show the versions of the library and the module\n\n"

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "command.h"
+#include "jobs/select.h"
 #include "time/clock.h"
 #include "time/duration.h"
 
@@ -17,6 +18,11 @@
 #define MAX_JOBS		256
 #define DEFAULT_BACKLOG_MIB	16
 #define MAX_BACKLOG_MIB		(SIZE_MAX >> 20 < 65536 ? 1024 : 65536)
+
+/* A snooze uses no attempt, so only its wait keeps a command from being run in a tight loop. */
+#define DEFAULT_SNOOZE_NS	(10 * NS_PER_S)
+#define MIN_SNOOZE_NS		(100 * NS_PER_MS)
+#define MAX_SNOOZE_NS		(365 * NS_PER_DAY)
 
 static const struct spec {
 	const char *name;
@@ -39,10 +45,16 @@ static const struct spec {
 	[OPT_ZONE] = { "zone", " ZONE", "a time zone, such as Europe/Berlin (default local)" },
 	[OPT_FROM] = { "from", " WHEN", "print the times after this one (default now)" },
 	[OPT_TIMES] = { "count", " N", "print N times (default 1)" },
+	[OPT_STATES] = { "state", " STATE,...", "the jobs in any of these states" },
+	[OPT_MATCH] = { "match", " GLOB", "the jobs whose names match, as in 'basket-*'" },
+	[OPT_ALL] = { "all", "", "every job" },
 	[OPT_JOBS] = { "jobs", " N", "run up to N commands at once (default 1)" },
 	[OPT_TIMEOUT] = { "timeout", " DURATION", "end a command after this long" },
 	[OPT_BACKOFF] = { "backoff", " DURATION", "the first wait after a failure (default 1s)" },
 	[OPT_MAX_ATTEMPTS] = { "max-attempts", " N", "park a job after N (default 10; 0: never)" },
+	[OPT_PARK_ON] = { "park-on", " STATUS,...", "after these exit statuses, park at once" },
+	[OPT_SNOOZE_ON] = { "snooze-on", " STATUS,...", "after these, wait and use no attempt" },
+	[OPT_SNOOZE_FOR] = { "snooze-for", " DURATION", "how long that wait is (default 10s)" },
 	[OPT_IDLE] = { "idle", " DURATION", "exit after this long with nothing to do" },
 	[OPT_PATIENCE] = { "timeout", " DURATION", "fail if no job is due within this long" },
 	[OPT_COUNT] = { "count", " N", "stop after N events or runs" },
@@ -76,7 +88,7 @@ void options_help(const struct command *command)
 	      command->operands, command->summary, command->details);
 	for (const struct spec *spec = specs; spec < specs + ARRAY_SIZE(specs); spec++)
 		if (takes(command, spec))
-			print("  --%s%-*s %s\n", spec->name, 19 - (int)strlen(spec->name),
+			print("  --%s%-*s %s\n", spec->name, 20 - (int)strlen(spec->name),
 			      spec->operand, spec->help);
 	print("\nExample:\n  %s\n", command->example);
 }
@@ -165,6 +177,45 @@ static uint32_t clock_argument(const struct command *command)
 		    optarg);
 }
 
+/* Takes the next item from a list with commas. After the last, @list becomes NULL. */
+static struct text take_item(const char **list)
+{
+	struct text item = { *list, strcspn(*list, ",") };
+
+	*list = item.at[item.len] ? item.at + item.len + 1 : NULL;
+	return item;
+}
+
+static void add_states(struct options *options)
+{
+	for (const char *list = optarg; list;) {
+		unsigned int bit = selection_state_bit(take_item(&list));
+
+		if (!bit)
+			usage_error(options->command,
+				    "--state '%s': expected waiting, due, running, parked or failing",
+				    optarg);
+		options->states |= bit;
+	}
+}
+
+static void add_verdicts(struct options *options, int option, enum verdict verdict)
+{
+	uint64_t status;
+
+	for (const char *list = optarg; list;) {
+		if (!text_to_number(take_item(&list), 10, 255, &status) || !status)
+			usage_error(options->command,
+				    "--%s '%s': expected exit statuses from 1 to 255, as in 64,65",
+				    specs[option].name, optarg);
+		if (options->verdicts[status] && options->verdicts[status] != verdict)
+			usage_error(options->command,
+				    "status %" PRIu64 " is in both --park-on and --snooze-on",
+				    status);
+		options->verdicts[status] = verdict;
+	}
+}
+
 /* As in the library, a zero in the wheel's geometry selects the default. */
 static void apply(struct options *options, int option)
 {
@@ -229,6 +280,25 @@ static void apply(struct options *options, int option)
 		break;
 	case OPT_MAX_ATTEMPTS:
 		options->max_attempts = number_argument(command, option, 0, INT32_MAX);
+		break;
+	case OPT_PARK_ON:
+		add_verdicts(options, option, VERDICT_PARK);
+		break;
+	case OPT_SNOOZE_ON:
+		add_verdicts(options, option, VERDICT_SNOOZE);
+		break;
+	case OPT_SNOOZE_FOR:
+		options->snooze_ns = duration_argument(command, option);
+		if (options->snooze_ns < MIN_SNOOZE_NS || options->snooze_ns > MAX_SNOOZE_NS)
+			usage_error(command, "--snooze-for '%s': expected 100ms to 365d", optarg);
+		break;
+	case OPT_STATES:
+		add_states(options);
+		break;
+	case OPT_MATCH:
+		if (options->match)
+			usage_error(command, "--match takes one pattern; run the command for each");
+		options->match = optarg;
 		break;
 	case OPT_IDLE:
 		options->idle_ns = duration_argument(command, option);
@@ -309,6 +379,7 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 		.jobs = 1,
 		.max_attempts = TICKWHEEL_DEFAULT_ATTEMPTS,
 		.backoff_ns = TICKWHEEL_DEFAULT_BACKOFF_NS,
+		.snooze_ns = DEFAULT_SNOOZE_NS,
 		.backlog_bytes = DEFAULT_BACKLOG_MIB << 20,
 	};
 	for (int i = argc - 1; i > 0; i--)
@@ -326,6 +397,7 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 	if (options->operand_count < command->min_operands)
 		usage_error(command, "%s needs%s", command->name, command->operands);
 	if (options->operand_count > command->max_operands)
-		usage_error(command, "unexpected '%s'; quote a time or data of several words",
-			    options->operands[command->max_operands]);
+		usage_error(command, "unexpected '%s'; quote %s",
+			    options->operands[command->max_operands],
+			    options->match ? "the pattern" : "a time or data of several words");
 }

@@ -88,11 +88,13 @@ _tickwheel() {
 		OPTION,*) _tickwheel_help '--[a-z-]+' "$verb" ;;
 		CLOCK,*) printf '%s\n' monotonic boottime realtime manual ;;
 		ZONE,*) awk '$1 == "Z" { print $2 }' "${TZDIR:-/usr/share/zoneinfo}/tzdata.zi" ;;
+		STATE,*) printf '%s\n' waiting due running parked failing ;;
+		RULE,*) printf '%s\n' @hourly @daily @weekly @monthly @yearly ;;
 		GROUP,*) compgen -g ;;
 		--,*) echo -- ;;
 		NAME,*) "$command" list --json "$wheel" | sed -n 's/^{"name":"\([^"\\]*\)".*/\1/p' ;;
 		# A listing waits until the mount has been replayed.
-		WHEEL*) timeout 1 ls /run/tickwheel ;;&
+		WHEEL*) timeout 1 ls "${TICKWHEEL_DIR:-/run/tickwheel}" ;;&
 		WHEEL\|PID*) "$command" list --json | grep -o '{"pid":[0-9]*' | cut -d: -f2 | sort -u ;;
 		esac 2>/dev/null
 	)

@@ -53,6 +53,7 @@ static const struct field {
 	FIELD("jobs-skipped", job_info.skipped),
 	FIELD("jobs-failing", job_info.failing),
 	FIELD("jobs-oldest-run-ns", job_info.oldest_run_ns),
+	FIELD("jobs-paused", job_info.paused),
 	FIELD("journal-error", journal.error),
 	FIELD("journal-lag-ns", journal.lag_ns),
 	FIELD("journal-commits", journal.commits),

@@ -4,6 +4,7 @@
 #define CLI_JOBS_H
 
 #include "inspect/view.h"
+#include "jobs/select.h"
 
 #define JOB_SPANS	8
 
@@ -17,6 +18,7 @@ extern const uint64_t job_span_ns[JOB_SPANS - 1];
 
 /* Both functions return 0 or a negative errno. */
 int jobs_measure(int fd, struct job_spans *spans);
-int jobs_print_table(struct tickwheel *wheel, const struct view *view);
+int jobs_print_table(struct tickwheel *wheel, const struct selection *selection,
+		     const struct view *view, size_t *listed);
 
 #endif

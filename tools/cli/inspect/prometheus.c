@@ -151,6 +151,7 @@ static const struct family families[] = {
 	{ "jobs_running", &gauge, "Jobs that are taken and not yet ended.", JOBS(running) },
 	{ "jobs_parked", &gauge, "Jobs that wait for a person.", JOBS(parked) },
 	{ "jobs_failing", &gauge, "Names that have failed since a success.", JOBS(failing) },
+	{ "jobs_paused", &gauge, "1 while the wheel is paused.", JOBS(paused) },
 	{ "jobs_bytes", &gauge, "The size of names, data and reasons.", JOBS(bytes) },
 	{ "jobs_oldest_due_seconds", &gauge, "Age of the oldest due job.", JOBS(oldest_due_ns) },
 	{ "jobs_oldest_run_seconds", &gauge, "Age of the oldest run.", JOBS(oldest_run_ns) },

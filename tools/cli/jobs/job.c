@@ -17,6 +17,45 @@ const char *job_name_operand(const struct options *options)
 	return name;
 }
 
+const char *job_listed_name_operand(const struct options *options)
+{
+	static char decoded[TICKWHEEL_JOB_NAME_MAX + 1];
+	static struct tickwheel_job job;
+	const char *word = options->operands[1];
+	int len = word_decode(text_of(word), decoded, TICKWHEEL_JOB_NAME_MAX);
+	bool has_literal, has_decoded;
+	struct tickwheel *wheel;
+
+	if (len <= 0 || !strchr(word, '\\') || memchr(decoded, '\0', len))
+		return job_name_operand(options);
+	decoded[len] = '\0';
+	if (strlen(word) > TICKWHEEL_JOB_NAME_MAX)
+		return decoded;
+	/* Someone who cannot read the wheel has not copied the name from a listing. */
+	if (tickwheel_open_path(options->operands[0], O_RDONLY, 0, NULL, &wheel))
+		return word;
+	has_literal = !tickwheel_job_get(wheel, word, &job);
+	has_decoded = !tickwheel_job_get(wheel, decoded, &job);
+	tickwheel_close(wheel);
+	if (has_literal && has_decoded)
+		die(EXIT_FAILURE, "that name fits two jobs; write the one's with no escapes, "
+		    "or the other's with each backslash escaped, as list prints it");
+	return has_decoded ? decoded : word;
+}
+
+bool job_warn_if_paused(struct tickwheel *wheel, const char *name)
+{
+	struct tickwheel_job_info info;
+	char *word;
+
+	if (tickwheel_job_get_info(wheel, &info) || !info.paused)
+		return false;
+	word = shell_quote(name);
+	complain("%s is paused, so no job is taken until: tickwheel resume %s", name, word);
+	free(word);
+	return true;
+}
+
 struct when job_when_operand(const struct options *options, int at, unsigned int clock)
 {
 	const char *text = options->operands[at], *why;
@@ -49,7 +88,7 @@ static void refuse_split_time(const struct options *options, int at, const struc
 		    "'%s' reads as one time; quote it, or write -- before the data", both);
 }
 
-static void read_data(const char *operand, struct tickwheel_put *put)
+void job_read_data(const char *operand, struct tickwheel_put *put)
 {
 	static char input[TICKWHEEL_JOB_DATA_MAX + 1];
 
@@ -61,6 +100,9 @@ static void read_data(const char *operand, struct tickwheel_put *put)
 		if (ferror(stdin))
 			die(EXIT_FAILURE, "cannot read standard input: %m");
 	}
+	if (put->schedule && put->data_size > TICKWHEEL_SCHEDULE_DATA_MAX)
+		die(EXIT_FAILURE, "a schedule's data is over %d bytes; keep it in a file, and give "
+		    "the file's name", TICKWHEEL_SCHEDULE_DATA_MAX);
 	if (put->data_size > TICKWHEEL_JOB_DATA_MAX)
 		die(EXIT_FAILURE, TOO_MUCH_DATA);
 }
@@ -74,7 +116,7 @@ struct tickwheel *job_prepare_put(const struct options *options, int at, struct 
 
 	if (options->operand_count > at + 1) {
 		refuse_split_time(options, at, &when);
-		read_data(options->operands[at + 1], put);
+		job_read_data(options->operands[at + 1], put);
 	}
 	put->interval_ns = options->every_ns;
 	put->max_delay_ns = options->max_delay_ns;

@@ -4,7 +4,9 @@
 
 #include "jobs/print.h"
 #include "jobs/word.h"
-#include "time/duration.h"
+#include "time/clock.h"
+#include "time/date.h"
+#include "time/zone.h"
 #include "util/output.h"
 
 const char *job_cause_name(uint32_t cause)
@@ -43,6 +45,51 @@ void job_print_json_data(struct text data)
 	print_string("\"");
 }
 
+/* A schedule is "RULE ZONE". It comes from whoever wrote the job, so it may lack the space. */
+static const char *zone_of(const char *schedule)
+{
+	const char *space = strrchr(schedule, ' ');
+
+	return space ? space + 1 : strchr(schedule, '\0');
+}
+
+void job_print_json_schedule(const char *schedule)
+{
+	const char *zone;
+
+	if (!schedule)
+		return;
+	zone = zone_of(schedule);
+	print_string(",\"schedule\":\"");
+	print_text((struct text){ schedule, zone - schedule - !!zone[0] }, true);
+	print_string("\",\"zone\":\"");
+	print_text(text_of(zone), true);
+	print_string("\"");
+}
+
+uint64_t job_date(int64_t time_ns, unsigned int clock)
+{
+	int64_t date_ns = time_ns;
+
+	if (clock != TICKWHEEL_CLOCK_MANUAL &&
+	    __builtin_add_overflow(time_ns, clock_epoch(clock), &date_ns))
+		return TICKWHEEL_NEVER;
+	return date_ns > 0 ? date_ns : 0;
+}
+
+/* A zone that cannot be read leaves the local one chosen. The offset keeps the date right. */
+struct label job_date_label(uint64_t date_ns, const char *schedule)
+{
+	static bool in_local_zone;
+	const char *why;
+
+	/* Choosing the local zone costs system calls, which a long listing should not repeat. */
+	if (schedule || !in_local_zone)
+		zone_load(schedule ? zone_of(schedule) : "", &why);
+	in_local_zone = !schedule;
+	return date_with_offset(date_ns, zone_offset(date_ns / NS_PER_S));
+}
+
 void job_print_head(bool json, const char *event, const struct tickwheel_job *job)
 {
 	char word[WORD_SIZE(TICKWHEEL_JOB_NAME_MAX)];
@@ -66,6 +113,9 @@ void job_print_taken(bool json, const struct tickwheel_job *job)
 	job_print_head(json, "job", job);
 	if (json) {
 		print(",\"deadline_ns\":%" PRIu64, deadline);
+		job_print_json_schedule(tickwheel_job_schedule(job));
+		if (job->rule_size)
+			print(",\"next_ns\":%" PRIu64, (uint64_t)job->next_ns);
 		job_print_json_data(data);
 		print_string("}\n");
 	} else {

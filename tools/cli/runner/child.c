@@ -20,6 +20,8 @@
 #include <unistd.h>
 
 #include "runner/child.h"
+#include "time/clock.h"
+#include "time/duration.h"
 #include "util/output.h"
 #include "util/signals.h"
 
@@ -50,6 +52,17 @@ static bool set_number(const char *name, uint64_t value)
 	return !setenv(name, text, 1);
 }
 
+/* With no timeout, a value that came from an outer runner must not reach the command. */
+static bool set_times(const struct options *options, uint64_t date_ns)
+{
+	if (!set_number("TICKWHEEL_DEADLINE", date_ns / NS_PER_S))
+		return false;
+	if (!options->timeout_ns)
+		return !unsetenv("TICKWHEEL_TIMEOUT_AT");
+	return set_number("TICKWHEEL_TIMEOUT_AT",
+			  (clock_read(CLOCK_REALTIME) + options->timeout_ns) / NS_PER_S);
+}
+
 /* Any pipe holds a page, and so any job's data. */
 static bool feed(const struct tickwheel_job *job)
 {
@@ -61,13 +74,15 @@ static bool feed(const struct tickwheel_job *job)
 }
 
 /* If the supervisor is dead already, the exec closes the tripwire's last copy. */
-static _Noreturn void execute(const struct child *child, char *const *argv,
-			      const struct tickwheel_job *job, int *error)
+static _Noreturn void execute(const struct child *child, const struct options *options,
+			      const struct tickwheel_job *job, uint64_t date_ns, int *error)
 {
+	char *const *argv = options->operands + 1;
+
 	if (setsid() >= 0 && arm(child->tripwire) && feed(job) &&
 	    !setenv("TICKWHEEL_NAME", job->name, 1) &&
 	    set_number("TICKWHEEL_ATTEMPT", job->attempts) &&
-	    set_number("TICKWHEEL_COUNT", job->count)) {
+	    set_number("TICKWHEEL_COUNT", job->count) && set_times(options, date_ns)) {
 		signals_restore();
 		execvp(argv[0], argv);
 	}
@@ -77,12 +92,12 @@ static _Noreturn void execute(const struct child *child, char *const *argv,
 	_exit(*error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-bool child_start(struct child *child, char *const *argv, const struct tickwheel_job *job,
-		 int *error)
+bool child_start(struct child *child, const struct options *options,
+		 const struct tickwheel_job *job, uint64_t date_ns, int *error)
 {
 	child->pid = pipe2(child->tripwire, O_CLOEXEC) ? -1 : fork();
 	if (!child->pid)
-		execute(child, argv, job, error);
+		execute(child, options, job, date_ns, error);
 	if (child->pid < 0)
 		*error = errno;
 	return child->pid > 0;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include <tickwheel.h>
+#include "command.h"
 
 struct child {
 	pid_t pid;		/* also the number of its process group */
@@ -14,11 +14,12 @@ struct child {
 };
 
 /*
- * Returns whether there is a child. If there is none, or the child cannot execute the
- * command, the errno is stored in @error, which must be in shared memory.
+ * @date_ns is the job's deadline, as a date. Returns whether there is a child. If there is none,
+ * or the child cannot execute the command, the errno is stored in @error, which must be in
+ * shared memory.
  */
-bool child_start(struct child *child, char *const *argv, const struct tickwheel_job *job,
-		 int *error);
+bool child_start(struct child *child, const struct options *options,
+		 const struct tickwheel_job *job, uint64_t date_ns, int *error);
 
 /* Signals the whole group. Do not reap the child first, or its number could be reused. */
 void child_signal(const struct child *child, int signal);

@@ -20,7 +20,7 @@ struct entry {
 	const char *event;
 	int status;		/* as from wait(), or -1 if the command has none */
 	const char *cause;	/* may be NULL */
-	uint64_t wait_ns;	/* the back-off, or TICKWHEEL_NEVER */
+	uint64_t wait_ns;	/* the back-off or the snooze, or TICKWHEEL_NEVER */
 };
 
 static void log_string(bool json, const char *key, const char *value)
@@ -38,7 +38,11 @@ static void log_time(bool json, const char *key, uint64_t ns)
 
 static void log_run(bool json, const struct run *run, const struct entry *entry)
 {
+	const char *schedule = tickwheel_job_schedule(&run->job);
+
 	job_print_head(json, entry->event, &run->job);
+	if (schedule)
+		log_string(json, "due", job_date_label(run->date_ns, schedule).text);
 	if (entry->status >= 0 && WIFEXITED(entry->status))
 		print(json ? ",\"status\":%d" : " status=%d", WEXITSTATUS(entry->status));
 	else if (entry->status >= 0)
@@ -52,28 +56,35 @@ static void log_run(bool json, const struct run *run, const struct entry *entry)
 	output_flush();
 }
 
-/* @end is the result of a call that ended a run, and @waits the word for a job that waits. */
-static const char *event_of(int end, const char *waits)
+/*
+ * Completes @entry from @end, the result of a call that ended a run. The entry has the event and
+ * the wait that are right if the run succeeded, or if its job waits again.
+ */
+static void note_end(struct entry *entry, int end)
 {
-	switch (must(end, "end a run")) {
-	case TICKWHEEL_END_PARKED:
-		return "parked";
-	case TICKWHEEL_END_SKIPPED:
-		return "skipped";
-	case TICKWHEEL_END_CANCELLED:
-		return "cancelled";
-	case TICKWHEEL_END_SUPERSEDED:
-		return "superseded";
-	default:
-		return waits;
+	static const char *const events[] = {
+		[TICKWHEEL_END_PARKED] = "parked",
+		[TICKWHEEL_END_SKIPPED] = "skipped",
+		[TICKWHEEL_END_CANCELLED] = "cancelled",
+		[TICKWHEEL_END_SUPERSEDED] = "superseded",
+	};
+
+	/* Our runs have no lease, so only the loss of a server ends one behind our back. */
+	if (end == -ESTALE || end == -ECONNRESET) {
+		entry->event = "lost";
+		entry->cause = end == -ESTALE ? "server-stopped" : "no-reply";
+	} else if (must(end, "end a run") > TICKWHEEL_END_WAITS) {
+		entry->event = events[end];
+	} else {
+		return;
 	}
+	entry->wait_ns = TICKWHEEL_NEVER;
 }
 
 /* With its own deadline, the job keeps its place among those that are due. */
-static const char *snooze(struct tickwheel *wheel, const struct tickwheel_job *job)
+static int give_back(struct tickwheel *wheel, const struct tickwheel_job *job)
 {
-	return event_of(tickwheel_job_snooze(wheel, job, job->deadline_ns, TICKWHEEL_ABSOLUTE),
-			"snoozed");
+	return tickwheel_job_snooze(wheel, job, job->deadline_ns, TICKWHEEL_ABSOLUTE);
 }
 
 static bool lost_supervisor(const struct run *run)
@@ -136,20 +147,41 @@ static const char *explain(const struct options *options, const struct run *run,
 	return NULL;
 }
 
-static void fail(struct tickwheel *wheel, const struct options *options, const struct run *run,
-		 struct entry *entry)
+/* Only a status that the command chose can snooze its job. */
+static enum verdict verdict_of(const struct options *options, const struct run *run)
+{
+	const struct report *report = run->report;
+	enum verdict verdict;
+
+	if (report->ending || lost_supervisor(run) || report->status < 0 ||
+	    !WIFEXITED(report->status))
+		return VERDICT_FAIL;
+	verdict = options->verdicts[WEXITSTATUS(report->status)];
+	return report->error && verdict == VERDICT_SNOOZE ? VERDICT_FAIL : verdict;
+}
+
+/* Ends a run whose command did not succeed. Returns the result of that call. */
+static int end_by_verdict(struct tickwheel *wheel, const struct options *options,
+			  const struct run *run, struct entry *entry)
 {
 	struct tickwheel_policy policy = options_policy(options);
+	enum verdict verdict = verdict_of(options, run);
 	/* The library cuts a longer reason between two characters. */
 	char reason[2 * TICKWHEEL_JOB_REASON_MAX];
-	uint64_t wait_ns;
-	int end;
 
+	if (verdict == VERDICT_SNOOZE) {
+		entry->event = "snoozed";
+		entry->cause = "snooze-on";
+		entry->wait_ns = options->snooze_ns;
+		return tickwheel_job_snooze(wheel, &run->job, options->snooze_ns, 0);
+	}
+	entry->event = "retry";
 	entry->cause = explain(options, run, reason, sizeof(reason));
-	end = tickwheel_job_fail(wheel, &run->job, reason, &policy, &wait_ns);
-	entry->event = event_of(end, "retry");
-	if (end == TICKWHEEL_END_WAITS)
-		entry->wait_ns = wait_ns;
+	if (verdict == VERDICT_PARK) {
+		entry->cause = "park-on";
+		policy.backoff_ns = TICKWHEEL_NEVER;
+	}
+	return tickwheel_job_fail(wheel, &run->job, reason, &policy, &entry->wait_ns);
 }
 
 /* Returns the inode number of the wheel that the handle is on now, or 0 if that is removed. */
@@ -162,6 +194,12 @@ static ino_t live_inode(struct tickwheel *wheel)
 
 void outcome_begin(struct tickwheel *wheel, struct run *run)
 {
+	struct tickwheel_info info;
+	/* The wheel may have been replaced by one on another clock, so we ask each time. */
+	unsigned int clock = tickwheel_get_info(wheel, &info) ? TICKWHEEL_CLOCK_REALTIME :
+								info.flags & CLOCK_FLAGS;
+
+	run->date_ns = job_date(run->job.deadline_ns, clock);
 	run->start_ns = clock_read(CLOCK_MONOTONIC);
 	run->inode = live_inode(wheel);
 }
@@ -169,21 +207,21 @@ void outcome_begin(struct tickwheel *wheel, struct run *run)
 void outcome_record(struct tickwheel *wheel, const struct options *options, const struct run *run)
 {
 	const struct report *report = run->report;
+	bool succeeded = !report->status && !report->ending && !lost_supervisor(run);
 	struct entry entry = {
-		.event = "done",
+		.event = succeeded ? "done" : "snoozed",
 		.status = is_shortage(report->error) ? -1 : report->status,
 		.cause = cause_of_snooze(report),
 		.wait_ns = TICKWHEEL_NEVER,
 	};
-	bool succeeded = !report->status && !report->ending && !lost_supervisor(run);
 	bool removed = !run->inode || run->inode != live_inode(wheel);
 
 	if (succeeded)
-		must(tickwheel_job_done(wheel, &run->job), "end a run");
+		note_end(&entry, tickwheel_job_done(wheel, &run->job));
 	else if (entry.cause)
-		entry.event = snooze(wheel, &run->job);
+		note_end(&entry, give_back(wheel, &run->job));
 	else
-		fail(wheel, options, run, &entry);
+		note_end(&entry, end_by_verdict(wheel, options, run, &entry));
 
 	/* The job may wait on its removed wheel, but nobody can take it from there. */
 	if (!succeeded && removed) {
@@ -193,15 +231,16 @@ void outcome_record(struct tickwheel *wheel, const struct options *options, cons
 	log_run(options->json, run, &entry);
 }
 
-static void log_unrun(bool json, const struct run *run, const char *event, const char *cause)
+static void log_unrun(bool json, const struct run *run, int end, const char *cause)
 {
 	struct entry entry = {
-		.event = event,
+		.event = "snoozed",
 		.status = -1,
 		.cause = cause,
 		.wait_ns = TICKWHEEL_NEVER,
 	};
 
+	note_end(&entry, end);
 	log_run(json, run, &entry);
 }
 
@@ -216,11 +255,11 @@ bool outcome_park_if_spent(struct tickwheel *wheel, const struct options *option
 		return false;
 	end = tickwheel_job_park_if_spent(wheel, &run->job, &policy);
 	if (end)
-		log_unrun(options->json, run, event_of(end, "retry"), "too-many-attempts");
+		log_unrun(options->json, run, end, "too-many-attempts");
 	return end;
 }
 
 void outcome_defer(struct tickwheel *wheel, const struct options *options, const struct run *run)
 {
-	log_unrun(options->json, run, snooze(wheel, &run->job), "runs-alone");
+	log_unrun(options->json, run, give_back(wheel, &run->job), "runs-alone");
 }

@@ -81,9 +81,18 @@ struct run *pool_vacancy(const struct pool *pool)
 	return find_state(pool, RUN_FREE);
 }
 
+bool pool_has_name(const struct pool *pool, const struct run *vacancy)
+{
+	for (struct run *run = pool->runs; run < pool->runs + pool->size; run++)
+		if (run->state != RUN_FREE && run->inode == vacancy->inode &&
+		    !strcmp(run->job.name, vacancy->job.name))
+			return true;
+	return false;
+}
+
 void pool_start(struct pool *pool, struct run *run, const struct options *options)
 {
-	run->supervisor = supervisor_start(options, &run->job, run->report);
+	run->supervisor = supervisor_start(options, &run->job, run->date_ns, run->report);
 	run->state = run->supervisor ? RUN_SUPERVISED : RUN_OVER;
 	pool->running++;
 }

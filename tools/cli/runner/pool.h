@@ -15,6 +15,7 @@ enum run_state {
 struct run {
 	struct tickwheel_job job;
 	uint64_t start_ns;	/* on CLOCK_MONOTONIC */
+	uint64_t date_ns;	/* the job's deadline, as a date */
 	ino_t inode;		/* of the wheel that the job came from */
 	enum run_state state;
 	pid_t supervisor;
@@ -35,6 +36,9 @@ void pool_init(struct pool *pool, size_t size);
 
 /* Returns a free run to take a job into. There must be one. */
 struct run *pool_vacancy(const struct pool *pool);
+
+/* Whether a command is still going for the same name of the same wheel as @vacancy has. */
+bool pool_has_name(const struct pool *pool, const struct run *vacancy);
 
 /* Starts the command for a vacancy's job. If that fails, the run is over at once. */
 void pool_start(struct pool *pool, struct run *run, const struct options *options);

@@ -190,7 +190,7 @@ static void rename_arguments(const struct options *options)
 }
 
 static void supervise(struct supervisor *self, const struct options *options,
-		      const struct tickwheel_job *job)
+		      const struct tickwheel_job *job, uint64_t date_ns)
 {
 	sigset_t all;
 
@@ -202,7 +202,7 @@ static void supervise(struct supervisor *self, const struct options *options,
 	prctl(PR_SET_PDEATHSIG, SIGCHLD);
 
 	self->signal_ns = clock_read(CLOCK_MONOTONIC) + (options->timeout_ns ?: TICKWHEEL_NEVER);
-	if (!child_start(&self->command, options->operands + 1, job, &self->report->error))
+	if (!child_start(&self->command, options, job, date_ns, &self->report->error))
 		return;
 	rename_arguments(options);
 	if (await_command(self)) {
@@ -214,7 +214,7 @@ static void supervise(struct supervisor *self, const struct options *options,
 }
 
 pid_t supervisor_start(const struct options *options, const struct tickwheel_job *job,
-		       struct report *report)
+		       uint64_t date_ns, struct report *report)
 {
 	struct supervisor self = { .runner = getpid(), .report = report };
 	pid_t pid;
@@ -222,7 +222,7 @@ pid_t supervisor_start(const struct options *options, const struct tickwheel_job
 	*report = (struct report) { .status = -1 };
 	pid = fork();
 	if (!pid) {
-		supervise(&self, options, job);
+		supervise(&self, options, job, date_ns);
 		report->stage = STAGE_ENDED;
 		_exit(0);
 	}

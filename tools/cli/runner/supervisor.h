@@ -33,11 +33,11 @@ struct report {
 };
 
 /*
- * Forks a supervisor for @job, and returns its pid. If that fails, returns 0 with a
- * finished report. The caller must have SIGCHLD blocked.
+ * Forks a supervisor for @job, which was due on @date_ns, and returns its pid. If that fails,
+ * returns 0 with a finished report. The caller must have SIGCHLD blocked.
  */
 pid_t supervisor_start(const struct options *options, const struct tickwheel_job *job,
-		       struct report *report);
+		       uint64_t date_ns, struct report *report);
 
 /* Has the command sent SIGTERM, or SIGKILL if it has had that already. */
 void supervisor_interrupt(pid_t supervisor, struct report *report);

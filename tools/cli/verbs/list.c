@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "inspect/files.h"
 #include "inspect/jobs.h"
+#include "jobs/job.h"
 #include "wheel/file.h"
 #include "wheel/journal.h"
 #include "wheel/module.h"
@@ -44,6 +46,8 @@ static void print_row(const struct wheel *wheel)
 	}
 	if (wheel->jobs) {
 		print("%11s ", "");
+		if (wheel->job_info.paused)
+			print("paused; ");
 		view_print_journal(&wheel->journal);
 		print("\n");
 	}
@@ -83,17 +87,27 @@ static void draw_list(const struct view *view)
 
 static void draw_jobs(const struct view *view)
 {
-	const char *name = view->options->operands[0];
+	const struct options *options = view->options;
+	const char *name = options->operands[0];
 	struct tickwheel_journal_info journal;
+	struct selection selection;
 	struct tickwheel *wheel;
+	size_t count;
 	int err;
 
 	files_require_replay(name);
+	selection = selection_of(options);
 	wheel = file_open(name, O_RDONLY, 0);
-	err = jobs_print_table(wheel, view);
+	err = jobs_print_table(wheel, &selection, view, &count);
 	if (err)
 		die(EXIT_FAILURE, "cannot list the jobs: %s", file_strerror(wheel, -err));
 	output_drain();
+	if (selection.name && !count && !options->watch_ns)
+		die(EXIT_FAILURE, "cannot list '%s': no such job", selection.name);
+	/* On standard output, a script would take the number for another job. */
+	if ((options->given & TAKES_SELECTION) || isatty(STDOUT_FILENO))
+		complain("%zu job%s", count, count == 1 ? "" : "s");
+	job_warn_if_paused(wheel, name);
 	if (!tickwheel_job_get_journal(wheel, &journal))
 		trouble_report(name, &journal);
 	tickwheel_close(wheel);
@@ -101,12 +115,14 @@ static void draw_jobs(const struct view *view)
 
 static void run_list(const struct options *options)
 {
+	if (!options->operand_count && (options->given & TAKES_SELECTION))
+		usage_error(options->command, "--state, --match and --all need a WHEEL");
 	view_run(options, options->operand_count ? draw_jobs : draw_list);
 }
 
 const struct command list_command = {
 	.name = "list",
-	.operands = " [WHEEL]",
+	.operands = " [WHEEL] [NAME]",
 	.summary = "List the machine's wheels and who holds them, or one wheel's jobs",
 	.details = "SLOTS is slots a level x levels. DUE counts unread events, and LAG is the age\n"
 		   "of the oldest tick with work left. A holder is PID:FD, as show takes it.\n"
@@ -114,9 +130,10 @@ const struct command list_command = {
 		   "Each job wheel is journalled or only in memory. If a journal is in trouble,\n"
 		   "standard error has the cause and the cure.\n"
 		   "A job's LEFT is negative once its time has passed, and for a run counts from\n"
-		   "its start. A name's last failure is on the line below it.\n" WHEEL_HELP,
+		   "its start. A name's last failure is on a line below it, and so is a schedule.\n"
+		   SELECTION_HELP WHEEL_HELP,
 	.example = "sudo tickwheel list",
-	.takes = TAKES(WATCH) | TAKES(JSON),
-	.max_operands = 1,
+	.takes = TAKES(WATCH) | TAKES(JSON) | TAKES_SELECTION,
+	.max_operands = 2,
 	.run = run_list,
 };

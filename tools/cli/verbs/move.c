@@ -8,7 +8,7 @@
 
 static void run_move(const struct options *options)
 {
-	const char *name = job_name_operand(options);
+	const char *name = job_listed_name_operand(options);
 	struct when when = job_when_operand(options, 2, CLOCK_UNKNOWN);
 	struct tickwheel *wheel = file_open_wheel(options, options->operands[0], O_WRONLY);
 	unsigned int clock = file_clock(wheel), flags;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "jobs/job.h"
 #include "runner/child.h"
 #include "runner/outcome.h"
 #include "runner/pool.h"
@@ -21,6 +22,9 @@
 
 /* With this much of the log unread, jobs wait. */
 #define LOG_WINDOW	65536
+
+/* A job whose earlier command is still going is looked at again after this long. */
+#define OVERLAP_NS	NS_PER_S
 
 /* Times here are on CLOCK_MONOTONIC, whatever the wheel's clock. */
 struct runner {
@@ -106,6 +110,11 @@ static bool has_room(const struct runner *runner)
 static void start(struct runner *runner, struct run *run)
 {
 	outcome_begin(runner->wheel, run);
+	/* A server that restarts offers the jobs of our commands again, before those have ended. */
+	if (pool_has_name(&runner->pool, run)) {
+		tickwheel_job_snooze(runner->wheel, &run->job, OVERLAP_NS, 0);
+		return;
+	}
 	if (outcome_park_if_spent(runner->wheel, runner->options, run)) {
 		runner->counted++;
 		runner->idle_from = now();
@@ -186,9 +195,12 @@ static void run_jobs(const struct options *options)
 	/* Without the dashes, we would take the command's options for ours. */
 	if (options->after_dashes != options->operand_count - 1)
 		usage_error(options->command, "expected WHEEL -- COMMAND...");
+	if (GIVEN(options, SNOOZE_FOR) && !GIVEN(options, SNOOZE_ON))
+		usage_error(options->command, "--snooze-for needs --snooze-on");
 	program_check(options->operands[1]);
 	file_await_replay(wheel, -1);
 	runner.wheel = file_open(wheel, O_RDWR | O_CREAT, TICKWHEEL_UNTIL_CLOSE);
+	job_warn_if_paused(runner.wheel, wheel);
 
 	/* Standard output belongs to the commands. */
 	output_redirect(STDERR_FILENO);
@@ -209,14 +221,15 @@ const struct command run_command = {
 	.operands = " WHEEL -- COMMAND...",
 	.summary = "Run a command for each job that comes due",
 	.details = "The job's data is its standard input, and its environment has TICKWHEEL_NAME,\n"
-		   "TICKWHEEL_ATTEMPT and TICKWHEEL_COUNT. Status 0 is done; after any other, the\n"
+		   "TICKWHEEL_ATTEMPT, TICKWHEEL_COUNT and TICKWHEEL_DEADLINE, the Unix time at\n"
+		   "which the run was due. Status 0 is done; after any other, by default the\n"
 		   "job waits, twice as long each time. Each run is logged on standard error.\n"
 		   "SIGTERM lets the commands finish. If a command fails or the runner is killed,\n"
 		   "all that the command started is killed before its job runs again.\n"
 		   WHEEL_HELP,
 	.example = "tickwheel run mail --jobs 4 --timeout 1m -- ./send-mail",
 	.takes = TAKES(JOBS) | TAKES(TIMEOUT) | TAKES(BACKOFF) | TAKES(MAX_ATTEMPTS) | TAKES(IDLE) |
-		 TAKES(COUNT) | TAKES(JSON),
+		 TAKES(PARK_ON) | TAKES(SNOOZE_ON) | TAKES(SNOOZE_FOR) | TAKES(COUNT) | TAKES(JSON),
 	.min_operands = 2,
 	.max_operands = INT_MAX,
 	.run = run_jobs,

@@ -71,6 +71,8 @@ static void print_jobs(const struct wheel *wheel)
 	print("backlog  due %s, the oldest for %s%s\n", view_count(jobs->due).text,
 	      duration_rough(jobs->oldest_due_ns).text,
 	      jobs->paused ? "; the wheel is paused, so none is taken" : "");
+	if (jobs->paused)
+		print("paused   no job is taken until the wheel is resumed\n");
 	print("calls    puts %s, takes %s, done %s\n", view_count(jobs->puts).text,
 	      view_count(jobs->takes).text, view_count(jobs->done).text);
 	print("retries  asked for %s, by death %s, by close %s, by lease %s\n",

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "command.h"
+#include "jobs/job.h"
 #include "jobs/print.h"
 #include "time/duration.h"
 #include "util/signals.h"
@@ -16,13 +17,17 @@ static void run_take(const struct options *options)
 	int64_t left_ns = file_await_replay(name, timeout_ns);
 	struct tickwheel *wheel = file_open(name, O_RDWR | O_CREAT, 0);
 	struct tickwheel_job job;
-	int taken;
+	int taken, err;
 
+	if (timeout_ns < 0)
+		job_warn_if_paused(wheel, name);
 	do {
 		taken = tickwheel_job_take(wheel, &job, 0, left_ns);
 	} while (taken == -EINTR);
 	if (taken < 0 && taken != -ENOENT)
 		die(EXIT_FAILURE, "cannot take a job: %s", file_strerror(wheel, -taken));
+	if (taken <= 0 && job_warn_if_paused(wheel, name))
+		exit(EXIT_FAILURE);
 	if (taken <= 0)
 		die(EXIT_FAILURE, "no job was due within %s", duration_exact(timeout_ns).text);
 
@@ -36,7 +41,10 @@ static void run_take(const struct options *options)
 		output_abandon();
 		die(EXIT_FAILURE, "'%s' could not be printed, and is due again", job.name);
 	}
-	must(tickwheel_job_done(wheel, &job), "finish the job");
+	err = tickwheel_job_done(wheel, &job);
+	if (err == -ESTALE || err == -ECONNRESET)
+		die(EXIT_FAILURE, "the server stopped, so '%s' may be given out again", job.name);
+	must(err, "finish the job");
 }
 
 const struct command take_command = {

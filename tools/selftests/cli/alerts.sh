@@ -63,6 +63,24 @@ tests:
             value: 1
   - interval: 1m
     input_series:
+      - { series: 'tickwheel_jobs_paused{name="forgotten"}', values: 1x70 }
+      - { series: 'tickwheel_jobs_oldest_due_seconds{name="forgotten"}', values: 0+60x70 }
+      - { series: 'tickwheel_jobs_paused{name="mending"}', values: 0x39 1x30 }
+      - { series: 'tickwheel_jobs_oldest_due_seconds{name="mending"}', values: 0x39 0+60x30 }
+      - { series: 'tickwheel_jobs_paused{name="resumed"}', values: 1x68 0 0 }
+      - { series: 'tickwheel_jobs_oldest_due_seconds{name="resumed"}', values: 0+60x70 }
+      - { series: 'tickwheel_jobs_paused{name="unserved"}', values: 0x70 }
+      - { series: 'tickwheel_jobs_oldest_due_seconds{name="unserved"}', values: 0+60x70 }
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing"} > 0
+        eval_time: 70m
+        exp_samples:
+          - labels: ALERTS{alertname="TickwheelStillPaused",alertstate="firing",name="forgotten"}
+            value: 1
+          - labels: ALERTS{alertname="TickwheelJobsWait",alertstate="firing",name="unserved"}
+            value: 1
+  - interval: 1m
+    input_series:
       - { series: 'tickwheel_journal_state{mount="/memory",state="none"}', values: 1x20 }
       - { series: 'tickwheel_journal_state{mount="/memory",state="no-writer"}', values: 0x20 }
       - { series: 'tickwheel_journal_state{mount="/memory",state="failing"}', values: 0x20 }

@@ -134,14 +134,24 @@ fill() {
 
 list_has_a_row_for_each_job() {
 	fill
-	is "$(tickwheel list w | tr -s ' ')" "STATE LEFT ATTEMPTS EVERY RUNNER NAME
-running -3s 1 - $COPROC_PID tickwheel r
-due -2s 0 - - \\x1b[2J
-waiting 57s 0 1h - e
-parked - 1 - - p
+	is "$(tickwheel list w | tr -s ' ')" "STATE LEFT ATTEMPTS EVERY RUNNER DATE DATA NAME
+running -3s 1 - $COPROC_PID tickwheel - - r
+due -2s 0 - - - x \\x1b[2J
+waiting 57s 0 1h - - - e
+parked - 1 - - - - p
  failed 3s ago: no reason was recorded"
 	has "$(tickwheel list w --json)" \
 		'"state":"due","deadline_ns":1000000000,"left_ns":-2000000000,*"data":"x"}'
+}
+
+a_wheel_is_paused_mended_and_emptied() {
+	tickwheel schedule w a @yearly --zone UTC && tickwheel put w 'b c' never || exit
+	tickwheel pause w && has "$(tickwheel retry w --all)" 'retried 1 job; 1 left alone'
+	fails 1 'w is paused' take w --timeout 20ms
+	has "$(tickwheel metrics w | grep ^tickwheel_jobs_paused)" '} 1'
+	tickwheel resume w && has "$(tickwheel take w --timeout 1m)" 'job b?x20c '
+	has "$(tickwheel list w)" '-01-01T00:00:00+00:00 * a*schedule: @yearly UTC'
+	is "$(tickwheel cancel w --all)" 'cancelled 1 job'
 }
 
 a_daily_job_that_gives_up_shows_in_list_and_metrics() {
@@ -242,5 +252,6 @@ wheel_cases a_job_is_put_replaced_and_taken_once \
 	show_and_metrics_count_the_jobs \
 	a_wheel_that_nobody_holds_is_seen_once_by_its_whole_name \
 	a_full_wheel_and_a_full_mount_are_told_apart \
-	the_manuals_worker_finishes_its_jobs
+	the_manuals_worker_finishes_its_jobs \
+	a_wheel_is_paused_mended_and_emptied
 finish

@@ -8,7 +8,7 @@
 . "$(dirname "$0")/common.sh"
 
 PATH=${TICKWHEEL_BUILD:-build}/bin:$PATH
-mapfile -t COMMANDS < <(basename -s .c tools/cli/verbs/*.c)
+mapfile -t COMMANDS < <(sed -n 's/^const struct command \(.*\)_command = {$/\1/p' tools/cli/verbs/*.c)
 
 # offers 'WORD...' TYPED... fails the case unless completion offers exactly those words after TYPED.
 offers() {
@@ -107,6 +107,9 @@ completion_offers_what_help_lists() {
 	offers realtime after --clock = r
 	offers dkms.conf pipe --local dkms.c
 	offers dkms.conf pipe --state dkms.c
+	offers parked retry w --state p
+	offers @daily schedule w name @d
+	offers docs serve doc
 	offers '' pipe --tick dkms.c
 	offers docs journal doc
 	offers '' export store dkms.c
