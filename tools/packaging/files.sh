@@ -6,10 +6,15 @@
 SONAME=libtickwheel.so.1
 MANDIR=$PREFIX/share/man
 LIBEXECDIR=$PREFIX/libexec/tickwheel
+BOOTDIR=/usr/libexec/tickwheel
 case $PREFIX in
 /usr | /usr/local) UNITDIR=$PREFIX/lib/systemd/system ;;
 *) UNITDIR=/etc/systemd/system ;;
 esac
+# systemd reads its units before it has mounted any file system but / and /usr.
+if [[ -z $DESTDIR && $PREFIX = /usr/local ]] && mountpoint -q /usr/local; then
+	UNITDIR=/etc/systemd/system
+fi
 
 pkg_config() {
 	cat <<EOF
@@ -64,17 +69,49 @@ system_files() {
 	[ -z "$DESTDIR" ] || put 644 tools/packaging/sysusers.conf "$dir/sysusers.d/tickwheel.conf"
 }
 
-# The link enables the mount, which pulls in the units that restore and save. It needs no systemctl,
-# so it works in a staged tree too.
+# The boot needs these programs before PREFIX may be mounted, so they include a copy of the command.
+boot_programs() {
+	local name sbin=/sbin
+
+	for name in activate no-journal unmount writer; do
+		put 755 "tools/packaging/$name" "$BOOTDIR/$name"
+	done
+	if [ "$PREFIX" = /usr ]; then
+		link ../../bin/tickwheel "$BOOTDIR/tickwheel"
+	else
+		put 755 "$O/bin/tickwheel" "$BOOTDIR/tickwheel"
+		link "$BOOTDIR/activate" "$LIBEXECDIR/activate"
+	fi
+	# Without systemd, 1.2.0 had cron and the shutdown run "wheels save".
+	link "$BOOTDIR/no-journal" "$LIBEXECDIR/wheels"
+	# mount(8) looks in /sbin, which is a link wherever packages may not use it.
+	[[ -z $DESTDIR || $PREFIX != /usr ]] || sbin=/usr/sbin
+	put 755 tools/packaging/mount.tickwheel $sbin/mount.tickwheel
+}
+
+# The links need no systemctl, so they work in a staged tree too. The second starts the writer with
+# its mount, even if fstab or a person makes that.
 systemd_files() {
 	local unit
 
-	put 755 tools/packaging/activate "$LIBEXECDIR/activate"
-	put 755 tools/packaging/wheels "$LIBEXECDIR/wheels"
 	for unit in tools/packaging/systemd/*; do
 		put 644 <(text=$(<"$unit") && echo "${text//@PREFIX@/"$PREFIX"}") "$UNITDIR/${unit##*/}"
 	done
+	put 755 tools/packaging/worker-users "$UNITDIR-generators/tickwheel-worker-users"
 	link ../run-tickwheel.mount "$UNITDIR/sysinit.target.wants/run-tickwheel.mount"
+	link ../tickwheel.service "$UNITDIR/run-tickwheel.mount.wants/tickwheel.service"
+}
+
+# Prints the files that 1.2.0 installed and that nothing overwrites.
+obsolete_files() {
+	local unit
+
+	echo "$UNITDIR/tickwheel-save.timer"
+	[[ $PREFIX = /usr/local && $UNITDIR = /etc/* ]] || return 0
+	for unit in {,sysinit.target.wants/}run-tickwheel.mount tickwheel{,@,-save}.service \
+		tickwheel@.socket tickwheel-save.timer; do
+		echo "$PREFIX/lib/systemd/system/$unit"
+	done
 }
 
 # module_sources DIR installs the module's source in DIR. DKMS does not build kunit/, but kbuild's

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Wheel files and the units, in a booted guest.
+# The cases for wheel files over a reboot, a reload and a removal, which run in a booted guest.
 
-SAVED=/var/lib/tickwheel/saved
+STORE=/var/lib/tickwheel
 
 # eventually COMMAND...
 eventually() {
-	local deadline=$((SECONDS + 300))
+	local deadline=$((SECONDS + 120))
 
 	until "$@"; do
 		((SECONDS < deadline)) || return 1
@@ -15,10 +15,22 @@ eventually() {
 }
 
 mount_is_ready() {
-	findmnt --types tickwheel --mountpoint /run/tickwheel
+	findmnt --types tickwheel --options journal --mountpoint /run/tickwheel
 	[ "$(stat -c '%a %U:%G' /run/tickwheel)" = '3770 root:tickwheel' ]
-	systemctl is-active tickwheel.service
-	systemctl is-active tickwheel-save.timer
+	eventually has_writer
+}
+
+has_writer() {
+	local pid
+
+	pid=$(systemctl show -P MainPID tickwheel.service)
+	[ "$(cat "/proc/$pid/comm")" = tickwheel ] && systemctl is-active tickwheel.service
+}
+
+# has_jobs WHEEL NAME...: the wheel has these jobs and no other.
+has_jobs() {
+	tickwheel save "$1" - | awk '$1 == "job" { print $2 }' | sort |
+		diff <(printf '%s\n' "${@:2}" | sort) -
 }
 
 members_share() {
@@ -26,39 +38,6 @@ members_share() {
 	[ "$(stat -c %U:%G /run/tickwheel/shared)" = member:tickwheel ]
 	refused tickwheel as outsider tickwheel put shared tea 1h
 	as member rm /run/tickwheel/shared
-}
-
-# has_run NAME DATA: the worker of the wheel send-mail has had that job, and not as root.
-has_run() {
-	grep -sx "$1 $2 [1-9][0-9]*" /var/lib/send-mail/log
-}
-
-worker_is() {
-	[ "$(systemctl is-active tickwheel@send-mail.service)" = "$1" ]
-}
-
-# The recipe of docs/install.md.
-activation() {
-	install -D /dev/stdin /etc/tickwheel/send-mail <<-'END'
-		#!/bin/sh
-		echo "$TICKWHEEL_NAME $(cat) $(id -u)" >>"$STATE_DIRECTORY/log"
-	END
-	install -Dm644 /dev/stdin /etc/systemd/system/tickwheel@send-mail.service.d/test.conf <<-END
-		[Service]
-		Environment=TICKWHEEL_RUN_OPTIONS=--idle=1s
-		StateDirectory=send-mail
-	END
-	as member tickwheel put send-mail later 1d
-	systemctl enable --now tickwheel@send-mail.socket
-	[ "$(stat -c '%a %U:%G' /run/tickwheel/send-mail)" = '660 root:tickwheel' ]
-	sleep 1
-	[ "$(systemctl show -P InactiveExitTimestampMonotonic tickwheel@send-mail.service)" = 0 ]
-	for name in first second; do
-		as member tickwheel put send-mail $name 1s hello
-		eventually has_run $name hello
-		eventually worker_is inactive
-	done
-	not has_run later ''
 }
 
 # in_container COMMAND...: as a member, with no device, no /run/tickwheel, and one wheel.
@@ -84,21 +63,6 @@ container_puts() {
 	eventually has_run boxed hello
 }
 
-interval_save() {
-	tickwheel put brief tea 1h
-	install -Dm644 /dev/stdin /run/systemd/system/tickwheel-save.timer.d/test.conf <<-END
-		[Timer]
-		OnActiveSec=1s
-		OnUnitActiveSec=5s
-	END
-	systemctl daemon-reload
-	systemctl restart tickwheel-save.timer
-	eventually grep -s tea $SAVED/brief/jobs
-	rm /run/tickwheel/brief
-	eventually test ! -e $SAVED/brief
-	systemctl stop tickwheel-save.{timer,service}
-}
-
 # The wheel's clock is the calendar, so a save of it gives the same text in any boot.
 snapshot() {
 	tickwheel save '.the jobs' /srv/snapshot
@@ -118,7 +82,7 @@ before_reboot() {
 		[Service]
 		Type=oneshot
 		RemainAfterExit=yes
-		ExecStart=sh -c 'ls -A /run/tickwheel >/srv/seen'
+		ExecStart=sh -c 'systemctl is-active tickwheel >/srv/seen; ls -A /run/tickwheel >>/srv/seen'
 		ExecStop=tickwheel put send-mail farewell 2s goodbye
 		[Install]
 		WantedBy=multi-user.target
@@ -133,27 +97,22 @@ jobs_are_intact() {
 	snapshot | diff /srv/jobs -
 }
 
+services_start_late() {
+	grep -x active /srv/seen
+	grep -x '.the jobs' /srv/seen
+}
+
 overdue_job_runs() {
 	eventually has_run farewell goodbye
 	not has_run later ''
 	eventually worker_is inactive
 }
 
-torn_file_is_kept() {
-	tickwheel put torn tea 1h
-	systemctl stop tickwheel.service
-	truncate -s -5 $SAVED/torn/jobs
-	systemctl stop run-tickwheel.mount
-	systemctl start tickwheel.service tickwheel@send-mail.socket
-	[ ! -e /run/tickwheel/torn ]
-	grep tea /var/lib/tickwheel/failed.*/torn/jobs
-	jobs_are_intact
-}
-
 # upgrade_waits PATTERN
 upgrade_waits() {
 	activate start &>/srv/said
 	grep "$1" /srv/said
+	has_writer
 	grep 'old module stays loaded' /srv/said
 	not grep ^JOB /sys/module/tickwheel/srcversion
 	jobs_are_intact
@@ -180,12 +139,6 @@ upgrade_with_ids() {
 	rm /run/tickwheel/ids
 }
 
-upgrade_with_full_disk() {
-	mount -t tmpfs -o size=4k tmpfs $SAVED
-	trap 'umount $SAVED' EXIT
-	upgrade_waits 'could not be saved'
-}
-
 upgrade_carries_jobs() {
 	mount -o remount,size=123m /run/tickwheel
 	findmnt --noheadings --output OPTIONS /run/tickwheel >/srv/options
@@ -199,18 +152,23 @@ upgrade_carries_jobs() {
 }
 
 stop_while_busy() {
-	exec 3<'/run/tickwheel/.the jobs'
-	activate stop 2>&1 | grep 'nothing saves them'
+	tickwheel put busy before 1d
+	exec 3</run/tickwheel/busy
+	activate stop 2>&1 | grep 'stays loaded'
 	[ "$(stat -c '%a %G' /run/tickwheel)" = '700 root' ]
+	tickwheel put busy meanwhile 1d
 	activate start
 	mount_is_ready
-	jobs_are_intact
+	has_jobs busy before meanwhile
 }
 
 removal() {
-	tickwheel put send-mail last 1d
-	"$(cat /srv/stage)" uninstall 2>&1 | grep 'saved jobs stay in /var/lib/tickwheel'
-	grep last $SAVED/send-mail/jobs
+	tickwheel put busy last 1d
+	cp "$(command -v tickwheel)" /srv/tickwheel
+	"$(cat /srv/stage)" uninstall 2>&1 | grep "jobs stay in $STORE"
+	/srv/tickwheel export $STORE /srv/exported
+	grep -r '^job last ' /srv/exported
+	getent group tickwheel
 	[ ! -e /run/tickwheel ]
 	[ ! -e /sys/module/tickwheel ]
 	[ ! -e /dev/tickwheel ]

@@ -12,12 +12,25 @@ add_users() {
 	all_paths >/srv/paths
 }
 
-# install_old COMMAND...: install the last release, and keep its module and command for the guest.
+# install_old PREFIX COMMAND...: install the last release, and keep its files for the guest.
 install_old() {
-	"$@"
+	local old=/srv/old-files
+
+	"${@:2}"
 	module_is "$(newest_kernel)" "$OLD_VERSION"
-	mkdir /srv/old-files
-	cp "$(modinfo -k "$(newest_kernel)" -n tickwheel)" "$(command -v tickwheel)" /srv/old-files
+	mkdir -p $old/{bin,libexec,units}
+	cp "$(modinfo -k "$(newest_kernel)" -n tickwheel)" $old
+	cp "$1/bin/tickwheel" $old/bin
+	cp -r "$1/libexec/tickwheel" $old/libexec
+	cp "$1"/lib/systemd/system/{run-tickwheel.mount,tickwheel.service,tickwheel-save.*} $old/units
+	sed -i "s|$1/libexec|$old/libexec|" $old/units/*
+}
+
+# no_stray_files PREFIX
+no_stray_files() {
+	[ -e "$1/lib/systemd/system/tickwheel.service" ]
+	[ ! -e "$1/lib/systemd/system/tickwheel-save.timer" ]
+	[ "$(echo "$1"/include/linux/tickwheel*)" = "$1/include/linux/tickwheel.h" ]
 }
 
 build_programs() {
@@ -48,9 +61,29 @@ manual_pages() {
 }
 
 units() {
-	systemd-analyze verify run-tickwheel.mount tickwheel.service tickwheel-save.{service,timer} \
+	systemd-analyze verify run-tickwheel.mount tickwheel{,-save}.service \
 		tickwheel@x.{socket,service} &>/srv/verify || true
 	not grep -i -e tickwheel -e failed /srv/verify
+}
+
+# This plans a boot in which /usr/local needs the network, and an ordinary service sets the clock.
+no_ordering_cycle() {
+	local unit
+
+	mkdir -p /srv/units/multi-user.target.wants
+	cd /srv/units || return
+	printf '%s\n' '[Mount]' What=server:/local Where=/usr/local Type=nfs >usr-local.mount
+	printf '%s\n' '[Unit]' {Wants,Before}={network-online,time-set}.target \
+		'[Service]' ExecStart=true >late.service
+	for unit in usr-local.mount late.service tickwheel@x.socket; do
+		ln -s "../$unit" multi-user.target.wants
+	done
+	SYSTEMD_UNIT_PATH=$PWD: SYSTEMD_LOG_LEVEL=debug systemd-analyze verify --man=no \
+		multi-user.target &>/srv/verify || true
+	not grep -i 'ordering cycle' /srv/verify
+	for unit in usr-local.mount late.service tickwheel.service tickwheel@x.socket; do
+		grep "Installed new job $unit/start" /srv/verify
+	done
 }
 
 # completion PREFIX
@@ -85,6 +118,8 @@ check_installed() {
 	check "C, static C and C++ programs build with pkg-config" build_programs
 	check "man finds the command, the device and every function" manual_pages
 	check "systemd finds no fault in the units" units
+	check "a late /usr/local or clock makes no ordering cycle" no_ordering_cycle
+	check "the old timer and the feed's header are not installed" no_stray_files "$1"
 	check "the bash completion loads" completion "$1"
 	check "a second kernel gets its own build" second_kernel
 	echo "$0" >/srv/stage
