@@ -27,6 +27,7 @@ struct name_state {
 struct wheel_state {
 	struct stat file;
 	struct tickwheel_info info;
+	bool paused;
 	struct name_state names[NAMES];
 };
 
@@ -184,6 +185,9 @@ static void step(struct slot *slot)
 	case 36:
 		change_file(slot);
 		break;
+	case 37:
+		assert_ok(tickwheel_job_pause(slot->tw, !draw(3), 0));
+		break;
 	default:
 		assert_int_equal(tickwheel_job_sync(slot->tw), 0);
 	}
@@ -212,6 +216,7 @@ static void look_at(const struct slot *slot, struct wheel_state *state)
 	if (!slot->tw)
 		return;
 	state->info = handle_info(slot->tw);
+	state->paused = job_info(slot->tw).paused;
 	memset(jobs, 0, sizeof(jobs));
 	count = tickwheel_job_list(slot->tw, &cursor, jobs, ARRAY_SIZE(jobs));
 	for (int i = 0; i < count; i++) {
@@ -287,6 +292,7 @@ static void assert_unchanged(void)
 		assert_same(file.st_mode);
 		assert_same(file.st_uid);
 		assert_same(file.st_gid);
+		assert_same(paused);
 		assert_same(info.flags);
 		assert_same(info.tick_ns);
 		assert_same(info.slots);

@@ -50,6 +50,7 @@ TEST(calls_that_change_or_see_a_job_wait_for_one_shared_round)
 		{ WAITING(tickwheel_job_restore(tw, &saved, 1, NULL, 0)), 0 },
 		{ WAITING(tickwheel_job_cancel(tw, "a")), 0 },
 		{ WAITING(tickwheel_job_cancel(tw, "a")), -ENOENT },
+		{ WAITING(tickwheel_job_pause(tw, 0, 0)), 0 },
 		{ WAITING(tickwheel_job_sync(tw)), 0 },
 		{ WAITING(journal_sync()), 0 },
 	};
