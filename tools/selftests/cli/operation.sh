@@ -140,6 +140,22 @@ a_bulk_change_shares_its_syncs() {
 	(($(commits) - before >= 2 && $(commits) - before < 1000)) || fail "$before, $(commits)"
 }
 
+has_lost_a_job() {
+	[[ $(tickwheel show w --json) != *'"live":20000,'* ]]
+}
+
+# The cancel is stopped part of the way, when it has selected jobs that it has yet to change.
+a_job_that_is_put_again_after_its_selection_is_spared() {
+	seq -f 'put j%.0f never' 20000 | tickwheel pipe --wheel w || exit
+	tickwheel cancel w --state parked &
+	await has_lost_a_job
+	kill -STOP $!
+	seq -f 'put j%.0f 1h' 20000 | tickwheel pipe --wheel w
+	kill -CONT $!
+	wait $! || exit
+	has "$(tickwheel show w --json)" '"jobs_waiting":20000,'
+}
+
 a_pause_stops_takes_and_shows_everywhere() {
 	fails 1 'No such file' pause w
 	tickwheel put w a 0 && tickwheel pause w && tickwheel pause w || exit
@@ -225,6 +241,7 @@ wheel_cases a_schedule_is_safe_to_repeat_and_to_edit a_refused_schedule_says_why
 	list_selects_and_counts a_name_is_taken_as_it_is_or_as_it_is_printed \
 	a_bulk_retry_touches_only_what_failed a_bulk_cancel_says_how_many \
 	mistakes_in_a_selection_change_nothing a_bulk_change_shares_its_syncs \
+	a_job_that_is_put_again_after_its_selection_is_spared \
 	a_pause_stops_takes_and_shows_everywhere the_command_is_told_its_deadline_and_its_timeout \
 	the_log_dates_a_schedules_run_in_its_zone statuses_park_or_snooze_at_once \
 	the_runner_outlasts_a_restart_of_the_server

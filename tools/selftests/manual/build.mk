@@ -7,3 +7,5 @@ $(O)/selftests/manual/recipes.sh: | $(RECIPE_PAGES) $(O)/selftests/cli/common.sh
 $(RECIPE_PAGES): README.md docs/jobs.md
 	@mkdir -p $(@D)
 	cat $^ >$@
+
+$(O)/selftests/manual/operation.sh: | $(O)/selftests/cli/common.sh $(O)/bin/tickwheel
