@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 //! Choosing what wheel to open.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fmt, io, mem};
 
 use crate::clock::nanos;
-use crate::errors::explain;
+use crate::errors::{explain, keys_need_module};
 use crate::handle::Handle;
 use crate::jobs::JobWheel;
 use crate::{sys, Clock, Wheel};
@@ -20,14 +20,24 @@ pub enum Home {
     Kernel,
     /// Inside this process, with no module or privilege. A forked child cannot use the wheel.
     Local,
+    /// In `tickwheel serve`, which needs no module or privilege. Only a file of jobs can be there.
+    Served,
+}
+
+/// Where a wheel file's bare name is looked up: `$TICKWHEEL_DIR`, or else `/run/tickwheel`.
+pub fn directory() -> PathBuf {
+    // SAFETY: the call gives a string that ends in a NUL, and that is copied at once.
+    let directory = unsafe { CStr::from_ptr(sys::tickwheel_directory()) };
+    OsStr::from_bytes(directory.to_bytes()).into()
 }
 
 impl fmt::Display for Home {
-    /// Writes `kernel` or `local`.
+    /// Writes `kernel`, `local` or `served`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Home::Kernel => "kernel",
             Home::Local => "local",
+            Home::Served => "served",
         })
     }
 }
@@ -71,7 +81,7 @@ impl Builder {
     }
 
     /// Insist on one backend. By default the wheel is in the kernel, unless the device is missing,
-    /// forbidden or too old.
+    /// forbidden or too old. A file is by default in whichever has its directory.
     pub fn home(mut self, home: Home) -> Builder {
         self.home = Some(home);
         self
@@ -114,7 +124,8 @@ impl Builder {
     }
 
     /// Open a wheel file, whose timers outlive the process. A path with no slash is a name in
-    /// `/run/tickwheel`. This needs the module, and never falls back to a local wheel.
+    /// [`directory`]. This needs the module, or for jobs `tickwheel serve`, and never falls back to
+    /// a local wheel.
     ///
     /// A missing file is made with these settings. One that exists must agree with those that were
     /// chosen, and keeps its own for the rest. On a fresh mount with a journal, opening blocks until
@@ -149,9 +160,9 @@ impl Builder {
     ///
     /// - `InvalidInput` if a setting is out of range.
     /// - `PermissionDenied` if the tick or the number of keys is beyond the module's limits.
-    /// - With [`Home::Kernel`] or a file: `NotFound` if the module, the mount or the file is
-    ///   missing, `PermissionDenied` if that is forbidden, and `Unsupported` if the module is too
-    ///   old.
+    /// - With [`Home::Kernel`] or a file: `NotFound` if the module, the mount, the server or the
+    ///   file is missing, `PermissionDenied` if that is forbidden, and `Unsupported` if the module
+    ///   is too old or the server is of another version.
     /// - `AlreadyExists` if a file is another kind of wheel, or has other settings.
     /// - `NotConnected` if a fresh mount's journal has had no writer for 10 s.
     pub fn open(&self) -> io::Result<Wheel> {
@@ -201,6 +212,7 @@ impl Builder {
         config.flags |= match self.home {
             Some(Home::Kernel) => 0,
             Some(Home::Local) => sys::LOCAL,
+            Some(Home::Served) => return Err(sys::invalid("a served wheel needs a file()")),
             None => sys::FALLBACK,
         };
         // SAFETY: `config.size` is the size of `config`, and the call stores a handle.
@@ -230,10 +242,20 @@ impl Builder {
         let handle = unsafe {
             Handle::new(|tw| sys::tickwheel_open_path(c_path.as_ptr(), flags, mode, config, tw))
         };
-        let handle = handle.map_err(|error| explain(error, Some(path)))?;
+        let mut handle = handle.map_err(|error| match error.raw_os_error() {
+            Some(libc::EOPNOTSUPP) if config.flags & sys::JOBS == 0 => keys_need_module(path),
+            _ => explain(error, Some(path)),
+        })?;
+        let info = handle.info()?;
+        handle.is_served = info.features & sys::FEATURE_SERVED != 0;
+        let home = handle.home();
+        if self.home.unwrap_or(home) != home {
+            let message =
+                format!("the home of {path:?} is {home}; leave out home() to accept that");
+            return Err(io::Error::new(io::ErrorKind::NotFound, message));
+        }
         // The monotonic clock has no flag, so the library takes it to mean any clock.
-        if self.clock == Some(Clock::Monotonic)
-            && Clock::from_flags(handle.info()?.flags) != Clock::Monotonic
+        if self.clock == Some(Clock::Monotonic) && Clock::from_flags(info.flags) != Clock::Monotonic
         {
             return Err(explain(
                 io::Error::from_raw_os_error(libc::EEXIST),

@@ -4,17 +4,36 @@
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fs};
 
+use crate::directory;
 use crate::jobs::{JournalError, JournalErrorKind};
-use crate::sys;
+
+const TOO_OLD: &str = "the loaded module is too old; reload it, or reboot";
+
+/// The library gives one errno for both of these causes.
+pub fn keys_need_module(path: &Path) -> io::Error {
+    let message = format!(
+        "cannot open the wheel file {path:?}: \"tickwheel serve\" has only jobs, so keys need a \
+         mount; on one, {TOO_OLD}"
+    );
+    io::Error::new(ErrorKind::Unsupported, message)
+}
 
 /// Reword an error from opening the device, or from opening or following `file`.
 pub fn explain(error: io::Error, file: Option<&Path>) -> io::Error {
-    use ErrorKind::{NotFound, Other, Unsupported};
+    use ErrorKind::{AlreadyExists, ConnectionRefused, NotFound, Other, Unsupported};
 
-    const TOO_OLD: &str = "the loaded module is too old; reload it, or reboot";
+    const NO_BACKEND: &str = "the directory is neither served nor mounted; set TICKWHEEL_DIR and \
+                              start \"tickwheel serve\", or use the module with \
+                              \"systemctl start tickwheel\"";
+    const OTHER_VERSION: &str = "the server is of another version than this crate; upgrade the \
+                                 older one, and restart \"tickwheel serve\"";
+    const NO_WHEEL: &str = "that file in the served directory is no wheel; move it away, or \
+                            choose another name";
+    const NO_ROOM: &str = "the server has no room for another connection; close some wheels, or \
+                           raise its limit on open files (ulimit -n)";
     const REMOVED: &str = "the wheel was removed, but the path still leads to it, as a bind mount \
                            of the file does; mount its directory instead";
 
@@ -22,7 +41,10 @@ pub fn explain(error: io::Error, file: Option<&Path>) -> io::Error {
     let other;
     let (kind, cause) = match (error.raw_os_error().unwrap_or(0), file) {
         (libc::ENOENT | libc::ENODEV | libc::ENXIO, None) => (NotFound, "the module is not loaded"),
-        (libc::ENODEV, Some(_)) => (NotFound, "it is not in a mounted tickwheel file system"),
+        (libc::ENODEV, Some(_)) => (NotFound, NO_BACKEND),
+        (libc::EPROTONOSUPPORT, _) => (Unsupported, OTHER_VERSION),
+        (libc::EMEDIUMTYPE, _) => (AlreadyExists, NO_WHEEL),
+        (libc::EUSERS, _) => (ConnectionRefused, NO_ROOM),
         (libc::EACCES, None) => (kind, "no permission for /dev/tickwheel"),
         (libc::EPERM, _) => (kind, "the device or these settings are barred"),
         (libc::EOPNOTSUPP, _) => (Unsupported, TOO_OLD),
@@ -47,12 +69,11 @@ pub fn explain(error: io::Error, file: Option<&Path>) -> io::Error {
 }
 
 fn explain_refusal(path: &Path) -> String {
-    let directory = if path.as_os_str().as_bytes().contains(&b'/') {
-        env::current_dir().unwrap_or_default()
-    } else {
-        PathBuf::from(sys::DIRECTORY)
-    };
-    let path = directory.join(path);
+    let mut base = env::current_dir().unwrap_or_default();
+    if !path.as_os_str().as_bytes().contains(&b'/') {
+        base.push(directory());
+    }
+    let path = base.join(path);
     match fs::metadata(&path) {
         Ok(file) if file.permissions().mode() & 0o060 != 0o060 => {
             let path = quote(&path);

@@ -3,6 +3,7 @@
 
 use std::os::raw::c_int;
 use std::os::unix::io::{AsRawFd, BorrowedFd, RawFd};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{fmt, io, ptr};
 
@@ -11,7 +12,11 @@ use crate::sys::{self, check};
 use crate::{Home, Time};
 
 /// The library's handle, which stays open until this is dropped.
-pub struct Handle(*mut sys::Handle);
+pub struct Handle {
+    raw: *mut sys::Handle,
+    pub is_served: bool,
+    crashes: AtomicUsize,
+}
 
 // SAFETY: the library ties a handle to no thread.
 unsafe impl Send for Handle {}
@@ -26,17 +31,22 @@ impl Handle {
     pub unsafe fn new(open: impl FnOnce(&mut *mut sys::Handle) -> c_int) -> io::Result<Handle> {
         let mut raw = ptr::null_mut();
         check(open(&mut raw))?;
-        Ok(Handle(raw))
+        Ok(Handle {
+            raw,
+            is_served: false,
+            crashes: AtomicUsize::new(0),
+        })
     }
 
     #[inline]
     pub fn raw(&self) -> *mut sys::Handle {
-        self.0
+        self.raw
     }
 
     pub fn home(&self) -> Home {
         // SAFETY: the handle is open.
-        match unsafe { sys::tickwheel_is_local(self.0) } {
+        match unsafe { sys::tickwheel_is_local(self.raw) } {
+            0 if self.is_served => Home::Served,
             0 => Home::Kernel,
             _ => Home::Local,
         }
@@ -45,24 +55,24 @@ impl Handle {
     pub fn info(&self) -> io::Result<sys::Info> {
         let mut raw = sys::Info::default();
         // SAFETY: the handle is open, and `raw` has the layout that the ABI pins.
-        check(unsafe { sys::tickwheel_get_info(self.0, &mut raw) })?;
+        check(unsafe { sys::tickwheel_get_info(self.raw, &mut raw) })?;
         Ok(raw)
     }
 
     #[inline]
     pub fn now(&self) -> Time {
         // SAFETY: the handle is open.
-        Time::from_nanos(unsafe { sys::tickwheel_now(self.0) })
+        Time::from_nanos(unsafe { sys::tickwheel_now(self.raw) })
     }
 
     pub fn interrupt(&self) -> io::Result<()> {
         // SAFETY: the handle is open.
-        check(unsafe { sys::tickwheel_interrupt(self.0) }).map(drop)
+        check(unsafe { sys::tickwheel_interrupt(self.raw) }).map(drop)
     }
 
     pub fn move_clock(&self, ns: u64, flags: u32) -> io::Result<()> {
         // SAFETY: the handle is open.
-        let result = unsafe { sys::tickwheel_advance(self.0, ns, flags) };
+        let result = unsafe { sys::tickwheel_advance(self.raw, ns, flags) };
         match -result {
             libc::EOPNOTSUPP => Err(not_manual()),
             libc::EINVAL => Err(sys::invalid("the manual clock cannot go back")),
@@ -71,9 +81,33 @@ impl Handle {
         }
     }
 
-    pub fn fd(&self) -> BorrowedFd<'_> {
+    /// Sync a job wheel, and return the library's result.
+    pub fn sync(&self) -> c_int {
+        // SAFETY: the handle is open.
+        let result = unsafe { sys::tickwheel_job_sync(self.raw) };
+        if result == -libc::ECONNRESET {
+            self.crashes.fetch_add(1, Ordering::SeqCst);
+        }
+        result
+    }
+
+    /// How many syncs have reported a server's crash. The library tells only one sync of each,
+    /// though it concerns every task that had a change outstanding. So a task compares this count
+    /// before its change and after its sync.
+    #[cfg(feature = "tokio")]
+    pub fn crashes(&self) -> usize {
+        self.crashes.load(Ordering::SeqCst)
+    }
+
+    /// The descriptor to poll. A served wheel makes it at the first call, and that can fail.
+    pub fn try_fd(&self) -> io::Result<BorrowedFd<'_>> {
+        let fd = check(self.as_raw_fd())? as RawFd;
         // SAFETY: the handle keeps its descriptor open until `drop`, which the borrow holds off.
-        unsafe { BorrowedFd::borrow_raw(self.as_raw_fd()) }
+        Ok(unsafe { BorrowedFd::borrow_raw(fd) })
+    }
+
+    pub fn fd(&self) -> BorrowedFd<'_> {
+        self.try_fd().expect("cannot make the wheel's descriptor")
     }
 }
 
@@ -92,19 +126,23 @@ pub fn timeout_ns(timeout: Option<Duration>) -> i64 {
 impl Drop for Handle {
     fn drop(&mut self) {
         // SAFETY: the handle is open, and nothing can use it after this.
-        unsafe { sys::tickwheel_close(self.0) }
+        unsafe { sys::tickwheel_close(self.raw) }
     }
 }
 
 impl AsRawFd for Handle {
     fn as_raw_fd(&self) -> RawFd {
         // SAFETY: the handle is open.
-        unsafe { sys::tickwheel_fd(self.0) }
+        unsafe { sys::tickwheel_fd(self.raw) }
     }
 }
 
 impl fmt::Debug for Handle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Asking a served wheel for its descriptor would make one.
+        if self.is_served {
+            return write!(f, "{}", self.home());
+        }
         write!(f, "{}, fd {}", self.home(), self.as_raw_fd())
     }
 }

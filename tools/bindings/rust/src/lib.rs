@@ -49,7 +49,7 @@ pub mod time;
 mod timerfd;
 mod wheel;
 
-pub use builder::{Access, Builder, Home};
+pub use builder::{directory, Access, Builder, Home};
 pub use clock::{Clock, Time};
 pub use info::Info;
 pub use wheel::{Ticket, Wheel};

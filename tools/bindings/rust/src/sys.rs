@@ -8,7 +8,6 @@ use std::os::raw::{c_char, c_int, c_uint};
 use crate::{jobs::Counts, Ticket};
 
 pub const NEVER: u64 = i64::MAX as u64;
-pub const DIRECTORY: &str = "/run/tickwheel";
 pub const NAME_SIZE: usize = 32;
 
 pub const CLOCK_BOOTTIME: u32 = 0x1;
@@ -30,6 +29,7 @@ pub const ANY_DAY: c_uint = 0x8;
 pub const IF_PARKED: c_uint = 0x10;
 pub const NO_SYNC: c_uint = 0x4000;
 pub const FEATURE_FILE: u32 = 0x20;
+pub const FEATURE_SERVED: u32 = 0x200;
 
 pub const JOB_NAME_MAX: usize = 255;
 pub const JOB_DATA_MAX: usize = 4096;
@@ -193,6 +193,7 @@ extern "C" {
         config: *const Config,
         tw: *mut *mut Handle,
     ) -> c_int;
+    pub fn tickwheel_directory() -> *const c_char;
     pub fn tickwheel_default_mode() -> libc::mode_t;
     pub fn tickwheel_adopt(fd: c_int, flags: c_uint, tw: *mut *mut Handle) -> c_int;
     pub fn tickwheel_close(tw: *mut Handle);
@@ -254,7 +255,7 @@ extern "C" {
         flags: c_uint,
     ) -> c_int;
     pub fn tickwheel_job_renew(tw: *mut Handle, job: *const Job, lease_ns: u64) -> c_int;
-    pub fn tickwheel_job_cancel(tw: *mut Handle, name: *const c_char) -> c_int;
+    pub fn tickwheel_job_cancel_with(tw: *mut Handle, name: *const c_char, flags: c_uint) -> c_int;
     pub fn tickwheel_job_move(
         tw: *mut Handle,
         name: *const c_char,

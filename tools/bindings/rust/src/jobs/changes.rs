@@ -13,14 +13,16 @@ impl JobWheel {
     /// The first poll makes the change, so calls take effect in the order in which they start.
     /// Dropping the future after that ends only the wait. All the tasks that wait on this wheel and
     /// its clones share syncs, in one thread. With no journal there is no wait and no thread.
+    ///
+    /// While a server is away, the calls wait for it first, in order, and one that is dropped then
+    /// changes nothing.
     pub async fn put_async(
         &self,
         name: impl AsRef<OsStr>,
         when: impl Into<Schedule>,
         data: impl AsRef<[u8]>,
     ) -> io::Result<bool> {
-        let replaced = self.no_sync().put(name, when, data)?;
-        self.finish_change().await.map(|()| replaced)
+        self.change(|quick| quick.put(name, when, data)).await
     }
 
     /// [`add`](JobWheel::add), in the way of [`put_async`](JobWheel::put_async).
@@ -32,8 +34,8 @@ impl JobWheel {
         when: impl Into<Schedule>,
         data: impl AsRef<[u8]>,
     ) -> io::Result<String> {
-        let name = self.no_sync().add(when, data)?;
-        match self.finish_change().await {
+        let (name, crashes) = self.begin_change(|quick| quick.add(when, data)).await?;
+        match self.finish_change(crashes).await {
             Ok(()) => Ok(name),
             Err(error) => Err(JournalError::with_added_name(error, &name)),
         }
@@ -41,8 +43,7 @@ impl JobWheel {
 
     /// [`cancel`](JobWheel::cancel), in the way of [`put_async`](JobWheel::put_async).
     pub async fn cancel_async(&self, name: impl AsRef<OsStr>) -> io::Result<Cancelled> {
-        let found = self.no_sync().cancel(name)?;
-        self.finish_change().await.map(|()| found)
+        self.change(|quick| quick.cancel(name)).await
     }
 
     /// [`move_to`](JobWheel::move_to), in the way of [`put_async`](JobWheel::put_async).
@@ -51,37 +52,61 @@ impl JobWheel {
         name: impl AsRef<OsStr>,
         when: impl Into<When>,
     ) -> io::Result<bool> {
-        let found = self.no_sync().move_to(name, when)?;
-        self.finish_change().await.map(|()| found)
+        self.change(|quick| quick.move_to(name, when)).await
     }
 
     /// [`retry`](JobWheel::retry), in the way of [`put_async`](JobWheel::put_async).
     pub async fn retry_async(&self, name: impl AsRef<OsStr>) -> io::Result<bool> {
-        let found = self.no_sync().retry(name)?;
-        self.finish_change().await.map(|()| found)
+        self.change(|quick| quick.retry(name)).await
     }
 
     /// [`unpark`](JobWheel::unpark), in the way of [`put_async`](JobWheel::put_async).
     pub async fn unpark_async(&self, name: impl AsRef<OsStr>) -> io::Result<bool> {
-        let found = self.no_sync().unpark(name)?;
-        self.finish_change().await.map(|()| found)
+        self.change(|quick| quick.unpark(name)).await
     }
 
     /// [`sync`](JobWheel::sync), in the way of [`put_async`](JobWheel::put_async).
     pub async fn sync_async(&self) -> io::Result<()> {
-        if matches!(self.journal(), Ok(journal) if journal.state == JournalState::None) {
+        self.await_sync(self.handle.crashes()).await
+    }
+
+    /// `crashes` is the handle's count from before the changes that the sync is for.
+    async fn await_sync(&self, crashes: usize) -> io::Result<()> {
+        if !self.handle.is_served && self.journal_is(JournalState::None) {
             spend_budget().await;
             return Ok(());
         }
         match self.shared_sync.wait(&self.handle).await {
+            _ if self.handle.crashes() != crashes => {
+                Err(self.journal_error(JournalErrorKind::OutcomeUnknown))
+            }
             Some(0) => Ok(()),
             _ => Err(self.journal_error(JournalErrorKind::NotDurable)),
         }
     }
 
-    async fn finish_change(&self) -> io::Result<()> {
+    pub(super) fn journal_is(&self, state: JournalState) -> bool {
+        matches!(self.journal(), Ok(journal) if journal.state == state)
+    }
+
+    async fn change<T>(&self, call: impl FnOnce(&JobWheel) -> io::Result<T>) -> io::Result<T> {
+        let (result, crashes) = self.begin_change(call).await?;
+        self.finish_change(crashes).await.map(|()| result)
+    }
+
+    /// Make a change without waiting for the disk, and also return the earlier count of crashes.
+    async fn begin_change<T>(
+        &self,
+        call: impl FnOnce(&JobWheel) -> io::Result<T>,
+    ) -> io::Result<(T, usize)> {
+        let _turn = self.server_queue.wait(self).await?;
+        let crashes = self.handle.crashes();
+        Ok((call(&self.no_sync())?, crashes))
+    }
+
+    async fn finish_change(&self, crashes: usize) -> io::Result<()> {
         if self.sync_flag == 0 {
-            return self.sync_async().await;
+            return self.await_sync(crashes).await;
         }
         spend_budget().await;
         Ok(())

@@ -56,6 +56,10 @@ impl Iterator for List<'_> {
         if result == 0 {
             return None;
         }
+        if result == -libc::ECONNRESET {
+            let message = "the server restarted during the listing; begin it again";
+            return Some(Err(io::Error::new(io::ErrorKind::ConnectionReset, message)));
+        }
         self.cursor = (result > 0).then_some(cursor);
         Some(
             self.wheel

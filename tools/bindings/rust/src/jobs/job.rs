@@ -18,7 +18,8 @@ use crate::sys;
 /// **Dropping it is a failure**, so an early return or a panic uses an attempt. A drop cannot tell
 /// those from a cancelled task. In a task, do the work in `Job::run`, which can.
 ///
-/// Its calls return `false`, and change nothing, if the run had already ended with its lease.
+/// Its calls return `false`, and change nothing, if the run had already ended with its lease, or
+/// with a restart of the wheel's server.
 #[derive(Debug)]
 #[must_use = "a job that is dropped has failed"]
 pub struct Job {

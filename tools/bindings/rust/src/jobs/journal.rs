@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: MIT
-//! The journal of a wheel's mount: waiting for it, its state, and its errors.
+//! The journal of a wheel's mount or server: waiting for it, its state, and its errors.
 
 use std::error::Error;
-use std::ffi::CStr;
 use std::fmt;
 use std::io::{self, ErrorKind};
-use std::os::raw::c_int;
-use std::os::unix::io::{AsFd, AsRawFd, IntoRawFd};
 use std::time::Duration;
 
+use self::JournalErrorKind::{NotDurable, OutcomeUnknown};
 use super::JobWheel;
-use crate::handle::Handle;
 use crate::sys;
 
-/// The journal of a wheel's mount, from [`JobWheel::journal`].
+/// The journal of a wheel's mount or server, from [`JobWheel::journal`].
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub struct Journal {
@@ -37,7 +34,7 @@ pub enum JournalState {
     None,
     /// Changes are being written.
     Ok,
-    /// `tickwheel journal` is not running.
+    /// `tickwheel journal` is not running, or for a served wheel `tickwheel serve`.
     NoWriter,
     /// The disk is full or failing.
     Failing,
@@ -52,8 +49,15 @@ pub enum JournalErrorKind {
     NotDurable,
     /// The call changed nothing, because the disk is full or failing. This is `EIO`.
     DiskFailing,
-    /// The call changed nothing, because there has been no writer for 10 s. This is `ENOTCONN`.
+    /// The call changed nothing, because there has been no writer or no server for 10 s. This is
+    /// `ENOTCONN`.
     NoWriter,
+    /// The server died, so the change may or may not have happened. This is `ECONNRESET`. Any call
+    /// but `add` can simply be repeated. After an `add`, a `put` under
+    /// [`added_name`](JournalError::added_name) makes sure of one job.
+    ///
+    /// From a sync, it is about the earlier changes that did not wait for the disk.
+    OutcomeUnknown,
 }
 
 /// Trouble in the journal. Calls return it inside an `io::Error`.
@@ -66,8 +70,8 @@ pub enum JournalErrorKind {
 /// let name = match hooks.add(Duration::ZERO, "paid") {
 ///     Ok(name) => name,
 ///     Err(error) => match JournalError::of(&error).and_then(JournalError::added_name) {
-///         // The job exists, so adding it again would make two.
-///         Some(name) => name.to_owned(),
+///         // The job may exist, so adding it again could make two.
+///         Some(name) => hooks.put(name, Duration::ZERO, "paid").map(|_| name.to_owned())?,
 ///         None => return Err(error),
 ///     },
 /// };
@@ -79,6 +83,7 @@ pub struct JournalError {
     /// This was read after the error, so the journal may have recovered in between.
     journal: Option<Journal>,
     added_name: Option<String>,
+    is_served: bool,
 }
 
 impl JournalError {
@@ -92,28 +97,30 @@ impl JournalError {
         self.kind
     }
 
-    /// The name of the job that an `add` has made, in spite of this error.
+    /// The name of the job that an `add` has made, or may have made, in spite of this error.
     pub fn added_name(&self) -> Option<&str> {
         self.added_name.as_deref()
     }
 
-    pub(crate) fn wrap(kind: JournalErrorKind, journal: Option<Journal>) -> io::Error {
+    pub(crate) fn wrap(kind: JournalErrorKind, wheel: Option<&JobWheel>) -> io::Error {
         let io_kind = match kind {
             JournalErrorKind::NoWriter => ErrorKind::NotConnected,
+            JournalErrorKind::OutcomeUnknown => ErrorKind::ConnectionReset,
             _ => ErrorKind::Other,
         };
         let error = JournalError {
             kind,
-            journal,
+            journal: wheel.and_then(|wheel| wheel.journal().ok()),
             added_name: None,
+            is_served: wheel.map_or(false, |wheel| wheel.handle.is_served),
         };
         io::Error::new(io_kind, error)
     }
 
-    /// Put the name in the error of an `add`, if that has taken effect.
+    /// Put the name in the error of an `add`, if that may have taken effect.
     pub(super) fn with_added_name(mut error: io::Error, name: &str) -> io::Error {
         let ours = error.get_mut().and_then(|any| any.downcast_mut::<Self>());
-        if let Some(ours) = ours.filter(|ours| ours.kind == JournalErrorKind::NotDurable) {
+        if let Some(ours) = ours.filter(|ours| matches!(ours.kind, NotDurable | OutcomeUnknown)) {
             ours.added_name = Some(name.into());
         }
         error
@@ -131,14 +138,30 @@ impl JournalError {
 impl fmt::Display for JournalError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const AT_RISK: &str = "but may not survive a power cut";
+        const IN_DOUBT: &str = "the server died, so";
 
         match (self.kind, &self.added_name) {
+            (OutcomeUnknown, Some(name)) => {
+                let doubt = "may or may not have been added; put it under that name";
+                return write!(f, "{IN_DOUBT} job {name} {doubt}");
+            }
+            (OutcomeUnknown, None) => {
+                let doubt = "may or may not have happened; repeat them";
+                return write!(
+                    f,
+                    "{IN_DOUBT} changes that were not yet on the disk {doubt}"
+                );
+            }
             (_, Some(name)) => write!(f, "job {name} was added, {AT_RISK}"),
             (JournalErrorKind::NotDurable, _) => {
                 write!(f, "the change has taken effect, {AT_RISK}")
             }
             _ => f.write_str("nothing was changed"),
         }?;
+        if self.is_served && self.lacks_writer() {
+            return f.write_str(", because the directory has no server; start \"tickwheel serve\"");
+        }
+        let verb = if self.is_served { "serve" } else { "journal" };
         f.write_str(", because the journal")?;
         match self.journal.and_then(|journal| journal.error) {
             _ if self.lacks_writer() => {
@@ -149,7 +172,10 @@ impl fmt::Display for JournalError {
                 let error = io::Error::from_raw_os_error(errno);
                 write!(f, "'s disk is failing: {error}; repair it")
             }
-            None => f.write_str(" could not be written; see the log of \"tickwheel journal\""),
+            None => write!(
+                f,
+                " could not be written; see the log of \"tickwheel {verb}\""
+            ),
         }
     }
 }
@@ -157,16 +183,15 @@ impl fmt::Display for JournalError {
 impl Error for JournalError {}
 
 impl JobWheel {
-    /// Wait until all that has happened on the wheel's mount is on the disk. With no journal it
-    /// returns at once.
+    /// Wait until all that has happened in the wheel's directory is on the disk. With no journal
+    /// it returns at once.
     ///
     /// # Errors
     ///
-    /// [`JournalErrorKind::NotDurable`].
+    /// [`JournalErrorKind::NotDurable`]; or [`JournalErrorKind::OutcomeUnknown`], from the first
+    /// sync after a server crashed with changes from this wheel or its clones.
     pub fn sync(&self) -> io::Result<()> {
-        // SAFETY: the handle is open.
-        let result = unsafe { sys::tickwheel_job_sync(self.raw()) };
-        self.check(result).map(drop)
+        self.check(self.handle.sync()).map(drop)
     }
 
     /// The state of the journal, which is [`JournalState::None`] if the jobs are only in memory.
@@ -189,29 +214,6 @@ impl JobWheel {
     }
 
     pub(super) fn journal_error(&self, kind: JournalErrorKind) -> io::Error {
-        JournalError::wrap(kind, self.journal().ok())
-    }
-
-    /// Return the library's result of a cancel that does not wait for the disk. A cancel takes
-    /// `TICKWHEEL_NO_SYNC` only from its handle, so this makes a second handle that has it.
-    pub(super) fn cancel_without_sync(&self, name: &CStr) -> io::Result<c_int> {
-        let cancel = |tw| {
-            // SAFETY: each handle is open, and `name` ends in a NUL.
-            unsafe { sys::tickwheel_job_cancel(tw, name.as_ptr()) }
-        };
-        if self.journal()?.state == JournalState::None {
-            return Ok(cancel(self.raw()));
-        }
-        // The second handle cannot follow the path, so have the first do that.
-        self.counts()?;
-        let copy = self.as_fd().try_clone_to_owned()?;
-        let fd = copy.as_raw_fd();
-        // SAFETY: the call stores a handle, which owns the descriptor only if it succeeds.
-        let second = unsafe { Handle::new(|tw| sys::tickwheel_adopt(fd, sys::NO_SYNC, tw)) }?;
-        let _owned_by_second = copy.into_raw_fd();
-        match cancel(second.raw()) {
-            result if result == -libc::EIDRM => Ok(cancel(self.raw())),
-            result => Ok(result),
-        }
+        JournalError::wrap(kind, Some(self))
     }
 }

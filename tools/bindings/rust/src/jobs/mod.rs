@@ -18,7 +18,7 @@
 //! ```
 //!
 //! A name has at most one run at a time. A job runs at least once: it is retried if its [`Job`] is
-//! dropped, if its process dies, or if its lease ends.
+//! dropped, if its process dies, if its lease ends, or if its server restarts.
 
 #[cfg(feature = "tokio")]
 mod changes;
@@ -29,6 +29,8 @@ mod record;
 #[cfg(feature = "tokio")]
 mod run;
 mod schedule;
+#[cfg(feature = "tokio")]
+mod server_queue;
 #[cfg(feature = "tokio")]
 mod shared_sync;
 #[cfg(feature = "tokio")]

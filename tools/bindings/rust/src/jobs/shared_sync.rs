@@ -11,7 +11,6 @@ use std::{io, iter, mem, process, thread};
 use tokio::sync::oneshot;
 
 use crate::handle::Handle;
-use crate::sys;
 
 /// A task's request. Only requests keep the handle open, so an idle thread does not.
 type Request = (Arc<Handle>, oneshot::Sender<c_int>);
@@ -73,8 +72,7 @@ fn serve(requests: &mpsc::Receiver<Request>) {
     while let Ok((handle, first)) = requests.recv() {
         let others = requests.try_iter().map(|(_, reply)| reply);
         let replies: Vec<_> = iter::once(first).chain(others).collect();
-        // SAFETY: the handle is open.
-        let result = unsafe { sys::tickwheel_job_sync(handle.raw()) };
+        let result = handle.sync();
         // A task that drops the wheel after its reply expects the descriptor to be closed.
         drop(handle);
         for reply in replies {

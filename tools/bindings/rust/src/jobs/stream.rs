@@ -2,7 +2,7 @@
 //! Taking jobs in a tokio task.
 
 use std::io;
-use std::os::unix::io::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::io::{AsRawFd, OwnedFd};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -40,7 +40,7 @@ impl JobWheel {
     #[track_caller]
     pub fn stream(&self) -> io::Result<JobStream> {
         Ok(JobStream {
-            readable: register(self.as_fd().try_clone_to_owned()?)?,
+            readable: register(self.handle.try_fd()?.try_clone_to_owned()?)?,
             awaiting_path: false,
             runtime: runtime::Handle::current(),
             wheel: self.clone(),
@@ -66,8 +66,8 @@ impl JobStream {
                     timerfd::set(&timer, sys::FOLLOW_NS, 0)?;
                     self.watch(timer.into(), true)?;
                 }
-                Taken::Nothing if self.awaiting_path || has_hung_up(self.readable.get_ref()) => {
-                    self.watch(self.wheel.as_fd().try_clone_to_owned()?, false)?;
+                Taken::Nothing if self.awaiting_path || is_ready(self.readable.get_ref()) => {
+                    self.watch(self.wheel.handle.try_fd()?.try_clone_to_owned()?, false)?;
                 }
                 Taken::Nothing => readable.clear_ready(),
                 Taken::Spent | Taken::Interrupt => {}
@@ -83,16 +83,18 @@ impl JobStream {
     }
 }
 
-/// Whether `fd` belongs to a wheel that was removed. Tokio would report it as ready for ever.
-fn has_hung_up(fd: &OwnedFd) -> bool {
+/// Whether `fd` is still ready after a take that found nothing. Then a job has just fallen due, or
+/// this copy has stayed with a removed wheel. Tokio would wait for a change that never comes, or
+/// report the copy as ready for ever, so it must be given a new one.
+fn is_ready(fd: &OwnedFd) -> bool {
     let mut entry = libc::pollfd {
         fd: fd.as_raw_fd(),
-        events: 0,
+        events: libc::POLLIN,
         revents: 0,
     };
     // SAFETY: `entry` is the array of one that the call is told of.
     unsafe { libc::poll(&mut entry, 1, 0) };
-    entry.revents & libc::POLLHUP != 0
+    entry.revents != 0
 }
 
 impl Stream for JobStream {

@@ -11,9 +11,9 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::JournalErrorKind::{DiskFailing, NoWriter, NotDurable, OutcomeUnknown};
 #[cfg(feature = "tokio")]
-use super::shared_sync::SharedSync;
-use super::JournalErrorKind::{DiskFailing, NoWriter, NotDurable};
+use super::{server_queue::ServerQueue, shared_sync::SharedSync};
 use super::{Counts, Iter, Job, JournalError, List, Record, Schedule, When};
 use crate::clock::nanos;
 use crate::errors::explain;
@@ -27,17 +27,22 @@ use crate::{sys, Builder, Clock, Home, Info, Time};
 ///
 /// If the wheel's file is removed, a put makes it again, and takes wait for that.
 ///
-/// On a mount with a journal, `put`, `add`, `cancel`, `move_to`, `retry` and `unpark` block until
+/// With a server or a journal, `put`, `add`, `cancel`, `move_to`, `retry` and `unpark` block until
 /// the change is on the disk, and can fail with a [`JournalError`]. In a task, use `put_async` and
 /// its like. Takes and the ends of runs never wait for the disk.
 ///
-/// The descriptor ([`AsFd`]) polls readable while a job is due, and sometimes with none. A copy of
-/// it, or an epoll set, stays with a wheel that was removed, and polls as `POLLHUP`.
+/// While a server is away, takes go on waiting, and other calls wait for it for up to 10 s.
+///
+/// The descriptor ([`AsFd`]) polls readable while a job is due, and sometimes with none. On a
+/// mount, a copy of it or an epoll set stays with a wheel that was removed, and polls as `POLLHUP`.
+/// A served wheel makes its descriptor on demand, and `as_fd` panics if the process has no room.
 #[derive(Clone, Debug)]
 pub struct JobWheel {
     pub(super) handle: Arc<Handle>,
     #[cfg(feature = "tokio")]
     pub(super) shared_sync: Arc<SharedSync>,
+    #[cfg(feature = "tokio")]
+    pub(super) server_queue: Arc<ServerQueue>,
     /// `sys::NO_SYNC`, or 0.
     pub(super) sync_flag: c_uint,
     path: Option<Arc<Path>>,
@@ -86,6 +91,8 @@ impl JobWheel {
             handle: Arc::new(handle),
             #[cfg(feature = "tokio")]
             shared_sync: Arc::default(),
+            #[cfg(feature = "tokio")]
+            server_queue: Arc::default(),
             sync_flag: 0,
             path: path.map(Arc::from),
             lease: Duration::ZERO,
@@ -126,7 +133,7 @@ impl JobWheel {
     }
 
     /// Make a job, in place of any that wait under its name, and tell whether one did. A put that
-    /// fails changes nothing, unless its error is [`NotDurable`].
+    /// fails changes nothing, unless its error is [`NotDurable`] or [`OutcomeUnknown`].
     ///
     /// If the name has a run, the new job waits for that to end. It keeps its own time and data,
     /// whatever becomes of the run.
@@ -148,7 +155,7 @@ impl JobWheel {
     }
 
     /// Put a job under a new and unique name, and return that name. It never replaces a job.
-    /// After [`NotDurable`], [`JournalError::added_name`] has the name.
+    /// After [`NotDurable`] or [`OutcomeUnknown`], [`JournalError::added_name`] has the name.
     pub fn add(&self, when: impl Into<Schedule>, data: impl AsRef<[u8]>) -> io::Result<String> {
         let mut name = [0; sys::ADDED_NAME_SIZE];
         let buffer = name.as_mut_ptr();
@@ -218,12 +225,8 @@ impl JobWheel {
     /// Remove the name's jobs, and keep its run from being retried.
     pub fn cancel(&self, name: impl AsRef<OsStr>) -> io::Result<Cancelled> {
         let name = c_name(name.as_ref())?;
-        let result = match self.sync_flag {
-            // SAFETY: the handle is open, and `name` ends in a NUL.
-            0 => unsafe { sys::tickwheel_job_cancel(self.raw(), name.as_ptr()) },
-            _ => self.cancel_without_sync(&name)?,
-        };
-        match result {
+        // SAFETY: the handle is open, and `name` ends in a NUL.
+        match unsafe { sys::tickwheel_job_cancel_with(self.raw(), name.as_ptr(), self.sync_flag) } {
             0 => Ok(Cancelled::Removed),
             result if result == -libc::ENOENT => Ok(Cancelled::Nothing),
             result => self.check(result).map(|_| Cancelled::StillRunning),
@@ -280,7 +283,8 @@ impl JobWheel {
         }
     }
 
-    /// Every job and run, in no order. One that exists throughout is listed once.
+    /// Every job and run, in no order. One that exists throughout is listed once. If the server
+    /// restarts meanwhile, the listing ends with `ConnectionReset`, and must be begun again.
     pub fn list(&self) -> List<'_> {
         let (wheel, cursor) = (self, Some(0));
         List { wheel, cursor }
@@ -301,7 +305,12 @@ impl JobWheel {
 
     /// The settings in force.
     pub fn info(&self) -> io::Result<Info> {
-        self.handle.info().map(|raw| Info::new(&raw))
+        match self.handle.info() {
+            Err(error) if error.kind() == ErrorKind::NotConnected => {
+                Err(self.journal_error(NoWriter))
+            }
+            result => result.map(|raw| Info::new(&raw)),
+        }
     }
 
     /// The time on the wheel's clock.
@@ -339,9 +348,14 @@ impl JobWheel {
                 libc::EREMOTEIO => return self.journal_error(NotDurable),
                 libc::EIO => return self.journal_error(DiskFailing),
                 libc::ENOTCONN => return self.journal_error(NoWriter),
-                libc::EACCES | libc::EEXIST | libc::EIDRM | libc::ENODEV => {
-                    return explain(error, self.path.as_deref())
-                }
+                libc::ECONNRESET => return self.journal_error(OutcomeUnknown),
+                libc::EACCES
+                | libc::EEXIST
+                | libc::EIDRM
+                | libc::ENODEV
+                | libc::EMEDIUMTYPE
+                | libc::EPROTONOSUPPORT
+                | libc::EUSERS => return explain(error, self.path.as_deref()),
                 libc::EBADF => (ErrorKind::PermissionDenied, "is not open for that"),
                 libc::ENOSPC => (error.kind(), "is at its cap, or its mount is full"),
                 libc::ECHILD => (ErrorKind::Other, "is local to the parent of this process"),

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-//! Wheel files. The ignored tests need the module, and the right to write in `/run/tickwheel`.
+//! Wheel files. The ignored tests need a mount or a server, and the right to write there.
 
 use std::io::ErrorKind;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 use std::{env, fs, process, thread};
 
 use tickwheel::jobs::{Cancelled, Cause, JobWheel, State};
-use tickwheel::{time::Timer, Access, Builder, Clock, Home, Time, Wheel};
+use tickwheel::{directory, time::Timer, Access, Builder, Clock, Home, Time, Wheel};
 use tokio::time::timeout;
 
 use crate::support::*;
@@ -22,7 +22,7 @@ impl Name {
     }
 
     fn path(&self) -> PathBuf {
-        Path::new("/run/tickwheel").join(&self.0)
+        directory().join(&self.0)
     }
 
     fn builder(&self) -> Builder {
@@ -43,7 +43,9 @@ fn a_wheel_file_never_falls_back_or_lands_on_another_file_system() {
     assert_eq!((error.kind(), path.exists()), (ErrorKind::NotFound, false));
     let message = error.to_string();
     assert!(
-        message.contains("rust-stray") && message.contains("mounted"),
+        message.contains("rust-stray")
+            && message.contains("tickwheel serve")
+            && message.contains("module"),
         "{message}"
     );
 
@@ -58,7 +60,7 @@ fn a_wheel_file_never_falls_back_or_lands_on_another_file_system() {
 }
 
 #[test]
-#[ignore = "needs the module"]
+#[ignore = "needs a mount or a server"]
 fn a_file_keeps_its_jobs_and_its_settings_while_it_is_closed() {
     let name = Name::new("jobs");
     let missing = name.builder().create(false).open_jobs().unwrap_err();
@@ -75,6 +77,13 @@ fn a_file_keeps_its_jobs_and_its_settings_while_it_is_closed() {
         (info.is_file, info.tick, info.clock),
         (true, ms(2), Clock::Manual)
     );
+    let other = if home() == Home::Kernel {
+        Home::Served
+    } else {
+        Home::Kernel
+    };
+    let error = name.builder().home(other).open_jobs().unwrap_err();
+    assert_eq!((jobs.home(), error.kind()), (home(), ErrorKind::NotFound));
     jobs.advance(ms(2)).unwrap();
     assert_eq!(jobs.try_iter().next().unwrap().unwrap().data, b"data");
     for error in [
@@ -99,7 +108,7 @@ fn a_file_keeps_its_keys_and_a_timer_refuses_it() {
 }
 
 #[test]
-#[ignore = "needs the module"]
+#[ignore = "needs a mount or a server"]
 fn a_file_allows_only_what_it_was_opened_for() {
     let name = Name::new("access");
     let open = |access| name.builder().access(access).open_jobs();
@@ -120,7 +129,7 @@ fn a_file_allows_only_what_it_was_opened_for() {
 }
 
 #[tokio::test]
-#[ignore = "needs the module"]
+#[ignore = "needs a mount or a server"]
 async fn a_killed_workers_job_comes_back_and_a_child_leaves_its_parents_run_alone() {
     let name = Name::new("death");
     let jobs = name.builder().open_jobs().unwrap();
@@ -147,7 +156,7 @@ async fn a_killed_workers_job_comes_back_and_a_child_leaves_its_parents_run_alon
 }
 
 #[test]
-#[ignore = "needs the module"]
+#[ignore = "needs a mount or a server"]
 fn a_file_of_jobs_is_on_the_real_time_clock_unless_another_is_chosen() {
     let (default, chosen) = (Name::new("default"), Name::new("chosen"));
     let monotonic = |name: &Name| name.builder().clock(Clock::Monotonic).open_jobs();
@@ -164,7 +173,7 @@ fn a_file_of_jobs_is_on_the_real_time_clock_unless_another_is_chosen() {
 }
 
 #[test]
-#[ignore = "needs the module"]
+#[ignore = "needs a mount or a server"]
 fn a_file_of_jobs_is_private_unless_the_umask_lets_its_group_write() {
     alone(
         "files::a_file_of_jobs_is_private_unless_the_umask_lets_its_group_write",
@@ -184,11 +193,12 @@ fn a_file_of_jobs_is_private_unless_the_umask_lets_its_group_write() {
 }
 
 #[test]
-#[ignore = "needs the module"]
+#[ignore = "needs a mount or a server, and root"]
 fn a_refusal_gives_the_command_that_shares_the_wheel() {
+    let top = directory().display().to_string();
     for (file, quoted) in [
-        ("rust-it's", r"'/run/tickwheel/rust-it'\''s'"),
-        ("rust-\x1b'", r"$'/run/tickwheel/rust-\x1b\''"),
+        ("rust-it's", format!(r"'{top}/rust-it'\''s'")),
+        ("rust-\x1b'", format!(r"$'{top}/rust-\x1b\''")),
     ] {
         let name = Name(file.into());
         name.builder().mode(0o000).open_jobs().unwrap();
@@ -207,7 +217,7 @@ fn a_refusal_gives_the_command_that_shares_the_wheel() {
 }
 
 #[test]
-#[ignore = "needs the module"]
+#[ignore = "needs a mount or a server"]
 fn a_put_makes_a_removed_wheel_again_and_a_blocking_worker_follows() {
     let name = Name::new("removed");
     name.builder().clock(Clock::Monotonic).open_jobs().unwrap();
@@ -221,7 +231,7 @@ fn a_put_makes_a_removed_wheel_again_and_a_blocking_worker_follows() {
 }
 
 #[tokio::test]
-#[ignore = "needs the module"]
+#[ignore = "needs a mount or a server"]
 async fn a_stream_follows_a_removed_wheel_without_spinning() {
     let name = Name::new("stream");
     let mut stream = JobWheel::open(&name.0).unwrap().stream().unwrap();

@@ -283,7 +283,8 @@ fn a_name_alone_does_not_make_a_private_job_wheel() {
         Wheel::builder().name("mail").open_jobs(),
         r#"JobWheel::open("mail")"#,
     );
-    assert!(real().name("mail").open_jobs().is_ok());
+    let local = Wheel::builder().home(Home::Local);
+    assert!(local.name("mail").open_jobs().is_ok());
 }
 
 #[test]

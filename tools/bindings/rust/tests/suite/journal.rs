@@ -5,7 +5,7 @@
 use std::future::Future;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{env, fs, panic, process, thread};
 
 use tickwheel::jobs::{Cancelled, JobWheel, JournalError, JournalErrorKind, JournalState};
@@ -16,14 +16,6 @@ const HOUR: Duration = Duration::from_secs(3600);
 
 fn run(command: &mut Command) {
     assert!(command.status().unwrap().success(), "{command:?}");
-}
-
-fn until(mut condition: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !condition() {
-        assert!(start.elapsed() < PATIENCE, "a wait never ended");
-        thread::sleep(ms(5));
-    }
 }
 
 /// A mount with a journal, whose store has a small file system to itself.
@@ -38,7 +30,7 @@ impl Mount {
         let (wheels, store) = (root.join("wheels"), root.join("store"));
         for (path, kind, option) in [
             (&wheels, "tickwheel", "journal"),
-            (&store, "tmpfs", "size=4m"),
+            (&store, "tmpfs", "size=16m"),
         ] {
             fs::create_dir_all(path).unwrap();
             let arguments = ["-t", kind, "-o", option, "none"];
@@ -194,7 +186,7 @@ async fn a_full_disk_tells_a_change_that_was_made_from_one_that_was_refused() {
     let mount = Mount::new();
     let jobs = mount.open();
     mount.stop_writer();
-    fs::write(mount.root.join("store/filler"), vec![0; 4 << 20]).unwrap_err();
+    fs::write(mount.root.join("store/filler"), vec![0; 16 << 20]).unwrap_err();
     let mut added = Box::pin(jobs.add_async(HOUR, ""));
     assert_waits(&mut added).await;
     let clone = jobs.clone();

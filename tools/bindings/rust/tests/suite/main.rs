@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 //! The crate's tests, as one program. `TW_HOME=local` or `TW_HOME=kernel` insists on that backend.
+//! With `TW_HOME=served` only the tests of jobs apply, and they run in `$TICKWHEEL_DIR`.
 
 mod fairness;
 mod files;
@@ -10,6 +11,7 @@ mod keys;
 mod manual;
 mod queue;
 mod runtimes;
+mod server;
 mod support;
 
 /// One source is compiled against tokio's timers and ours, so a port changes only imports.

@@ -4,11 +4,12 @@
 use std::future::Future;
 use std::pin::Pin;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, ThreadId};
-use std::time::Duration;
-use std::{env, fs};
+use std::time::{Duration, Instant};
+use std::{env, fs, process};
 
 use tickwheel::time::{EnterGuard, Timer};
 use tickwheel::{Builder, Clock, Home, Wheel};
@@ -18,6 +19,14 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub const fn ms(count: u64) -> Duration {
     Duration::from_millis(count)
+}
+
+pub fn until(mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < PATIENCE, "a wait never ended");
+        thread::sleep(ms(5));
+    }
 }
 
 /// The backend that a wheel gets if it insists on none.
@@ -33,13 +42,22 @@ pub fn default_home() -> Home {
 pub fn home() -> Home {
     match env::var("TW_HOME").as_deref() {
         Ok("local") => Home::Local,
+        Ok("served") => Home::Served,
         Ok(_) => Home::Kernel,
         Err(_) => default_home(),
     }
 }
 
+/// A served wheel is always a file, so each of those builders gets a new name.
 pub fn real() -> Builder {
-    Wheel::builder().home(home())
+    static FILES: AtomicUsize = AtomicUsize::new(0);
+
+    let builder = Wheel::builder().home(home());
+    if home() != Home::Served {
+        return builder;
+    }
+    let number = FILES.fetch_add(1, Ordering::Relaxed);
+    builder.file(format!("rust-{}-{number}", process::id()))
 }
 
 pub fn manual() -> Builder {
