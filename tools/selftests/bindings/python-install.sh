@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # runs: host slow
 # The Python package installs outside the checkout with no network, and then runs its example.
-# needs: git python3-build python3-dev python3-pip python3-setuptools python3-venv python3-wheel
+# needs: git python3-build python3-dev python3-pip python3-pytest python3-setuptools
+# needs: python3-venv python3-wheel
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
@@ -35,6 +36,8 @@ works() {
 		package = pathlib.Path(tickwheel.__file__).parent
 		assert package.is_relative_to(sys.prefix), package
 		assert tickwheel.__version__ == importlib.metadata.version("tickwheel") == sys.argv[1]
+		[plugin] = importlib.metadata.distribution("tickwheel").entry_points
+		assert plugin.group == "pytest11" and plugin.load().tickwheel_dir
 		assert (package / "py.typed").exists() and (package / "_core.pyi").exists()
 	END
 	nm -D --defined-only --format=just-symbols "$1"/lib/*/site-packages/tickwheel/_core*.so |

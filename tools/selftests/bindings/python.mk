@@ -15,6 +15,21 @@ $(PYTHON_SUITE)/tap.py: $(PYTHON_SUITE_SOURCES) $(wildcard tools/bindings/python
 
 $(addprefix $(PYTHON_SUITE),.sh -cpython.sh -nested.sh): | $(PYTHON_SUITE)/tap.py
 
+# The example's own test runs in a guest too, so it brings pytest along.
+PYTHON_WEBAPP := $(O)/selftests/bindings/webapp
+
+$(PYTHON_WEBAPP)/app.py: $(wildcard tools/bindings/python/examples/webapp/*.py) \
+		tools/selftests/bindings/python/bundle.py \
+		$(wildcard tools/bindings/python/src/*/*.py) | python
+	@tools/vm/need python3-pytest
+	rm -rf $(@D)
+	PYTHONPATH=$(O)/examples:$(<D):/usr/lib/python3/dist-packages $(PYTHON) -BS \
+		tools/selftests/bindings/python/bundle.py $(@D)/stdlib \
+		pytest pytest.__main__ tickwheel.pytest_plugin app test_app site runpy pdb
+	install -t $(@D) $(wildcard $(<D)/*.py)
+
+$(O)/selftests/bindings/python-webapp-module.sh: | $(PYTHON_WEBAPP)/app.py
+
 # The package's name has the interpreter's version in it, so a "needs:" line cannot give it.
 .PHONY: python-testsuite
 python-testsuite: python-packages

@@ -14,7 +14,7 @@ async def send(to: str, text: bytes) -> None:
 
 
 async def remind(mail: tickwheel.JobWheel, name: str) -> None:
-    # If the mount has a journal, this waits for the disk, and other tasks run meanwhile.
+    # With a server or a journal, this waits for the disk, and other tasks run meanwhile.
     await mail.put_async(name, 0.1, "your basket is waiting")
 
 
@@ -31,7 +31,7 @@ async def work(mail: tickwheel.JobWheel, idle: float | None) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("wheel", help="a name in /run/tickwheel, or a path")
+    parser.add_argument("wheel", help="a path, or a name in $TICKWHEEL_DIR or /run/tickwheel")
     parser.add_argument("--put", metavar="NAME", help="put a reminder, instead of working")
     parser.add_argument("--idle", type=float, metavar="SECONDS", help="exit after so long idle")
     options = parser.parse_args()

@@ -55,6 +55,7 @@
  * @tw: NULL once it is closed and has no users
  * @users: how many event loops, tasks, and calls that run without the GIL, keep @tw alive
  * @closed: no new call may start
+ * @served: a server has the wheel, so even reading its clock can be a round trip
  * @forks: the value of fork_count in the process that opened it
  */
 struct wheel {
@@ -62,6 +63,7 @@ struct wheel {
 	struct tickwheel *tw;
 	unsigned int users;
 	bool closed;
+	bool served;
 	unsigned long forks;
 };
 

@@ -4,8 +4,6 @@
  */
 #include "binding.h"
 
-#include <fcntl.h>
-
 /* The most jobs that one call lists. Each takes over 4 KB. */
 #define LIST_ROOM	32
 
@@ -83,8 +81,9 @@ static PyObject *job_add(struct wheel *wheel, PyObject *args)
 		return NULL;
 	put.data_size = size;
 	ret = CALL_UNLOCKED(wheel, tickwheel_job_add, &put, name);
-	if (ret == -EREMOTEIO)
-		return PyObject_CallMethod((PyObject *)wheel, "_raise_not_durable", "s", name);
+	if (ret == -EREMOTEIO || ret == -ECONNRESET)
+		return PyObject_CallMethod((PyObject *)wheel, "_raise_unconfirmed", "is", -ret,
+					   name);
 	return ret < 0 ? wheel_raise(wheel, ret) : PyUnicode_FromString(name);
 }
 
@@ -117,33 +116,6 @@ static PyObject *job_rerun(struct wheel *wheel, PyObject *args)
 	return reschedule(wheel, args, tickwheel_job_rerun);
 }
 
-/* A cancel takes TICKWHEEL_NO_SYNC only from its handle, so make a second handle that has it. */
-static int cancel_without_sync(struct tickwheel *tw, const char *name)
-{
-	struct tickwheel_journal_info journal;
-	struct tickwheel_job_info counts;
-	struct tickwheel *second;
-	int fd, ret = tickwheel_job_get_journal(tw, &journal);
-
-	if (ret || journal.state == TICKWHEEL_JOURNAL_NONE)
-		return ret ?: tickwheel_job_cancel(tw, name);
-	/* The second handle cannot follow the path, so have the first do that. */
-	ret = tickwheel_job_get_info(tw, &counts);
-	if (ret)
-		return ret;
-	fd = fcntl(tickwheel_fd(tw), F_DUPFD_CLOEXEC, 0);
-	if (fd < 0)
-		return -errno;
-	ret = tickwheel_adopt(fd, TICKWHEEL_NO_SYNC, &second);
-	if (ret) {
-		close(fd);
-		return ret;
-	}
-	ret = tickwheel_job_cancel(second, name);
-	tickwheel_close(second);
-	return ret == -EIDRM ? tickwheel_job_cancel(tw, name) : ret;
-}
-
 static PyObject *job_cancel(struct wheel *wheel, PyObject *args)
 {
 	unsigned int flags;
@@ -153,7 +125,7 @@ static PyObject *job_cancel(struct wheel *wheel, PyObject *args)
 	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTuple(args, "yI", &name, &flags) || !wheel_check(wheel))
 		return NULL;
-	ret = CALL_UNLOCKED(wheel, flags ? cancel_without_sync : tickwheel_job_cancel, name);
+	ret = CALL_UNLOCKED(wheel, tickwheel_job_cancel_with, name, flags);
 	return ret < 0 && ret != -ENOENT ? wheel_raise(wheel, ret) : PyBool_FromLong(ret >= 0);
 }
 

@@ -111,7 +111,6 @@ static int add_constants(PyObject *module)
 {
 	return PyModule_AddStringConstant(module, "VERSION", tickwheel_version()) ||
 	       PyModule_AddStringMacro(module, TICKWHEEL_DEVICE) ||
-	       PyModule_AddStringMacro(module, TICKWHEEL_DIRECTORY) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_NAME_SIZE) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_MIN_TICK_NS) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_DEFAULT_TIMERS) ||
@@ -144,7 +143,15 @@ static PyObject *default_mode(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
 	return PyLong_FromLong(tickwheel_default_mode());
 }
 
+static PyObject *directory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
+{
+	return PyUnicode_DecodeFSDefault(tickwheel_directory());
+}
+
 static PyMethodDef functions[] = {
+	METHOD("directory", directory, METH_NOARGS,
+	       "directory()\n--\n\n"
+	       "Where a wheel's bare name is looked up: $TICKWHEEL_DIR, or else /run/tickwheel."),
 	METHOD("default_mode", default_mode, METH_NOARGS, NULL),
 	{}
 };

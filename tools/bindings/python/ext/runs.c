@@ -20,6 +20,15 @@ static int try_take(struct tickwheel *tw, void *arg, int64_t timeout_ns)
 	return take->removed ? 0 : ret;
 }
 
+static int store_lease_end(PyObject *owner, uint64_t ns)
+{
+	PyObject *end = ns_or_none(ns);
+	int ret = end ? PyDict_SetItemString(owner, "_lease_end_ns", end) : -1;
+
+	Py_XDECREF(end);
+	return ret;
+}
+
 /*
  * Take a job, and return a word for the outcome. The run is stored in the dict of an
  * object that exists already, so that a KeyboardInterrupt cannot leave it with no owner.
@@ -44,6 +53,7 @@ static PyObject *run_take(struct wheel *wheel, PyObject *args)
 	fields = job_fields(&take.job);
 	ret = fields ? PyDict_Update(owner, fields) : -1;
 	Py_XDECREF(fields);
+	ret = ret ?: store_lease_end(owner, take.job.lease_ns);
 	/* Give the job back. If that is not possible, closing the descriptor ends the run. */
 	if (ret && wheel->tw)
 		CALL_UNLOCKED(wheel, tickwheel_job_snooze, &take.job, take.job.deadline_ns,

@@ -86,21 +86,38 @@ static PyObject *none_or_raise(int err)
 	return err < 0 ? raise_errno(err) : Py_NewRef(Py_None);
 }
 
-/* A fresh mount keeps us waiting for its replay, so other threads run meanwhile. */
+/*
+ * Finish an open or an adoption that let other threads run, since a fresh mount or a server can
+ * keep it waiting. @thread is what PyEval_SaveThread() gave.
+ */
+static PyObject *finish_opening(struct wheel *wheel, PyThreadState *thread, struct tickwheel *tw,
+				int err)
+{
+	struct tickwheel_info info = {};
+
+	if (!err)
+		err = tickwheel_get_info(tw, &info);
+	PyEval_RestoreThread(thread);
+	if (err)
+		return raise_errno(err);
+	if (!begin_opening(wheel))
+		return NULL;
+	wheel->tw = tw;
+	wheel->served = info.features & TICKWHEEL_FEATURE_SERVED;
+	Py_RETURN_NONE;
+}
+
 static PyObject *open_path(struct wheel *wheel, const char *path, int oflag, int mode,
 			   const struct tickwheel_config *config)
 {
 	PyThreadState *thread = PyEval_SaveThread();
 	struct tickwheel *tw;
 	int err = tickwheel_open_path(path, oflag, mode, config, &tw);
+	PyObject *result = finish_opening(wheel, thread, tw, err);
 
-	PyEval_RestoreThread(thread);
-	if (!begin_opening(wheel)) {
+	if (!result)
 		tickwheel_close(tw);
-		return NULL;
-	}
-	wheel->tw = tw;
-	return none_or_raise(err);
+	return result;
 }
 
 static PyObject *wheel_open(struct wheel *wheel, PyObject *args)
@@ -125,12 +142,20 @@ static PyObject *wheel_open(struct wheel *wheel, PyObject *args)
 
 static PyObject *wheel_adopt(struct wheel *wheel, PyObject *args)
 {
-	int fd;
+	PyThreadState *thread;
+	struct tickwheel *tw;
+	PyObject *result;
+	int fd, err;
 
 	LOCK_UNTIL_RETURN(wheel);
 	if (!PyArg_ParseTuple(args, "i", &fd) || !begin_opening(wheel))
 		return NULL;
-	return none_or_raise(tickwheel_adopt(fd, 0, &wheel->tw));
+	thread = PyEval_SaveThread();
+	err = tickwheel_adopt(fd, 0, &tw);
+	result = finish_opening(wheel, thread, tw, err);
+	if (!result && tw)
+		tickwheel_detach(tw);
+	return result;
 }
 
 static PyObject *wheel_close(struct wheel *wheel, PyObject *Py_UNUSED(args))
@@ -164,20 +189,43 @@ static PyObject *wheel_detach(struct wheel *wheel, PyObject *Py_UNUSED(args))
 
 static PyObject *wheel_fileno(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
+	int fd;
+
 	LOCK_UNTIL_RETURN(wheel);
-	return wheel_check(wheel) ? PyLong_FromLong(tickwheel_fd(wheel->tw)) : NULL;
+	if (!wheel_check(wheel))
+		return NULL;
+	if (!wheel->served)
+		return PyLong_FromLong(tickwheel_fd(wheel->tw));
+	fd = CALL_UNLOCKED(wheel, tickwheel_fd);
+	if (fd < 0)
+		return raise_errno(fd);
+	return wheel_check(wheel) ? PyLong_FromLong(fd) : NULL;
 }
 
-static PyObject *wheel_is_local(struct wheel *wheel, PyObject *Py_UNUSED(args))
+static PyObject *wheel_backend(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
 	LOCK_UNTIL_RETURN(wheel);
-	return wheel_check(wheel) ? PyBool_FromLong(tickwheel_is_local(wheel->tw)) : NULL;
+	if (!wheel_check(wheel))
+		return NULL;
+	if (wheel->served)
+		return PyUnicode_FromString("served");
+	return PyUnicode_FromString(tickwheel_is_local(wheel->tw) ? "local" : "kernel");
 }
 
 static PyObject *wheel_now_ns(struct wheel *wheel, PyObject *Py_UNUSED(args))
 {
+	PyThreadState *thread;
+	uint64_t ns;
+
 	LOCK_UNTIL_RETURN(wheel);
-	return wheel_check(wheel) ? PyLong_FromUnsignedLongLong(tickwheel_now(wheel->tw)) : NULL;
+	if (!wheel_check(wheel))
+		return NULL;
+	if (!wheel->served)
+		return PyLong_FromUnsignedLongLong(tickwheel_now(wheel->tw));
+	thread = wheel_unlock(wheel);
+	ns = tickwheel_now(wheel->tw);
+	wheel_relock(wheel, thread);
+	return PyLong_FromUnsignedLongLong(ns);
 }
 
 static PyObject *wheel_interrupt(struct wheel *wheel, PyObject *Py_UNUSED(args))
@@ -199,7 +247,7 @@ static PyObject *wheel_advance(struct wheel *wheel, PyObject *args)
 	err = tickwheel_advance(wheel->tw, ns, absolute ? TICKWHEEL_ABSOLUTE : 0);
 	PyEval_RestoreThread(thread);
 	wheel_put(wheel);
-	return none_or_raise(err);
+	return err < 0 ? wheel_raise(wheel, err) : Py_NewRef(Py_None);
 }
 
 /* Make a call that may take long, and let other threads run meanwhile. */
@@ -281,7 +329,7 @@ static PyObject *wheel_info(struct wheel *wheel, PyObject *Py_UNUSED(args))
 		return NULL;
 	err = CALL_UNLOCKED(wheel, tickwheel_get_info, &info);
 	if (err)
-		return raise_errno(err);
+		return wheel_raise(wheel, err);
 	return Py_BuildValue("Iy{sK sK sI sI sK sK sK sK sK sK sK}", info.flags, info.name,
 			     "tick_ns", info.tick_ns, "keys", info.max_timers,
 			     "slots", info.slots, "levels", info.levels, "serial", info.serial,
@@ -301,7 +349,7 @@ static PyMethodDef methods[] = {
 	METHOD("_adopt", wheel_adopt, METH_VARARGS, NULL),
 	METHOD("_advance", wheel_advance, METH_VARARGS, NULL),
 	METHOD("_info", wheel_info, METH_NOARGS, NULL),
-	METHOD("_is_local", wheel_is_local, METH_NOARGS, NULL),
+	METHOD("_backend", wheel_backend, METH_NOARGS, NULL),
 	METHOD("close", wheel_close, METH_NOARGS,
 	       "close($self, /)\n--\n\n"
 	       "Close the wheel. Waits in other threads end with ValueError."),

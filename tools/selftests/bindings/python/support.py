@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tests share: the backend under test, and ways to run things beside them."""
+import asyncio
+import functools
+import itertools
 import os
 import re
 import signal
@@ -10,27 +13,37 @@ import time
 import traceback
 import unittest
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import tickwheel
 
 _Result = TypeVar("_Result")
 
-HOME: tickwheel.Home = "local" if os.environ.get("TW_HOME") == "local" else "kernel"
+HOME = cast(tickwheel.Home, os.environ.get("TW_HOME") or "kernel")
 MS = 1_000_000
 SECOND = 1000 * MS
 # A time limit, in seconds, that only a hang reaches.
 PATIENCE = 120
 
+_file_numbers = itertools.count()
+
+
+def in_loop(test: Callable[[Any], Coroutine[Any, Any, None]]) -> Callable[[Any], None]:
+    @functools.wraps(test)
+    def run(self: Any) -> None:
+        asyncio.run(asyncio.wait_for(test(self), PATIENCE))
+
+    return run
+
 
 def await_sleep(thread_id: int) -> None:
-    """Return once a thread sleeps in a poll or in the module, and not, say, for the GIL."""
+    """Return once a thread sleeps in a poll, on a socket or in the module, and not for the GIL."""
     end = time.monotonic() + PATIENCE
     while time.monotonic() < end:
         with open(f"/proc/{thread_id}/wchan", encoding="ascii") as wchan:
-            if re.search("poll|^tw_", wchan.read()):
+            if re.search("poll|^tw_|skb|unix", wchan.read()):
                 return
         time.sleep(0.005)
     raise TimeoutError("the thread never slept")
@@ -99,7 +112,13 @@ class JobCase(TestCase):
         self.jobs = self.job_wheel(clock="manual")
 
     def job_wheel(self, **options: Any) -> tickwheel.JobWheel:
-        return self.enterContext(tickwheel.JobWheel(home=HOME, **options))
+        if HOME != "served":
+            return self.enterContext(tickwheel.JobWheel(home=HOME, **options))
+        # A served wheel is always a file, and has the file's name.
+        name = options.pop("name", f"python-{next(_file_numbers)}")
+        jobs = tickwheel.JobWheel.open(name, home=HOME, **options)
+        self.addCleanup(os.unlink, os.path.join(tickwheel.directory(), name))
+        return self.enterContext(jobs)
 
     def take(self, **terms: Any) -> tickwheel.Job:
         return self.jobs.take(0, **terms) or self.fail("no job is due")

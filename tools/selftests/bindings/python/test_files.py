@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Wheel files."""
+"""Wheel files, on a mount or in a served directory."""
 import asyncio
 import errno
 import os
 import pathlib
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,16 +15,18 @@ from unittest import mock
 
 import mail
 from support import HOME, PATIENCE, SECOND, TestCase, asleep_in_thread
-from tickwheel import JobWheel, Wheel
+from tickwheel import JobWheel, Wheel, directory
 
 NAME = "python-test"
-PATH = pathlib.Path("/run/tickwheel", NAME)
+PATH = pathlib.Path(directory(), NAME)
+
+needs_module = unittest.skipIf(HOME != "kernel", "needs the module")
 
 
 class Refusals(TestCase):
     def test_open_never_falls_back_and_leaves_no_file(self) -> None:
         stray = pathlib.Path(f"/tmp/tickwheel-python-{os.getpid()}")
-        with self.assertRaisesRegex(OSError, f"mounted.*{stray}") as caught:
+        with self.assertRaisesRegex(OSError, f"tickwheel serve.*module.*{stray}") as caught:
             JobWheel.open(stray)
         self.assertEqual((caught.exception.errno, stray.exists()), (errno.ENODEV, False))
         self.assertRaises(ValueError, JobWheel.open, stray, home="local")
@@ -33,6 +36,14 @@ class Files(TestCase):
     def setUp(self) -> None:
         self.addCleanup(PATH.unlink, missing_ok=True)
 
+    def test_home_is_found_and_can_be_insisted_on(self) -> None:
+        with JobWheel.open(NAME) as jobs, JobWheel.adopt(JobWheel.open(NAME).detach()) as adopted:
+            jobs.put("job")
+            self.assertEqual((jobs.home, adopted.home, adopted.counts().puts), (HOME, HOME, 1))
+        other = "served" if HOME == "kernel" else "kernel"
+        self.assertRaisesRegex(OSError, f"home is '{HOME}'", JobWheel.open, NAME, home=other)
+
+    @needs_module
     def test_keys_stay_with_no_descriptor_open(self) -> None:
         with Wheel.open(NAME, mode=0o600, keys=10) as wheel:
             wheel.set(3, 42)
@@ -85,6 +96,7 @@ class Files(TestCase):
             self.assertEqual(PATH.stat().st_mode & 0o777, mode)
             PATH.unlink()
 
+    @unittest.skipIf(os.geteuid(), "needs root")
     def test_refusal_gives_the_command_that_shares_the_wheel(self) -> None:
         def as_another_member(name: str, path: pathlib.Path) -> None:
             os.setgid(path.stat().st_gid)
@@ -94,10 +106,15 @@ class Files(TestCase):
             command = str(caught.exception.strerror).partition("(")[2][:-1]
             self.assertTrue(command.startswith("chmod g+rw ") and command.isprintable(), command)
             os.seteuid(0)
-            subprocess.run(["sh", "-c", command], check=True)
+            # Dash lacks the $'' quotes of POSIX.1-2024.
+            subprocess.run([shutil.which("bash") or "sh", "-c", command], check=True)
             os.seteuid(65534)
             JobWheel.open(name)
 
+        # A server makes its directory private.
+        mode = PATH.parent.stat().st_mode
+        PATH.parent.chmod(mode | 0o010)
+        self.addCleanup(PATH.parent.chmod, mode)
         for name in "python's $test", "python\x1b'\udcff":
             path = PATH.with_name(name)
             self.addCleanup(path.unlink)
@@ -134,6 +151,7 @@ class Files(TestCase):
         with JobWheel.open(NAME) as jobs:
             asyncio.run(main())
 
+    @needs_module
     def test_bind_mount_of_a_removed_wheel_is_named_as_the_cause(self) -> None:
         JobWheel.open(NAME).close()
         bound = pathlib.Path("/tmp", NAME)
@@ -154,5 +172,5 @@ class Files(TestCase):
 
 
 def load_tests(loader: unittest.TestLoader, *_: object) -> unittest.TestSuite:
-    cases = [Refusals] + [Files] * (HOME == "kernel")
+    cases = [Refusals] + [Files] * (HOME != "local")
     return unittest.TestSuite(map(loader.loadTestsFromTestCase, cases))

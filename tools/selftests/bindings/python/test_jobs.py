@@ -321,7 +321,9 @@ class Waiting(JobCase):
         self.assertEqual(list(self.jobs.due()), [])
 
     def test_ctrl_c_ends_a_take(self) -> None:
-        self.assert_ctrl_c_ends(f"tickwheel.JobWheel(home={HOME!r}).take()")
+        name = self.jobs.info().name
+        opening = f".open({name!r})" if HOME == "served" else f"(home={HOME!r})"
+        self.assert_ctrl_c_ends(f"tickwheel.JobWheel{opening}.take()")
 
     def test_threads_run_each_job_once(self) -> None:
         names = [f"{number:03}" for number in range(300)]

@@ -24,6 +24,8 @@ class Tasks(JobCase, unittest.IsolatedAsyncioTestCase):
                 self.ran.append(job.name)
 
     async def test_each_waiting_task_gets_a_job(self) -> None:
+        # A served wheel makes its own descriptors when they are first needed.
+        self.assertIsNone(await self.jobs.take_async(0.001))
         descriptors = os.listdir("/proc/self/fd")
         workers = asyncio.gather(*(self.jobs.take_async(PATIENCE) for _ in "abc"))
         await turns()

@@ -2,7 +2,6 @@
 """Waiting for the disk, in threads and in tasks. Stopping the writer stands for a slow disk."""
 import asyncio
 import errno
-import functools
 import math
 import os
 import pathlib
@@ -15,7 +14,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 from unittest import mock
 
-from support import HOME, PATIENCE, JobCase, TestCase, asleep_in_thread
+from support import HOME, PATIENCE, JobCase, TestCase, asleep_in_thread, in_loop
 from tickwheel import JobWheel, JournalRefusedError, NotDurableError
 
 _Result = TypeVar("_Result")
@@ -23,14 +22,6 @@ _Result = TypeVar("_Result")
 HOUR = 3600
 ROOT = pathlib.Path("/tmp/python-journal")
 WHEELS, STORE = ROOT / "wheels", ROOT / "store"
-
-
-def in_loop(test: Callable[[Any], Coroutine[Any, Any, None]]) -> Callable[[Any], None]:
-    @functools.wraps(test)
-    def run(self: Any) -> None:
-        asyncio.run(asyncio.wait_for(test(self), PATIENCE))
-
-    return run
 
 
 def sync_threads() -> int:
@@ -65,7 +56,7 @@ class MountCase(TestCase):
     """A test with a fresh mount, whose store has a small file system to itself."""
 
     def setUp(self) -> None:
-        for path, kind, option in (WHEELS, "tickwheel", "journal"), (STORE, "tmpfs", "size=4m"):
+        for path, kind, option in (WHEELS, "tickwheel", "journal"), (STORE, "tmpfs", "size=16m"):
             path.mkdir(parents=True, exist_ok=True)
             subprocess.check_call(["mount", "-t", kind, "-o", option, "none", path])
             self.addCleanup(subprocess.check_call, ["umount", "-l", path])
@@ -202,7 +193,7 @@ class Journalled(MountCase):
 
     @in_loop
     async def test_full_disk_tells_a_change_that_was_made_from_one_that_was_refused(self) -> None:
-        self.assertRaises(OSError, (STORE / "filler").write_bytes, bytes(4 << 20))
+        self.assertRaises(OSError, (STORE / "filler").write_bytes, bytes(16 << 20))
         thread = asleep_in_thread(lambda: self.jobs.add(HOUR))
         [task] = await self.waiting(self.jobs.add_async(HOUR))
         self.resume_writer()

@@ -3,12 +3,13 @@
 
 run() and EventLoop put asyncio's timers on a timing wheel. Wheel is a table of deadlines for
 threads and processes to share. JobWheel holds named jobs, which in a file outlive their processes.
-Each uses the kernel module if it can, and otherwise runs inside the process. Files need the module.
+Each uses the kernel module if it can, and otherwise runs inside the process. A file needs the
+module, or for jobs "tickwheel serve". tickwheel.testing starts that server for a program's tests.
 """
 from typing import TYPE_CHECKING
 
-from ._core import VERSION as _VERSION
-from ._errors import JournalRefusedError, NotDurableError
+from ._core import VERSION as _VERSION, directory
+from ._errors import JournalRefusedError, NotDurableError, OutcomeUnknownError
 from ._job import Job, JobInfo, StaleJobError
 from ._jobs import DueJobs, JobWheel, Terms
 from ._loop import EventLoop, new_event_loop, run
@@ -17,14 +18,16 @@ from ._wheel import Wheel
 
 __all__ = [
     "Clock", "DueJobs", "EventLoop", "Failure", "Home", "Info", "Job", "JobCounts", "JobInfo",
-    "JobWheel", "Journal", "JournalRefusedError", "NotDurableError", "Options", "StaleJobError",
-    "Terms", "Ticket", "Wheel", "new_event_loop", "run",
+    "JobWheel", "Journal", "JournalRefusedError", "NotDurableError", "Options",
+    "OutcomeUnknownError", "StaleJobError", "Terms", "Ticket", "Wheel", "directory",
+    "new_event_loop", "run",
 ]
 __version__ = _VERSION
 
 # Pickles and tracebacks name a class by its module, so give them the public one.
 for _class in (DueJobs, EventLoop, Failure, Info, Job, JobCounts, JobInfo, JobWheel, Journal,
-               JournalRefusedError, NotDurableError, StaleJobError, Ticket, Wheel):
+               JournalRefusedError, NotDurableError, OutcomeUnknownError, StaleJobError, Ticket,
+               Wheel):
     _class.__module__ = __name__
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, NoReturn, Self, TypeVar, Unpack
 
 from . import _core
-from ._errors import FILE_ERRNOS, OLD_MODULE, file_error
+from ._errors import FILE_ERRNOS, KEYS_NEED_MODULE, OLD_MODULE, file_error
 from ._types import Clock, Home, Info, Options
 
 _Choice = TypeVar("_Choice")
@@ -92,7 +92,7 @@ class BaseWheel(_core.Wheel):
             if error.errno == errno.EOPNOTSUPP:
                 error.strerror = OLD_MODULE
             raise
-        self._home, self._path = "local" if self._is_local() else "kernel", None
+        self._home, self._path = self._backend(), None
 
     @classmethod
     def open(
@@ -102,28 +102,35 @@ class BaseWheel(_core.Wheel):
         mode: int | None = None,
         **options: Unpack[Options],
     ) -> Self:
-        """Open a wheel file, by default making it if it is missing. It needs the module.
+        """Open a wheel file, by default making it if it is missing. Keys need the module.
 
-        A path with no slash is a name in /run/tickwheel. flags and mode are os.open()'s.
+        A path with no slash is a name in directory(). flags and mode are os.open()'s.
         Options that contradict an existing wheel's raise FileExistsError. On a fresh mount
         with a journal, it waits for the replay.
 
         By default it is made with mode 660.
         """
-        if options.get("name") or options.get("home") not in (None, "kernel"):
-            raise ValueError("a wheel file is in the kernel, and has its file's name")
+        if options.get("name") or options.get("home") not in (None, "kernel", "served"):
+            raise ValueError("a wheel file is never local, and has its file's name")
         wheel = cls.__new__(cls)
-        wheel._home, wheel._path = "kernel", os.fspath(path)
+        wheel._path = os.fspath(path)
         try:
             with _explaining(options):
                 wheel._open(_config(cls._file_flags(options), options), os.fsencode(path), flags,
                             cls._default_mode() if mode is None else mode)
+            wheel._home = wheel._backend()
             # The monotonic clock has no flag, so the library takes it to mean any clock.
             if options.get("clock") == "monotonic" != wheel.info().clock:
                 wheel.close()
                 raise OSError(errno.EEXIST, "")
         except OSError as error:
+            if error.errno == errno.EOPNOTSUPP and cls._KIND != _core.TICKWHEEL_JOBS:
+                raise OSError(error.errno, KEYS_NEED_MODULE, wheel._path) from None
             raise file_error(error.errno or 0, os.fspath(path), error.strerror) from None
+        if options.get("home") not in (None, wheel.home):
+            wheel.close()
+            raise OSError(errno.ENODEV, f"the wheel's home is {wheel.home!r}; leave out home= to "
+                          "accept that", wheel._path)
         return wheel
 
     @classmethod
@@ -140,14 +147,14 @@ class BaseWheel(_core.Wheel):
 
     @classmethod
     def adopt(cls, fd: int) -> Self:
-        """Wrap the descriptor of a wheel in the kernel. The result owns the descriptor.
+        """Wrap the descriptor that detach() gave. The result owns the descriptor.
 
         Keys that its last holder left unclaimed are offered again. If this raises, the
         descriptor stays open.
         """
         wheel = cls.__new__(cls)
         wheel._adopt(fd)
-        wheel._home, wheel._path = "kernel", None
+        wheel._home, wheel._path = wheel._backend(), None
         if not wheel._info()[0] & cls._KIND:
             wheel.detach()
             raise ValueError(f"descriptor {fd} is another kind of wheel than {cls.__name__}")
@@ -155,7 +162,7 @@ class BaseWheel(_core.Wheel):
 
     @property
     def home(self) -> Home:
-        """The wheel's backend: "kernel", or "local" to this process."""
+        """The wheel's backend: "kernel", "local" to this process, or "served" by a server."""
         return self._home
 
     def info(self) -> Info:
@@ -206,4 +213,7 @@ class BaseWheel(_core.Wheel):
     def __repr__(self) -> str:
         if self.closed:
             return f"<{type(self).__name__} closed>"
+        # Asking a served wheel for its descriptor would make one.
+        if self.home == "served":
+            return f"<{type(self).__name__} home='served'>"
         return f"<{type(self).__name__} home={self.home!r} fd={self.fileno()}>"

@@ -3,11 +3,10 @@ from asyncio import Handle, TimerHandle
 from collections import deque
 from typing import Any, Final, Literal
 
-from ._types import Ticket
+from ._types import Home, Ticket
 
 VERSION: Final[str]
 TICKWHEEL_DEVICE: Final[str]
-TICKWHEEL_DIRECTORY: Final[str]
 TICKWHEEL_NAME_SIZE: Final[int]
 TICKWHEEL_MIN_TICK_NS: Final[int]
 TICKWHEEL_DEFAULT_TIMERS: Final[int]
@@ -39,6 +38,7 @@ Config = tuple[int, bytes, int, int, int, int]
 
 
 def default_mode() -> int: ...
+def directory() -> str: ...
 
 
 class Wheel:
@@ -53,7 +53,7 @@ class Wheel:
     def _adopt(self, fd: int, /) -> None: ...
     def _advance(self, ns: int, absolute: bool, /) -> None: ...
     def _info(self) -> tuple[int, bytes, dict[str, int]]: ...
-    def _is_local(self) -> bool: ...
+    def _backend(self) -> Home: ...
     def _open(self, config: Config, path: bytes = ..., flags: int = 0, mode: int = 0) -> None: ...
 
 

@@ -9,9 +9,17 @@ from . import _core
 from ._types import Journal
 
 OLD_MODULE = "the loaded tickwheel module is too old; reload it, or reboot"
+KEYS_NEED_MODULE = f'"tickwheel serve" has only jobs, so keys need a mount; on one, {OLD_MODULE}'
 
 _CAUSES = {
-    errno.ENODEV: 'no tickwheel file system is mounted there; try "systemctl start tickwheel"',
+    errno.ENODEV: "the directory is neither served nor mounted; set TICKWHEEL_DIR and start "
+                  '"tickwheel serve", or use the module with "systemctl start tickwheel"',
+    errno.EPROTONOSUPPORT: 'the server is of another version than this package; upgrade the older '
+                           'one, and restart "tickwheel serve"',
+    errno.EMEDIUMTYPE: "that file in the served directory is no wheel; move it away, or choose "
+                       "another name",
+    errno.EUSERS: "the server has no room for another connection; close some wheels, or raise "
+                  "its limit on open files (ulimit -n)",
     errno.EEXIST: "the wheel exists with another kind, clock or geometry, or O_EXCL rules it out",
     errno.EOPNOTSUPP: OLD_MODULE,
     errno.EIDRM: "the wheel was removed, but the path still leads to it, as a bind mount of the "
@@ -21,6 +29,11 @@ _CAUSES = {
 FILE_ERRNOS = frozenset({*_CAUSES, errno.EACCES, errno.ENOTCONN})
 
 _NO_WRITER = 'the journal has no writer; start "tickwheel journal", or its service'
+_NO_SERVER = 'the directory has no server; start "tickwheel serve"'
+
+LOST_CHANGES = ("the server crashed, so changes that were made with sync=False may or may not "
+                "have happened; make them again")
+LOST_LISTING = "the server restarted during the listing; begin it again"
 
 
 class NotDurableError(OSError):
@@ -36,8 +49,19 @@ class NotDurableError(OSError):
 class JournalRefusedError(OSError):
     """The call changed nothing, and can be repeated once the journal has recovered.
 
-    Its errno is EIO if the disk is full or failing, and ENOTCONN if there is no writer.
+    Its errno is EIO if the disk is full or failing, and ENOTCONN if there is no writer or
+    no server.
     """
+
+
+class OutcomeUnknownError(OSError):
+    """The server died, so the change may or may not have happened. Its errno is ECONNRESET.
+
+    Any call but add() can simply be repeated. After an add(), name is the name that the job has
+    if it exists, so put() under that name makes sure of one job. Otherwise name is None.
+    """
+
+    name: str | None = None
 
 
 def _quote(path: str) -> str:
@@ -48,28 +72,40 @@ def _quote(path: str) -> str:
 
 
 def _explain_refusal(path: str) -> str:
-    path = os.path.abspath(path if "/" in path else f"{_core.TICKWHEEL_DIRECTORY}/{path}")
+    path = os.path.abspath(path if "/" in path else f"{_core.directory()}/{path}")
     with contextlib.suppress(OSError):
         if os.stat(path).st_mode & 0o060 != 0o060:
             return f"the wheel is private; its owner can share it (chmod g+rw {_quote(path)})"
     return "permission denied; join the group of the wheel, or of its directory"
 
 
-def _explain_trouble(code: int, journal: Journal | None) -> str:
+def _explain_trouble(code: int, journal: Journal | None, served: bool) -> str:
     """The journal's state was read after the error, so it may have recovered in between."""
     if code == errno.ENOTCONN or (code != errno.EIO and journal and journal.state == "no-writer"):
-        return _NO_WRITER
+        return _NO_SERVER if served else _NO_WRITER
     if journal and journal.error == errno.ENOSPC:
         return "the journal's disk is full; free some space on it"
     if journal and journal.error:
         return f"the journal's disk is failing ({os.strerror(journal.error)}); repair it"
-    return 'the journal could not be written; see the log of "tickwheel journal"'
+    writer = "serve" if served else "journal"
+    return f'the journal could not be written; see the log of "tickwheel {writer}"'
+
+
+def unknown_outcome(path: str | bytes | None, message: str) -> OutcomeUnknownError:
+    return OutcomeUnknownError(errno.ECONNRESET, message, *([] if path is None else [path]))
 
 
 def journal_error(
-    code: int, path: str | bytes | None, journal: Journal | None = None, added: str | None = None
+    code: int, path: str | bytes | None, journal: Journal | None = None, added: str | None = None,
+    served: bool = False,
 ) -> OSError:
-    trouble, filename = _explain_trouble(code, journal), [] if path is None else [path]
+    if code == errno.ECONNRESET:
+        doubt = (f"job {added} may or may not have been added; put it under that name" if added
+                 else "the change may or may not have happened; repeat it")
+        unknown = unknown_outcome(path, f"the server died, so {doubt}")
+        unknown.name = added
+        return unknown
+    trouble, filename = _explain_trouble(code, journal, served), [] if path is None else [path]
     if code != errno.EREMOTEIO:
         return JournalRefusedError(code, f"nothing was changed, because {trouble}", *filename)
     effect = f"job {added} was added" if added else "the change has taken effect"

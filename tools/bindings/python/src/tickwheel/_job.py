@@ -75,7 +75,7 @@ class TaskWatch:
 
 
 class StaleJobError(OSError):
-    """The run has already ended. If its lease ended it, the job will run again."""
+    """The run has already ended. If its lease or a restart ended it, the job will run again."""
 
 
 @dataclass(kw_only=True)
@@ -115,6 +115,9 @@ class Job(JobInfo):
 
     A job that is dropped unfinished fails, with a warning, unless the task that took it was
     cancelled.
+
+    A restart of the wheel's server ends the run, and the job runs again. Ending such a run only
+    logs a warning, but renew() raises StaleJobError.
     """
 
     # Runs compare by identity, so that workers can keep their jobs in a set.
@@ -125,6 +128,7 @@ class Job(JobInfo):
         self._wheel = wheel
         self._policy = policy
         self._task = task
+        self._lease_end_ns: int | None = None
         # The process that must end the run. A forked child's copy of this object must not.
         self._owner: int | None = os.getpid()
 
@@ -164,8 +168,11 @@ class Job(JobInfo):
 
     def renew(self, lease: Duration | None) -> None:
         """Replace the lease with one that counts from now, or with none."""
-        if self._wheel._renew(self._token, optional_ns("lease", lease)) is None:
-            self._mark_ended(None)
+        lease_ns = optional_ns("lease", lease)
+        end_ns = self._wheel.now_ns() + lease_ns if lease_ns else None
+        if self._wheel._renew(self._token, lease_ns) is None:
+            self._raise_stale()
+        self._lease_end_ns = end_ns
 
     def _library_time(self, when: When) -> tuple[int, int]:
         if isinstance(when, datetime):
@@ -186,9 +193,21 @@ class Job(JobInfo):
 
     def _mark_ended(self, result: int | None) -> None:
         """Record that the run is over. A result of None says that it was over before the call."""
-        self._owner = None
         if result is None:
-            raise StaleJobError(errno.ESTALE, "the run has already ended", self.name)
+            if not self._was_lost_with_server():
+                self._raise_stale()
+            _logger.warning("a restart of the server ended the run of job %r, so it may run again",
+                            self.name)
+        self._owner = None
+
+    def _was_lost_with_server(self) -> bool:
+        """A run that neither we nor its lease have ended is one that no worker could expect."""
+        return (self._owner is not None and self._wheel.home == "served"
+                and (self._lease_end_ns is None or self._wheel.now_ns() < self._lease_end_ns))
+
+    def _raise_stale(self) -> NoReturn:
+        self._owner = None
+        raise StaleJobError(errno.ESTALE, "the run has already ended", self.name)
 
     def _is_ours(self) -> bool:
         return self._token != 0 and self._owner == os.getpid()
@@ -206,7 +225,7 @@ class Job(JobInfo):
 
     def __enter__(self) -> Self:
         if self._owner is None:
-            self._mark_ended(None)
+            self._raise_stale()
         self._owner = os.getpid()
         return self
 

@@ -5,6 +5,7 @@ import contextlib
 import errno
 import operator
 import os
+import time
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, Literal, NoReturn, Self, TypedDict, TypeVar, Unpack
@@ -12,7 +13,8 @@ from weakref import WeakValueDictionary
 
 from . import _core
 from ._base import BaseWheel
-from ._errors import journal_error
+from ._errors import (LOST_CHANGES, LOST_LISTING, JournalRefusedError, OutcomeUnknownError,
+                      journal_error, unknown_outcome)
 from ._job import Job, JobInfo, Policy, TaskWatch
 from ._sync import SharedSync
 from ._times import Duration, When, checked_time_ns, date_ns, delay_ns, optional_ns, to_seconds
@@ -20,12 +22,15 @@ from ._types import Failure, JobCounts, Journal, Options
 
 _Result = TypeVar("_Result")
 _Data = str | bytes | bytearray | memoryview
-# The results of a take. A "spent" job had no attempts left, and is now parked.
+# The results of a take. A "spent" job is not to be run: it had no attempts left and is now
+# parked, or its server has gone.
 _Outcome = Literal["taken", "spent", "nothing", "removed", "interrupted"]
 
 _NO_JOB_YET = "nothing", "removed"
 _NO_ATTEMPT_LIMIT = 2**32 - 1
-_JOURNAL_ERRNOS = errno.EREMOTEIO, errno.EIO, errno.ENOTCONN
+_JOURNAL_ERRNOS = errno.EREMOTEIO, errno.EIO, errno.ENOTCONN, errno.ECONNRESET
+# A task waits for a server for as many seconds as the library does in a thread.
+_SERVER_PATIENCE = 10.0
 
 
 class Terms(TypedDict, total=False):
@@ -73,10 +78,13 @@ class JobWheel(BaseWheel, _core.JobWheel):
     A duration is seconds or a timedelta. A datetime can stand in place of any job's delay, except
     on the manual clock. A naive one is in local time.
 
-    On a mount with a journal, put(), add(), cancel(), move(), retry() and unpark() return once
+    With a server or a journal, put(), add(), cancel(), move(), retry() and unpark() return once
     the change is on the disk, unless they have sync=False. Other threads run meanwhile, but as
-    in os.fsync(), Ctrl-C has to wait. They can raise NotDurableError and JournalRefusedError.
-    Each has a form for tasks, such as put_async(). Takes and the ends of runs never wait.
+    in os.fsync(), Ctrl-C has to wait. They can raise NotDurableError, JournalRefusedError and
+    OutcomeUnknownError. Each has a form for tasks, such as put_async(). Takes and the ends of
+    runs never wait for the disk.
+
+    While a server is away, takes go on waiting, and other calls wait for it for up to 10 s.
     """
 
     _KIND = _core.TICKWHEEL_JOBS
@@ -85,12 +93,16 @@ class JobWheel(BaseWheel, _core.JobWheel):
     _watch_locks: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock]
     _watchers: dict[asyncio.AbstractEventLoop, asyncio.Event]
     _shared_syncs: WeakValueDictionary[asyncio.AbstractEventLoop, SharedSync]
+    _server_queues: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock]
     _sync_by_default = True
+    # The library tells only one sync of a crash, though it concerns every task that had a change
+    # outstanding. So each task compares this count before its change and after its sync.
+    _crashes = 0
 
     def __new__(cls, *args: object, **options: object) -> Self:
         wheel = super().__new__(cls)
         wheel._watch_locks, wheel._watchers = WeakValueDictionary(), {}
-        wheel._shared_syncs = WeakValueDictionary()
+        wheel._shared_syncs, wheel._server_queues = WeakValueDictionary(), WeakValueDictionary()
         return wheel
 
     def __init__(self, **options: Unpack[Options]) -> None:
@@ -109,9 +121,10 @@ class JobWheel(BaseWheel, _core.JobWheel):
         sync: bool = True,
         **options: Unpack[Options],
     ) -> Self:
-        """Open a wheel file, by default making it if it is missing. It needs the module.
+        """Open a wheel file, by default making it if it is missing.
 
-        A path with no slash is a name in /run/tickwheel. flags and mode are os.open()'s.
+        It must be in a directory of "tickwheel serve", or on a mount of the module.
+        A path with no slash is a name in directory(). flags and mode are os.open()'s.
         Options that contradict an existing wheel's raise FileExistsError. On a fresh mount
         with a journal, it waits for the replay.
 
@@ -211,12 +224,21 @@ class JobWheel(BaseWheel, _core.JobWheel):
         return self._cancel(_encode_name(name), self._sync_flag(sync))
 
     def sync(self) -> None:
-        """Wait until all that has happened on the wheel's mount is on the disk.
+        """Wait until all that has happened in the wheel's directory is on the disk.
 
         It returns at once if there is no journal, and raises NotDurableError if that fails.
+        If a server crashed with such changes from this object, the next sync raises
+        OutcomeUnknownError.
         """
         self._check_open()
-        self._sync()
+        self._sync_and_count()
+
+    def _sync_and_count(self) -> None:
+        try:
+            self._sync()
+        except OutcomeUnknownError:
+            self._crashes += 1
+            raise unknown_outcome(self._path, LOST_CHANGES) from None
 
     def journal(self) -> Journal:
         """The state of the journal, which is "none" if the jobs are only in memory."""
@@ -239,7 +261,8 @@ class JobWheel(BaseWheel, _core.JobWheel):
 
         The change is made before the coroutine first suspends, so calls take effect in the
         order in which they start. Cancelling it ends only the wait, and close() does not end it.
-        With no journal it does not suspend at all.
+        With no journal it does not suspend at all. While a server is away, the calls wait for it
+        first, in order, and one that is cancelled then changes nothing.
         """
         return await self._change_async(lambda: self.put(
             name, delay, data, at_ns=at_ns, every=every, max_delay=max_delay, if_new=if_new,
@@ -281,24 +304,47 @@ class JobWheel(BaseWheel, _core.JobWheel):
 
     async def sync_async(self) -> None:
         """As sync(), in the way of put_async()."""
-        await self._change_async(lambda: None, sync=True)
+        crashes = self._crashes
+        self._hold()
+        try:
+            if code := await self._await_sync(crashes):
+                raise (unknown_outcome(self._path, LOST_CHANGES) if code == errno.ECONNRESET
+                       else self._journal_error(code))
+        finally:
+            self._release()
 
-    async def _change_async(
-        self, change: Callable[[], _Result], sync: bool | None = None
-    ) -> _Result:
+    async def _change_async(self, change: Callable[[], _Result]) -> _Result:
         """Make a change that does not wait for the disk, and then wait for a sync if asked to."""
+        if self.home == "served":
+            await self._await_server()
+        crashes = self._crashes
         self._hold()
         try:
             result = change()
-            if self._waits(sync) and self._journal()["state"] != "none":
-                loop = asyncio.get_running_loop()
-                shared = self._shared_syncs.setdefault(loop, SharedSync(loop, self._sync))
-                if error := await shared.wait():
-                    # Only an add gives a string.
-                    self._raise_not_durable(result if isinstance(result, str) else None, error)
+            if self._sync_by_default and (code := await self._await_sync(crashes)):
+                # Only an add gives a string.
+                self._raise_unconfirmed(code, result if isinstance(result, str) else None)
             return result
         finally:
             self._release()
+
+    async def _await_server(self) -> None:
+        """Wait here for a server that is away, because the library would block the loop."""
+        give_up = time.monotonic() + _SERVER_PATIENCE
+        async with self._server_queues.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+            while self.journal().state == "no-writer":
+                if time.monotonic() >= give_up:
+                    raise self._journal_error(errno.ENOTCONN)
+                await asyncio.sleep(_core.TICKWHEEL_FOLLOW_NS / 1e9)
+
+    async def _await_sync(self, crashes: int) -> int:
+        """Return 0 once earlier changes are on the disk, or else EREMOTEIO or ECONNRESET."""
+        if self.home != "served" and self._journal()["state"] == "none":
+            return 0
+        loop = asyncio.get_running_loop()
+        shared = self._shared_syncs.setdefault(loop, SharedSync(loop, self._sync_and_count))
+        error = await shared.wait()
+        return errno.ECONNRESET if self._crashes != crashes else errno.EREMOTEIO if error else 0
 
     def _waits(self, sync: bool | None) -> bool:
         return self._sync_by_default if sync is None else sync
@@ -336,11 +382,11 @@ class JobWheel(BaseWheel, _core.JobWheel):
         journal = None
         with contextlib.suppress(OSError, ValueError):
             journal = Journal(**self._journal())
-        return journal_error(code, self._path, journal, added)
+        return journal_error(code, self._path, journal, added, self.home == "served")
 
-    def _raise_not_durable(self, added: str | None, cause: Exception | None = None) -> NoReturn:
-        """The extension calls this too, with the name of a job that it has added."""
-        raise self._journal_error(errno.EREMOTEIO, added) from cause
+    def _raise_unconfirmed(self, code: int, added: str | None) -> NoReturn:
+        """The extension calls this too, with the name of a job that it may have added."""
+        raise self._journal_error(code, added)
 
     def _explain(self, code: int) -> Exception | None:
         if code in _JOURNAL_ERRNOS:
@@ -376,8 +422,15 @@ class JobWheel(BaseWheel, _core.JobWheel):
         return JobInfo(**self._add_failure(fields)) if fields else None
 
     def pending(self) -> Iterator[JobInfo]:
-        """Every job and run, in no order. It takes none of them."""
-        return (JobInfo(**self._add_failure(fields)) for fields in self._listing(self._list))
+        """Every job and run, in no order. It takes none of them.
+
+        If the server restarts meanwhile, it raises OutcomeUnknownError, and must be begun again.
+        """
+        try:
+            for fields in self._listing(self._list):
+                yield JobInfo(**self._add_failure(fields))
+        except OutcomeUnknownError:
+            raise unknown_outcome(self._path, LOST_LISTING) from None
 
     def _add_failure(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Replace the "_failed" flag in a job's fields with the failure, which takes a call."""
@@ -425,7 +478,7 @@ class JobWheel(BaseWheel, _core.JobWheel):
     async def _wait_readable(self, loop: asyncio.AbstractEventLoop, event: asyncio.Event) -> None:
         """Wait until a job may be due, the wheel's file is removed, or the event is set."""
         # The loop watches a copy, because close() may be called meanwhile. Each wait makes a
-        # new copy, because an old one would stay with a wheel that has been removed.
+        # new copy, because on a mount an old one would stay with a removed wheel.
         with open(os.dup(self.fileno()), "rb", buffering=0) as copy:
             try:
                 loop.add_reader(copy, event.set)
@@ -485,7 +538,11 @@ class DueJobs:
             if outcome == "taken":
                 if job._park_if_spent():
                     return "spent"
-                self._wheel._add_failure(vars(job))
+                try:
+                    self._wheel._add_failure(vars(job))
+                except (JournalRefusedError, OutcomeUnknownError):
+                    job._abandon(None)
+                    return "spent"
             return outcome
         except BaseException:
             # The work has not begun, so Ctrl-C or a lack of memory here is not the job's fault.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypedDict
 
 Clock = Literal["monotonic", "boottime", "realtime", "manual"]
-Home = Literal["kernel", "local"]
+Home = Literal["kernel", "local", "served"]
 
 
 class Options(TypedDict, total=False):
@@ -13,6 +13,7 @@ class Options(TypedDict, total=False):
     name     what operators see in "tickwheel list"
     home     the backend. "kernel" needs the module, and "local" runs inside the process.
              The default is the kernel if the module can be used, and otherwise local.
+             A file is "kernel" on a mount, and "served" in a directory of "tickwheel serve".
     clock    by default "monotonic", but "realtime" for a new file of jobs
     keys     how many keys there are. It caps a loop's timers, and the names of jobs.
     tick_ns  the resolution
@@ -81,10 +82,10 @@ class JobCounts:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Journal:
-    """The journal of a wheel's mount. Later releases may add fields.
+    """The journal of a wheel's mount or server. Later releases may add fields.
 
-    state        "none" if the jobs are only in memory. Otherwise "ok", "no-writer", or "failing"
-                 while the disk is full or failing.
+    state        "none" if the jobs are only in memory. Otherwise "ok", "failing" while the
+                 disk is full or failing, or "no-writer" while its writer or server is away.
     error        while it is failing, the writer's errno, which is ENOSPC for a full disk; else 0
     lag_ns       the age of the oldest change that is not on the disk, or 0
     commits      how many rounds of changes have been written
