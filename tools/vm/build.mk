@@ -33,7 +33,7 @@ $(DEMO): $(O)/obj/tools/vm/demo/million.o $(LIB_A)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
-demo: ## watch timers work on a local wheel, and then in the module in a throwaway guest
+demo: ## watch a job survive two kills, then timers in a process and in a throwaway guest
 	@tools/vm/need gcc libc6-dev zlib1g-dev
 	+@$(call build_quietly,cli $(DEMO))
 	@tools/vm/demo/run $(KERNEL)
