@@ -194,6 +194,10 @@ class Journalled(MountCase):
     @in_loop
     async def test_full_disk_tells_a_change_that_was_made_from_one_that_was_refused(self) -> None:
         self.assertRaises(OSError, (STORE / "filler").write_bytes, bytes(16 << 20))
+        # The next commit must be larger than the room that the log has already.
+        with JobWheel.open(WHEELS / "ballast", sync=False) as ballast:
+            for _ in range(600):
+                ballast.add(HOUR, bytes(4096))
         thread = asleep_in_thread(lambda: self.jobs.add(HOUR))
         [task] = await self.waiting(self.jobs.add_async(HOUR))
         self.resume_writer()

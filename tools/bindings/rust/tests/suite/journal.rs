@@ -187,6 +187,11 @@ async fn a_full_disk_tells_a_change_that_was_made_from_one_that_was_refused() {
     let jobs = mount.open();
     mount.stop_writer();
     fs::write(mount.root.join("store/filler"), vec![0; 16 << 20]).unwrap_err();
+    // The next commit must be larger than the room that the log has already.
+    let ballast = JobWheel::open(mount.root.join("wheels/ballast")).unwrap();
+    for _ in 0..600 {
+        ballast.no_sync().add(HOUR, [0; 4096]).unwrap();
+    }
     let mut added = Box::pin(jobs.add_async(HOUR, ""));
     assert_waits(&mut added).await;
     let clone = jobs.clone();
