@@ -11,5 +11,5 @@ $(O)/selftests/examples/worker.sh: | $(O)/selftests/cli/common.sh
 
 $(O)/selftests/examples/device-page: tools/packaging/tickwheel.4
 	@mkdir -p $(@D)
-	sed '1,/^\.EX/d; /^\.EE/,$$d; s/\\&//; s/\\e/\\/' $< | \
+	sed '1,/^\.SH EXAMPLES/d; /^\.EX/d; /^\.EE/,$$d; s/\\&//; s/\\e/\\/' $< | \
 		$(CC) -Imodule/uapi $(CFLAGS) $(LDFLAGS) -o $@ -x c -
