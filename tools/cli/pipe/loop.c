@@ -38,7 +38,7 @@ static bool has_room(const struct pipe *pipe)
 		/* A client's line does not wait for it to read the events before. */
 		if (pipe->input.is_file || !input_backlog(&pipe->input))
 			window = EVENTS_WINDOW;
-	} else if (service->listing.stage || pipe->input.is_file) {
+	} else if (service_is_listing(service) || pipe->input.is_file) {
 		window = BULK_WINDOW;
 	}
 	return output_backlog() < window;
@@ -190,7 +190,7 @@ static bool serve(struct pipe *pipe)
 	for (;;) {
 		bool timing, retrying, reading, runnable;
 		unsigned int ready;
-		int pause_ms, linger_ms, timeout_ms;
+		int pause_ms, linger_ms, timeout_ms, wheel_fd = -1;
 		struct line line;
 
 		/* Drop the lines after a quit, unless they may be from a FIFO's other writers. */
@@ -208,13 +208,15 @@ static bool serve(struct pipe *pipe)
 		reading = !pause_ms && !((runnable || input->is_file) && input_backlog(input));
 		timing = can_fire(pipe) && !timers->due.count && !linger_ms &&
 			 output_backlog() < EVENTS_WINDOW;
-		/* A removed wheel always polls as hung up, so we try its path at intervals. */
-		retrying = timing && worker->wheel_missing;
+		/* A removed wheel always polls as ready, so we try its path at intervals. */
+		retrying = timing && worker->out_of_reach;
 		timeout_ms = retrying ? milliseconds(TICKWHEEL_FOLLOW_NS) :
 					linger_ms ?: pause_ms ?: -1;
 		timeout_ms = shorter(timeout_ms, unsynced_start(&worker->unsynced));
-		ready = output_wait_three(timing && !retrying ? tickwheel_fd(timers->wheel) : -1,
-					  reading ? input->fd : -1, unsynced_fd(&worker->unsynced),
+		if (timing && !retrying)
+			wheel_fd = must(tickwheel_fd(timers->wheel), "wait for the wheel");
+		ready = output_wait_three(wheel_fd, reading ? input->fd : -1,
+					  unsynced_fd(&worker->unsynced),
 					  runnable ? 0 : timeout_ms);
 		if (ready & WAIT_THIRD)
 			unsynced_collect(&worker->unsynced);

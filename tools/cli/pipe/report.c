@@ -42,6 +42,18 @@ void report_unsynced(struct report *report, uint64_t first, uint64_t last,
 	report->unsynced = true;
 }
 
+void report_lost(struct report *report, uint64_t first, uint64_t last)
+{
+	char lines[80] = "this line", message[MESSAGE_SIZE];
+
+	if (last > first)
+		snprintf(lines, sizeof(lines), "lines %" PRIu64 " to %" PRIu64, first, last);
+	snprintf(message, sizeof(message),
+		 "the server died, and may have lost the changes of %s; look at those jobs with "
+		 "get, or send the lines again", lines);
+	report_urgent_error(report, first, ECONNRESET, message);
+}
+
 void report_summary(const struct report *report)
 {
 	if (report->first_message[0])

@@ -26,6 +26,9 @@ void report_urgent_error(struct report *report, uint64_t line, int error, const 
 void report_unsynced(struct report *report, uint64_t first, uint64_t last,
 		     const struct trouble *trouble);
 
+/* Says in the same way that these lines may not have taken effect, because the server died. */
+void report_lost(struct report *report, uint64_t first, uint64_t last);
+
 /* Repeats the first error on standard error, since a person may not see the events. */
 void report_summary(const struct report *report);
 

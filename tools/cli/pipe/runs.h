@@ -8,14 +8,16 @@
 #include "pipe/names.h"
 
 /*
- * A name has several runs only if a lease has ended, or its wheel was replaced during one.
- * The client's lines then mean the oldest.
+ * A name has several runs only if a lease has ended, or its wheel was replaced or its server
+ * restarted during one. The client's lines then mean the oldest.
  */
 struct run {
 	struct run *next;
 	uint64_t serial;	/* The job came from the wheel with this serial number and clock. */
 	unsigned int clock;
 	uint64_t refusals;	/* The journal had refused this many lines before the take. */
+	uint64_t losses;	/* Likewise, this many syncs had found changes lost. */
+	bool is_repeat;		/* It took an earlier run's place, and has that one's counts. */
 	uint64_t event_start;	/* Its event begins at this offset in the output. */
 	struct tickwheel_job job;
 };

@@ -36,10 +36,33 @@ static void fail_line(struct service *service, uint64_t line, struct text name, 
 	report_error(&service->report, line, 1, name, error, message);
 }
 
+/* A listing that is cut short ends with an error, so that nobody takes it for a whole one. */
+static size_t list_jobs(struct service *service)
+{
+	struct worker *worker = &service->worker;
+	uint64_t line = worker->lookup.line;
+	int work;
+
+	if (service->stopping) {
+		worker->lookup.line = 0;
+		fail_line(service, line, text_of(""), ECANCELED,
+			  "pipe was stopped before the end of the listing");
+		return 0;
+	}
+	work = lookup_step(&worker->lookup);
+	if (work >= 0)
+		return work;
+	fail_line(service, line, text_of(""), -work,
+		  worker_strerror(worker, VERB_LIST_JOBS, -work));
+	return 0;
+}
+
 size_t service_step(struct service *service)
 {
 	size_t count = 1;
 
+	if (service->worker.lookup.line)
+		count += list_jobs(service);
 	if (service->timers.due.count)
 		count += timers_fire(&service->timers);
 	if (!service->timers.due.count && service->listing.stage)
@@ -121,6 +144,12 @@ static int execute(struct service *service, const struct request *request, uint6
 	case VERB_CANCEL_JOB:
 	case VERB_MOVE:
 	case VERB_RERUN:
+	case VERB_SCHEDULE:
+	case VERB_PAUSE:
+	case VERB_RESUME:
+	case VERB_GET:
+	case VERB_LIST_JOBS:
+	case VERB_STATUS:
 	case VERB_TAKE:
 	case VERB_DONE:
 	case VERB_FAIL:
@@ -154,22 +183,27 @@ static void report_unsynced_line(struct service *service, uint64_t line)
 void service_run(struct service *service, const struct request *request, uint64_t line)
 {
 	int err = execute(service, request, line);
+	struct text name = request->name;
 
 	if (err >= 0)
 		return;
+	/* The client needs the name to find out whether the job was added. */
+	if (err == -ECONNRESET && request->verb == VERB_ADD_JOB)
+		name = text_of(service->worker.added);
 	if (err == -EREMOTEIO)
 		report_unsynced_line(service, line);
 	else if (service->worker.active)
-		fail_line(service, line, request->name, err == -ESRCH ? ENOENT : -err,
+		fail_line(service, line, name, err == -ESRCH ? ENOENT : -err,
 			  worker_strerror(&service->worker, request->verb, -err));
 	else
-		fail_line(service, line, request->name, -err, device_strerror(-err));
+		fail_line(service, line, name, -err, device_strerror(-err));
 }
 
 int service_parse(struct service *service, struct text line, struct request *request)
 {
 	struct worker *worker = &service->worker;
-	int err;
+	unsigned int clock = worker->clock;
+	int err, unknown;
 
 	if (!worker->active)
 		return request_parse(line, FOR_TIMERS, service->timers.clock, request);
@@ -177,9 +211,14 @@ int service_parse(struct service *service, struct text line, struct request *req
 	/* A delay means the same on any clock, so most lines need no check of the wheel. */
 	if (!err && request->when.kind == WHEN_DELAY && request->verb != VERB_ADVANCE)
 		return 0;
-	if (worker_update_clock(worker))
-		err = request_parse(line, FOR_JOBS, worker->clock, request);
-	return err;
+	unknown = worker_update_clock(worker);
+	/* If the server is away, the line's own call says so. */
+	if (unknown && unknown != -ENOTCONN && !err) {
+		snprintf(request->message, sizeof(request->message), "%s",
+			 worker_strerror(worker, request->verb, -unknown));
+		return unknown;
+	}
+	return worker->clock == clock ? err : request_parse(line, FOR_JOBS, worker->clock, request);
 }
 
 static void run_line(struct service *service, const struct line *line)

@@ -21,10 +21,15 @@ struct service {
 	bool stopping;		/* There is no time left for a long reply, or for another job. */
 };
 
+static inline bool service_is_listing(const struct service *service)
+{
+	return service->listing.stage || service->worker.lookup.line;
+}
+
 /* Whether events or a listing must be printed before the next line may run. */
 static inline bool service_busy(const struct service *service)
 {
-	return service->timers.due.count || service->listing.stage;
+	return service->timers.due.count || service_is_listing(service);
 }
 
 /* Sets up a zeroed @service to work on @wheel. */

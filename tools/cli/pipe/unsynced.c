@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Groups pipe's changes to jobs into syncs, and holds each reply until its sync has ended. */
+#include <errno.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "pipe/unsynced.h"
 #include "time/clock.h"
 #include "util/output.h"
 #include "util/signals.h"
+#include "wheel/events.h"
 
 /*
  * While no reply waits, lines gather for this long. The journal has written most of them by
@@ -62,7 +65,7 @@ int unsynced_start(struct unsynced *unsynced)
 {
 	int64_t left_ns;
 
-	if (unsynced->syncing.first_line || !unsynced->next.first_line)
+	if (unsynced->abandoned || unsynced->syncing.first_line || !unsynced->next.first_line)
 		return -1;
 	left_ns = unsynced->start_ns - clock_read(CLOCK_MONOTONIC);
 	if (left_ns > 0 && unsynced->next.hold == OUTPUT_NO_HOLD)
@@ -77,36 +80,80 @@ int unsynced_fd(const struct unsynced *unsynced)
 	return unsynced->syncing.first_line ? unsynced->syncer.fd : -1;
 }
 
-static void report_ahead(struct unsynced *unsynced, const struct trouble *trouble)
+/* What was printed from @offset on is now @len bytes further, which may wrap round to less. */
+static void shift_output(struct unsynced *unsynced, uint64_t offset, uint64_t len)
 {
-	const struct sync_group *group = &unsynced->syncing;
-	uint64_t start = output_printed(), len;
-
-	report_unsynced(unsynced->report, group->first_line, group->last_line, trouble);
-	len = output_printed() - start;
-	output_pass_held(len);
-	runs_shift_events(unsynced->runs, group->hold, len);
+	runs_shift_events(unsynced->runs, offset, len);
 	if (unsynced->next.hold != OUTPUT_NO_HOLD)
 		unsynced->next.hold += len;
 }
 
-/* Lets out the replies that waited for the present sync. @trouble is NULL if it succeeded. */
-static void end_sync(struct unsynced *unsynced, const struct trouble *trouble)
+/* Prints @held again. The puts in it that belong to the present sync become unsure. */
+static void print_held(struct unsynced *unsynced, struct text held)
 {
+	while (held.len && output_printed() < unsynced->next.hold) {
+		const char *end = memchr(held.at, '\n', held.len);
+		struct text line = { held.at, end + 1 - held.at };
+		uint64_t old_end = output_printed() + line.len;
+
+		events_repeat_unsure(unsynced->report->json, line);
+		if (output_printed() != old_end)
+			shift_output(unsynced, old_end, output_printed() - old_end);
+		text_skip(&held, line.len);
+	}
+	if (held.len)
+		print("%.*s", (int)held.len, held.at);
+}
+
+/* Reports that the present sync failed. @trouble is NULL if the server died. */
+static void report_ahead(struct unsynced *unsynced, const struct trouble *trouble)
+{
+	const struct sync_group *group = &unsynced->syncing;
+	size_t len;
+	char *held = output_take_held(&len);
+	uint64_t start = output_printed();
+
 	if (trouble)
-		report_ahead(unsynced, trouble);
+		report_unsynced(unsynced->report, group->first_line, group->last_line, trouble);
+	else
+		report_lost(unsynced->report, group->first_line, group->last_line);
+	shift_output(unsynced, start, output_printed() - start);
+	print_held(unsynced, (struct text){ held, len });
+	free(held);
+}
+
+/* Lets out the replies that waited for the present sync. */
+static void end_sync(struct unsynced *unsynced)
+{
 	unsynced->syncing = empty;
 	output_hold(unsynced->next.hold);
+}
+
+/*
+ * The library reports a loss once, for all changes that came before the sync began in its thread.
+ * Some of the next group may be among those, and their own sync would then succeed.
+ */
+static void join_groups(struct unsynced *unsynced)
+{
+	unsynced->syncing.last_line = MAX(unsynced->syncing.last_line, unsynced->next.last_line);
+	unsynced->syncing.hold = MIN(unsynced->syncing.hold, unsynced->next.hold);
+	unsynced->next = empty;
 }
 
 void unsynced_collect(struct unsynced *unsynced)
 {
 	int err = syncer_result(&unsynced->syncer);
-	struct trouble trouble;
 
-	if (err)
-		trouble = trouble_of_call(unsynced->syncer.wheel, -err);
-	end_sync(unsynced, err ? &trouble : NULL);
+	if (err == -ECONNRESET) {
+		unsynced->losses++;
+		join_groups(unsynced);
+		report_ahead(unsynced, NULL);
+	} else if (err) {
+		struct trouble trouble = trouble_of_call(unsynced->syncer.wheel, -err);
+
+		report_ahead(unsynced, &trouble);
+	}
+	end_sync(unsynced);
 }
 
 static void give_up(struct unsynced *unsynced)
@@ -116,14 +163,23 @@ static void give_up(struct unsynced *unsynced)
 		"'tickwheel list' shows whether the journal has caught up",
 	};
 
-	for (; unsynced->syncing.first_line; advance_groups(unsynced))
-		end_sync(unsynced, &stopped);
+	unsynced->abandoned = true;
+	if (!unsynced->syncing.first_line)
+		advance_groups(unsynced);
+	for (; unsynced->syncing.first_line; advance_groups(unsynced)) {
+		report_ahead(unsynced, &stopped);
+		end_sync(unsynced);
+	}
 }
 
 bool unsynced_finish(struct unsynced *unsynced, int64_t grace_ns)
 {
 	int64_t end = 0;
 
+	if (unsynced->abandoned) {
+		give_up(unsynced);
+		return false;
+	}
 	unsynced->start_ns = 0;
 	for (unsynced_start(unsynced); unsynced_fd(unsynced) >= 0; unsynced_start(unsynced)) {
 		int64_t now = clock_read(CLOCK_MONOTONIC);

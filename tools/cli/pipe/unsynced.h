@@ -5,6 +5,7 @@
  * On a wheel with a journal, a line takes effect at once, and many lines share a later sync. A
  * client may take any reply to a line as a sign that its earlier changes are safe. So such a reply
  * is held in the output's queue until the sync has ended, and a failure is printed ahead of it.
+ * A put's reply is then changed as well, so that it cannot be taken for a success.
  */
 #ifndef CLI_UNSYNCED_H
 #define CLI_UNSYNCED_H
@@ -22,6 +23,8 @@ struct sync_group {
 
 struct unsynced {
 	bool active;		/* The handle has TICKWHEEL_NO_SYNC. If not, nothing is noted. */
+	bool abandoned;		/* We gave up on a sync, which may still be using the handle. */
+	uint64_t losses;	/* This many syncs have found that the server died with changes. */
 	struct sync_group syncing, next;
 	int64_t start_ns;	/* The next sync is due at this time, even if no reply waits. */
 	struct syncer syncer;

@@ -4,6 +4,8 @@
 #define CLI_WORKER_H
 
 #include "command.h"
+#include "pipe/lookup.h"
+#include "pipe/target.h"
 #include "pipe/unsynced.h"
 #include "protocol/request.h"
 #include "util/queue.h"
@@ -11,15 +13,18 @@
 struct worker {
 	bool active;		/* The wheel is one of jobs. */
 	bool json;
-	bool wheel_missing;	/* The last take found the wheel removed, and none in its place. */
+	bool out_of_reach;	/* The last take found no wheel at the path, or could not ask. */
 	struct tickwheel *wheel;
-	unsigned int clock;
+	struct target target;
+	unsigned int clock;	/* Lines are read for this clock. */
 	unsigned int new_clock;	/* A put that makes the wheel again gives it this clock. */
 	struct tickwheel_policy policy;
 	struct queue takes;	/* It holds each take that is yet to be answered. */
 	struct names runs;
 	struct unsynced unsynced;
-	uint64_t refusals;	/* The journal has refused this many lines. */
+	struct lookup lookup;
+	uint64_t refusals;	/* This many changes were refused, or got no answer. */
+	char added[TICKWHEEL_ADDED_NAME_SIZE];	/* The last "add" made this name. */
 };
 
 /* After this call, an exit for an error of our own snoozes the runs. */
@@ -30,8 +35,8 @@ static inline bool worker_is_waiting(const struct worker *worker)
 	return queue_text(&worker->takes).len;
 }
 
-/* Updates @clock, in case the wheel was removed or replaced. Returns whether it changed. */
-bool worker_update_clock(struct worker *worker);
+/* Updates @clock, in case the wheel was removed or replaced. Returns 0 or a negative errno. */
+int worker_update_clock(struct worker *worker);
 
 /*
  * Fails with the wheel's negative errno, with -ESRCH for a job that the client has not taken,

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <tickwheel.h>
+
 #include "jobs/word.h"
 #include "protocol/dump.h"
 #include "protocol/request.h"
@@ -30,12 +32,19 @@ static const struct form {
 	[VERB_DUMP] = { "dump", FOR_TIMERS, false, "expected dump, or dump quit" },
 	[VERB_SAVE] = { "save", FOR_BOTH, false, "expected save alone" },
 	[VERB_PUT] = { "put", FOR_JOBS, true, "expected put NAME WHEN [every DURATION] "
-					      "[max-delay DURATION] [if-new] [data TEXT]" },
+					      "[max-delay DURATION] [if-new] [reply] [data TEXT]" },
+	[VERB_SCHEDULE] = { "schedule", FOR_JOBS, true,
+			    "expected schedule NAME RULE [zone ZONE] [reply] [data TEXT]" },
+	[VERB_PAUSE] = { "pause", FOR_JOBS, false, "expected pause alone" },
+	[VERB_RESUME] = { "resume", FOR_JOBS, false, "expected resume alone" },
+	[VERB_GET] = { "get", FOR_JOBS, true, "expected get NAME" },
+	[VERB_LIST_JOBS] = { "list", FOR_JOBS, false, "expected list [state STATE] [match GLOB]" },
+	[VERB_STATUS] = { "status", FOR_JOBS, false, "expected status alone" },
 	[VERB_ADD_JOB] = { "add", FOR_JOBS, false,
 			   "expected add WHEN [every DURATION] [data TEXT]" },
 	[VERB_MOVE] = { "move", FOR_JOBS, true, "expected move NAME WHEN" },
 	[VERB_CANCEL_JOB] = { "cancel", FOR_JOBS, true, "expected cancel NAME" },
-	[VERB_TAKE] = { "take", FOR_JOBS, false, "expected take [lease DURATION]" },
+	[VERB_TAKE] = { "take", FOR_JOBS, false, "expected take [lease DURATION] [details]" },
 	[VERB_DONE] = { "done", FOR_JOBS, true, "expected done NAME" },
 	[VERB_FAIL] = { "fail", FOR_JOBS, true, "expected fail NAME [reason TEXT]" },
 	[VERB_RETRY] = { "retry", FOR_JOBS, true, "expected retry NAME [WHEN [reason TEXT]]" },
@@ -100,7 +109,8 @@ static bool ends_phrase(const struct parser *parser, struct text word)
 		return true;
 	return parser->jobs &&
 	       (text_is_keyword(word, "max-delay") || text_is_keyword(word, "if-new") ||
-		text_is_keyword(word, "data") || text_is_keyword(word, "reason"));
+		text_is_keyword(word, "data") || text_is_keyword(word, "reason") ||
+		text_is_keyword(word, "reply") || text_is_keyword(word, "details"));
 }
 
 /* Takes all words up to a keyword as the culprit, so that "1m 30s" is read and quoted whole. */
@@ -279,8 +289,135 @@ static int parse_put(struct parser *parser, struct request *request)
 			err = parser_period(parser, &request->max_delay_ns);
 		else if (named && take_keyword(parser, "if-new"))
 			request->if_new = true;
+		else if (named && take_keyword(parser, "reply"))
+			request->reply = true;
 		else if (take_keyword(parser, "data"))
 			err = parse_data(parser, request);
+		else
+			break;
+	}
+	return err;
+}
+
+static int parse_take(struct parser *parser, struct request *request)
+{
+	int err = 0;
+
+	request->details = take_keyword(parser, "details");
+	if (take_keyword(parser, "lease"))
+		err = parser_duration(parser, &request->when.ns);
+	request->details |= take_keyword(parser, "details");
+	return err;
+}
+
+/* Takes one word, which may have escapes. */
+static int parser_operand(struct parser *parser, char out[NAME_MAX_BYTES + 1])
+{
+	struct text word = parser_word(&parser->rest, true);
+
+	if (!word.len)
+		return parser_refuse(parser, EINVAL, word, parser->usage);
+	return unescape(parser, word, out);
+}
+
+static bool ends_rule(struct text word)
+{
+	return !word.len || text_is_keyword(word, "zone") || text_is_keyword(word, "reply") ||
+	       text_is_keyword(word, "data") || text_is_keyword(word, "if-new");
+}
+
+/*
+ * A rule is all words up to a keyword, and may be in quotes as it is for the verb. A # within a
+ * word starts no comment, or Quartz's "5#3" would be read as "5".
+ */
+static int parse_rule(struct parser *parser, char out[TICKWHEEL_JOB_RULE_MAX + 1])
+{
+	struct text rule;
+	int err;
+
+	text_skip_blanks(&parser->rest);
+	rule = (struct text){ parser->rest.at, 0 };
+	for (struct text ahead = parser->rest; !ends_rule(parser_word(&ahead, true));) {
+		parser->rest = ahead;
+		rule.len = ahead.at - rule.at;
+	}
+	if (!rule.len)
+		return parser_refuse(parser, EINVAL, rule, parser->usage);
+	if (rule.len > 2 && strchr("'\"", rule.at[0]) && rule.at[rule.len - 1] == rule.at[0])
+		rule = (struct text){ rule.at + 1, rule.len - 2 };
+	err = unescape(parser, rule, out);
+	if (err == -ENAMETOOLONG)
+		parser->why = "the rule is too long; the most is 255 bytes";
+	return err;
+}
+
+static int check_schedule(struct parser *parser, const struct request *request)
+{
+	static char why[TICKWHEEL_WHY_SIZE];
+	uint64_t next_ns;
+
+	if (request->data_size > TICKWHEEL_SCHEDULE_DATA_MAX)
+		return parser_refuse(parser, E2BIG, text_of(""),
+				     "a schedule's data is over 3840 bytes; keep it in a file, and "
+				     "put the file's name");
+	if (tickwheel_schedule_next(request->rule, request->zone[0] ? request->zone : NULL,
+				    clock_read(CLOCK_REALTIME), &next_ns, why))
+		return parser_refuse(parser, EINVAL, text_of(""), why);
+	return 0;
+}
+
+static int parse_schedule(struct parser *parser, struct request *request)
+{
+	int err = parse_rule(parser, request->rule);
+
+	request->if_new = true;
+	request->zone[0] = '\0';
+	while (!err) {
+		if (take_keyword(parser, "zone"))
+			err = parser_operand(parser, request->zone);
+		else if (take_keyword(parser, "reply"))
+			request->reply = true;
+		else if (take_keyword(parser, "data"))
+			err = parse_data(parser, request);
+		else
+			return check_schedule(parser, request);
+	}
+	return err;
+}
+
+static const char *const state_names[] = {
+	[TICKWHEEL_JOB_WAITING] = "waiting", [TICKWHEEL_JOB_DUE] = "due",
+	[TICKWHEEL_JOB_RUNNING] = "running", [TICKWHEEL_JOB_PARKED] = "parked",
+};
+
+const char *request_state_name(unsigned int state)
+{
+	return state && state < ARRAY_SIZE(state_names) ? state_names[state] : "unknown";
+}
+
+static int parse_state(struct parser *parser, unsigned int *states)
+{
+	struct text word = parser_word(&parser->rest, false);
+
+	for (size_t state = 1; state < ARRAY_SIZE(state_names); state++) {
+		if (text_is_keyword(word, state_names[state])) {
+			*states |= 1U << state;
+			return 0;
+		}
+	}
+	return parser_refuse(parser, EINVAL, word, "expected waiting, due, running or parked");
+}
+
+static int parse_selection(struct parser *parser, struct selection *selection)
+{
+	int err = 0;
+
+	*selection = (struct selection){ 0 };
+	while (!err) {
+		if (take_keyword(parser, "state"))
+			err = parse_state(parser, &selection->states);
+		else if (!selection->glob[0] && take_keyword(parser, "match"))
+			err = parser_operand(parser, selection->glob);
 		else
 			break;
 	}
@@ -313,7 +450,11 @@ static int parse_operands(struct parser *parser, struct request *request)
 		parse_reason(parser, request);
 		return 0;
 	case VERB_TAKE:
-		return take_keyword(parser, "lease") ? parser_duration(parser, &when->ns) : 0;
+		return parse_take(parser, request);
+	case VERB_SCHEDULE:
+		return parse_schedule(parser, request);
+	case VERB_LIST_JOBS:
+		return parse_selection(parser, &request->selection);
 	case VERB_RENEW:
 	case VERB_ADVANCE:
 		return parser_duration(parser, &when->ns);

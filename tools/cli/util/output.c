@@ -101,17 +101,16 @@ void output_hold(uint64_t offset)
 	output.hold = offset;
 }
 
-void output_pass_held(size_t len)
+char *output_take_held(size_t *len)
 {
-	size_t held = count_held();
-	char *end;
+	char *copy;
 
-	if (output.closed || held <= len)
-		return;
-	/* All held bytes move back by @len, and the last ones then go round to the front. */
-	end = output_reserve(len);
-	memmove(end - held + len, end - held, held);
-	memcpy(end - held, end, len);
+	*len = output.closed ? 0 : count_held();
+	copy = must_have(malloc(*len + 1));
+	memcpy(copy, queue_text(&output.queue).at + output_ready(), *len);
+	output.queue.tail -= *len;
+	output.printed -= *len;
+	return copy;
 }
 
 uint64_t output_written(void)

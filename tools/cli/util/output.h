@@ -36,8 +36,8 @@ size_t output_ready(void);
 #define OUTPUT_NO_HOLD	UINT64_MAX
 void output_hold(uint64_t offset);
 
-/* Moves the last @len bytes that were printed ahead of all other held ones. */
-void output_pass_held(size_t len);
+/* Takes the held bytes back, as if they were never printed. The caller frees them. */
+char *output_take_held(size_t *len);
 
 /*
  * These count all bytes so far: those that were printed; of them, those that were

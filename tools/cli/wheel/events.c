@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "jobs/print.h"
+#include "jobs/word.h"
 #include "time/duration.h"
 #include "util/output.h"
 #include "wheel/events.h"
@@ -81,6 +83,43 @@ void events_added(bool json, const char *name)
 	print_string(json ? "\"}\n" : "\n");
 }
 
+#define PUT_START(json)	((json) ? "{\"event\":\"put\"," : "put ")
+
+static void end_put(bool json, enum put_result result)
+{
+	static const char *const names[] = {
+		[PUT_MADE] = "made", [PUT_REPLACED] = "replaced", [PUT_KEPT] = "kept",
+		[PUT_UNSURE] = "unsure",
+	};
+
+	print(json ? ":\"%s\"}\n" : "=%s\n", names[result]);
+}
+
+void events_put(bool json, const char *name, enum put_result result)
+{
+	char word[WORD_SIZE(TICKWHEEL_JOB_NAME_MAX)];
+
+	print_string(PUT_START(json));
+	if (json)
+		job_print_json_name(name);
+	else
+		print_string(word_of_name(word, text_of(name)));
+	print_string(json ? ",\"result\"" : " result");
+	end_put(json, result);
+}
+
+void events_repeat_unsure(bool json, struct text line)
+{
+	struct text rest = line;
+	bool is_put = text_take(&rest, PUT_START(json));
+
+	if (is_put)
+		line.len = (const char *)memrchr(line.at, json ? ':' : '=', line.len) - line.at;
+	print("%.*s", (int)line.len, line.at);
+	if (is_put)
+		end_put(json, PUT_UNSURE);
+}
+
 void events_dump(bool json, const char *line)
 {
 	if (json) {
@@ -102,6 +141,8 @@ static const char *code_of(int error)
 		[ERANGE] = "ERANGE", [ENOBUFS] = "ENOBUFS", [ESTALE] = "ESTALE",
 		[EBUSY] = "EBUSY", [EALREADY] = "EALREADY", [EIDRM] = "EIDRM", [EACCES] = "EACCES",
 		[ENOTCONN] = "ENOTCONN", [EREMOTEIO] = "EREMOTEIO", [ECANCELED] = "ECANCELED",
+		[ECONNRESET] = "ECONNRESET", [EDOM] = "EDOM", [EUSERS] = "EUSERS",
+		[EPROTONOSUPPORT] = "EPROTONOSUPPORT",
 	};
 
 	return (size_t)error < ARRAY_SIZE(codes) && codes[error] ? codes[error] : "EIO";

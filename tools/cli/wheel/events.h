@@ -18,6 +18,13 @@ void events_sync(bool json, struct text token);
 /* Prints the name that a job was added under, which needs no escapes. */
 void events_added(bool json, const char *name);
 
+enum put_result { PUT_MADE, PUT_REPLACED, PUT_KEPT, PUT_UNSURE };
+
+void events_put(bool json, const char *name, enum put_result result);
+
+/* Prints the event @line again, with its end. If it is a put's, the result becomes PUT_UNSURE. */
+void events_repeat_unsure(bool json, struct text line);
+
 /* Prints one line of a dump, which must have no control character. */
 void events_dump(bool json, const char *line);
 

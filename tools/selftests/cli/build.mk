@@ -14,6 +14,7 @@ $(O)/selftests/cli/metrics-format: $(patsubst %,$(O)/obj/tools/cli/%.o,inspect/f
 	inspect/prometheus time/duration util/fail util/memory util/output util/print util/queue \
 	util/signals util/text util/wait)
 $(O)/obj/tools/selftests/cli/%.o: TW_CFLAGS += -Itools/cli
+$(O)/obj/tools/selftests/cli/worker-restart.o: TW_CFLAGS += -Itools/selftests/serve
 
 $(O)/selftests/cli/dump: | $(CLI_SAMPLES)
 $(CLI_SAMPLES): $(O)/%: tools/%

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <linux/tickwheel.h>
+#include <tickwheel.h>
 
 #include "jobs/word.h"
 #include "pipe/names.h"
@@ -66,7 +66,6 @@ static void check_put(struct text bytes)
 	struct text short_name = text_clip(bytes, NAME_MAX_BYTES);
 	struct request put;
 
-	request_parse(bytes, FOR_JOBS, 0, &put);
 	bytes = text_clip(bytes, TICKWHEEL_JOB_DATA_MAX);
 	if (!short_name.len || memchr(short_name.at, '\0', short_name.len))
 		short_name = text_of("a");
@@ -76,6 +75,23 @@ static void check_put(struct text bytes)
 	assert(strlen(put.unescaped) == short_name.len);
 	assert(!memcmp(put.unescaped, short_name.at, short_name.len));
 	assert(put.data_size == bytes.len && !memcmp(put.data, bytes.at, bytes.len));
+}
+
+/* A line about jobs gives a whole message, or else strings that end within their room. */
+static void check_job_line(struct text line)
+{
+	struct request request;
+
+	memset(&request, 0xff, sizeof(request));
+	if (request_parse(line, FOR_JOBS, 0, &request)) {
+		assert(request.message[0] && strlen(request.message) < MESSAGE_SIZE - 1);
+	} else if (request.verb == VERB_SCHEDULE) {
+		assert(request.rule[0] && memchr(request.rule, '\0', sizeof(request.rule)));
+		assert(memchr(request.zone, '\0', sizeof(request.zone)));
+		assert(request.data_size <= TICKWHEEL_SCHEDULE_DATA_MAX);
+	} else if (request.verb == VERB_LIST_JOBS) {
+		assert(memchr(request.selection.glob, '\0', sizeof(request.selection.glob)));
+	}
 }
 
 static void check_line(struct names *names, struct text line)
@@ -95,6 +111,7 @@ static void check_line(struct names *names, struct text line)
 		toggle_name(names, request.name);
 	check_escaped((struct text){ copy, line.len }, true);
 	check_escaped((struct text){ copy, line.len }, false);
+	check_job_line((struct text){ copy, line.len });
 	check_put((struct text){ copy, line.len });
 	free(copy);
 }

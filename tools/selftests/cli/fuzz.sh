@@ -21,6 +21,10 @@ printf '%s\n' '# tickwheel dump version 1, clock manual' 'escaped add \x1b\x5c 1
 printf '%s\n' 'put a\x20 1s every 2s max-delay 3s if-new data \x00 #' 'take lease 1s' 'done a' \
 	'retry a never reason \x41' 'renew a 1' 'add 1s data x' 'move a 1' 'snooze a 1' 'retry a' \
 	'fail a reason C:\dir' >"$out.corpus/jobs"
+printf '%s\n' 'schedule s 0 3 * * mon-fri zone Europe/Berlin reply data x' 'schedule s @daily' \
+	'schedule s "*/5 8-18/2 1,L jan 7"' 'schedule s 0\x200 * * 5#3' pause resume status 'get a' \
+	'list state due match a\x20[b-c]*' 'put a 1 reply' 'take lease 1s details' \
+	>"$out.corpus/operation"
 seq -f 'sync %g' 70 >"$out.corpus/names"
 for part in time/clock time/date time/duration time/when time/zone util/lines pipe/names \
 	protocol/request jobs/word util/text; do

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: two-kernels
+// runs: served two-kernels
 /* What "tickwheel pipe --wheel" leaves on a wheel file, and how it follows one that is removed. */
 #include <fcntl.h>
 #include <poll.h>
@@ -10,13 +10,18 @@
 
 #include "process.h"
 
-#define WHEEL	"/run/tickwheel/worker-file"
+#define WHEEL	"worker-file"
+
+static const char *wheel_path(void)
+{
+	return text_printf("%s/" WHEEL, tickwheel_directory());
+}
 
 static struct process start(const char *options, const char *lines)
 {
 	struct process pipe;
 
-	unlink(WHEEL);
+	unlink(wheel_path());
 	pipe = process_start(NULL, "pipe --wheel " WHEEL "%s", options);
 	process_send(&pipe, lines);
 	return pipe;
@@ -114,7 +119,7 @@ TEST(pipe_snoozes_an_open_run_when_it_runs_out_of_memory)
 
 TEST(pipe_snoozes_a_job_whose_event_it_cannot_write)
 {
-	unlink(WHEEL);
+	unlink(wheel_path());
 	assert_failure(run_prepared(output_to_full_disk,
 				    text_printf("pipe --clock manual --wheel " WHEEL " %s",
 						file_of("put a 1s\nadvance 1m\ntake\n"))),
@@ -148,10 +153,10 @@ TEST(a_put_makes_a_removed_wheel_again_and_gives_its_date_on_the_new_clock)
 {
 	struct process pipe;
 
-	unlink(WHEEL);
+	unlink(wheel_path());
 	assert_int_equal(run("create " WHEEL " --clock monotonic", "").status, 0);
 	pipe = pipe_start(NULL, " --wheel " WHEEL, "");
-	assert_ok(unlink(WHEEL));
+	assert_ok(unlink(wheel_path()));
 	process_send(&pipe, "put a @2131-01-01T00:00Z\n");
 	assert_success(process_finish(&pipe), "");
 	assert_int_equal(job_named("a").deadline_ns, 5080665600 * SEC);
@@ -162,9 +167,9 @@ TEST(a_waiting_take_is_answered_from_a_new_wheel_on_another_clock)
 	struct process pipe = start("", "take\n");
 
 	process_sync(&pipe);
-	assert_ok(unlink(WHEEL));
+	assert_ok(unlink(wheel_path()));
 	process_sync(&pipe);
-	assert_int_equal(access(WHEEL, F_OK), -1);
+	assert_int_equal(access(wheel_path(), F_OK), -1);
 	assert_success(run("pipe --clock manual --wheel " WHEEL, "put a 1s\nadvance 1s\n"), "");
 	assert_string_equal(process_line(&pipe), "job a attempt=1 count=1 deadline=1s data=");
 	process_send(&pipe, "snooze a @9\n");
@@ -186,7 +191,7 @@ TEST(a_waiting_take_sleeps_between_its_tries_while_the_wheel_is_missing)
 	unsigned long before;
 
 	process_sync(&pipe);
-	assert_ok(unlink(WHEEL));
+	assert_ok(unlink(wheel_path()));
 	process_sync(&pipe);
 	before = sleeps_of(pipe.pid);
 	for (int ms = 0; ms < PATIENCE_MS && sleeps_of(pipe.pid) < before + 3; ms += 50)
@@ -200,7 +205,7 @@ TEST(a_run_from_a_removed_wheel_is_ended_before_a_new_one_of_the_same_name)
 	struct process pipe = start("", "put a 0 data old\ntake\n");
 
 	assert_has(process_line(&pipe), "data=old");
-	assert_ok(unlink(WHEEL));
+	assert_ok(unlink(wheel_path()));
 	process_send(&pipe, "put a 0 data new\ntake\n");
 	assert_has(process_line(&pipe), "data=new");
 	process_send(&pipe, "done a\n");
@@ -209,6 +214,24 @@ TEST(a_run_from_a_removed_wheel_is_ended_before_a_new_one_of_the_same_name)
 	process_send(&pipe, "retry a never\n");
 	assert_success(process_finish(&pipe), "");
 	assert_int_equal(job_named("a").state, TICKWHEEL_JOB_PARKED);
+}
+
+TEST(a_long_listing_waits_for_its_reader_in_little_memory)
+{
+	struct process pipe = start("", "");
+	const char *status = text_printf("/proc/%d/status", pipe.pid);
+	uint64_t before_kb;
+
+	/* Another pipe puts them, so that this one has no spare memory from its input. */
+	assert_success(run("pipe --wheel " WHEEL,
+			   script(text_printf("put 000000 1h data %04000d\n", 0), 500)), "");
+	process_sync(&pipe);
+	before_kb = file_number(status, "RssAnon:");
+	process_send(&pipe, "list\n");
+	assert_int_equal(poll(&(struct pollfd){ pipe.out, POLLIN, 0 }, 1, PATIENCE_MS), 1);
+	sleep_ns(200 * MSEC);
+	assert_at_most(file_number(status, "RssAnon:"), before_kb + 1024);
+	assert_has(process_finish(&pipe).out, "\nend list count=500\n");
 }
 
 TEST_MAIN()

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-// runs: local two-kernels
+// runs: local served two-kernels
 /* tickwheel pipe --wheel: any program as a putter of jobs, or a worker. */
 #include <signal.h>
 
+#include <tickwheel.h>
+
 #include "process.h"
 
-#define PIPE	"pipe --wheel /run/tickwheel/worker"
+#define PIPE	"pipe --wheel worker"
 
 static void remove_wheel(void)
 {
 	if (!home_is_local())
-		assert_ok(unlink(strchr(PIPE, '/')));
+		assert_ok(unlink(text_printf("%s/worker", tickwheel_directory())));
 }
 
 static struct outcome work(const char *options, const char *lines)
@@ -155,6 +157,99 @@ TEST(any_bytes_come_back_in_a_form_that_can_be_sent_again)
 		   "error a E2BIG line 1: the data is over 4096 bytes");
 }
 
+TEST(a_put_that_asks_is_told_what_it_did)
+{
+	assert_success(work("", "put a 1s\nput b 1s reply\nput b 2s reply data x\n"
+			    "put b 3s if-new reply\nput c never\nput c 1s reply if-new\n"
+			    "put p 1s every 1m if-new reply\nput p 2s every 1m if-new reply\n"
+			    "put p 1s every 2m if-new reply\n"
+			    "put p 1s every 2m if-new reply data x\n"),
+		       "put b result=made\nput b result=replaced\nput b result=kept\n"
+		       "put c result=replaced\nput p result=made\nput p result=kept\n"
+		       "put p result=replaced\nput p result=replaced\n");
+	assert_success(work(" --json", "put a\\x20b 1s reply\n"),
+		       "{\"event\":\"put\",\"name\":\"a b\",\"escaped_name\":\"a\\\\x20b\","
+		       "\"result\":\"made\"}\n");
+}
+
+TEST(a_schedule_is_safe_to_repeat_however_its_rule_is_written)
+{
+	assert_success(work("", "schedule s 0 3 * * * zone Europe/Berlin reply data x\n"
+			    "advance 3h\n"
+			    "SCHEDULE s '0  3 * * *' reply ZONE Europe/Berlin data x\n"
+			    "schedule s 0\\x203\\x20*\\x20*\\x20* zone Europe/Berlin reply data x\n"
+			    "take\ndone s\nschedule s @daily zone UTC reply # at midnight\n"
+			    "advance 2d\ntake\ndone s\n"),
+		       "put s result=made\nput s result=kept\nput s result=kept\n"
+		       "job s attempt=1 count=1 deadline=7200s data=x\n"
+		       "put s result=replaced\n"
+		       "job s attempt=1 count=2 deadline=86400s data=\n");
+}
+
+TEST(a_taken_job_shows_its_schedule_in_json_or_with_details)
+{
+	const char *lines = "schedule s 0 3 * * * zone UTC\nadvance 3h\ntake\nretry s 0 reason no\n"
+			    "take lease 1m details\ndone s\n";
+
+	assert_success(work("", lines),
+		       "job s attempt=1 count=1 deadline=10800s data=\n"
+		       "job s attempt=2 count=1 deadline=10800s schedule=0\\x203\\x20*\\x20*\\x20* "
+		       "zone=UTC next=97200s lease=10860s failed=10800s cause=asked reason=no "
+		       "data=\n");
+	assert_has(work(" --json", lines).out, "\"attempt\":1,\"count\":1,"
+		   "\"deadline_ns\":10800000000000,\"schedule\":\"0 3 * * *\",\"zone\":\"UTC\",");
+}
+
+TEST(a_schedule_needs_the_real_time_clock)
+{
+	assert_has(run(PIPE " --clock monotonic", "schedule s @daily zone UTC\n").out,
+		   "error s EDOM line 1: a schedule needs a wheel on the real-time clock");
+	remove_wheel();
+}
+
+TEST(a_take_waits_from_pause_until_resume)
+{
+	assert_success(work("", "put a 0\nput b never\npause\ntake\nstatus\n"
+			    "resume\nstatus\ndone a\n"),
+		       "status - waiting=0 due=1 running=0 parked=1 failing=0 paused=true\n"
+		       "job a attempt=1 count=1 deadline=0s data=\n"
+		       "status - waiting=0 due=0 running=1 parked=1 failing=0 paused=false\n");
+}
+
+TEST(get_describes_a_job)
+{
+	const char *lines = "put a 0 data x y\ntake\nadvance 1s\nretry a never reason no disk\n"
+			    "put p 1m every 1h\nget a\nget p\n";
+
+	assert_has(work("", lines).out,
+		   "\nfound a state=parked attempts=1 deadline=never since=1s failed=1s "
+		   "cause=asked reason=no\\x20disk data=x y\n"
+		   "found p state=waiting attempts=0 deadline=61s since=1s every=1h data=\n");
+	assert_has(work(" --json", lines).out,
+		   "\n{\"event\":\"found\",\"name\":\"a\",\"escaped_name\":\"a\","
+		   "\"state\":\"parked\",\"attempts\":1,\"deadline_ns\":9223372036854775807,"
+		   "\"since_ns\":1000000000,\"failed_ns\":1000000000,\"cause\":\"asked\","
+		   "\"reason\":\"no disk\",\"data\":\"x y\"}\n");
+}
+
+TEST(list_selects_jobs_and_ends_before_the_next_line)
+{
+	const char *puts = text_printf("%sput b1 never\nput b2 0\n",
+				       script("put a000000 1h\n", 300));
+	const char *out = work("", text_printf("%slist\nsync next\n", puts)).out;
+
+	assert_int_equal(occurrences(out, "found "), 302);
+	assert_has(out, "\nend list count=302\nsync next\n");
+	assert_success(work("", text_printf("%slist state parked\nlist match b* state due "
+					    "state waiting\nlist match c*\n", puts)),
+		       "found b1 state=parked attempts=0 deadline=never since=0s data=\n"
+		       "end list count=1\n"
+		       "found b2 state=due attempts=0 deadline=0s since=0s data=\n"
+		       "end list count=1\nend list count=0\n");
+	assert_success(work(" --json", "list\n"),
+		       "{\"event\":\"end\",\"name\":\"list\",\"count\":0}\n");
+}
+
 TEST(a_bad_line_gets_its_cause)
 {
 	static const char *const cases[][2] = {
@@ -175,6 +270,13 @@ TEST(a_bad_line_gets_its_cause)
 		{ "retry a reason x", "a EINVAL line 16: expected retry NAME [WHEN" },
 		{ "fail a oops", "a EINVAL line 17: 'oops': expected fail NAME [reason" },
 		{ "snooze a 1s", "a ENOENT line 18: this pipe has not taken" },
+		{ "schedule s zone UTC", "s EINVAL line 19: expected schedule NAME RULE" },
+		{ "schedule s 0 24 * * * zone UTC", "s EINVAL line 20: " },
+		{ "schedule s 0 0 * * 5#3 zone UTC", "s EINVAL line 21: " },
+		{ "schedule s @daily zone Mars/Olympus", "s EINVAL line 22: " },
+		{ "get b", "b ENOENT line 23: no such job" },
+		{ "list state dead", "- EINVAL line 24: 'dead': expected waiting, due, running" },
+		{ "pause a", "- EINVAL line 25: 'a': expected pause alone" },
 	};
 	const char *lines = "";
 	struct outcome outcome;
