@@ -82,16 +82,15 @@ static void end_with_data(bool json, const struct tickwheel_job *job)
 	}
 }
 
-void describe_taken(bool json, bool details, const struct tickwheel_job *job,
+void describe_taken(bool json, const struct tickwheel_job *job,
 		    const struct tickwheel_job_failure *failure)
 {
 	job_print_head(json, "job", job);
 	print_time(json, "deadline", job->deadline_ns);
-	if (details || (json && job->rule_size))
-		print_repetition(json, job);
-	if (details && (job->rule_size || job->interval_ns))
+	print_repetition(json, job);
+	if (job->rule_size || job->interval_ns)
 		print_time(json, "next", job->next_ns);
-	if (details && job->lease_ns != TICKWHEEL_NEVER)
+	if (job->lease_ns != TICKWHEEL_NEVER)
 		print_time(json, "lease", job->lease_ns);
 	print_failure(json, failure);
 	end_with_data(json, job);

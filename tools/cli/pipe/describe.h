@@ -8,10 +8,10 @@
 #include <tickwheel.h>
 
 /*
- * Prints the "job" event of a take. Shell clients split the plain form by position, so it has
- * further keys only with @details. @failure is the name's last one, or NULL.
+ * Prints the "job" event of "take details". Shell clients split the usual one by position, so
+ * that cannot have these keys. @failure is the name's last one, or NULL.
  */
-void describe_taken(bool json, bool details, const struct tickwheel_job *job,
+void describe_taken(bool json, const struct tickwheel_job *job,
 		    const struct tickwheel_job_failure *failure);
 
 /* Prints the "found" event of a get or a listing. */

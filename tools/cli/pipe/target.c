@@ -11,22 +11,24 @@
 
 static int look_at_wheel(struct target *target)
 {
-	int file = tickwheel_file(target->wheel), copy = -1;
 	struct tickwheel_info info;
-	int err = tickwheel_get_info(target->wheel, &info);
+	int copy, err = tickwheel_get_info(target->wheel, &info);
 
 	if (err)
 		return err;
-	if (file >= 0) {
-		copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
-		if (copy < 0)
-			return -errno;
-	}
-	target_release(target);
-	target->file = copy;
-	target->serial++;
 	target->clock = info.flags & CLOCK_FLAGS;
 	target->served = info.features & TICKWHEEL_FEATURE_SERVED;
+	if (!target->served) {
+		target->serial = info.serial;
+		return 0;
+	}
+	copy = fcntl(tickwheel_file(target->wheel), F_DUPFD_CLOEXEC, 0);
+	if (copy < 0)
+		return -errno;
+	if (target->file >= 0)
+		close(target->file);
+	target->file = copy;
+	target->serial++;
 	return 0;
 }
 
@@ -40,8 +42,8 @@ int target_update(struct target *target)
 {
 	struct stat known, present;
 
-	if (target->file < 0)
-		return 0;
+	if (!target->served)
+		return look_at_wheel(target);
 	if (fstat(target->file, &known) || fstat(tickwheel_file(target->wheel), &present))
 		return -errno;
 	if (known.st_dev == present.st_dev && known.st_ino == present.st_ino)
@@ -51,9 +53,10 @@ int target_update(struct target *target)
 
 bool target_is_removed(const struct target *target)
 {
+	int file = tickwheel_file(target->wheel);
 	struct stat st;
 
-	return target->file >= 0 && !fstat(tickwheel_file(target->wheel), &st) && !st.st_nlink;
+	return file >= 0 && !fstat(file, &st) && !st.st_nlink;
 }
 
 int target_check_server(struct target *target)
@@ -64,11 +67,4 @@ int target_check_server(struct target *target)
 		target->server_away = !tickwheel_job_get_journal(target->wheel, &journal) &&
 				      journal.state == TICKWHEEL_JOURNAL_NO_WRITER;
 	return target->server_away ? -ENOTCONN : 0;
-}
-
-void target_release(struct target *target)
-{
-	if (target->file >= 0)
-		close(target->file);
-	target->file = -1;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The wheel that pipe's handle is on. The handle follows its path, so that can change in any call.
- * We tell wheels apart by their files, which needs no server and holds through its restarts.
+ * We tell served wheels apart by their files, which needs no server and outlasts its restarts.
  */
 #ifndef CLI_TARGET_H
 #define CLI_TARGET_H
@@ -12,8 +12,8 @@
 
 struct target {
 	struct tickwheel *wheel;
-	int file;		/* This copy keeps the inode's number from reuse. It may be -1. */
-	uint64_t serial;	/* It grows each time that we find the handle on another wheel. */
+	int file;		/* A copy of a served file keeps its inode number from reuse. */
+	uint64_t serial;	/* It differs from that of each wheel before. */
 	unsigned int clock;
 	bool served;
 	bool server_away;	/* A call has waited for the server in vain. */
@@ -22,7 +22,7 @@ struct target {
 /* Exits on failure. */
 void target_init(struct target *target, struct tickwheel *wheel);
 
-/* Brings @target up to date, and calls the wheel only if it is another. Returns 0 or -errno. */
+/* Brings @target up to date, and asks a server only about a new wheel. Returns 0 or -errno. */
 int target_update(struct target *target);
 
 bool target_is_removed(const struct target *target);
@@ -32,8 +32,5 @@ bool target_is_removed(const struct target *target);
  * Without this check, each of a client's lines would wait in its turn.
  */
 int target_check_server(struct target *target);
-
-/* Call this before closing the wheel, whose runs last as long as any copy of its file. */
-void target_release(struct target *target);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "jobs/job.h"
+#include "jobs/print.h"
 #include "pipe/describe.h"
 #include "pipe/put.h"
 #include "pipe/worker.h"
@@ -44,8 +45,6 @@ size_t worker_stop(struct worker *worker, bool client_vanished)
 		}
 	}
 	names_clear(&worker->runs);
-	if (worker->active)
-		target_release(&worker->target);
 	worker_at_exit = NULL;
 	return count;
 }
@@ -149,7 +148,6 @@ static bool keep_run(struct worker *worker, struct run *run)
 
 bool worker_answer(struct worker *worker)
 {
-	const struct tickwheel_job_failure *failure;
 	struct take first;
 	struct run run;
 
@@ -158,12 +156,14 @@ bool worker_answer(struct worker *worker)
 	memcpy(&first, queue_text(&worker->takes).at, sizeof(first));
 	if (!take(worker, &run.job, first.lease_ns))
 		return false;
-	failure = first.details ? lookup_failure(worker->wheel, &run.job) : NULL;
 	if (!keep_run(worker, &run))
 		return false;
 	queue_consume(&worker->takes, sizeof(first));
 	unsynced_hold_reply(&worker->unsynced, first.line);
-	describe_taken(worker->json, first.details, &run.job, failure);
+	if (first.details)
+		describe_taken(worker->json, &run.job, lookup_failure(worker->wheel, &run.job));
+	else
+		job_print_taken(worker->json, &run.job);
 	return true;
 }
 

@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Parses one line about timers or jobs. */
+/* Parses one line about timers or jobs. The operands of the lines on jobs are in job_lines.c. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-#include <tickwheel.h>
-
-#include "jobs/word.h"
 #include "protocol/dump.h"
-#include "protocol/request.h"
+#include "protocol/job_lines.h"
 #include "time/clock.h"
 #include "util/lines.h"
 
 #define QUOTE_MAX_BYTES	40
-#define NAME_TOO_LONG	"the name is too long; the most is 255 bytes"
 #define FOR_BOTH	(FOR_TIMERS | FOR_JOBS)
 
 static const struct form {
@@ -55,38 +51,6 @@ static const struct form {
 	[VERB_QUIT] = { "quit", FOR_BOTH, false, "expected quit alone" },
 };
 
-struct parser {
-	struct text rest;
-	unsigned int clock;
-	bool jobs;
-	const char *usage;		/* This is the message if a word is missing. */
-	bool escaped;
-	struct text culprit;		/* An error quotes this text. */
-	const char *why;
-};
-
-static int parser_refuse(struct parser *parser, int error, struct text culprit, const char *why)
-{
-	parser->culprit = culprit;
-	parser->why = why;
-	return -error;
-}
-
-/* Takes a word, which is empty at the line's end or at a comment. Only a name may contain a #. */
-static struct text parser_word(struct text *rest, bool is_name)
-{
-	struct text word;
-
-	text_skip_blanks(rest);
-	word = (struct text){ rest->at, 0 };
-	for (; rest->len && !text_blank(*rest); text_skip(rest, 1)) {
-		if (rest->at[0] == '#' && !(is_name && word.len))
-			break;
-		word.len++;
-	}
-	return word;
-}
-
 static int parser_check_text(struct parser *parser)
 {
 	struct text line = parser->rest, none = { 0 };
@@ -103,55 +67,6 @@ static int parser_check_text(struct parser *parser)
 	return 0;
 }
 
-static bool ends_phrase(const struct parser *parser, struct text word)
-{
-	if (!word.len || text_is_keyword(word, "every"))
-		return true;
-	return parser->jobs &&
-	       (text_is_keyword(word, "max-delay") || text_is_keyword(word, "if-new") ||
-		text_is_keyword(word, "data") || text_is_keyword(word, "reason") ||
-		text_is_keyword(word, "reply") || text_is_keyword(word, "details"));
-}
-
-/* Takes all words up to a keyword as the culprit, so that "1m 30s" is read and quoted whole. */
-static int take_phrase(struct parser *parser)
-{
-	struct text *phrase = &parser->culprit;
-
-	text_skip_blanks(&parser->rest);
-	*phrase = (struct text){ parser->rest.at, 0 };
-	for (struct text ahead = parser->rest; !ends_phrase(parser, parser_word(&ahead, false));) {
-		parser->rest = ahead;
-		phrase->len = ahead.at - phrase->at;
-	}
-	if (!phrase->len)
-		return parser_refuse(parser, EINVAL, *phrase, parser->usage);
-	if (!text_is_utf8(*phrase))
-		return parser_refuse(parser, EILSEQ, *phrase, "the duration is not valid UTF-8");
-	return 0;
-}
-
-static int parser_when(struct parser *parser, struct when *when)
-{
-	return take_phrase(parser) ?:
-	       when_parse(parser->culprit, parser->clock, when, &parser->why);
-}
-
-static int parser_duration(struct parser *parser, uint64_t *ns)
-{
-	return take_phrase(parser) ?: duration_parse(parser->culprit, ns, &parser->why);
-}
-
-static int parser_period(struct parser *parser, uint64_t *ns)
-{
-	int err = parser_duration(parser, ns);
-
-	if (!err && !*ns)
-		return parser_refuse(parser, EINVAL, parser->culprit,
-				     "a period must be above zero");
-	return err;
-}
-
 static void parser_explain(const struct parser *parser, char message[MESSAGE_SIZE])
 {
 	struct text quote = text_clip(parser->culprit, QUOTE_MAX_BYTES);
@@ -161,28 +76,6 @@ static void parser_explain(const struct parser *parser, char message[MESSAGE_SIZ
 			 quote.len < parser->culprit.len ? "..." : "", parser->why);
 	else
 		snprintf(message, MESSAGE_SIZE, "%s", parser->why);
-}
-
-static bool take_keyword(struct parser *parser, const char *keyword)
-{
-	struct text ahead = parser->rest;
-
-	if (!text_is_keyword(parser_word(&ahead, false), keyword))
-		return false;
-	parser->rest = ahead;
-	return true;
-}
-
-static int unescape(struct parser *parser, struct text word, char out[NAME_MAX_BYTES + 1])
-{
-	int len = word_decode(word, out, NAME_MAX_BYTES);
-
-	if (len == -E2BIG)
-		return parser_refuse(parser, ENAMETOOLONG, word, NAME_TOO_LONG);
-	if (len < 0 || memchr(out, '\0', len))
-		return parser_refuse(parser, EINVAL, word, "expected \\x01 to \\xff after a \\");
-	out[len] = '\0';
-	return 0;
 }
 
 /* A job's name is any bytes. A timer's is a word of UTF-8, even if its line is "escaped". */
@@ -195,10 +88,10 @@ static int parse_name(struct parser *parser, struct request *request)
 		return parser_refuse(parser, EINVAL, word, parser->usage);
 	if (parser->jobs) {
 		request->name = word;
-		return unescape(parser, word, request->unescaped);
+		return parser_unescape(parser, word, request->unescaped);
 	}
 	if (parser->escaped) {
-		err = unescape(parser, word, request->unescaped);
+		err = parser_unescape(parser, word, request->unescaped);
 		if (err)
 			return err;
 		name = text_of(request->unescaped);
@@ -215,215 +108,6 @@ static int parse_name(struct parser *parser, struct request *request)
 	return 0;
 }
 
-/* Takes the rest of the line, with any #, but without the blanks around it. */
-static struct text take_rest(struct parser *parser)
-{
-	struct text rest;
-
-	text_skip_blanks(&parser->rest);
-	rest = parser->rest;
-	text_skip(&parser->rest, rest.len);
-	while (rest.len && text_blank((struct text){ rest.at + rest.len - 1, 1 }))
-		rest.len--;
-	return rest;
-}
-
-/*
- * A reason is never refused, because that would leave its run open. If it is too long
- * or wrongly escaped, we keep its start as it was written.
- */
-static void parse_reason(struct parser *parser, struct request *request)
-{
-	struct text reason;
-	int len;
-
-	if (!take_keyword(parser, "reason"))
-		return;
-	reason = take_rest(parser);
-	len = word_decode(reason, request->data, sizeof(request->data) - 1);
-	if (len < 0) {
-		len = text_clip(reason, TICKWHEEL_JOB_REASON_MAX).len;
-		memcpy(request->data, reason.at, len);
-	}
-	request->data[len] = '\0';
-	request->reason = request->data;
-}
-
-static int parse_retry(struct parser *parser, struct request *request)
-{
-	struct text ahead = parser->rest;
-	int err;
-
-	if (!parser_word(&ahead, false).len) {
-		request->verb = VERB_RERUN;
-		return 0;
-	}
-	err = parser_when(parser, &request->when);
-	if (!err)
-		parse_reason(parser, request);
-	return err;
-}
-
-static int parse_data(struct parser *parser, struct request *request)
-{
-	struct text data = take_rest(parser);
-	int len = word_decode(data, request->data, sizeof(request->data));
-
-	if (len == -E2BIG)
-		return parser_refuse(parser, E2BIG, text_of(""), TOO_MUCH_DATA);
-	if (len < 0)
-		return parser_refuse(parser, EINVAL, data, "in data, write a backslash as \\x5c");
-	request->data_size = len;
-	return 0;
-}
-
-static int parse_put(struct parser *parser, struct request *request)
-{
-	int err = parser_when(parser, &request->when);
-	bool named = request->verb == VERB_PUT;
-
-	while (!err) {
-		if (take_keyword(parser, "every"))
-			err = parser_period(parser, &request->interval_ns);
-		else if (named && take_keyword(parser, "max-delay"))
-			err = parser_period(parser, &request->max_delay_ns);
-		else if (named && take_keyword(parser, "if-new"))
-			request->if_new = true;
-		else if (named && take_keyword(parser, "reply"))
-			request->reply = true;
-		else if (take_keyword(parser, "data"))
-			err = parse_data(parser, request);
-		else
-			break;
-	}
-	return err;
-}
-
-static int parse_take(struct parser *parser, struct request *request)
-{
-	int err = 0;
-
-	request->details = take_keyword(parser, "details");
-	if (take_keyword(parser, "lease"))
-		err = parser_duration(parser, &request->when.ns);
-	request->details |= take_keyword(parser, "details");
-	return err;
-}
-
-/* Takes one word, which may have escapes. */
-static int parser_operand(struct parser *parser, char out[NAME_MAX_BYTES + 1])
-{
-	struct text word = parser_word(&parser->rest, true);
-
-	if (!word.len)
-		return parser_refuse(parser, EINVAL, word, parser->usage);
-	return unescape(parser, word, out);
-}
-
-static bool ends_rule(struct text word)
-{
-	return !word.len || text_is_keyword(word, "zone") || text_is_keyword(word, "reply") ||
-	       text_is_keyword(word, "data") || text_is_keyword(word, "if-new");
-}
-
-/*
- * A rule is all words up to a keyword, and may be in quotes as it is for the verb. A # within a
- * word starts no comment, or Quartz's "5#3" would be read as "5".
- */
-static int parse_rule(struct parser *parser, char out[TICKWHEEL_JOB_RULE_MAX + 1])
-{
-	struct text rule;
-	int err;
-
-	text_skip_blanks(&parser->rest);
-	rule = (struct text){ parser->rest.at, 0 };
-	for (struct text ahead = parser->rest; !ends_rule(parser_word(&ahead, true));) {
-		parser->rest = ahead;
-		rule.len = ahead.at - rule.at;
-	}
-	if (!rule.len)
-		return parser_refuse(parser, EINVAL, rule, parser->usage);
-	if (rule.len > 2 && strchr("'\"", rule.at[0]) && rule.at[rule.len - 1] == rule.at[0])
-		rule = (struct text){ rule.at + 1, rule.len - 2 };
-	err = unescape(parser, rule, out);
-	if (err == -ENAMETOOLONG)
-		parser->why = "the rule is too long; the most is 255 bytes";
-	return err;
-}
-
-static int check_schedule(struct parser *parser, const struct request *request)
-{
-	static char why[TICKWHEEL_WHY_SIZE];
-	uint64_t next_ns;
-
-	if (request->data_size > TICKWHEEL_SCHEDULE_DATA_MAX)
-		return parser_refuse(parser, E2BIG, text_of(""),
-				     "a schedule's data is over 3840 bytes; keep it in a file, and "
-				     "put the file's name");
-	if (tickwheel_schedule_next(request->rule, request->zone[0] ? request->zone : NULL,
-				    clock_read(CLOCK_REALTIME), &next_ns, why))
-		return parser_refuse(parser, EINVAL, text_of(""), why);
-	return 0;
-}
-
-static int parse_schedule(struct parser *parser, struct request *request)
-{
-	int err = parse_rule(parser, request->rule);
-
-	request->if_new = true;
-	request->zone[0] = '\0';
-	while (!err) {
-		if (take_keyword(parser, "zone"))
-			err = parser_operand(parser, request->zone);
-		else if (take_keyword(parser, "reply"))
-			request->reply = true;
-		else if (take_keyword(parser, "data"))
-			err = parse_data(parser, request);
-		else
-			return check_schedule(parser, request);
-	}
-	return err;
-}
-
-static const char *const state_names[] = {
-	[TICKWHEEL_JOB_WAITING] = "waiting", [TICKWHEEL_JOB_DUE] = "due",
-	[TICKWHEEL_JOB_RUNNING] = "running", [TICKWHEEL_JOB_PARKED] = "parked",
-};
-
-const char *request_state_name(unsigned int state)
-{
-	return state && state < ARRAY_SIZE(state_names) ? state_names[state] : "unknown";
-}
-
-static int parse_state(struct parser *parser, unsigned int *states)
-{
-	struct text word = parser_word(&parser->rest, false);
-
-	for (size_t state = 1; state < ARRAY_SIZE(state_names); state++) {
-		if (text_is_keyword(word, state_names[state])) {
-			*states |= 1U << state;
-			return 0;
-		}
-	}
-	return parser_refuse(parser, EINVAL, word, "expected waiting, due, running or parked");
-}
-
-static int parse_selection(struct parser *parser, struct selection *selection)
-{
-	int err = 0;
-
-	*selection = (struct selection){ 0 };
-	while (!err) {
-		if (take_keyword(parser, "state"))
-			err = parse_state(parser, &selection->states);
-		else if (!selection->glob[0] && take_keyword(parser, "match"))
-			err = parser_operand(parser, selection->glob);
-		else
-			break;
-	}
-	return err;
-}
-
 /* Reads what follows the verb and any name. */
 static int parse_operands(struct parser *parser, struct request *request)
 {
@@ -435,34 +119,16 @@ static int parse_operands(struct parser *parser, struct request *request)
 	case VERB_RESET:
 	case VERB_SET:
 		err = parser_when(parser, when);
-		if (err || !take_keyword(parser, "every"))
+		if (err || !parser_keyword(parser, "every"))
 			return err;
 		return parser_period(parser, &request->interval_ns);
-	case VERB_PUT:
-	case VERB_ADD_JOB:
-		return parse_put(parser, request);
-	case VERB_MOVE:
-	case VERB_SNOOZE:
-		return parser_when(parser, when);
-	case VERB_RETRY:
-		return parse_retry(parser, request);
-	case VERB_FAIL:
-		parse_reason(parser, request);
-		return 0;
-	case VERB_TAKE:
-		return parse_take(parser, request);
-	case VERB_SCHEDULE:
-		return parse_schedule(parser, request);
-	case VERB_LIST_JOBS:
-		return parse_selection(parser, &request->selection);
-	case VERB_RENEW:
 	case VERB_ADVANCE:
 		return parser_duration(parser, &when->ns);
 	case VERB_DUMP:
-		request->then_quit = take_keyword(parser, "quit");
+		request->then_quit = parser_keyword(parser, "quit");
 		return 0;
 	default:
-		return 0;
+		return job_lines_parse(parser, request);
 	}
 }
 

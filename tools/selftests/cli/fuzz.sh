@@ -27,7 +27,7 @@ printf '%s\n' 'schedule s 0 3 * * mon-fri zone Europe/Berlin reply data x' 'sche
 	>"$out.corpus/operation"
 seq -f 'sync %g' 70 >"$out.corpus/names"
 for part in time/clock time/date time/duration time/when time/zone util/lines pipe/names \
-	protocol/request jobs/word util/text; do
+	protocol/request protocol/parser protocol/job_lines jobs/word util/text; do
 	set -- "$@" "tools/cli/$part.c"
 done
 clang -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Itools/cli -Itools/lib -Imodule/uapi -o "$out" \

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local served two-kernels
+// needs: tzdata
 /* tickwheel pipe --wheel: any program as a putter of jobs, or a worker. */
 #include <signal.h>
 
@@ -240,7 +241,7 @@ TEST(list_selects_jobs_and_ends_before_the_next_line)
 
 	assert_int_equal(occurrences(out, "found "), 302);
 	assert_has(out, "\nend list count=302\nsync next\n");
-	assert_success(work("", text_printf("%slist state parked\nlist match b* state due "
+	assert_success(work("", text_printf("%slist state parked\nlist match 'b*' state due "
 					    "state waiting\nlist match c*\n", puts)),
 		       "found b1 state=parked attempts=0 deadline=never since=0s data=\n"
 		       "end list count=1\n"
