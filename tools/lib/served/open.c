@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "served/served.h"
@@ -39,12 +40,23 @@ static bool was_ever_served(const char *directory)
 	return !access(path, F_OK);
 }
 
+/* A replay may yet make a missing file. The server hangs up on us only once that is over. */
+static void await_replay(int socket)
+{
+	struct twl_reply reply;
+
+	shutdown(socket, SHUT_WR);
+	twl_served_receive(socket, &reply, NULL, 0);
+}
+
 /* Fills in @place if @path is in a served directory. The user may have said it @is_expected. */
 int twl_served_find(struct twl_place *place, const char *path, bool is_expected)
 {
 	for (int tries = 0; tries < START_TRIES; tries++) {
 		int err = locate(place, path), fd = err ?: twl_served_connect(place->directory);
 
+		if (fd >= 0 && access(path, F_OK))
+			await_replay(fd);
 		if (fd >= 0)
 			close(fd);
 		if (fd != -ENOTCONN)

@@ -3,9 +3,11 @@
 /* What the ordinary commands on files do to served wheels, whether or not a server is running. */
 #include <limits.h>
 #include <signal.h>
+#include <sys/socket.h>
 
 #include "files.h"
 #include "instance.h"
+#include "served/wire.h"
 
 /* The handles of the wheels a and b, each of which has one job that is named after it. */
 static struct tickwheel *a, *b;
@@ -178,6 +180,30 @@ TEST(a_copied_or_moved_directory_loses_nothing)
 	assert_loses_nothing("mkdir ../tar && tar -cf - . | tar -xf - -C ../tar", "tar");
 	assert_loses_nothing("cp -al . ../linked", "linked");
 	assert_loses_nothing("mv ../linked ../moved", "moved");
+}
+
+static void open_a(void *listener)
+{
+	close(*(int *)listener);
+	assert_has_job("./a", "a");
+}
+
+/* A socket that accepts nothing stands for a server that is still replaying its store. */
+TEST(an_open_waits_for_the_files_that_a_replay_makes)
+{
+	int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	pid_t opener;
+
+	begin();
+	server_stop();
+	shell("mkdir ../copy && cp -r .tickwheel ../copy");
+	server_choose("copy");
+	assert_ok(twl_wire_reach(listener, ".", true) ?: listen(listener, 8));
+	opener = child_start(open_a, &listener);
+	child_await_sleep(opener);
+	server_start();
+	close(listener);
+	child_join(opener);
 }
 
 /* The backup has both wheels, and the directory has lost one since. */

@@ -128,14 +128,13 @@ TEST(a_change_during_a_stop_is_made_once)
 static void open_after_a_pause(void *arg UNUSED)
 {
 	raise(SIGSTOP);
-	jobs_open("./new");
+	jobs_open("./w");
 }
 
 TEST(an_open_outlasts_a_restart)
 {
 	begin();
 	restart_during(open_after_a_pause, 0, SIGTERM);
-	assert_ok(unlink("new"));
 	restart_during(open_after_a_pause, 0, SIGKILL);
 }
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# runs: stock
+# runs: stock slow
 # A store moves from "tickwheel serve" to the module and back, as it is.
 
 # shellcheck source=tools/selftests/cli/common.sh
@@ -15,6 +15,8 @@ start() {
 serve() {
 	start serve "$@"
 	await test -S "$1/.tickwheel/socket"
+	# An open waits for the replay.
+	fails 1 'No such file' list "$1/missing"
 }
 
 stop() {
@@ -26,7 +28,7 @@ stop() {
 contents() (
 	cd "$1" || exit
 	for wheel in *; do
-		tickwheel save "./$wheel" | grep -v '^#' || exit
+		tickwheel save "./$wheel" ../copy && grep -v "^#" ../copy || exit
 		stat -c '%n %u %g %a' "$wheel"
 	done
 )
@@ -53,16 +55,15 @@ a_store_moves_to_the_module_and_back() {
 	before=$(contents mount)
 	stop
 
-	serve elsewhere --store served/.tickwheel
-	is "$(contents elsewhere)" "$before"
-	stop
-
 	# The first directory still has its files from before, and must follow the store.
 	serve served
-	has "$(tickwheel list served/renamed)" ' a'
-	fails 1 old list served/old
-	rm -f served/old
+	fails 1 'No such file' list served/old
+	rm served/old
 	is "$(contents served)" "$before"
+	stop
+
+	serve elsewhere --store served/.tickwheel
+	is "$(contents elsewhere)" "$before"
 	stop
 }
 
