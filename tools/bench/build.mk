@@ -10,20 +10,21 @@ UV_ARCHIVES = $(foreach name,libuv_a.a libuv.a,$(shell $(CC) -print-file-name=$(
 UV_LIB = $(firstword $(wildcard $(UV_ARCHIVES)) -luv)
 # libev has look-alikes of libevent's functions, so the real ones must come first.
 BENCH_LIBS ?= -l:libevent_core.a -l:libev.a $(UV_LIB)
+BENCH_JOBS_LIBS ?= -l:libsqlite3.a
 
 .PHONY: bench bench-build bench-packages
 
 bench-build: $(BENCH) $(BENCH_JOBS) ## build tickwheel-bench and tickwheel-bench-jobs
 
-bench: bench-build ## measure tickwheel beside its peers (about 20 minutes)
+bench: bench-build cli ## measure tickwheel beside its peers (about 30 minutes)
 	@tools/bench/run $(O)/bench $(VIEWS)
 
 bench-packages:
-	@tools/vm/need libev-dev libevent-dev libuv1-dev
+	@tools/vm/need libev-dev libevent-dev libuv1-dev libsqlite3-dev
 
 # Callbacks have the signatures that their libraries choose.
 $(sort $(BENCH_OBJECTS) $(BENCH_JOBS_OBJECTS)): TW_CFLAGS += -Itools/bench -Wno-unused-parameter
-$(BENCH_OBJECTS): | bench-packages
+$(BENCH_OBJECTS) $(BENCH_JOBS_OBJECTS): | bench-packages
 # libev's macros pun types.
 $(O)/obj/tools/bench/impl/libev.o: TW_CFLAGS += -fno-strict-aliasing
 
@@ -33,4 +34,4 @@ $(BENCH): $(BENCH_OBJECTS) $(LIB_A)
 
 $(BENCH_JOBS): $(BENCH_JOBS_OBJECTS) $(LIB_A)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(BENCH_JOBS_LIBS) -lm -ldl

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from results import (BUSY_JOBS, DEFAULTS, JOBS, OURS, PEERS, Axis, Figure, NotMeasured, Record,
-                     Results, number, times)
+                     Results, View, number, times)
 
 Lookup = Callable[..., Figure]
 
@@ -111,12 +111,14 @@ def studies(run: Results) -> None:
          {impl: TIMERS[impl] for impl in ("tickwheel-keyed", "tickwheel")}, **JOBS["ttl"])
 
 
-def job_queues(run: Results) -> None:
-    def figure(**query: Any) -> Figure:
-        # These records have none of a timer's settings.
-        settings: Record = {**dict.fromkeys(DEFAULTS), "timers": 100_000, "batch": 1}
-        return run.jobs.figure(**{**settings, **query})
+def queue_lookup(view: View) -> Lookup:
+    """Finds the records of job queues, which have none of a timer's settings."""
+    settings: Record = {**dict.fromkeys(DEFAULTS), "timers": 100_000, "batch": 1}
+    return lambda **query: view.figure(**{**settings, **query})
 
+
+def job_queues(run: Results) -> None:
+    figure = queue_lookup(run.jobs)
     queues: Axis = {
         "tickwheel": {"impl": "tickwheel"},
         "tickwheel, 1M pending": {"impl": "tickwheel", "timers": 1_000_000},
@@ -133,6 +135,31 @@ def job_queues(run: Results) -> None:
           "wake-ups a job, 16 workers": {"workload": "herd", "field": "wakeups_per_job"}})
 
 
+def durable_queues(run: Results) -> None:
+    queues: Axis = {name: {"impl": name}
+                    for name in ("tickwheel", "sqlite", "sqlite-relaxed", "beanstalkd", "redis")}
+    rates: Axis = {f"{workload}, {processes}": {"workload": workload, "processes": processes}
+                   for workload in ("puts", "jobs") for processes in (1, 16, 64)}
+    for label, view in (("emulated", run.durable), ("native", run.durable_native)):
+        grid(f"Durable queues, {label}: puts and whole jobs a second, by the number of processes",
+             queue_lookup(view), queues, rates, field="per_s", timers=...)
+
+    figure = queue_lookup(run.durable)
+    grid("A put, take and done that does not wait for the disk, 100,000 pending", figure, queues,
+         {f"{workload}: {heading}": {"workload": workload, **query}
+          for workload in ("passing", "written")
+          for heading, query in fields(ns_per_op="instructions", bytes_per_job="bytes").items()})
+    sizes: Axis = {f"{size:,} jobs": {"timers": size} for size in (1_000_000, MANY)}
+    grid("The journal's replay, with the rewrite of its store", figure, sizes,
+         fields(ns_per_op="instructions a job", ready_ms="ms until ready",
+                store_mb="store, MB", writer_mb="writer's peak, MB"),
+         workload="replay", impl="tickwheel")
+    grid("The journal's compaction", figure, sizes,
+         fields(max_us="longest put, µs", peak_store_mb="store's peak, MB", store_mb="afterwards",
+                writer_mb="writer's peak, MB"),
+         workload="compaction", impl="tickwheel")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path, help="where the *.jsonl files are")
@@ -143,6 +170,7 @@ def main() -> None:
     comparisons(run)
     studies(run)
     job_queues(run)
+    durable_queues(run)
 
 
 if __name__ == "__main__":

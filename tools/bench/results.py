@@ -82,6 +82,8 @@ class Results:
         self.instructions = View(*(directory / f"{name}.jsonl"
                                    for name in ("instructions", "studies", "lateness")))
         self.jobs = View(directory / "jobs.jsonl")
+        self.durable = View(directory / "durable.jsonl", directory / "durable-10m.jsonl")
+        self.durable_native = View(directory / "durable-native.jsonl")
         self.native = View(directory / "native.jsonl")
 
 

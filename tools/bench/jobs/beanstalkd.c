@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This file drives beanstalkd, which runs without its write-ahead log. */
+/* This file drives beanstalkd, which syncs its log at each change if it has a store. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,10 @@ static void beanstalkd_server(const char *path)
 	char address[PATH_MAX];
 
 	snprintf(address, sizeof(address), "unix:%s", path);
-	execlp("beanstalkd", "beanstalkd", "-l", address, NULL);
+	if (store)
+		execlp("beanstalkd", "beanstalkd", "-l", address, "-b", store, "-f0", NULL);
+	else
+		execlp("beanstalkd", "beanstalkd", "-l", address, NULL);
 }
 
 static void beanstalkd_put(const struct job *jobs, const u32 *delays_s, u32 count)
@@ -75,11 +78,14 @@ static u64 beanstalkd_size(void)
 
 const struct queue queue_beanstalkd = {
 	.name = "beanstalkd",
+	.start = server_start,
+	.stop = server_stop,
 	.server = beanstalkd_server,
 	.connect = server_connect,
 	.put = beanstalkd_put,
 	.take = beanstalkd_take,
 	.done = beanstalkd_done,
 	.size = beanstalkd_size,
+	.batches = true,
 	.blocks = true,
 };

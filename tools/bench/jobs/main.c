@@ -1,68 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * This benchmark measures what a job costs the whole machine, in a job wheel or in a server. It
- * prints each result as a JSON object on a line of its own.
+ * This benchmark measures a job wheel, or another job queue, in memory or on a disk. It prints each
+ * result as a JSON object on a line of its own.
  */
-#include <limits.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "meter.h"
 #include "queue.h"
 
-#define USAGE	"usage: tickwheel-bench-jobs tickwheel|beanstalkd|redis PENDING JOBS"
+#define USAGE \
+	"usage: tickwheel-bench-jobs QUEUE PENDING JOBS [DIRECTORY WORKLOAD...]\n" \
+	"\n" \
+	"QUEUE is tickwheel, beanstalkd, redis, sqlite or sqlite-relaxed. It is given PENDING\n" \
+	"jobs for later, and each figure is then taken from up to JOBS more. With a DIRECTORY\n" \
+	"the queue is durable, in a store that is made there and removed. The workloads are:\n" \
+	"  jobs        whole jobs a second, from 1, 16 and 64 processes\n" \
+	"  puts        puts a second, likewise\n" \
+	"  unsynced    a job's cost if nobody waits for the disk; not for the servers\n" \
+	"  replay      the cost of reading the store; only for tickwheel\n" \
+	"  compaction  the longest put during a compaction; only for tickwheel"
 
-#define HOUR_S		3600
 #define MOST_JOBS	10000000
+
+struct workload {
+	const char *name;
+	void (*run)(u32 jobs);
+	bool unsynced;		/* the queue must have wait_for_disk() */
+	bool journal;		/* it must have flush() */
+};
 
 /* The meter reads these options. Left at zero, they make it count the whole machine. */
 struct options opt;
 const struct queue *queue;
-
-static u32 pending;
-/*
- * Jobs are numbered as they are put. Those that fall due during the run do so in that order, and
- * have higher numbers than those that were put for later.
- */
-static u32 next_put, next_due;
-
-static void make_job(struct job *job, u32 number)
-{
-	memcpy(job->name, "job-0000000000", sizeof(job->name));
-	decimal(job->name + sizeof(job->name), number);
-	memset(job->data, 'a' + number % 26, sizeof(job->data));
-}
-
-void put_jobs(u32 count, u32 least_s, u32 spread_s)
-{
-	struct job jobs[PIPELINE];
-	u32 delays[PIPELINE];
-
-	for (u32 i = 0; i < count; i++) {
-		make_job(&jobs[i], next_put++);
-		delays[i] = least_s + random_below(spread_s);
-	}
-	queue->put(jobs, delays, count);
-}
-
-void finish_jobs(u32 count)
-{
-	struct job jobs[PIPELINE], wanted;
-
-	queue->take(jobs, count);
-	for (u32 i = 0; i < count; i++) {
-		make_job(&wanted, next_due++);
-		if (memcmp(&jobs[i], &wanted, sizeof(wanted)))
-			errx(1, "%s gave %.14s where %.14s was due, or other data", queue->name,
-			     jobs[i].name, wanted.name);
-	}
-	queue->done(jobs, count);
-}
+const char *store;
+u32 pending;
 
 void report_begin(const char *workload, u32 batch, u32 jobs)
 {
 	printf("{\"workload\":\"%s\",\"impl\":\"%s\",\"timers\":%u,\"batch\":%u,\"ops\":%u",
 	       workload, queue->name, pending, batch, jobs);
+}
+
+void report_field(const char *field, double value)
+{
+	printf(",\"%s\":%.2f", field, value);
 }
 
 void report_end(const char *field, double value)
@@ -72,73 +55,12 @@ void report_end(const char *field, double value)
 		err(1, "standard output");
 }
 
-static void put_for_later(u32 jobs, u32 batch)
-{
-	for (u32 i = 0; i < jobs; i += batch)
-		put_jobs(batch, HOUR_S, HOUR_S);
-	next_due = next_put;
-}
-
-static void cycle_at_once(u32 jobs, u32 batch)
-{
-	for (u32 i = 0; i < jobs; i += batch) {
-		put_jobs(batch, 0, 0);
-		finish_jobs(batch);
-	}
-}
-
-static void cycle_delayed(u32 jobs, u32 batch)
-{
-	for (u32 i = 0; i < jobs; i += batch)
-		put_jobs(batch, 1, 0);
-	sleep_ns(SEC + 10 * MSEC);
-	for (u32 i = 0; i < jobs; i += batch)
-		finish_jobs(batch);
-}
-
-static u32 largest_batch(void)
-{
-	return queue->server ? PIPELINE : 1;
-}
-
-static void measure(const char *workload, void (*work)(u32 jobs, u32 batch), u32 jobs)
-{
-	for (u32 batch = 1; batch <= largest_batch(); batch *= PIPELINE) {
-		struct cpu_use use = cpu_start();
-
-		work(jobs, batch);
-		use = cpu_since(use);
-		report_begin(workload, batch, jobs);
-		report_end("ns_per_op", (double)use.busy_ns / jobs);
-	}
-}
-
-/* Returns the bytes charged to our memory cgroup, which includes the server if there is one. */
-static double charged_bytes(void)
-{
-	FILE *groups = fopen("/proc/self/cgroup", "r");
-	char group[256], path[PATH_MAX];
-
-	if (!groups || fscanf(groups, "0::%255[^\n]", group) != 1)
-		errx(1, "this needs version 2 of cgroups, and no other");
-	fclose(groups);
-	snprintf(path, sizeof(path), "/sys/fs/cgroup%s/memory.current", group);
-	return sum_field(path, "");
-}
-
-static void fill(void)
-{
-	double bytes = charged_bytes();
-
-	put_for_later(pending, largest_batch());
-	bytes = charged_bytes() - bytes;
-	report_begin("memory", 1, pending);
-	report_end("extra_bytes", bytes / pending - sizeof(struct job));
-}
-
 static const struct queue *parse_queue(const char *name)
 {
-	const struct queue *const queues[] = { &queue_tickwheel, &queue_beanstalkd, &queue_redis };
+	const struct queue *const queues[] = {
+		&queue_tickwheel, &queue_beanstalkd, &queue_redis, &queue_sqlite,
+		&queue_sqlite_relaxed,
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(queues); i++) {
 		if (!strcmp(queues[i]->name, name))
@@ -158,30 +80,79 @@ static u32 parse_count(const char *text)
 	return count;
 }
 
+static const struct workload *parse_workload(const char *name)
+{
+	static const struct workload workloads[] = {
+		{ .name = "jobs", .run = run_job_rates },
+		{ .name = "puts", .run = run_put_rates },
+		{ .name = "unsynced", .run = run_unsynced, .unsynced = true },
+		{ .name = "replay", .run = run_replay, .journal = true },
+		{ .name = "compaction", .run = run_compaction, .journal = true },
+	};
+
+	for (const struct workload *it = workloads; it < workloads + ARRAY_SIZE(workloads); it++) {
+		if (strcmp(it->name, name))
+			continue;
+		if ((it->unsynced && !queue->wait_for_disk) || (it->journal && !queue->flush))
+			errx(2, "the workload '%s' is not for %s\n" USAGE, name, queue->name);
+		return it;
+	}
+	errx(2, "there is no workload '%s'\n" USAGE, name);
+}
+
+static void make_store(const char *directory)
+{
+	char *path;
+
+	must(asprintf(&path, "%s/tickwheel-bench.XXXXXX", directory), "asprintf");
+	store = mkdtemp(path);
+	if (!store)
+		err(1, "cannot make a store in %s", directory);
+}
+
+static int remove_file(const char *path, const struct stat *status, int type, struct FTW *where)
+{
+	return must(remove(path), path);
+}
+
+static void fill_store(void)
+{
+	if (queue->wait_for_disk)
+		queue->wait_for_disk(false);
+	put_for_later(pending, largest_batch());
+	if (queue->wait_for_disk)
+		queue->wait_for_disk(true);
+	if (queue->flush)
+		queue->flush();
+}
+
 int main(int argc, char **argv)
 {
 	u32 jobs;
 
-	if (argc != 4)
+	if (argc < 4 || argc == 5)
 		errx(2, USAGE);
 	queue = parse_queue(argv[1]);
 	pending = parse_count(argv[2]);
 	jobs = parse_count(argv[3]);
+	/* A mistake in the last argument must not wait for the workloads before it. */
+	for (int i = 5; i < argc; i++)
+		parse_workload(argv[i]);
+	if (argc > 4)
+		make_store(argv[4]);
+	else if (queue->needs_store)
+		errx(2, "%s needs a DIRECTORY\n" USAGE, queue->name);
 
-	if (queue->server)
-		server_start();
+	queue->start();
 	queue->connect();
-	machine_settle();
-	fill();
-	measure("cycle", cycle_at_once, jobs);
-	measure("delayed", cycle_delayed, jobs);
-	if (queue->blocks)
-		run_failover(jobs / PIPELINE);
-	if (!queue->server)
-		run_herd(jobs / PIPELINE);
-	/* This workload runs last, since its jobs stay in the queue. */
-	measure("put", put_for_later, jobs);
-	if (queue->server)
-		server_stop();
+	if (store)
+		fill_store();
+	else
+		run_in_memory(jobs);
+	for (int i = 5; i < argc; i++)
+		parse_workload(argv[i])->run(jobs);
+	queue->stop();
+	if (store)
+		must(nftw(store, remove_file, 8, FTW_DEPTH | FTW_MOUNT | FTW_PHYS), store);
 	return 0;
 }

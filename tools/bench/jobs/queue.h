@@ -9,6 +9,7 @@
 
 #define PIPELINE	100
 #define LEASE_S		600
+#define HOUR_S		3600
 
 /* A queue whose jobs have no names stores the whole struct as the job's data. */
 struct job {
@@ -16,13 +17,18 @@ struct job {
 	char data[64];
 };
 
-/* Each call handles @count jobs. That is 1, or up to PIPELINE if the queue has a @server. */
+/* Each call handles @count jobs. That is 1, or up to PIPELINE if the queue @batches. */
 struct queue {
 	const char *name;
-	/* This replaces the calling process with the server, which listens on @path. */
+	/* The first process calls these before all other calls, and after them. */
+	void (*start)(void);
+	void (*stop)(void);
+	/* For server_start(), this replaces the process with a server that listens on @path. */
 	void (*server)(const char *path);
-	/* Each process calls this once, before it makes any of the calls below. */
+	/* Each process calls this before it makes any of the calls below. */
 	void (*connect)(void);
+	/* A queue has this if its connection must not be open across a fork. */
+	void (*disconnect)(void);
 	void (*put)(const struct job *jobs, const u32 *delays_s, u32 count);
 	/* This takes jobs with a lease. It waits if @blocks is set; otherwise they must be due. */
 	void (*take)(struct job *jobs, u32 count);
@@ -30,25 +36,62 @@ struct queue {
 	void (*done)(const struct job *jobs, u32 count);
 	/* This returns the queue's own count of its jobs, in any state. */
 	u64 (*size)(void);
+	/* A queue has this if a client can choose not to wait for the disk. At first it waits. */
+	void (*wait_for_disk)(bool wait);
+	/* A queue has this if it writes in the background. It returns when all is written. */
+	void (*flush)(void);
+	bool batches;
 	bool blocks;
+	bool needs_store;
 };
 
 extern const struct queue queue_tickwheel, queue_beanstalkd, queue_redis;
+extern const struct queue queue_sqlite, queue_sqlite_relaxed;
+
+/* These variables are in main.c. */
 extern const struct queue *queue;
+/* This is the directory in which the queue keeps its jobs, or NULL if they stay in memory. */
+extern const char *store;
+/* So many jobs wait for a later time, throughout a workload. */
+extern u32 pending;
+
+/* These functions are in jobs.c. */
+void make_job(struct job *job, u32 number);
+u32 job_number(const struct job *job);
+u32 reserve_numbers(u32 count);
+void put_jobs(u32 count, u32 least_s, u32 spread_s);
+void put_for_later(u32 jobs, u32 batch);
+void finish_jobs(u32 count);
+void cycle_at_once(u32 jobs, u32 batch);
+
+static inline u32 largest_batch(void)
+{
+	return queue->batches ? PIPELINE : 1;
+}
 
 /* These functions are in main.c. */
-void put_jobs(u32 count, u32 least_s, u32 spread_s);
-void finish_jobs(u32 count);
 void report_begin(const char *workload, u32 batch, u32 jobs);
+void report_field(const char *field, double value);
 void report_end(const char *field, double value);
 
-/* These functions are in workers.c. */
+/* These are the workloads, in memory.c, workers.c, rates.c, unsynced.c and journal.c. */
+void run_in_memory(u32 jobs);
 void run_failover(u32 rounds);
 void run_herd(u32 jobs);
+void run_put_rates(u32 jobs);
+void run_job_rates(u32 jobs);
+void run_unsynced(u32 jobs);
+void run_replay(u32 jobs);
+void run_compaction(u32 jobs);
+
+/* These functions are in tickwheel.c. */
+pid_t journal_writer(void);
+u64 journal_bytes(void);
 
 /* These functions are in server.c. Requests are buffered until a reply is read. */
 pid_t spawn(void);
 void reap(pid_t pid);
+void join(pid_t pid, const char *what);
 void server_start(void);
 void server_stop(void);
 void server_connect(void);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * This file drives Redis, without persistence, in the cheapest way: one sorted set has whole jobs
- * as its members and deadlines as its scores. A take is a script that moves the deadline to the end
- * of the lease. A batch goes in one command, which costs less than a pipeline of commands.
+ * This file drives Redis in the cheapest way: one sorted set has whole jobs as its members and
+ * deadlines as its scores. A take is a script that moves the deadline to the end of the lease. A
+ * batch goes in one command, which costs less than a pipeline of commands. With a store, Redis
+ * syncs its append-only file before it replies.
  */
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 
 #define KEY		"$1\r\nq\r\n"
 #define SHA_SIZE	40
+#define TAKE_TRIES	1000
 
 /* The script's arguments are the current time, the end of the lease and the number of jobs. */
 #define FIND_DUE "local due = redis.call('zrange', KEYS[1], '0', ARGV[1], 'byscore', 'limit', '0', ARGV[3]) "
@@ -29,7 +31,8 @@ static char take_one_sha[SHA_SIZE], take_many_sha[SHA_SIZE];
 static void redis_server(const char *path)
 {
 	execlp("redis-server", "redis-server", "--port", "0", "--unixsocket", path, "--save", "",
-	       "--appendonly", "no", "--latency-tracking", "no", "--loglevel", "warning", NULL);
+	       "--appendonly", store ? "yes" : "no", "--appendfsync", "always",
+	       "--dir", store ?: ".", "--latency-tracking", "no", "--loglevel", "warning", NULL);
 }
 
 static void send_head(const char *type, u64 size)
@@ -94,7 +97,8 @@ static void redis_put(const struct job *jobs, const u32 *delays_s, u32 count)
 	expect_count(":", count);
 }
 
-static void redis_take(struct job *jobs, u32 count)
+/* Returns how many jobs follow in the reply. */
+static u32 ask_for_due(u32 count)
 {
 	u64 now = now_ns();
 
@@ -104,7 +108,18 @@ static void redis_take(struct job *jobs, u32 count)
 	send_integer(now / MSEC);
 	send_integer((now + LEASE_S * SEC) / MSEC);
 	send_integer(count);
-	expect_count("*", count);
+	return atoi(receive_line("*"));
+}
+
+static void redis_take(struct job *jobs, u32 count)
+{
+	u32 got = ask_for_due(count);
+
+	/* Another process may have taken our job, and left one that fell due after we asked. */
+	for (int tries = 1; !got && tries < TAKE_TRIES; tries++)
+		got = ask_for_due(count);
+	if (got != count)
+		errx(1, "redis has %u jobs due, not %u", got, count);
 	for (u32 i = 0; i < count; i++)
 		receive_string(&jobs[i], sizeof(*jobs));
 }
@@ -126,10 +141,13 @@ static u64 redis_size(void)
 
 const struct queue queue_redis = {
 	.name = "redis",
+	.start = server_start,
+	.stop = server_stop,
 	.server = redis_server,
 	.connect = redis_connect,
 	.put = redis_put,
 	.take = redis_take,
 	.done = redis_done,
 	.size = redis_size,
+	.batches = true,
 };

@@ -35,6 +35,16 @@ void reap(pid_t pid)
 	must(waitpid(pid, NULL, 0), "waitpid");
 }
 
+/* Waits for a child, and exits unless it succeeded. */
+void join(pid_t pid, const char *what)
+{
+	int status;
+
+	must(waitpid(pid, &status, 0), "waitpid");
+	if (status)
+		errx(1, "%s failed", what);
+}
+
 void server_start(void)
 {
 	if (!mkdtemp(strcpy(directory, "/tmp/tickwheel-bench.XXXXXX")))

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This file drives a job wheel in a file, through the library. */
+/*
+ * This file drives a job wheel in a file, through the library. With a store, the wheel is on a
+ * mount of its own, which has a journal and a writer.
+ */
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
 #include <tickwheel.h>
 #include <unistd.h>
 
@@ -10,27 +17,68 @@
 
 static struct tickwheel *wheel;
 static struct tickwheel_job run;
-static char path[64];
-static pid_t creator;
+static char wheels[PATH_MAX / 2], path[PATH_MAX];
+static pid_t creator, writer;
+static unsigned int put_flags;
 
-static void remove_wheel(void)
+/* A run that fails leaves no wheel or mount behind. */
+static void clean_up(void)
 {
-	if (getpid() == creator)
+	if (getpid() != creator)
+		return;
+	if (store)
+		umount2(wheels, MNT_DETACH);
+	else
 		unlink(path);
 }
 
-/* The first call creates the wheel as the command would. Each child then opens it for itself. */
+static void start_journal(void)
+{
+	if (access("/sys/module/tickwheel", F_OK))
+		errx(1, "a journal needs the module, which is not loaded");
+	if (mkdir(wheels, 0700) && errno != EEXIST)
+		err(1, "%s", wheels);
+	if (mount("none", wheels, "tickwheel", 0, "journal"))
+		err(1, "cannot mount %s", wheels);
+	writer = spawn();
+	if (writer)
+		return;
+	must(dup2(STDERR_FILENO, STDOUT_FILENO), "dup2");
+	execlp("tickwheel", "tickwheel", "journal", wheels, store, NULL);
+	err(1, "cannot run tickwheel");
+}
+
+static void wheel_start(void)
+{
+	if (!creator) {
+		creator = getpid();
+		atexit(clean_up);
+	}
+	if (store) {
+		snprintf(wheels, sizeof(wheels), "%s/wheels", store);
+		start_journal();
+	} else {
+		strcpy(wheels, TICKWHEEL_DIRECTORY);
+	}
+	snprintf(path, sizeof(path), "%s/bench-%d", wheels, creator);
+}
+
+static void wheel_stop(void)
+{
+	tickwheel_close(wheel);
+	if (!store)
+		return;
+	must(kill(writer, SIGTERM), "kill");
+	join(writer, "the journal's writer");
+	must(umount(wheels), wheels);
+}
+
+/* The first process makes the wheel as the command would. This waits for a journal's replay. */
 static void wheel_connect(void)
 {
 	struct tickwheel_config config = { .size = sizeof(config), .flags = TICKWHEEL_JOB_FILE };
-	int oflag = O_RDWR;
+	int oflag = O_RDWR | (getpid() == creator ? O_CREAT : 0);
 
-	if (!creator) {
-		creator = getpid();
-		snprintf(path, sizeof(path), TICKWHEEL_DIRECTORY "/bench-%d", creator);
-		oflag |= O_CREAT | O_EXCL;
-		atexit(remove_wheel);
-	}
 	must_succeed(tickwheel_open_path(path, oflag, 0600, &config, &wheel), path);
 }
 
@@ -42,6 +90,7 @@ static void wheel_put(const struct job *job, const u32 *delay_s, u32 count)
 		.data = job->data,
 		.data_size = sizeof(job->data),
 		.when_ns = *delay_s * SEC,
+		.flags = put_flags,
 	};
 
 	must_succeed(tickwheel_job_put(wheel, &put), "put");
@@ -67,12 +116,39 @@ static u64 wheel_size(void)
 	return info.waiting + info.due + info.running + info.parked;
 }
 
+static void wheel_wait_for_disk(bool wait)
+{
+	put_flags = wait ? 0 : TICKWHEEL_NO_SYNC;
+}
+
+static void wheel_flush(void)
+{
+	must_succeed(tickwheel_job_sync(wheel), "sync");
+}
+
+pid_t journal_writer(void)
+{
+	return writer;
+}
+
+u64 journal_bytes(void)
+{
+	struct tickwheel_journal_info info;
+
+	must_succeed(tickwheel_job_get_journal(wheel, &info), "journal");
+	return info.store_bytes;
+}
+
 const struct queue queue_tickwheel = {
 	.name = "tickwheel",
+	.start = wheel_start,
+	.stop = wheel_stop,
 	.connect = wheel_connect,
 	.put = wheel_put,
 	.take = wheel_take,
 	.done = wheel_done,
 	.size = wheel_size,
+	.wait_for_disk = wheel_wait_for_disk,
+	.flush = wheel_flush,
 	.blocks = true,
 };

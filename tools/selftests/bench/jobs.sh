@@ -2,15 +2,23 @@
 # SPDX-License-Identifier: GPL-2.0
 # runs: host slow
 # These tests check that the benchmark of jobs does the work that it reports. They boot a guest that
-# has beanstalkd and Redis.
+# has beanstalkd, Redis and a disk.
 
 # shellcheck source=tools/selftests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
 
 # shellcheck disable=SC2016 # the guest expands it
-records=$(tools/bench/jobs/guest -t 240 -- 'for queue in tickwheel beanstalkd redis; do
-	tickwheel-bench-jobs $queue 5000 300 || exit; done' </dev/null)
+output=$(tools/bench/jobs/guest -t 240 -- 'for queue in tickwheel beanstalkd redis; do
+	tickwheel-bench-jobs $queue 5000 300 || exit; done
+	echo durable
+	for queue in sqlite sqlite-relaxed beanstalkd redis; do
+	tickwheel-bench-jobs $queue 100 100 /disk jobs puts || exit; done
+	tickwheel-bench-jobs sqlite 100 100 /disk unsynced &&
+	tickwheel-bench-jobs tickwheel 1000 2000 /disk replay jobs puts unsynced compaction &&
+	echo left: $(ls /disk)' </dev/null)
 status=$?
+records=$(sed '/^durable$/q' <<<"$output")
+durable=$(sed '1,/^durable$/d' <<<"$output")
 
 # counts QUEUE prints each record of QUEUE as WORKLOAD/BATCH:JOBS:LEFT. LEFT is the queue's own
 # count of the jobs that remain.
@@ -25,6 +33,26 @@ within() {
 		{ print; bad += $15 < least || $15 > most } END { exit bad || !NR }'
 }
 
+# field NAME PATTERN prints that field of each durable record that matches, as a whole number.
+field() {
+	sed -n "/$2/s/.*\"$1\":\([0-9]*\).*/\1/p" <<<"$durable"
+}
+
+# A request takes the disk 0.5 ms, so a process that waits for it makes under 2,000 calls a second.
+every_queue_waits_for_the_disk() {
+	field per_s '"processes":1\.' |
+		awk '{ print; bad += $1 < 1 || $1 >= 2000 } END { exit bad || NR != 10 }'
+}
+
+# A job has 78 bytes.
+the_journal_writes_each_job_of_the_written_workload() {
+	[ "$(field bytes_per_job '"written".*"tickwheel"')" -ge 78 ]
+}
+
+the_store_shrinks_during_the_compaction_workload() {
+	[ "$(field store_mb '"compaction"')" -lt "$(field peak_store_mb '"compaction"')" ]
+}
+
 refused() {
 	"$TICKWHEEL_BUILD/bin/tickwheel-bench-jobs" "$@"
 	[ $? = 2 ]
@@ -32,7 +60,9 @@ refused() {
 
 the_benchmark_refuses_bad_arguments() {
 	refused && refused cron 100 100 && refused redis 100k 100 && refused redis 100 150 &&
-		refused redis -100 100 && refused redis 20000000 100
+		refused redis -100 100 && refused redis 20000000 100 && refused sqlite 100 100 &&
+		refused redis 100 100 /tmp && refused redis 100 100 /tmp puts naps &&
+		refused redis 100 100 /tmp unsynced && refused sqlite 100 100 /tmp replay
 }
 
 filled=memory/1:5000:5000
@@ -49,5 +79,10 @@ expect "Redis holds as many jobs as the benchmark left in it" \
 	"$filled $cycles $puts" "$(counts redis)"
 check "the benchmark sees a wheel's memory in its cgroup" within memory tickwheel 50 250
 check 'one of the blocked workers is woken for a job' within herd tickwheel 1 1.9
-cases the_benchmark_refuses_bad_arguments
+expect 'each durable queue is measured with 1, 16 and 64 processes' \
+	"$(yes 1 16 64 | head -n 10 | xargs)" "$(field processes . | xargs)"
+expect 'a replay brings back the pending jobs' 1000 "$(field live '"replay"')"
+expect 'the stores are removed' 'left: lost+found' "$(tail -n 1 <<<"$durable")"
+cases every_queue_waits_for_the_disk the_journal_writes_each_job_of_the_written_workload \
+	the_store_shrinks_during_the_compaction_workload the_benchmark_refuses_bad_arguments
 finish
