@@ -154,10 +154,11 @@ def durable_queues(run: Results) -> None:
          fields(ns_per_op="instructions a job", ready_ms="ms until ready",
                 store_mb="store, MB", writer_mb="writer's peak, MB"),
          workload="replay", impl="tickwheel")
-    grid("The journal's compaction", figure, sizes,
+    grid("The journal's compaction of 1M jobs", figure,
+         {"one put in 100 waits": {"workload": "compaction"}, "none waits": {"workload": "flood"}},
          fields(max_us="longest put, µs", peak_store_mb="store's peak, MB", store_mb="afterwards",
                 writer_mb="writer's peak, MB"),
-         workload="compaction", impl="tickwheel")
+         timers=1_000_000, impl="tickwheel")
 
 
 def main() -> None:

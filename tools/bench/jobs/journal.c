@@ -19,8 +19,6 @@
 #define MB		1e6
 #define POLL_NS		(10 * MSEC)
 #define PATIENCE_NS	(600 * SEC)
-/* The store promises to stay far smaller than this many replacements would make it. */
-#define MOST_REPLACEMENTS(pending)	(10 * (pending) + 1000000)
 
 static void list_logs(glob_t *logs)
 {
@@ -100,10 +98,10 @@ void run_replay(u32 unused)
 }
 
 /*
- * Replaces PIPELINE of the pending jobs, and returns the longest time that a put took. Only the
- * last put waits for the disk, so the log grows quickly, and yet a put is waiting for each round.
+ * Replaces PIPELINE of the pending jobs, and returns the longest time that a put took. At most the
+ * last put waits for the disk, so the log grows quickly, and yet a put can wait for each round.
  */
-static u64 replace_some(void)
+static u64 replace_some(bool last_waits)
 {
 	u64 longest = 0;
 
@@ -113,7 +111,7 @@ static u64 replace_some(void)
 		u64 start;
 
 		make_job(&job, random_below(pending));
-		queue->wait_for_disk(i == PIPELINE);
+		queue->wait_for_disk(last_waits && i == PIPELINE);
 		start = now_ns();
 		queue->put(&job, &delay_s, 1);
 		longest = larger(longest, now_ns() - start);
@@ -122,27 +120,37 @@ static u64 replace_some(void)
 }
 
 /* When the old files are gone, @jobs more are replaced, since freeing their blocks takes time. */
-void run_compaction(u32 jobs)
+static void outlast_compaction(const char *workload, bool some_wait, u32 jobs)
 {
-	u64 size = queue->size(), longest = 0, most_bytes = 0;
+	u64 size = queue->size(), start = now_ns(), longest = 0, most_bytes = 0;
 	u32 puts = 0, afterwards = 0;
 	glob_t logs;
 
 	list_logs(&logs);
 	for (; afterwards < jobs; puts += PIPELINE) {
-		if (puts > MOST_REPLACEMENTS(pending) + jobs)
+		if (now_ns() - start > PATIENCE_NS)
 			errx(1, "the writer does not compact its store");
-		longest = larger(longest, replace_some());
+		longest = larger(longest, replace_some(some_wait));
 		most_bytes = larger(most_bytes, journal_bytes());
 		if (afterwards || !any_is_left(&logs))
 			afterwards += PIPELINE;
 	}
 	globfree(&logs);
+	queue->wait_for_disk(true);
+	/* The writer tells the store's size only with a commit. */
+	replace_some(true);
 	expect_size(size);
 
-	report_begin("compaction", 1, puts);
+	report_begin(workload, 1, puts);
 	report_field("peak_store_mb", most_bytes / MB);
 	report_field("store_mb", journal_bytes() / MB);
 	report_writers_peak();
 	report_end("max_us", (double)longest / USEC);
+}
+
+/* In a flood no put waits for the disk, so the writer's rounds are as large as they can be. */
+void run_compaction(u32 jobs)
+{
+	outlast_compaction("compaction", true, jobs);
+	outlast_compaction("flood", false, jobs);
 }

@@ -14,7 +14,7 @@ output=$(tools/bench/jobs/guest -t 240 -- 'for queue in tickwheel beanstalkd red
 	for queue in sqlite sqlite-relaxed beanstalkd redis; do
 	tickwheel-bench-jobs $queue 100 100 /disk jobs puts || exit; done
 	tickwheel-bench-jobs sqlite 100 100 /disk unsynced &&
-	tickwheel-bench-jobs tickwheel 1000 2000 /disk replay jobs puts unsynced compaction &&
+	tickwheel-bench-jobs tickwheel 20000 1000 /disk replay jobs puts unsynced compaction &&
 	echo left: $(ls /disk)' </dev/null)
 status=$?
 records=$(sed '/^durable$/q' <<<"$output")
@@ -50,7 +50,8 @@ the_journal_writes_each_job_of_the_written_workload() {
 }
 
 the_store_shrinks_during_the_compaction_workload() {
-	[ "$(field store_mb '"compaction"')" -lt "$(field peak_store_mb '"compaction"')" ]
+	[ "$(field store_mb '"compaction"')" -lt "$(field peak_store_mb '"compaction"')" ] &&
+		[ "$(field store_mb '"flood"')" -lt "$(field peak_store_mb '"flood"')" ]
 }
 
 refused() {
@@ -81,7 +82,7 @@ check "the benchmark sees a wheel's memory in its cgroup" within memory tickwhee
 check 'one of the blocked workers is woken for a job' within herd tickwheel 1 1.9
 expect 'each durable queue is measured with 1, 16 and 64 processes' \
 	"$(yes 1 16 64 | head -n 10 | xargs)" "$(field processes . | xargs)"
-expect 'a replay brings back the pending jobs' 1000 "$(field live '"replay"')"
+expect 'a replay brings back the pending jobs' 20000 "$(field live '"replay"')"
 expect 'the stores are removed' 'left: lost+found' "$(tail -n 1 <<<"$durable")"
 cases every_queue_waits_for_the_disk the_journal_writes_each_job_of_the_written_workload \
 	the_store_shrinks_during_the_compaction_workload the_benchmark_refuses_bad_arguments
