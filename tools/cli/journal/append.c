@@ -25,6 +25,9 @@
 #define ZEROS_AHEAD	(1024 * KIB)
 #define SMALL_COMMIT	(64 * KIB)
 
+/* Dropping pages from the cache takes time, so we drop this many bytes as soon as we can. */
+#define UNCACHE_STEP	(1024 * KIB)
+
 /* This much of the disk is left for the commit that will replace a log which has filled it. */
 #define RESERVE		(1024 * KIB)
 
@@ -170,6 +173,15 @@ static int sync_file(struct appender *appender)
 	return st.st_nlink ? 0 : -ENOENT;
 }
 
+/* Nothing reads the pages that a commit has left behind, and later commits do not touch them. */
+static void uncache(const struct appender *appender)
+{
+	uint64_t end = appender->buffer_offset / UNCACHE_STEP * UNCACHE_STEP;
+
+	if (end > appender->commit_offset)
+		posix_fadvise(appender->fd, 0, end, POSIX_FADV_DONTNEED);
+}
+
 int append_commit(struct appender *appender, uint64_t first_file)
 {
 	struct record_commit commit = { appender->commit_offset, first_file };
@@ -185,6 +197,7 @@ int append_commit(struct appender *appender, uint64_t first_file)
 	if (err)
 		return err;
 
+	uncache(appender);
 	appender->is_new = false;
 	appender->committed.file = appender->file.number;
 	appender->committed.size = appender->buffer_offset;

@@ -24,7 +24,9 @@
 #include "util/memory.h"
 
 #define KIB		1024
-#define READ_SIZE	(1024 * KIB)
+
+/* Puts are held until a round has been read, so even a flood's round should fit in one read. */
+#define READ_SIZE	(4096 * KIB)
 
 /* Changes that nobody waits for gather for this long. The promise is 100 ms. */
 #define DELAY_NS	(50 * NS_PER_MS)
@@ -32,7 +34,10 @@
 /* Waiting for more callers may add half of a sync's time to a round, and at most this. */
 #define MOST_LINGER_NS	(2 * NS_PER_MS)
 
-/* A step of a copy has this many bytes, or a multiple of the changes if that is more. */
+/*
+ * A step of a copy has this many bytes, or a multiple of the last step's changes if that is more.
+ * The round before the first step does not count, since its changes may have gathered for long.
+ */
 #define COPY_STEP	(256 * KIB)
 #define COPY_PACE	3
 
@@ -171,7 +176,9 @@ static uint32_t read_round(struct writer *writer, struct round *round, bool pati
 
 	if (round->kind == REWRITES)
 		read.copy_bytes = UINT64_MAX;
-	else if (round->kind == BEGINS_COPY || writer->note.copy_file)
+	else if (round->kind == BEGINS_COPY)
+		read.copy_bytes = COPY_STEP;
+	else if (writer->note.copy_file)
 		read.copy_bytes = MAX(COPY_STEP, COPY_PACE * writer->change_bytes);
 	do {
 		int size = must(writer->feed->read(writer->feed, &read), "read the changes");
