@@ -41,6 +41,12 @@
 #define COPY_STEP	(256 * KIB)
 #define COPY_PACE	3
 
+/*
+ * A step is read in smaller parts, so that puts are held for most of a large one. Otherwise each
+ * step would let in more changes than the last, and the steps would grow.
+ */
+#define COPY_READ_SIZE	(512 * KIB)
+
 /* A log is compacted when it is this much larger than 1.4 times its live records. */
 #define SLACK		(12288 * KIB)
 #define FILE_WEIGHT	(128 * KIB)
@@ -180,6 +186,8 @@ static uint32_t read_round(struct writer *writer, struct round *round, bool pati
 		read.copy_bytes = COPY_STEP;
 	else if (writer->note.copy_file)
 		read.copy_bytes = MAX(COPY_STEP, COPY_PACE * writer->change_bytes);
+	if (read.copy_bytes && round->kind != REWRITES)
+		read.size = COPY_READ_SIZE;
 	do {
 		int size = must(writer->feed->read(writer->feed, &read), "read the changes");
 
