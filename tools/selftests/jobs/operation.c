@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local served kernels
-/* What an operator does to a wheel: pausing it, and cancelling or retrying what a listing showed. */
+/* What an operator does to a wheel: pausing it, and cancelling or retrying what was listed. */
 #include <poll.h>
 
 #include "fixture.h"
