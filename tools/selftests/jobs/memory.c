@@ -31,7 +31,7 @@ TEST(cancelling_all_jobs_but_a_few_gives_the_memory_back_wherever_those_lie)
 	tw = handle_open(.flags = TICKWHEEL_JOBS | TICKWHEEL_NO_SYNC);
 	empty = handle_info(tw).memory_bytes;
 	put_many(tw, count);
-	assert_at_most(handle_info(tw).memory_bytes - empty, 208ULL * count);
+	assert_at_most(handle_info(tw).memory_bytes - empty, 200ULL * count + job_info(tw).bytes);
 	for (uint32_t i = 0; i < count; i++)
 		if (i % apart != apart - 1)
 			assert_int_equal(tickwheel_job_cancel(tw, title(i)), 0);
