@@ -668,6 +668,11 @@ int tickwheel_job_get_info(struct tickwheel *tw, struct tickwheel_job_info *info
 /*
  * Wait until all that has happened on the wheel's mount is on the disk. Returns 0, at once
  * if there is no journal, or -EREMOTEIO.
+ *
+ * If a server has crashed with changes that were made on this handle with TICKWHEEL_NO_SYNC,
+ * the next sync returns -ECONNRESET. As with fsync(), only that one does, so threads that each
+ * need to know should each have a handle. No sync reports a lost end of a run: that job runs
+ * again.
  */
 int tickwheel_job_sync(struct tickwheel *tw);
 

@@ -37,7 +37,7 @@ selftest-list:
 	@printf '%s\n' $(sort $(SELFTESTS:$(O)/selftests/%=%)) >$(O)/selftests/list
 
 selftest-packages:
-	@tools/vm/need build-essential libcmocka-dev
+	@tools/vm/need build-essential libcmocka-dev zlib1g-dev
 
 $(SELFTEST_OBJECTS): | selftest-packages
 $(O)/obj/tools/selftests/%.o: TW_CFLAGS += -Itools/selftests -Itools/selftests/support \

@@ -13,6 +13,8 @@ static void run_add(const struct options *options)
 	char name[TICKWHEEL_ADDED_NAME_SIZE];
 	int err = tickwheel_job_add(wheel, &put, name);
 
+	if (err == -ECONNRESET)
+		die(EXIT_FAILURE, "cannot add '%s': %s", name, file_strerror(wheel, -err));
 	if (err < 0 && err != -EREMOTEIO)
 		die(EXIT_FAILURE, "cannot add the job: %s", file_strerror(wheel, -err));
 	print("%s\n", name);

@@ -150,15 +150,18 @@ static bool take(struct runner *runner)
 	return true;
 }
 
-/* A removed wheel's descriptor is always ready, so we try its path at intervals instead. */
+/*
+ * A removed wheel's descriptor is always ready, and a served wheel has none while we are out of
+ * descriptors. In both cases we try the wheel at intervals instead.
+ */
 static void await_event(const struct runner *runner, uint64_t ns)
 {
 	int wheel_fd = -1;
 
-	if (has_room(runner) && runner->removed)
-		ns = MIN(ns, TICKWHEEL_FOLLOW_NS);
-	else if (has_room(runner))
+	if (has_room(runner) && !runner->removed)
 		wheel_fd = tickwheel_fd(runner->wheel);
+	if (has_room(runner) && wheel_fd < 0)
+		ns = MIN(ns, TICKWHEEL_FOLLOW_NS);
 	output_wait(wheel_fd, runner->pool.fd, howmany(MIN(ns, NS_PER_DAY), NS_PER_MS));
 }
 
