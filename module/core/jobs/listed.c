@@ -58,9 +58,11 @@ int tw_jobs_cancel_listed(struct tw_jobs *jobs, const struct tw_job_key *key,
 	if (!newest && !older)
 		return -ENOENT;
 	/*
-	 * A periodic job and the run of its last period are one job, even if its data was edited.
+	 * A periodic job and the run of its last period are one job, which has the newest's stamp.
 	 */
 	if (entry->worker && entry->joins) {
+		if (!tw_job_has_stamp(&entry->newest, arg->stamp))
+			return -ENOENT;
 		newest = true;
 		older = true;
 	}

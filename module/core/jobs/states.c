@@ -116,7 +116,7 @@ static bool tw_job_schedule(struct tw_jobs *jobs, struct tw_job_entry *entry, u3
 }
 
 /* Give the entry the latest order, which makes its old tokens stale. */
-static void tw_job_stamp(struct tw_jobs *jobs, struct tw_job_entry *entry)
+static void tw_job_renew_order(struct tw_jobs *jobs, struct tw_job_entry *entry)
 {
 	jobs->order = tw_jobs_next_order(jobs);
 	entry->order = jobs->order;
@@ -140,7 +140,7 @@ void tw_job_file(struct tw_jobs *jobs, u32 index)
 		tw_job_file_run(jobs, index);
 	} else if (entry->newest.body) {
 		tw_job_tally(jobs, entry, 1);
-		tw_job_stamp(jobs, entry);
+		tw_job_renew_order(jobs, entry);
 		tw_job_schedule(jobs, entry, index, jobs->wheel.now);
 	} else {
 		tw_job_free_entry(jobs, index);
@@ -244,7 +244,7 @@ void tw_job_begin_run(struct tw_jobs *jobs, u32 index, struct tw_worker *worker,
 	entry->older.attempts += entry->older.attempts < U32_MAX;
 	entry->started = tw_lease_now(jobs);
 	entry->lease_end = lease_end;
-	tw_job_stamp(jobs, entry);
+	tw_job_renew_order(jobs, entry);
 	tw_job_attach_worker(jobs, entry, index, worker);
 	tw_job_file_run(jobs, index);
 }

@@ -7,8 +7,6 @@
 #include "jobs/select.h"
 #include "jobs/word.h"
 
-#define CHUNK	64
-
 /* A job that is failing is in one of the wheel's own states too. */
 #define STATE_FAILING	(TICKWHEEL_JOB_PARKED + 1)
 
@@ -81,16 +79,34 @@ static bool is_selected(const struct selection *selection, const struct tickwhee
 	       (!selection->glob || matches(selection->glob, job->name));
 }
 
+bool job_has_older(const struct tickwheel_job *job)
+{
+	return job->flags & (TICKWHEEL_JOB_BLOCKED | TICKWHEEL_JOB_NEWER);
+}
+
+int list_whole_names(struct tickwheel *wheel, uint64_t *cursor, struct tickwheel_job *jobs)
+{
+	uint64_t start = *cursor;
+	int room = LIST_BATCH, count;
+
+	while ((count = tickwheel_job_list(wheel, cursor, jobs, room)) == room &&
+	       job_has_older(&jobs[count - 1])) {
+		*cursor = start;
+		room = room == LIST_BATCH ? LIST_BATCH - 1 : LIST_BATCH;
+	}
+	return count;
+}
+
 int selection_walk(struct tickwheel *wheel, const struct selection *selection,
 		   int (*fn)(const struct tickwheel_job *job, void *arg), void *arg)
 {
-	static struct tickwheel_job jobs[CHUNK];
+	static struct tickwheel_job jobs[LIST_BATCH];
 	struct tickwheel_job_info counts;
 	uint64_t cursor = 0;
 	/* Counting makes the wheel find its due jobs, so that the listed states are current. */
 	int count, err = tickwheel_job_get_info(wheel, &counts);
 
-	while (!err && (count = tickwheel_job_list(wheel, &cursor, jobs, CHUNK))) {
+	while (!err && (count = list_whole_names(wheel, &cursor, jobs))) {
 		if (count < 0)
 			return count;
 		for (int i = 0; i < count && !err; i++)

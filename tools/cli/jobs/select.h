@@ -30,6 +30,17 @@ struct selection selection_of(const struct options *options);
 /* The same, but it also exits if there is neither. */
 struct selection selection_require(const struct options *options);
 
+/* Whether the next job in a listing has the same name. */
+bool job_has_older(const struct tickwheel_job *job);
+
+#define LIST_BATCH	64
+
+/*
+ * Lists up to LIST_BATCH jobs, and does not end between the two jobs of a name. Between two calls,
+ * the older could join the newer or take its place, and the listing would miss it.
+ */
+int list_whole_names(struct tickwheel *wheel, uint64_t *cursor, struct tickwheel_job *jobs);
+
 /*
  * Calls @fn for each selected job, in bounded memory. Returns 0, or the first negative errno from
  * the listing or from @fn.

@@ -6,11 +6,10 @@
 #include <sys/param.h>
 
 #include "jobs/print.h"
+#include "jobs/select.h"
 #include "jobs/word.h"
 #include "saved/saved.h"
 #include "time/clock.h"
-
-#define BATCH	64
 
 static void write_name(FILE *file, const char *key, const char *name)
 {
@@ -126,35 +125,12 @@ static void write_entry(const struct writer *writer, struct tickwheel_job *newes
 		write_failure(writer, newest->name);
 }
 
-/* Whether the next job in a listing has the same name. */
-static bool has_older(const struct tickwheel_job *job)
-{
-	return job->flags & (TICKWHEEL_JOB_BLOCKED | TICKWHEEL_JOB_NEWER);
-}
-
-/*
- * Lists a batch that does not end between the two jobs of a name. Only within one call are they
- * seen at one instant; between calls, a run could fail and join the job that was just listed.
- */
-static int list_whole_names(struct tickwheel *wheel, uint64_t *cursor, struct tickwheel_job *jobs)
-{
-	uint64_t start = *cursor;
-	int room = BATCH, count;
-
-	while ((count = tickwheel_job_list(wheel, cursor, jobs, room)) == room &&
-	       has_older(&jobs[count - 1])) {
-		*cursor = start;
-		room = room == BATCH ? BATCH - 1 : BATCH;
-	}
-	return count;
-}
-
 static void write_batch(const struct writer *writer, struct tickwheel_job *jobs, int count)
 {
 	for (int i = 0; i < count; i++) {
 		struct tickwheel_job *job = &jobs[i], *older = NULL;
 
-		if (has_older(job) && i + 1 < count && !strcmp(job->name, jobs[i + 1].name))
+		if (job_has_older(job) && i + 1 < count && !strcmp(job->name, jobs[i + 1].name))
 			older = &jobs[++i];
 		if (older && older->flags & TICKWHEEL_JOB_CANCELLED)
 			older = NULL;
@@ -165,7 +141,7 @@ static void write_batch(const struct writer *writer, struct tickwheel_job *jobs,
 
 int saved_write(FILE *file, struct tickwheel *wheel, const struct stat *st, unsigned int clock)
 {
-	static struct tickwheel_job jobs[BATCH];
+	static struct tickwheel_job jobs[LIST_BATCH];
 	struct writer writer = { .file = file, .wheel = wheel };
 	struct tickwheel_job_info counts;
 	struct tickwheel_info info;

@@ -52,7 +52,11 @@ static int work_out(const struct tickwheel_job *job, uint64_t now,
 	uint64_t from = job->next_ns - !!job->next_ns, next, count;
 	int err = twl_schedule_times(text, from, from, &next, NULL, why);
 
-	/* If the rule no longer has that time, it has become the nearest one on either side. */
+	/*
+	 * If tzdata has changed, the rule may no longer have the time that the job waited for. Then
+	 * the search begins as far before it as the next one lies after it, but not before 1970. So
+	 * it finds the nearest time on either side.
+	 */
 	if (!err && is_on_time && next - job->next_ns < from)
 		from -= next - job->next_ns;
 	/* A job that was moved has taken its next time along, though that may still lie ahead. */

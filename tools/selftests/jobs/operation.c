@@ -152,4 +152,16 @@ TEST(cancelling_a_periodic_jobs_listed_period_ends_the_whole_job)
 	list(0);
 }
 
+TEST(a_running_periodic_job_that_is_declared_again_after_its_listing_is_spared)
+{
+	begin();
+	put_text(tw, "a", "tick", .interval_ns = SEC);
+	take_text(tw, &job, "tick");
+	list(2);
+	put_text(tw, "a", "tock", .interval_ns = SEC, .flags = TICKWHEEL_IF_NEW);
+	assert_int_equal(tickwheel_job_cancel_listed(tw, &listed[0], 0), -ENOENT);
+	assert_int_equal(tickwheel_job_cancel_listed(tw, &listed[1], 0), -ENOENT);
+	list(2);
+}
+
 TEST_MAIN()
