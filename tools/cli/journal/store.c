@@ -87,6 +87,8 @@ void store_open(struct store *store, const char *path, bool to_write)
 	int (*open_or_make)(int at, const char *path) = to_write ? make_directory : open_directory;
 
 	*store = (struct store){ .path = path, .top_fd = open_or_make(AT_FDCWD, path) };
+	if (store->top_fd < 0 && errno == ENOENT && to_write)
+		die(EXIT_FAILURE, "cannot make the store %s, as its parent is missing", path);
 	if (store->top_fd < 0)
 		die(EXIT_FAILURE, "cannot open the store %s: %m", path);
 	store->fd = open_or_make(store->top_fd, SUBDIRECTORY);
@@ -98,6 +100,14 @@ void store_open(struct store *store, const char *path, bool to_write)
 		make_private(store);
 	lock(store, to_write);
 	list_files(store);
+}
+
+void store_reopen(struct store *store)
+{
+	close(store->fd);
+	close(store->top_fd);
+	free(store->files);
+	store_open(store, store->path, true);
 }
 
 /* Returns the index of the file with this number, or else that at which it belongs. */

@@ -41,6 +41,9 @@ struct store {
 /* Locks the store and lists its files, or exits. A writer makes it if it is missing. */
 void store_open(struct store *store, const char *path, bool to_write);
 
+/* Opens a writer's store afresh by its path, and makes it if it is missing; or exits. */
+void store_reopen(struct store *store);
+
 /* A crash can expose a deleted file's blocks in a new one, so each file's checksums differ. */
 static inline uint32_t store_seed(const struct store_file *file)
 {

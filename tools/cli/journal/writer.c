@@ -283,13 +283,14 @@ static void set_error(struct writer *writer, int error)
 	writer->error = error;
 }
 
-static void do_round(struct writer *writer, bool patient, bool must_commit)
+/* Returns 0 if the round was written, or a negative errno. */
+static int try_round(struct writer *writer, bool patient, bool must_commit)
 {
 	struct tickwheel_feed_ack ack = { .flags = TICKWHEEL_FEED_READY };
 	int err = write_round(writer, patient, must_commit || writer->failed);
 
 	/* The wheels still have every job, so the next writer can make the store again. */
-	if (err == -ENOENT)
+	if (err == -ENOENT && !writer->feed->dies_with_writer)
 		die(EXIT_FAILURE, "%s has been deleted; a new writer will make it again",
 		    writer->store->path);
 	if (!err && writer->note.has_imported) {
@@ -305,6 +306,32 @@ static void do_round(struct writer *writer, bool patient, bool must_commit)
 	ack.flags |= err ? 0 : TICKWHEEL_FEED_WRITTEN;
 	ack.error = writer->error;
 	must(writer->feed->acknowledge(writer->feed, &ack), "acknowledge a commit");
+	return err;
+}
+
+/*
+ * The store has been deleted, and the only copy of the jobs is in this process. The server's socket
+ * may have gone too, so we write them again and make way for a new server.
+ */
+static void rescue_and_exit(struct writer *writer)
+{
+	struct store *store = writer->store;
+
+	store_reopen(store);
+	if (store->count && store_newest(store)->salt != writer->appender.committed.salt)
+		die(EXIT_FAILURE, "%s has been replaced by another store; start again to use that",
+		    store->path);
+	writer->appender.committed.size = 0;
+	if (try_round(writer, false, true))
+		die(EXIT_FAILURE, "%s has been deleted, and its jobs are lost", store->path);
+	die(EXIT_FAILURE, "%s had been deleted, and has been written again with all its jobs; "
+	    "start the server again", store->path);
+}
+
+static void do_round(struct writer *writer, bool patient, bool must_commit)
+{
+	if (try_round(writer, patient, must_commit) == -ENOENT)
+		rescue_and_exit(writer);
 }
 
 static void writer_init(struct writer *writer, struct feed *feed, struct store *store,

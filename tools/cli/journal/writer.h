@@ -12,6 +12,7 @@ struct feed {
 	int (*prepare)(struct feed *feed);
 	int (*acknowledge)(struct feed *feed, struct tickwheel_feed_ack *ack);
 	int fd;		/* It is readable when a round is needed. */
+	bool dies_with_writer;	/* The wheels are in the writer's own process. */
 };
 
 /* What a writer must know to carry on from the last one. The feed keeps it. */

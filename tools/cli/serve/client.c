@@ -130,7 +130,7 @@ static void join(struct connection *connection, const struct twl_hello *hello, s
 	give_wheel(client, wheel, rights);
 }
 
-/* From now on the connection gets nothing but its byte. */
+/* From now on the connection gets only a byte, which makes it readable when a job is due. */
 static void begin_watching(struct connection *connection)
 {
 	struct client *client = connection->client;

@@ -58,7 +58,6 @@ int file_status_of(int at, const char *name, struct file_status *status)
 	*status = (struct file_status){
 		.device = (uint64_t)st.stx_dev_major << 32 | st.stx_dev_minor,
 		.inode = st.stx_ino,
-		.changed_ns = st.stx_ctime.tv_sec * NS_PER_S + st.stx_ctime.tv_nsec,
 		.written_ns = st.stx_mtime.tv_sec * NS_PER_S + st.stx_mtime.tv_nsec,
 		.size = st.stx_size,
 		.uid = st.stx_uid,
@@ -105,7 +104,7 @@ int directory_open_file(const char *name, const struct file_status *status)
 	return err ?: fd;
 }
 
-/* Returns the present path of an open file, which the caller frees. */
+/* Returns the present path of an open file, which the caller frees. It is empty if too long. */
 static char *path_of(int fd)
 {
 	char link[32], path[PATH_MAX];
@@ -113,9 +112,9 @@ static char *path_of(int fd)
 
 	sprintf(link, "/proc/self/fd/%d", fd);
 	len = readlink(link, path, sizeof(path));
-	if (len < 0)
+	if (len < 0 && errno != ENAMETOOLONG)
 		die(EXIT_FAILURE, "cannot read %s: %m", link);
-	return must_have(strndup(path, len));
+	return must_have(strndup(path, len < 0 ? 0 : len));
 }
 
 /* Stores the file's name in the directory. Returns false if it has none there. */
@@ -279,22 +278,29 @@ const char *directory_open(const char *path)
 	struct statfs fs;
 
 	directory.fd = make_directory(AT_FDCWD, path);
+	if (directory.fd < 0 && errno == ENOENT)
+		die(EXIT_FAILURE, "cannot make %s, as its parent is missing; use mkdir -p", path);
 	if (directory.fd < 0)
 		die(EXIT_FAILURE, "cannot open or make %s: %m", path);
 	if (!fstatfs(directory.fd, &fs) && fs.f_type == TICKWHEEL_SUPER_MAGIC)
 		die(EXIT_FAILURE, "%s is a mount of the module, which needs no server", path);
 	lock(path);
+	/*
+	 * Wheels' files look unused, but systemd-tmpfiles does not clean a directory that is
+	 * locked.
+	 */
+	flock(directory.fd, LOCK_SH | LOCK_NB);
 	watch(path);
 	return path_of(directory.fd);
 }
 
-/* A copy of the lock file has another time of change, and one of the store another inode. */
+/* A copy of the lock file or of the store has another inode or birth. A chown changes neither. */
 void directory_identify(const struct store *store)
 {
 	struct file_status marker, files;
 
 	must(file_status_of(directory.lock_fd, "", &marker) ?:
 	     file_status_of(store->fd, "", &files), "look at the directory");
-	directory.identity = (marker.changed_ns + marker.inode + files.born_ns +
+	directory.identity = (marker.written_ns + marker.born_ns + marker.inode + files.born_ns +
 			      (files.inode << 32)) | UINT64_C(1) << 63;
 }

@@ -335,7 +335,13 @@ static int new_event(void)
 
 void feed_init(void)
 {
-	journal.feed = (struct feed){ feed_read, feed_prepare, feed_acknowledge, new_event() };
+	journal.feed = (struct feed){
+		.read = feed_read,
+		.prepare = feed_prepare,
+		.acknowledge = feed_acknowledge,
+		.fd = new_event(),
+		.dies_with_writer = true,
+	};
 	journal.stop_fd = new_event();
 	list_init(&journal.dirty);
 	list_init(&journal.unread);

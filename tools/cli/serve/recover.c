@@ -35,7 +35,7 @@ struct recovery {
 	bool is_restored;
 };
 
-/* A wheel is matched by its name, by its inode or by both. The time of birth must always agree. */
+/* A wheel is matched by its name, by its inode or by both. */
 enum { BY_NAME = 1, BY_INODE = 2, BY_BOTH = 3 };
 
 static int create_wheel(void *recovery, uint64_t serial, struct tickwheel_config *config,
@@ -74,16 +74,62 @@ static void note_wheel(void *context, const struct tickwheel_wheel_change *file,
 	recovery->orphans[recovery->count++] = (struct orphan){ *file, wheel_of(handle), -1 };
 }
 
-/* A restore may replace only the store's files. Those were then written before they were made. */
+/* A copy by cp -a, tar, rsync or overlayfs keeps a time of writing that is older than its birth. */
+static bool is_copy(const struct file_status *status)
+{
+	return status->written_ns < status->born_ns;
+}
+
+/* A restore may replace only the store's files. */
 static bool has_restored_files(const struct store *store)
 {
 	struct file_status status;
 
 	for (size_t i = 0; i < store->count; i++)
 		if (!file_status_of(store->fd, store_name(&store->files[i]).text, &status) &&
-		    status.written_ns < status.born_ns)
+		    is_copy(&status))
 			return true;
 	return false;
+}
+
+/* A backup that was copied into a store which had moved on would be ignored, and then deleted. */
+static void check_is_unmixed(const struct store *store)
+{
+	struct file_status newest, status;
+	struct store_name name;
+
+	if (!store->count)
+		return;
+	name = store_name(store_newest(store));
+	if (file_status_of(store->fd, name.text, &newest) || is_copy(&newest))
+		return;
+	for (size_t i = 0; i < store->count; i++)
+		if (!file_status_of(store->fd, store_name(&store->files[i]).text, &status) &&
+		    is_copy(&status) && status.born_ns > newest.born_ns &&
+		    store->files[i].salt != store_newest(store)->salt)
+			die(EXIT_FAILURE, "%s/journal has a backup's files, such as %s, beside "
+			    "newer ones, such as %s; empty the directory and restore the backup "
+			    "afresh, or move the older files away", store->path,
+			    store_name(&store->files[i]).text, name.text);
+}
+
+/* Wheels' files with no store are what a forgotten --store leaves, or a copy without dot files. */
+static void check_has_store(const struct store *store, const char *directory)
+{
+	DIR *dir = store->count ? NULL : opendir(directory);
+	const struct dirent *entry;
+	struct file_status status;
+
+	while (dir && (entry = readdir(dir))) {
+		if (entry->d_name[0] == '.' || file_status_of(dirfd(dir), entry->d_name, &status) ||
+		    !S_ISREG(status.mode) || status.size)
+			continue;
+		complain("%s/%s looks like a wheel, but the store %s is new; if its jobs are "
+			 "elsewhere, stop and give --store", directory, entry->d_name, store->path);
+		break;
+	}
+	if (dir)
+		closedir(dir);
 }
 
 static bool is_at_home(const struct recovery *recovery, const struct orphan *orphan)
@@ -92,10 +138,14 @@ static bool is_at_home(const struct recovery *recovery, const struct orphan *orp
 	       orphan->file.identity[IDENTITY_DIRECTORY] == directory_identity();
 }
 
+/* A file that was born since is a new wheel, unless it is a copy that has the old file's place. */
 static bool matches(const struct orphan *orphan, const char *name, const struct file_status *status,
 		    int how)
 {
-	return orphan->file.identity[IDENTITY_BORN] == status->born_ns &&
+	bool stands_in = how == BY_NAME && is_copy(status) && !status->size &&
+			 status->uid == orphan->file.uid;
+
+	return (stands_in || orphan->file.identity[IDENTITY_BORN] == status->born_ns) &&
 	       (!(how & BY_INODE) || orphan->file.identity[IDENTITY_INODE] == status->inode) &&
 	       (!(how & BY_NAME) || !strcmp(orphan->file.name, name));
 }
@@ -203,6 +253,8 @@ void recover_wheels(struct store *store, const char *directory)
 	struct recovery recovery = { .directory = directory };
 	struct replay_target target = { create_wheel, remove_wheel, note_wheel, &recovery };
 
+	check_has_store(store, directory);
+	check_is_unmixed(store);
 	directory_identify(store);
 	recovery.is_restored = has_restored_files(store);
 	if (!replay(store, &target))

@@ -76,7 +76,7 @@ static void give_back(struct connection *connection)
 	wheel_call(connection->client->wheel, TICKWHEEL_IOC_JOB_END, &end);
 }
 
-/* When workers are killed together, the job of the first goes to others that never run again. */
+/* A worker that is dying may be sent a job that it never reads. That must not use an attempt. */
 void request_take_back(struct connection *connection)
 {
 	if (!connection->token || !connection_has_unread_reply(connection))

@@ -5,7 +5,8 @@
  * "tickwheel journal", so this folder has only what lies between those and a socket.
  *
  * One thread serves all clients, and never waits for one. A second is the journal's writer. Each
- * holds the server's lock while it looks at anything here, and the writer drops it for the disk.
+ * holds the server's lock while it looks at anything here. The writer drops it before a sync, but
+ * keeps it while it writes out the first parts of a round that is too large for its buffer.
  */
 #ifndef CLI_SERVER_H
 #define CLI_SERVER_H
@@ -34,14 +35,14 @@ struct source {
 struct file_status {
 	uint64_t device, inode;
 	uint64_t born_ns;	/* It is 0 if the file system does not record that. */
-	uint64_t changed_ns, written_ns, size;
+	uint64_t written_ns, size;
 	uint32_t uid, gid, mode, links;
 };
 
 struct wheel {
 	struct tickwheel *handle;
 	struct list in_server;	/* It is in no list once its file is gone. */
-	unsigned int holders;	/* These are its file and its clients. */
+	unsigned int holders;	/* These are its file, its clients, their workers and the feed. */
 	uint64_t reserved;	/* It took this much of the quota when it was set up. */
 
 	int path_fd;		/* This pins its inode's number. It is -1 once the file is gone. */
@@ -49,7 +50,7 @@ struct wheel {
 	char name[256];
 
 	struct list takers;	/* These connections wait for a job. */
-	struct list watchers;	/* These wait for their byte. */
+	struct list watchers;	/* These are polled; see TWL_HELLO_WATCH in wire.h. */
 	struct source timer;
 	uint64_t timer_ns;
 
@@ -86,7 +87,7 @@ struct connection {
 	struct source source;
 	struct list in_server;
 	struct list in_client;
-	struct list in_queue;	/* It waits for a job, for the disk, or to be sent its byte. */
+	struct list in_queue;	/* It waits for a job or for the disk, or is a watcher. */
 	struct client *client;	/* It is NULL until a hello has joined one. */
 	pid_t pid;
 	uid_t uid;

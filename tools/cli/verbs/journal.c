@@ -51,7 +51,10 @@ static void open_mount(struct mount *mount, const char *path)
 	if (fstatfs(fd, &fs) || fs.f_type != TICKWHEEL_SUPER_MAGIC)
 		die(EXIT_FAILURE, "%s is not a tickwheel mount; on an empty directory, run: "
 		    "mount -t tickwheel -o journal none DIR", path);
-	*mount = (struct mount){ { feed_read, NULL, feed_acknowledge, fd }, path, 0 };
+	*mount = (struct mount){
+		.feed = { .read = feed_read, .acknowledge = feed_acknowledge, .fd = fd },
+		.path = path,
+	};
 	must(getentropy(&mount->mark, sizeof(mount->mark)) ? -errno : 0, "get random bytes");
 }
 

@@ -138,6 +138,66 @@ TEST_COMMAND(a_hard_link_elsewhere_does_not_keep_a_wheel, "ln a ../a && rm a")
 	assert_only_b_is_left();
 }
 
+TEST(a_copy_in_the_place_of_a_wheels_file_keeps_the_jobs)
+{
+	begin();
+	server_stop();
+	shell("sleep 0.02 && cp -a a c && mv c a");
+	server_start();
+	assert_has_job("./a", "a");
+}
+
+TEST(a_change_of_all_modes_does_not_bring_a_removed_wheel_back)
+{
+	begin();
+	server_stop();
+	shell("sleep 0.02 && chmod -R u+r . && rm a");
+	server_start();
+	assert_only_b_is_left();
+}
+
+TEST(a_wheel_may_be_moved_to_a_path_that_is_too_long_to_read)
+{
+	begin();
+	server_freeze();
+	shell("d=$(printf %0250d 0) && mkdir $d && mv a $d && "
+	      "for i in $(seq 20); do mkdir up && mv $d up && mv up $d; done");
+	assert_ok(kill(server.pid, SIGCONT));
+	assert_only_b_is_left();
+	shell("rm -r 0*");
+}
+
+static void assert_server_exits(const char *message)
+{
+	pid_t pid = server.pid;
+
+	server.pid = 0;
+	assert_int_equal(child_wait(pid), 1);
+	assert_true(server_said(message));
+}
+
+static void assert_survives_deletion(const char *command)
+{
+	begin();
+	shell(command);
+	assert_int_equal(put(b, "c"), -EREMOTEIO);
+	assert_server_exits("written again with all its jobs");
+	server_start();
+	assert_has_job("./a", "a");
+	assert_has_job("./b", "b");
+	assert_has_job("./b", "c");
+}
+
+TEST(a_store_that_is_deleted_under_its_server_loses_nothing)
+{
+	assert_survives_deletion("rm .tickwheel/journal/*");
+}
+
+TEST(nor_does_deleting_all_of_the_servers_own_files)
+{
+	assert_survives_deletion("rm -r .tickwheel");
+}
+
 TEST(links_lead_to_the_same_wheel)
 {
 	begin();
@@ -224,6 +284,28 @@ TEST(a_backup_that_replaces_all_the_files_loses_nothing)
 TEST(a_backup_that_is_copied_over_the_files_loses_nothing)
 {
 	assert_restores("cp -a ../backup/. .");
+}
+
+TEST(a_backup_that_is_copied_beside_a_newer_log_is_not_ignored)
+{
+	begin();
+	server_stop();
+	shell("cp -a . ../backup");
+	server_start();
+	server_stop();
+	shell("sleep 0.02 && cp -a ../backup/. .");
+	server_spawn();
+	assert_server_exits("has a backup's files");
+}
+
+TEST(wheels_files_without_their_store_are_pointed_out)
+{
+	begin();
+	server_stop();
+	shell("mkdir ../copy && cp -a * ../copy");
+	server_choose("copy");
+	server_start();
+	assert_true(server_said("looks like a wheel"));
 }
 
 /* This is what rsync does. */
