@@ -148,6 +148,20 @@ static int restore_name(struct tickwheel *wheel, const struct tickwheel_info *in
 				     job->failure ? &failure : NULL, TICKWHEEL_NO_SYNC);
 }
 
+/*
+ * Jobs that were held back must not run merely because they have been restored. But a wheel that
+ * has jobs of its own is in use, and an old backup must not stop it.
+ */
+static int pause_if_empty(struct tickwheel *wheel)
+{
+	struct tickwheel_job_info info;
+	int err = tickwheel_job_get_info(wheel, &info);
+
+	if (err || info.waiting || info.due || info.running || info.parked)
+		return err;
+	return tickwheel_job_pause(wheel, true, TICKWHEEL_NO_SYNC);
+}
+
 int saved_restore(const struct saved *saved, struct tickwheel *wheel,
 		  struct saved_progress *progress)
 {
@@ -156,9 +170,8 @@ int saved_restore(const struct saved *saved, struct tickwheel *wheel,
 	int ret = set_clock(wheel, saved, &info);
 
 	*progress = (struct saved_progress){ 0 };
-	/* Jobs that were held back must not run merely because they have been restored. */
 	if (!ret && saved->paused)
-		ret = tickwheel_job_pause(wheel, true, TICKWHEEL_NO_SYNC);
+		ret = pause_if_empty(wheel);
 	if (ret < 0)
 		return ret;
 	entries = sort_jobs(saved, &info);

@@ -72,7 +72,10 @@ static void draw_list(const struct view *view)
 	}
 
 	output_drain();
-	if (!view->frame && !scan.count && !scan.mount_count && !module_is_loaded())
+	if (!view->frame && !scan.count && !scan.mount_count &&
+	    strcmp(tickwheel_directory(), TICKWHEEL_DIRECTORY))
+		complain("%s has no server; start one: tickwheel serve &", tickwheel_directory());
+	else if (!view->frame && !scan.count && !scan.mount_count && !module_is_loaded())
 		complain("the module is not loaded; load it: sudo modprobe tickwheel; "
 			 "or set TICKWHEEL_DIR to a directory of 'tickwheel serve'");
 	else if (!view->frame && scan.denied && module_is_loaded())

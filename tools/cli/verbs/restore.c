@@ -64,6 +64,7 @@ static struct tickwheel *open_wheel(const struct options *options, const struct 
 static void run_restore(const struct options *options)
 {
 	const char *path = options->operands[1];
+	struct tickwheel_job_info counts;
 	struct saved_progress progress;
 	struct tickwheel *wheel;
 	static struct saved saved;
@@ -81,6 +82,10 @@ static void run_restore(const struct options *options)
 	if (progress.kept)
 		complain("%s already had %zu of the %zu names, and keeps its own jobs for those",
 			 options->operands[0], progress.kept, saved.count);
+	if (saved.paused && !tickwheel_job_get_info(wheel, &counts))
+		complain(counts.paused ? "%s is paused, as it was when it was saved" :
+					 "%s was saved paused, but is in use and goes on running",
+			 options->operands[0]);
 	if (sync_err)
 		die(EXIT_UNSYNCED, "%s", file_strerror(wheel, -sync_err));
 }

@@ -5,6 +5,7 @@
 
 #include "command.h"
 #include "saved/saved.h"
+#include "util/memory.h"
 #include "util/replace.h"
 #include "wheel/file.h"
 
@@ -15,12 +16,25 @@ static void check_listed(int err)
 	must(err, "list the jobs");
 }
 
+/* A served wheel is an ordinary empty file, and to replace that would remove its jobs. */
+static void check_is_no_wheel(const char *path)
+{
+	struct tickwheel *other;
+	struct stat st;
+
+	if (!stat(path, &st) && S_ISREG(st.st_mode) && !st.st_size &&
+	    !tickwheel_open_path(must_have(realpath(path, NULL)), O_RDONLY, 0, NULL, &other))
+		die(EXIT_FAILURE, "%s is a wheel; save to a file in another directory", path);
+}
+
 static int save_to_file(struct tickwheel *wheel, const struct stat *st, const char *path)
 {
 	struct replacement replacement;
-	/* Not everyone may read the wheel's data. */
-	int err = replace_begin(&replacement, path, 0600);
+	int err;
 
+	check_is_no_wheel(path);
+	/* Not everyone may read the wheel's data. */
+	err = replace_begin(&replacement, path, 0600);
 	if (err)
 		return err;
 	err = saved_write(replacement.file, wheel, st, file_clock(wheel));

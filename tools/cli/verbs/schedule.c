@@ -20,6 +20,8 @@ static void check_rule(const struct options *options)
 
 	if (options->operand_count > 4 && is_one_field)
 		usage_error(options->command, QUOTE_THE_RULE);
+	if (is_one_field && !tickwheel_schedule_next(options->operands[1], "UTC", 0, &next_ns, why))
+		usage_error(options->command, "give the job a NAME, before its rule");
 	err = tickwheel_schedule_next(rule, options->zone, clock_read(CLOCK_REALTIME), &next_ns,
 				      why);
 	if (err == -EINVAL || err == -ENOENT)

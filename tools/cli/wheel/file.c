@@ -170,7 +170,7 @@ static const char *describe_refusal(int error)
 {
 	switch (error) {
 	case ENODEV:
-		return "there can be no wheel there";
+		return "neither the module nor a server has wheels there";
 	case EPROTONOSUPPORT:
 		return "its server is of another version; restart that from this release";
 	case EMEDIUMTYPE:

@@ -38,6 +38,7 @@ a_refused_schedule_says_why_and_makes_no_wheel() {
 	# shellcheck disable=SC2035 # This is the mistake.
 	fails 2 'quote the rule' schedule w a 0 3 * * *
 	fails 2 'quote the rule' schedule w a 0 3
+	fails 2 'give the job a NAME' schedule w '0 3 * * *' ./report
 	fails 2 "unexpected 'b'; quote data" schedule w a @daily a b
 	fails 2 hour schedule w a '0 24 * * *'
 	fails 2 Europe/Atlantis schedule w a @daily --zone Europe/Atlantis
@@ -111,6 +112,18 @@ a_bulk_cancel_says_how_many() {
 	has "$(tickwheel cancel w --all)" 'cancelled 3 jobs; 1 still running'
 	echo $'fail due\nquit' >&"${COPROC[1]}"
 	wait
+	is "$(names)" ''
+}
+
+# The first name has one job, so a batch of an even size would end within a later name.
+a_bulk_cancel_misses_no_older_job() {
+	{
+		echo 'put single 1h'
+		for i in {1..40}; do
+			printf 'put p%s now\ntake\nsync taken\nput p%s 2h\nretry p%s 1h\n' "$i" "$i" "$i"
+		done
+	} | tickwheel pipe --wheel w >/dev/null
+	is "$(tickwheel cancel w --all)" 'cancelled 81 jobs'
 	is "$(names)" ''
 }
 
@@ -240,6 +253,7 @@ wheel_cases a_schedule_is_safe_to_repeat_and_to_edit a_refused_schedule_says_why
 	the_cure_for_another_clock_works list_shows_dates_schedules_and_the_start_of_the_data \
 	list_selects_and_counts a_name_is_taken_as_it_is_or_as_it_is_printed \
 	a_bulk_retry_touches_only_what_failed a_bulk_cancel_says_how_many \
+	a_bulk_cancel_misses_no_older_job \
 	mistakes_in_a_selection_change_nothing a_bulk_change_shares_its_syncs \
 	a_job_that_is_put_again_after_its_selection_is_spared \
 	a_pause_stops_takes_and_shows_everywhere the_command_is_told_its_deadline_and_its_timeout \

@@ -137,6 +137,10 @@ the_runbook_mends_an_outage() {
 	line 0
 	is "$(names mail)" 'hourly tomorrow'
 	fails 0 'is paused' list mail
+	tickwheel resume mail
+	fails 0 'goes on running' restore mail mail.jobs
+	fails 1 'is a wheel' save mail "$WHEELS/mail"
+	is "$(names mail)" 'hourly tomorrow'
 }
 
 sql() {
