@@ -7,7 +7,7 @@
 # TW_HOME=served, those of jobs run in $TICKWHEEL_DIR.
 
 [ "${TW_HOME:-}" != served ] || [ $# != 0 ] ||
-	set -- test_jobs test_jobs_async test_files test_server
+	set -- test_jobs test_jobs_async test_files test_server test_schedules test_operation
 
 here=$(realpath "$(dirname "$0")")
 export PYTHONHOME="$here/python/stdlib" PYTHONDONTWRITEBYTECODE=1

@@ -119,6 +119,9 @@ int wheel_wait(struct wheel *wheel, int (*call)(struct tickwheel *, void *, int6
 extern PyTypeObject keyed_wheel_type, job_wheel_type, journalled_type, runs_type;
 PyObject *job_fields(const struct tickwheel_job *job);
 
+/* schedule.c */
+PyObject *schedule_next(PyObject *module, PyObject *args);
+
 /* handle.c */
 int handle_init(void);
 PyObject *handle_new(struct loop *loop, PyObject *when, PyObject *callback, PyObject *args,

@@ -35,16 +35,30 @@ static const char *cause_name(uint32_t cause)
 	}
 }
 
+static PyObject *text_or_none(const char *text, size_t size)
+{
+	return text ? PyUnicode_DecodeUTF8(text, size, "replace") : Py_NewRef(Py_None);
+}
+
 /* Return the attributes of a JobInfo, as a dict. */
 PyObject *job_fields(const struct tickwheel_job *job)
 {
-	return Py_BuildValue("{sK sN sy# ss sN sK sK sI si sN sN sN}", "_token", job->token,
+	/* A schedule is "RULE ZONE". It comes from whoever wrote the job, so it may lack a zone. */
+	const char *rule = tickwheel_job_schedule(job);
+	const char *space = rule ? memrchr(rule, ' ', job->rule_size) : NULL;
+	size_t rule_size = space ? (size_t)(space - rule) : job->rule_size;
+
+	return Py_BuildValue("{sK sI sN sy# ss sN sK sK sI si sN sN sN sN sN}",
+			     "_token", job->token, "_stamp", job->stamp,
 			     "name", PyUnicode_DecodeFSDefault(job->name),
 			     "data", job->data, (Py_ssize_t)job->data_size,
 			     "state", state_name(job->state),
 			     "deadline_ns", ns_or_none(job->deadline_ns),
 			     "interval_ns", job->interval_ns, "count", job->count,
 			     "attempts", job->attempts, "pid", job->pid,
+			     "rule", text_or_none(rule, rule_size),
+			     "zone", text_or_none(space ? space + 1 : NULL,
+						  job->rule_size - rule_size - 1),
 			     "older", PyBool_FromLong(job->flags & TICKWHEEL_JOB_OLDER),
 			     "newer", PyBool_FromLong(job->flags & TICKWHEEL_JOB_NEWER),
 			     "_failed", PyBool_FromLong(job->flags & TICKWHEEL_JOB_FAILED));
@@ -60,6 +74,22 @@ static PyObject *job_put(struct wheel *wheel, PyObject *args)
 	if (!PyArg_ParseTuple(args, "yy#O&O&O&I", &put.name, &put.data, &size,
 			      convert_ns, &put.interval_ns, convert_ns, &put.max_delay_ns,
 			      convert_ns, &put.when_ns, &put.flags) ||
+	    !wheel_check(wheel))
+		return NULL;
+	put.data_size = size;
+	ret = CALL_UNLOCKED(wheel, tickwheel_job_put, &put);
+	return ret < 0 ? wheel_raise(wheel, ret) : PyBool_FromLong(ret);
+}
+
+static PyObject *job_schedule(struct wheel *wheel, PyObject *args)
+{
+	struct tickwheel_put put = {};
+	Py_ssize_t size;
+	int ret;
+
+	LOCK_UNTIL_RETURN(wheel);
+	if (!PyArg_ParseTuple(args, "yy#szI", &put.name, &put.data, &size, &put.schedule,
+			      &put.zone, &put.flags) ||
 	    !wheel_check(wheel))
 		return NULL;
 	put.data_size = size;
@@ -127,6 +157,56 @@ static PyObject *job_cancel(struct wheel *wheel, PyObject *args)
 		return NULL;
 	ret = CALL_UNLOCKED(wheel, tickwheel_job_cancel_with, name, flags);
 	return ret < 0 && ret != -ENOENT ? wheel_raise(wheel, ret) : PyBool_FromLong(ret >= 0);
+}
+
+/* Change the job that has a name and a stamp, with no wait for the disk. Returns if it did. */
+static PyObject *change_listed(struct wheel *wheel, PyObject *args,
+			       int (*call)(struct tickwheel *, const struct tickwheel_job *,
+					   unsigned int))
+{
+	struct tickwheel_job job;
+	unsigned int flags;
+	const char *name;
+	int ret;
+
+	LOCK_UNTIL_RETURN(wheel);
+	if (!PyArg_ParseTuple(args, "yII", &name, &job.stamp, &flags) || !wheel_check(wheel))
+		return NULL;
+	if (snprintf(job.name, sizeof(job.name), "%s", name) >= (int)sizeof(job.name))
+		return raise_errno(-ENAMETOOLONG);
+	ret = CALL_UNLOCKED(wheel, call, &job, flags | TICKWHEEL_NO_SYNC);
+	if (ret == -ENOENT || ret == -EBUSY || ret == -EALREADY)
+		Py_RETURN_FALSE;
+	/* The sync that follows the last change reports any that may not be on the disk. */
+	return ret < 0 && ret != -EREMOTEIO ? wheel_raise(wheel, ret) : Py_NewRef(Py_True);
+}
+
+static PyObject *job_cancel_listed(struct wheel *wheel, PyObject *args)
+{
+	return change_listed(wheel, args, tickwheel_job_cancel_listed);
+}
+
+static int rerun_now(struct tickwheel *tw, const struct tickwheel_job *job, unsigned int flags)
+{
+	return tickwheel_job_rerun_listed(tw, job, 0, flags);
+}
+
+static PyObject *job_rerun_listed(struct wheel *wheel, PyObject *args)
+{
+	return change_listed(wheel, args, rerun_now);
+}
+
+/* Returns whether the wheel was paused before. */
+static PyObject *job_pause(struct wheel *wheel, PyObject *args)
+{
+	unsigned int flags;
+	int paused, ret;
+
+	LOCK_UNTIL_RETURN(wheel);
+	if (!PyArg_ParseTuple(args, "pI", &paused, &flags) || !wheel_check(wheel))
+		return NULL;
+	ret = CALL_UNLOCKED(wheel, tickwheel_job_pause, paused, flags);
+	return ret < 0 ? wheel_raise(wheel, ret) : PyBool_FromLong(ret);
 }
 
 static PyObject *job_get(struct wheel *wheel, PyObject *args)
@@ -204,7 +284,7 @@ static PyObject *job_counts(struct wheel *wheel, PyObject *Py_UNUSED(args))
 	err = CALL_UNLOCKED(wheel, tickwheel_job_get_info, &info);
 	if (err)
 		return wheel_raise(wheel, err);
-	return Py_BuildValue("{sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK}",
+	return Py_BuildValue("{sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sK sN}",
 			     "waiting", info.waiting,
 			     "due", info.due, "running", info.running, "parked", info.parked,
 			     "bytes", info.bytes, "oldest_due_ns", info.oldest_due_ns,
@@ -214,15 +294,20 @@ static PyObject *job_counts(struct wheel *wheel, PyObject *Py_UNUSED(args))
 			     "retries_close", info.retries_close,
 			     "retries_lease", info.retries_lease, "snoozes", info.snoozes,
 			     "superseded", info.superseded, "skipped", info.skipped,
-			     "failing", info.failing, "oldest_run_ns", info.oldest_run_ns);
+			     "failing", info.failing, "oldest_run_ns", info.oldest_run_ns,
+			     "paused", PyBool_FromLong(info.paused));
 }
 
 static PyMethodDef methods[] = {
 	METHOD("_put", job_put, METH_VARARGS, NULL),
+	METHOD("_schedule", job_schedule, METH_VARARGS, NULL),
 	METHOD("_add", job_add, METH_VARARGS, NULL),
 	METHOD("_move", job_move, METH_VARARGS, NULL),
 	METHOD("_rerun", job_rerun, METH_VARARGS, NULL),
 	METHOD("_cancel", job_cancel, METH_VARARGS, NULL),
+	METHOD("_cancel_listed", job_cancel_listed, METH_VARARGS, NULL),
+	METHOD("_rerun_listed", job_rerun_listed, METH_VARARGS, NULL),
+	METHOD("_pause", job_pause, METH_VARARGS, NULL),
 	METHOD("_get", job_get, METH_VARARGS, NULL),
 	METHOD("_get_failure", job_get_failure, METH_VARARGS, NULL),
 	METHOD("_list", job_list, METH_O, NULL),

@@ -122,6 +122,7 @@ static int add_constants(PyObject *module)
 	       PyModule_AddIntMacro(module, TICKWHEEL_JOBS) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_JOB_NAME_MAX) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_JOB_DATA_MAX) ||
+	       PyModule_AddIntMacro(module, TICKWHEEL_SCHEDULE_DATA_MAX) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_JOB_FILE) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_FOLLOW) ||
 	       PyModule_AddIntMacro(module, TICKWHEEL_FOLLOW_NS) ||
@@ -153,6 +154,7 @@ static PyMethodDef functions[] = {
 	       "directory()\n--\n\n"
 	       "Where a wheel's bare name is looked up: $TICKWHEEL_DIR, or else /run/tickwheel."),
 	METHOD("default_mode", default_mode, METH_NOARGS, NULL),
+	METHOD("schedule_next", schedule_next, METH_VARARGS, NULL),
 	{}
 };
 

@@ -13,6 +13,7 @@ from ._errors import JournalRefusedError, NotDurableError, OutcomeUnknownError
 from ._job import Job, JobInfo, StaleJobError
 from ._jobs import DueJobs, JobWheel, Terms
 from ._loop import EventLoop, new_event_loop, run
+from ._schedule import next_times
 from ._types import Clock, Failure, Home, Info, JobCounts, Journal, Options, Ticket
 from ._wheel import Wheel
 
@@ -20,7 +21,7 @@ __all__ = [
     "Clock", "DueJobs", "EventLoop", "Failure", "Home", "Info", "Job", "JobCounts", "JobInfo",
     "JobWheel", "Journal", "JournalRefusedError", "NotDurableError", "Options",
     "OutcomeUnknownError", "StaleJobError", "Terms", "Ticket", "Wheel", "directory",
-    "new_event_loop", "run",
+    "new_event_loop", "next_times", "run",
 ]
 __version__ = _VERSION
 

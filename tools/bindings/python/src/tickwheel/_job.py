@@ -83,13 +83,15 @@ class JobInfo:
     """A copy of a job, or of a run. Later releases may add fields.
 
     deadline_ns  on the wheel's clock, or None for a parked job
-    interval_ns  the period, or 0
+    interval_ns  the period, or 0 for a one-shot or a schedule
     count        how many periods a run stands for; 1 for a one-shot
     attempts     how often it has failed since its put; a run counts itself too
     pid          the process that has the run, or 0
     failure      its name's last failure, which is kept until a run succeeds; or None
     older        its name also has a newer job, which supersedes this one when it is due
     newer        its name also has an older job, during whose run this one was put
+    rule         the crontab rule of a job on a schedule, or None
+    zone         the name of that rule's time zone, or None
     """
 
     name: str
@@ -103,7 +105,10 @@ class JobInfo:
     failure: Failure | None = None
     older: bool = False
     newer: bool = False
+    rule: str | None = None
+    zone: str | None = None
     _token: int = field(default=0, repr=False, compare=False)
+    _stamp: int = field(default=0, repr=False, compare=False)
 
 
 class Job(JobInfo):

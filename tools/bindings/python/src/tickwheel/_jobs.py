@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 import errno
+import itertools
 import operator
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Any, Literal, NoReturn, Self, TypedDict, TypeVar, Unpack
 from weakref import WeakValueDictionary
@@ -16,12 +17,15 @@ from ._base import BaseWheel
 from ._errors import (LOST_CHANGES, LOST_LISTING, JournalRefusedError, OutcomeUnknownError,
                       journal_error, unknown_outcome)
 from ._job import Job, JobInfo, Policy, TaskWatch
+from ._schedule import Zone, check_schedule, zone_name
 from ._sync import SharedSync
 from ._times import Duration, When, checked_time_ns, date_ns, delay_ns, optional_ns, to_seconds
 from ._types import Failure, JobCounts, Journal, Options
 
 _Result = TypeVar("_Result")
 _Data = str | bytes | bytearray | memoryview
+# A call on a listed job takes its name, its stamp and flags.
+_ListedCall = Callable[[bytes, int, int], bool]
 # The results of a take. A "spent" job is not to be run: it had no attempts left and is now
 # parked, or its server has gone.
 _Outcome = Literal["taken", "spent", "nothing", "removed", "interrupted"]
@@ -31,6 +35,8 @@ _NO_ATTEMPT_LIMIT = 2**32 - 1
 _JOURNAL_ERRNOS = errno.EREMOTEIO, errno.EIO, errno.ENOTCONN, errno.ECONNRESET
 # A task waits for a server for as many seconds as the library does in a thread.
 _SERVER_PATIENCE = 10.0
+# A task changes this many listed jobs in each turn of its loop.
+_JOBS_PER_TURN = 64
 
 
 class Terms(TypedDict, total=False):
@@ -56,16 +62,28 @@ def _encode_name(name: str | bytes) -> bytes:
     return encoded
 
 
-def _encode_data(data: _Data) -> bytes:
+def _encode_data(data: _Data, scheduled: bool = False) -> bytes:
     try:
         view = memoryview(data.encode() if isinstance(data, str) else data)
     except TypeError:
         raise TypeError(f"a job's data is str or bytes, not {type(data).__name__}; "
                         "encode it, as with json.dumps()") from None
-    if view.nbytes > _core.TICKWHEEL_JOB_DATA_MAX:
-        raise ValueError(f"a job's data has at most {_core.TICKWHEEL_JOB_DATA_MAX} bytes, "
-                         f"not {view.nbytes}")
+    what, limit = (("schedule", _core.TICKWHEEL_SCHEDULE_DATA_MAX) if scheduled
+                   else ("job", _core.TICKWHEEL_JOB_DATA_MAX))
+    if view.nbytes > limit:
+        raise ValueError(f"a {what}'s data has at most {limit} bytes, not {view.nbytes}")
     return view.tobytes()
+
+
+def _change_each(call: _ListedCall, jobs: Iterable[JobInfo]) -> int:
+    """Make the call on each job, with no wait for the disk. Returns how many it changed."""
+    changed = 0
+    for job in jobs:
+        if not isinstance(job, JobInfo):
+            raise TypeError(f"a listed job comes from pending() or get(), and {job!r} does not")
+        flags = _core.TICKWHEEL_IF_PARKED if job.state == "parked" else 0
+        changed += call(_encode_name(job.name), job._stamp, flags)
+    return changed
 
 
 class JobWheel(BaseWheel, _core.JobWheel):
@@ -78,7 +96,7 @@ class JobWheel(BaseWheel, _core.JobWheel):
     A duration is seconds or a timedelta. A datetime can stand in place of any job's delay, except
     on the manual clock. A naive one is in local time.
 
-    With a server or a journal, put(), add(), cancel(), move(), retry() and unpark() return once
+    With a server or a journal, put(), cancel() and the other calls that make a change return once
     the change is on the disk, unless they have sync=False. Other threads run meanwhile, but as
     in os.fsync(), Ctrl-C has to wait. They can raise NotDurableError, JournalRefusedError and
     OutcomeUnknownError. Each has a form for tasks, such as put_async(). Takes and the ends of
@@ -193,6 +211,21 @@ class JobWheel(BaseWheel, _core.JobWheel):
         return self._call_at(lambda ns, absolute: self._add(
             encoded, period_ns, ns, absolute | self._sync_flag(sync)), delay, at_ns, period_ns)
 
+    def schedule(
+        self, name: str | bytes, rule: str, data: _Data = b"", *, zone: Zone | None = None,
+        sync: bool | None = None,
+    ) -> bool:
+        """Have a job run at each time of a crontab rule. Returns whether the name had a job.
+
+        It is safe to repeat: with the same rule and zone only the data changes. Otherwise, or if
+        the job is parked, it is replaced. The zone is a name or a ZoneInfo, and by default the
+        local one. A bad rule or zone raises ValueError. The wheel must be on the real-time
+        clock, or on the manual one, which starts at 1970-01-01T00:00Z.
+        """
+        fields = _encode_name(name), _encode_data(data, scheduled=True), rule, zone_name(zone)
+        check_schedule(rule, fields[3], time.time_ns())
+        return self._schedule(*fields, _core.TICKWHEEL_IF_NEW | self._sync_flag(sync))
+
     def move(
         self, name: str | bytes, delay: When = 0, *, at_ns: int | datetime | None = None,
         sync: bool | None = None,
@@ -222,6 +255,41 @@ class JobWheel(BaseWheel, _core.JobWheel):
     def cancel(self, name: str | bytes, *, sync: bool | None = None) -> bool:
         """Remove the name's jobs, and keep a run from being retried. False if there is neither."""
         return self._cancel(_encode_name(name), self._sync_flag(sync))
+
+    def cancel_listed(self, jobs: Iterable[JobInfo], *, sync: bool | None = None) -> int:
+        """Cancel jobs from pending() or get(), with one sync at the end. Returns how many.
+
+        A job that was put under the same name since is left alone. So is one that was listed as
+        parked, and no longer is. A run goes on, but is not retried. If this raises, the jobs
+        that it had reached stay cancelled, and it is safe to repeat. A listing from before a
+        restart of the server matches no job.
+        """
+        return self._change_listed(self._cancel_listed, jobs, sync)
+
+    def retry_listed(self, jobs: Iterable[JobInfo], *, sync: bool | None = None) -> int:
+        """Make the parked and backing-off jobs among these due, with no attempts used.
+
+        It gives no periodic job an extra run. In all else it is like cancel_listed().
+        """
+        return self._change_listed(self._rerun_listed, jobs, sync)
+
+    def _change_listed(self, call: _ListedCall, jobs: Iterable[JobInfo], sync: bool | None) -> int:
+        self._check_open()
+        changed = _change_each(call, jobs)
+        if self._waits(sync):
+            self.sync()
+        return changed
+
+    def pause(self, *, sync: bool | None = None) -> bool:
+        """Have every worker's takes find no job, until resume(). False if it was paused already.
+
+        Puts and runs go on, and jobs still come due. counts().paused tells the state.
+        """
+        return not self._pause(True, self._sync_flag(sync))
+
+    def resume(self, *, sync: bool | None = None) -> bool:
+        """End a pause, and wake the workers that wait. False if the wheel was not paused."""
+        return self._pause(False, self._sync_flag(sync))
 
     def sync(self) -> None:
         """Wait until all that has happened in the wheel's directory is on the disk.
@@ -284,6 +352,13 @@ class JobWheel(BaseWheel, _core.JobWheel):
         return await self._change_async(lambda: self.add(
             delay, data, at_ns=at_ns, every=every, sync=False))
 
+    async def schedule_async(
+        self, name: str | bytes, rule: str, data: _Data = b"", *, zone: Zone | None = None
+    ) -> bool:
+        """As schedule(), in the way of put_async()."""
+        return await self._change_async(lambda: self.schedule(
+            name, rule, data, zone=zone, sync=False))
+
     async def move_async(
         self, name: str | bytes, delay: When = 0, *, at_ns: int | datetime | None = None
     ) -> bool:
@@ -302,9 +377,45 @@ class JobWheel(BaseWheel, _core.JobWheel):
         """As cancel(), in the way of put_async()."""
         return await self._change_async(lambda: self.cancel(name, sync=False))
 
+    async def cancel_listed_async(self, jobs: Iterable[JobInfo]) -> int:
+        """As cancel_listed(), but the loop runs between batches of jobs, and during the sync.
+
+        Cancelling the task leaves the changes that it has made so far.
+        """
+        return await self._change_listed_async(self._cancel_listed, jobs)
+
+    async def retry_listed_async(self, jobs: Iterable[JobInfo]) -> int:
+        """As retry_listed(), in the way of cancel_listed_async()."""
+        return await self._change_listed_async(self._rerun_listed, jobs)
+
+    async def _change_listed_async(self, call: _ListedCall, jobs: Iterable[JobInfo]) -> int:
+        self._check_open()
+        crashes, changed, rest = self._crashes, 0, iter(jobs)
+        while True:
+            if self.home == "served":
+                await self._await_server()
+            batch = list(itertools.islice(rest, _JOBS_PER_TURN))
+            changed += _change_each(call, batch)
+            if len(batch) < _JOBS_PER_TURN:
+                break
+            await asyncio.sleep(0)
+        if self._sync_by_default:
+            await self._sync_since(crashes)
+        return changed
+
+    async def pause_async(self) -> bool:
+        """As pause(), in the way of put_async()."""
+        return await self._change_async(lambda: self.pause(sync=False))
+
+    async def resume_async(self) -> bool:
+        """As resume(), in the way of put_async()."""
+        return await self._change_async(lambda: self.resume(sync=False))
+
     async def sync_async(self) -> None:
         """As sync(), in the way of put_async()."""
-        crashes = self._crashes
+        await self._sync_since(self._crashes)
+
+    async def _sync_since(self, crashes: int) -> None:
         self._hold()
         try:
             if code := await self._await_sync(crashes):
@@ -391,6 +502,10 @@ class JobWheel(BaseWheel, _core.JobWheel):
     def _explain(self, code: int) -> Exception | None:
         if code in _JOURNAL_ERRNOS:
             return self._journal_error(code)
+        if code == errno.EDOM:
+            return ValueError(f"the wheel is on the {self.info().clock} clock, and a schedule "
+                              'needs clock="realtime"; use another wheel, or convert this one '
+                              'with "tickwheel save" and "tickwheel restore --clock realtime"')
         if code != errno.ERANGE:
             return super()._explain(code)
         clock = self.info().clock
@@ -427,6 +542,8 @@ class JobWheel(BaseWheel, _core.JobWheel):
         If the server restarts meanwhile, it raises OutcomeUnknownError, and must be begun again.
         """
         try:
+            # Counting makes the wheel find its due jobs, so that the listed states are current.
+            self._counts()
             for fields in self._listing(self._list):
                 yield JobInfo(**self._add_failure(fields))
         except OutcomeUnknownError:

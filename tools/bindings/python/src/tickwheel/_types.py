@@ -78,6 +78,7 @@ class JobCounts:
     skipped: int = 0
     failing: int = 0
     oldest_run_ns: int = 0
+    paused: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
