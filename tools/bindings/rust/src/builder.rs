@@ -15,6 +15,7 @@ use crate::{sys, Clock, Wheel};
 
 /// A wheel's backend: where it lives.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+#[non_exhaustive]
 pub enum Home {
     /// In the tickwheel module. Processes can share the wheel, and operators can see it.
     Kernel,

@@ -94,7 +94,6 @@ impl Handle {
     /// How many syncs have reported a server's crash. The library tells only one sync of each,
     /// though it concerns every task that had a change outstanding. So a task compares this count
     /// before its change and after its sync.
-    #[cfg(feature = "tokio")]
     pub fn crashes(&self) -> usize {
         self.crashes.load(Ordering::SeqCst)
     }

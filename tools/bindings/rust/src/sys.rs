@@ -35,6 +35,7 @@ pub const JOB_NAME_MAX: usize = 255;
 pub const JOB_DATA_MAX: usize = 4096;
 pub const JOB_REASON_MAX: usize = 255;
 pub const ADDED_NAME_SIZE: usize = 33;
+pub const WHY_SIZE: usize = 256;
 pub const JOB_DUE: u32 = 2;
 pub const JOB_RUNNING: u32 = 3;
 pub const JOB_PARKED: u32 = 4;
@@ -108,8 +109,18 @@ pub struct Put {
     pub max_delay_ns: u64,
     pub flags: u32,
     pub attempts: u32,
-    /// The fields that only restore a saved job, and the reserved ones.
-    pub rest: [u64; 8],
+    pub count: u64,
+    pub next_ns: u64,
+    pub schedule: *const c_char,
+    pub zone: *const c_char,
+    pub reserved: [u64; if size_of::<usize>() == 8 { 4 } else { 5 }],
+}
+
+impl Put {
+    pub fn empty() -> Put {
+        // SAFETY: it holds only integers, and pointers that may be null.
+        unsafe { std::mem::zeroed() }
+    }
 }
 
 #[repr(C, align(8))]
@@ -127,7 +138,9 @@ pub struct Job {
     pub name_size: u32,
     pub data_size: u32,
     since_ns: u64,
-    reserved: [u64; 2],
+    pub rule_size: u32,
+    pub stamp: u32,
+    reserved: u64,
     pub name: [u8; JOB_NAME_MAX + 1],
     pub data: [u8; JOB_DATA_MAX],
 }
@@ -176,6 +189,7 @@ pub struct JournalInfo {
 }
 
 const _: () = assert!(size_of::<JournalInfo>() == 64);
+const _: () = assert!(size_of::<Put>() == 120 || size_of::<usize>() != 8);
 const _: () = assert!(size_of::<Job>() == 4448);
 const _: () = assert!(size_of::<Failure>() == 288);
 const _: () = assert!(size_of::<Policy>() == 32);
@@ -267,6 +281,21 @@ extern "C" {
         name: *const c_char,
         ns: u64,
         flags: c_uint,
+    ) -> c_int;
+    pub fn tickwheel_job_cancel_listed(tw: *mut Handle, job: *const Job, flags: c_uint) -> c_int;
+    pub fn tickwheel_job_rerun_listed(
+        tw: *mut Handle,
+        job: *const Job,
+        ns: u64,
+        flags: c_uint,
+    ) -> c_int;
+    pub fn tickwheel_job_pause(tw: *mut Handle, paused: c_int, flags: c_uint) -> c_int;
+    pub fn tickwheel_schedule_next(
+        rule: *const c_char,
+        zone: *const c_char,
+        after_ns: u64,
+        next_ns: *mut u64,
+        why: *mut u8,
     ) -> c_int;
     pub fn tickwheel_job_get_failure(
         tw: *mut Handle,

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: MIT
 //! The forms for tasks of the calls that wait for the disk.
 
+use std::borrow::Borrow;
 use std::ffi::OsStr;
 use std::io;
 
-use super::{Cancelled, JobWheel, JournalError, JournalErrorKind, JournalState, Schedule, When};
+use super::bulk::Change;
+use super::{Cancelled, JobWheel, JournalError, JournalErrorKind, JournalState};
+use super::{Record, Rule, Schedule, When};
 use crate::task::{poll_fn, Budget};
+
+/// A bulk change lets other tasks run after each batch of this many jobs.
+const BATCH: usize = 64;
 
 impl JobWheel {
     /// Like [`put`](JobWheel::put), but other tasks run while it waits for the disk.
@@ -65,6 +71,44 @@ impl JobWheel {
         self.change(|quick| quick.unpark(name)).await
     }
 
+    /// [`schedule`](JobWheel::schedule), in the way of [`put_async`](JobWheel::put_async).
+    pub async fn schedule_async(
+        &self,
+        name: impl AsRef<OsStr>,
+        rule: impl Into<Rule>,
+        data: impl AsRef<[u8]>,
+    ) -> io::Result<bool> {
+        self.change(|quick| quick.schedule(name, rule, data)).await
+    }
+
+    /// [`pause`](JobWheel::pause), in the way of [`put_async`](JobWheel::put_async).
+    pub async fn pause_async(&self) -> io::Result<bool> {
+        self.change(JobWheel::pause).await
+    }
+
+    /// [`resume`](JobWheel::resume), in the way of [`put_async`](JobWheel::put_async).
+    pub async fn resume_async(&self) -> io::Result<bool> {
+        self.change(JobWheel::resume).await
+    }
+
+    /// [`cancel_listed`](JobWheel::cancel_listed) for a task. Other tasks run between batches of
+    /// jobs, and during the sync. Dropping the future leaves the batches that it has done.
+    pub async fn cancel_listed_async(
+        &self,
+        jobs: impl IntoIterator<Item = impl Borrow<Record>>,
+    ) -> io::Result<usize> {
+        self.change_in_batches(Change::Cancel, jobs).await
+    }
+
+    /// [`retry_listed`](JobWheel::retry_listed), in the way of
+    /// [`cancel_listed_async`](JobWheel::cancel_listed_async).
+    pub async fn retry_listed_async(
+        &self,
+        jobs: impl IntoIterator<Item = impl Borrow<Record>>,
+    ) -> io::Result<usize> {
+        self.change_in_batches(Change::Retry, jobs).await
+    }
+
     /// [`sync`](JobWheel::sync), in the way of [`put_async`](JobWheel::put_async).
     pub async fn sync_async(&self) -> io::Result<()> {
         self.await_sync(self.handle.crashes()).await
@@ -92,6 +136,22 @@ impl JobWheel {
     async fn change<T>(&self, call: impl FnOnce(&JobWheel) -> io::Result<T>) -> io::Result<T> {
         let (result, crashes) = self.begin_change(call).await?;
         self.finish_change(crashes).await.map(|()| result)
+    }
+
+    async fn change_in_batches(
+        &self,
+        change: Change,
+        jobs: impl IntoIterator<Item = impl Borrow<Record>>,
+    ) -> io::Result<usize> {
+        let (mut jobs, mut changed) = (jobs.into_iter().peekable(), 0);
+        let crashes = self.handle.crashes();
+        while jobs.peek().is_some() {
+            let turn = self.server_queue.wait(self).await?;
+            changed += self.change_each(change, jobs.by_ref().take(BATCH))?;
+            drop(turn);
+            tokio::task::yield_now().await;
+        }
+        self.finish_change(crashes).await.map(|()| changed)
     }
 
     /// Make a change without waiting for the disk, and also return the earlier count of crashes.

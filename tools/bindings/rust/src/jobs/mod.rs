@@ -20,12 +20,14 @@
 //! A name has at most one run at a time. A job runs at least once: it is retried if its [`Job`] is
 //! dropped, if its process dies, if its lease ends, or if its server restarts.
 
+mod bulk;
 #[cfg(feature = "tokio")]
 mod changes;
 mod iter;
 mod job;
 mod journal;
 mod record;
+mod rule;
 #[cfg(feature = "tokio")]
 mod run;
 mod schedule;
@@ -42,6 +44,7 @@ pub use iter::{Iter, List};
 pub use job::Job;
 pub use journal::{Journal, JournalError, JournalErrorKind, JournalState};
 pub use record::{Cause, Counts, Failure, Record, State};
+pub use rule::Rule;
 pub use schedule::Schedule;
 #[cfg(feature = "tokio")]
 pub use stream::JobStream;

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
-use super::JobWheel;
+use super::{JobWheel, Rule};
 use crate::{sys, Time};
 
 /// Where a job is in its life.
@@ -34,9 +34,11 @@ pub struct Record {
     pub state: State,
     /// When it is due, or for a run when it was.
     pub deadline: Time,
-    /// The period, unless it is a one-shot.
+    /// The period, unless it is a one-shot or has a rule.
     pub period: Option<Duration>,
-    /// How many periods a run stands for. It is 1 for a one-shot.
+    /// The rule and its zone, if it is on a [schedule](JobWheel::schedule).
+    pub rule: Option<Rule>,
+    /// How many periods, or times of its rule, a run stands for. It is 1 for a one-shot.
     pub count: u64,
     /// How often it has failed since its put. A run counts itself too.
     pub attempts: u32,
@@ -50,6 +52,8 @@ pub struct Record {
     pub older: bool,
     /// Its name also has an older job, during whose run this one was put.
     pub newer: bool,
+    /// This tells its put from others of the same name.
+    pub(super) stamp: u32,
 }
 
 impl Record {
@@ -65,6 +69,7 @@ impl Record {
             },
             deadline: Time::from_nanos(raw.deadline_ns),
             period: (raw.interval_ns > 0).then(|| Duration::from_nanos(raw.interval_ns)),
+            rule: Rule::of(raw),
             count: raw.count,
             attempts: raw.attempts,
             lease_end: (raw.lease_ns < sys::NEVER).then(|| Time::from_nanos(raw.lease_ns)),
@@ -72,6 +77,7 @@ impl Record {
             failure: Failure::of(raw, wheel),
             older: raw.flags & sys::JOB_OLDER != 0,
             newer: raw.flags & sys::JOB_NEWER != 0,
+            stamp: raw.stamp,
         }
     }
 }
@@ -165,10 +171,16 @@ pub struct Counts {
     /// Names that have a last failure.
     pub failing: u64,
     oldest_run_ns: u64,
-    reserved: [u64; 6],
+    paused: u64,
+    reserved: [u64; 5],
 }
 
 impl Counts {
+    /// Whether the wheel is [paused](JobWheel::pause).
+    pub fn paused(&self) -> bool {
+        self.paused != 0
+    }
+
     /// How long the oldest due job has waited.
     pub fn oldest_due(&self) -> Duration {
         Duration::from_nanos(self.oldest_due_ns)

@@ -10,7 +10,7 @@ use crate::clock::nanos;
 use crate::sys;
 
 /// When a job is due, for [`JobWheel::put`]. Anything that converts to a [`When`] will do for a
-/// plain one-shot.
+/// plain one-shot. For the times of a crontab rule, see [`JobWheel::schedule`].
 ///
 /// ```
 /// use std::time::Duration;
@@ -96,8 +96,7 @@ impl Schedule {
                 // The library reads zero as no limit.
                 max_delay_ns: self.max_delay.map_or(0, |limit| nanos(limit).max(1)),
                 flags: self.flags | absolute | wheel.sync_flag,
-                attempts: 0,
-                rest: Default::default(),
+                ..sys::Put::empty()
             })
         })?)
     }

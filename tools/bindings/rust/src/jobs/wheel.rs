@@ -27,9 +27,9 @@ use crate::{sys, Builder, Clock, Home, Info, Time};
 ///
 /// If the wheel's file is removed, a put makes it again, and takes wait for that.
 ///
-/// With a server or a journal, `put`, `add`, `cancel`, `move_to`, `retry` and `unpark` block until
-/// the change is on the disk, and can fail with a [`JournalError`]. In a task, use `put_async` and
-/// its like. Takes and the ends of runs never wait for the disk.
+/// With a server or a journal, `put`, `cancel` and the other calls that change the wheel block
+/// until the change is on the disk, and can fail with a [`JournalError`]. In a task, use
+/// `put_async` and its like. Takes and the ends of runs never wait for the disk.
 ///
 /// While a server is away, takes go on waiting, and other calls wait for it for up to 10 s.
 ///
@@ -273,6 +273,23 @@ impl JobWheel {
         }
     }
 
+    /// Have every process's takes and streams find no job, until [`resume`](JobWheel::resume). Puts
+    /// and runs go on, and jobs still fall due. Returns `false` if the wheel was already paused.
+    pub fn pause(&self) -> io::Result<bool> {
+        self.set_paused(true)
+    }
+
+    /// Let takes go on, and wake those that wait. Returns `false` if the wheel was not paused.
+    pub fn resume(&self) -> io::Result<bool> {
+        self.set_paused(false)
+    }
+
+    fn set_paused(&self, paused: bool) -> io::Result<bool> {
+        // SAFETY: the handle is open.
+        let result = unsafe { sys::tickwheel_job_pause(self.raw(), paused.into(), self.sync_flag) };
+        Ok((self.check(result)? > 0) != paused)
+    }
+
     /// The name's newest job, or else its run.
     pub fn get(&self, name: impl AsRef<OsStr>) -> io::Result<Option<Record>> {
         let (name, mut raw) = (c_name(name.as_ref())?, sys::Job::empty());
@@ -377,7 +394,7 @@ impl JobWheel {
     }
 }
 
-fn c_name(name: &OsStr) -> io::Result<CString> {
+pub(super) fn c_name(name: &OsStr) -> io::Result<CString> {
     match CString::new(name.as_bytes()) {
         Ok(c_name) if (1..=sys::JOB_NAME_MAX).contains(&name.len()) => Ok(c_name),
         _ => Err(sys::invalid("a job's name has 1 to 255 bytes, and no NUL")),

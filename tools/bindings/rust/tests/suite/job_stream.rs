@@ -34,6 +34,33 @@ async fn the_manual_clock_wakes_a_stream_each_time() {
 }
 
 #[tokio::test]
+async fn a_stream_sleeps_through_a_pause_and_wakes_at_its_end() {
+    let jobs = manual().open_jobs().unwrap();
+    let mut stream = jobs.stream().unwrap();
+    jobs.put("job", ms(1), "").unwrap();
+    jobs.advance(ms(1)).unwrap();
+    assert!(jobs.pause_async().await.unwrap());
+
+    let task = Task::new();
+    for _ in 0..20 {
+        assert!(task.run(|cx| stream.poll_recv(cx)).is_pending());
+        sleep(ms(2)).await;
+    }
+    let wakes = task.wakes();
+    assert!(wakes <= 3, "{wakes} wake-ups");
+    assert!(task.run(|cx| stream.poll_recv(cx)).is_pending());
+
+    assert!(jobs.resume_async().await.unwrap());
+    patiently(async {
+        while task.wakes() == wakes {
+            sleep(ms(1)).await;
+        }
+    })
+    .await;
+    assert_eq!(next(&mut stream).await.name, "job");
+}
+
+#[tokio::test]
 async fn cancelling_a_waiting_task_loses_no_job() {
     let jobs = manual().open_jobs().unwrap();
     let mut stream = jobs.stream().unwrap();

@@ -2,6 +2,7 @@
 //! The crate's tests, as one program. `TW_HOME=local` or `TW_HOME=kernel` insists on that backend.
 //! With `TW_HOME=served` only the tests of jobs apply, and they run in `$TICKWHEEL_DIR`.
 
+mod bulk_jobs;
 mod fairness;
 mod files;
 mod job_stream;
@@ -11,6 +12,7 @@ mod keys;
 mod manual;
 mod queue;
 mod runtimes;
+mod scheduled_jobs;
 mod server;
 mod support;
 
