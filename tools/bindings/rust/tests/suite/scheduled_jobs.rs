@@ -3,6 +3,7 @@
 
 use std::io::{self, ErrorKind};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{env, fs, process};
 
 use tickwheel::jobs::{Record, Rule};
 use tickwheel::Clock;
@@ -20,6 +21,26 @@ fn assert_refused<T: std::fmt::Debug>(result: io::Result<T>, words: &str) {
     assert_eq!(error.kind(), ErrorKind::InvalidInput, "{error}");
     assert!(error.to_string().contains(words), "{error}");
     assert!(!error.to_string().contains('\0'), "{error}");
+}
+
+/// Run a test in a process whose only zone is "Berlin", since a guest may have no tzdata.
+fn with_berlin(test: &str, body: impl FnOnce()) {
+    // A TZif file has two blocks. These have one local time type, and leave the rest to the footer.
+    let block = [
+        &b"TZif2"[..],
+        &[0; 31],
+        b"\0\0\0\x01\0\0\0\x04\0\0\x0e\x10\0\0CET\0",
+    ]
+    .concat();
+    let file = [&block[..], &block, b"\nCET-1CEST,M3.5.0,M10.5.0/3\n"].concat();
+    alone(&format!("scheduled_jobs::{test}"), || {
+        let directory = env::temp_dir().join(format!("rust-zones-{}", process::id()));
+        fs::create_dir_all(&directory).unwrap();
+        fs::write(directory.join("Berlin"), file).unwrap();
+        env::set_var("TZDIR", &directory);
+        body();
+        fs::remove_dir_all(directory).unwrap();
+    });
 }
 
 #[test]
@@ -59,30 +80,32 @@ async fn declaring_again_keeps_the_missed_times_unless_the_rule_differs() {
 
 #[test]
 fn a_rule_with_no_zone_gets_the_name_of_the_local_one() {
-    let name = "scheduled_jobs::a_rule_with_no_zone_gets_the_name_of_the_local_one";
-    alone(name, || {
-        std::env::set_var("TZ", "Asia/Tokyo");
+    let test = "a_rule_with_no_zone_gets_the_name_of_the_local_one";
+    with_berlin(test, || {
+        env::set_var("TZ", "Berlin");
         let jobs = manual().open_jobs().unwrap();
-        jobs.schedule("job", "0 10 * * *", "").unwrap();
+        jobs.schedule("job", "0 2 * * *", "").unwrap();
         let job = jobs.get("job").unwrap().unwrap();
         assert_eq!(job.deadline - jobs.now(), HOUR);
-        assert_eq!(job.rule.unwrap().zone(), Some("Asia/Tokyo"));
+        assert_eq!(job.rule.unwrap().zone(), Some("Berlin"));
     });
 }
 
 #[test]
 fn the_times_of_a_rule_follow_summer_time() {
-    // This is 2031-03-29T00:00Z. On the next day, Berlin has no 02:30.
-    let start = UNIX_EPOCH + Duration::from_secs(1_932_508_800);
-    let rule = Rule::new("30 2 * * *").in_zone("Europe/Berlin");
-    let times: io::Result<Vec<_>> = rule.times_after(start).take(3).collect();
-    let expected = [3, 50, 97].map(|halves| start + halves * HOUR / 2);
-    assert_eq!(times.unwrap(), expected);
+    with_berlin("the_times_of_a_rule_follow_summer_time", || {
+        // This is 2031-03-29T00:00Z. On the next day, Berlin has no 02:30.
+        let start = UNIX_EPOCH + Duration::from_secs(1_932_508_800);
+        let rule = Rule::new("30 2 * * *").in_zone("Berlin");
+        let times: io::Result<Vec<_>> = rule.times_after(start).take(3).collect();
+        let expected = [3, 50, 97].map(|halves| start + halves * HOUR / 2);
+        assert_eq!(times.unwrap(), expected);
 
-    assert_refused(rule.next_after(UNIX_EPOCH - HOUR), "1970");
-    let mut too_late = rule.times_after(start + 10_000_000 * HOUR);
-    assert_refused(too_late.next().unwrap(), "2262");
-    assert!(too_late.next().is_none());
+        assert_refused(rule.next_after(UNIX_EPOCH - HOUR), "1970");
+        let mut too_late = rule.times_after(start + 10_000_000 * HOUR);
+        assert_refused(too_late.next().unwrap(), "2262");
+        assert!(too_late.next().is_none());
+    });
 }
 
 #[test]
