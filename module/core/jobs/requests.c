@@ -94,7 +94,7 @@ int tw_jobs_fetch_name(const struct tw_jobs *jobs, const struct tickwheel_job_na
 		flags |= TICKWHEEL_IF_PARKED;
 	/* Only a cancel has no result to store, and only it may have flags. */
 	if ((arg->flags & ~(arg->job ? 0 : flags)) || !tw_stamp_valid(arg->flags, arg->stamp) ||
-	    !tw_all_zero(arg->reserved))
+	    arg->reserved)
 		return -EINVAL;
 	return tw_jobs_fetch_key(jobs, arg->name, arg->name_size, key, fetch);
 }

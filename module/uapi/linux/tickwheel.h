@@ -1013,7 +1013,7 @@ struct tickwheel_job_name {
 	__u32 name_size;
 	__u32 flags;
 	__u32 stamp;
-	__u32 reserved[1];
+	__u32 reserved;
 };
 
 /* Causes of a failure. */

@@ -15,7 +15,7 @@ struct list {
 
 /* Declares @item, and has it go through a list. The loop's body may remove @item, but no other. */
 #define LIST_EACH(type, item, head, member)						\
-	for (type *item = OWNER((head)->next, type, member), *after_##item;		\
+	for (type *(item) = OWNER((head)->next, type, member), *after_##item;		\
 	     &(item)->member != (head) &&						\
 	     (after_##item = OWNER((item)->member.next, type, member), true);		\
 	     (item) = after_##item)

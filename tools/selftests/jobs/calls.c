@@ -86,7 +86,7 @@ TEST(unknown_flags_and_reserved_fields_are_refused)
 	REFUSED(END, end, .reason = name, .reason_size = 2);
 	REFUSED(MOVE, move, .name = name, .name_size = 1, .flags = TICKWHEEL_IF_PARKED);
 	REFUSED(RERUN, move, .name = name, .name_size = 1, .reserved[0] = 1);
-	REFUSED(FAILURE, name, .name = name, .name_size = 1, .reserved[0] = 1);
+	REFUSED(FAILURE, name, .name = name, .name_size = 1, .reserved = 1);
 	REFUSED(CANCEL, name, .name = name, .name_size = 1, .flags = TICKWHEEL_REPLACE);
 	REFUSED(GET, name, name, (uintptr_t)&job, .name_size = 1, .flags = TICKWHEEL_NO_SYNC);
 	REFUSED(PUT, put, .name = name, .name_size = 1, .flags = TICKWHEEL_REPLACE);
