@@ -136,8 +136,8 @@ def job_queues(run: Results) -> None:
 
 
 def durable_queues(run: Results) -> None:
-    queues: Axis = {name: {"impl": name}
-                    for name in ("tickwheel", "sqlite", "sqlite-relaxed", "beanstalkd", "redis")}
+    queues: Axis = {name: {"impl": name} for name in (
+        "tickwheel", "served", "sqlite", "sqlite-relaxed", "beanstalkd", "redis")}
     rates: Axis = {f"{workload}, {processes}": {"workload": workload, "processes": processes}
                    for workload in ("puts", "jobs") for processes in (1, 16, 64)}
     for label, view in (("emulated", run.durable), ("native", run.durable_native)):
@@ -161,6 +161,35 @@ def durable_queues(run: Results) -> None:
          timers=1_000_000, impl="tickwheel")
 
 
+def served_wheels(run: Results) -> None:
+    ways: Axis = {
+        "the module": {"impl": "tickwheel", "way": "one"},
+        "served": {"impl": "served", "way": "one"},
+        "beanstalkd -f0": {"impl": "beanstalkd", "way": "one"},
+        "the module, unsynced": {"impl": "tickwheel", "way": "unsynced"},
+        "served, unsynced": {"impl": "served", "way": "unsynced"},
+        "beanstalkd -f50": {"impl": "beanstalkd-relaxed", "way": "one"},
+    }
+    calls: Axis = {"put": {"call": "put"}, "put, take and done": {"call": "job"}}
+
+    def costs(view: View) -> Lookup:
+        return lambda way, call, **query: queue_lookup(view)(
+            workload=f"{way}-{call}", timers=..., **query)
+
+    for unit, view, field in (("instructions", run.served, "ns_per_op"),
+                              ("µs that pass, emulated", run.served, "wall_us"),
+                              ("CPU µs of client and server, native", run.served_native, "cpu_us"),
+                              ("µs that pass, native", run.served_native, "wall_us")):
+        grid(f"One request at a time: {unit}", costs(view), ways, calls, field=field)
+    grid("Beside blocked workers: instructions", costs(run.served),
+         {f"{count:,} blocked": {"takers": count} for count in (1, 1000)}, calls,
+         impl="served", way="crowd")
+    grid("Durable puts a second, native, by the number of processes",
+         queue_lookup(run.served_native), {name: {"impl": name} for name in ("served", "redis")},
+         {str(count): {"processes": count} for count in (1, 16, 64)},
+         workload="puts", field="per_s", timers=...)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path, help="where the *.jsonl files are")
@@ -172,6 +201,7 @@ def main() -> None:
     studies(run)
     job_queues(run)
     durable_queues(run)
+    served_wheels(run)
 
 
 if __name__ == "__main__":

@@ -84,6 +84,8 @@ class Results:
         self.jobs = View(directory / "jobs.jsonl")
         self.durable = View(directory / "durable.jsonl", directory / "durable-10m.jsonl")
         self.durable_native = View(directory / "durable-native.jsonl")
+        self.served = View(directory / "served.jsonl")
+        self.served_native = View(directory / "served-native.jsonl")
         self.native = View(directory / "native.jsonl")
 
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This file drives beanstalkd, which syncs its log at each change if it has a store. */
+/*
+ * This file drives beanstalkd. With a store it syncs its log at each change, or if it is relaxed at
+ * most every 50 ms, which is as long as our journal lets unsynced changes gather.
+ */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,11 +14,12 @@ static u64 reserved[PIPELINE];
 
 static void beanstalkd_server(const char *path)
 {
+	const char *sync = queue == &queue_beanstalkd_relaxed ? "-f50" : "-f0";
 	char address[PATH_MAX];
 
 	snprintf(address, sizeof(address), "unix:%s", path);
 	if (store)
-		execlp("beanstalkd", "beanstalkd", "-l", address, "-b", store, "-f0", NULL);
+		execlp("beanstalkd", "beanstalkd", "-l", address, "-b", store, sync, NULL);
 	else
 		execlp("beanstalkd", "beanstalkd", "-l", address, NULL);
 }
@@ -88,4 +92,19 @@ const struct queue queue_beanstalkd = {
 	.size = beanstalkd_size,
 	.batches = true,
 	.blocks = true,
+};
+
+const struct queue queue_beanstalkd_relaxed = {
+	.name = "beanstalkd-relaxed",
+	.start = server_start,
+	.stop = server_stop,
+	.server = beanstalkd_server,
+	.connect = server_connect,
+	.put = beanstalkd_put,
+	.take = beanstalkd_take,
+	.done = beanstalkd_done,
+	.size = beanstalkd_size,
+	.batches = true,
+	.blocks = true,
+	.needs_store = true,
 };

@@ -13,14 +13,18 @@
 #define USAGE \
 	"usage: tickwheel-bench-jobs QUEUE PENDING JOBS [DIRECTORY WORKLOAD...]\n" \
 	"\n" \
-	"QUEUE is tickwheel, beanstalkd, redis, sqlite or sqlite-relaxed. It is given PENDING\n" \
-	"jobs for later, and each figure is then taken from up to JOBS more. With a DIRECTORY\n" \
-	"the queue is durable, in a store that is made there and removed. The workloads are:\n" \
+	"QUEUE is tickwheel, served (by tickwheel serve), beanstalkd, beanstalkd-relaxed,\n" \
+	"redis, sqlite or sqlite-relaxed. It is given PENDING jobs for later, and each\n" \
+	"figure is then taken from up to JOBS more. With a DIRECTORY the queue is durable,\n" \
+	"in a store that is made there and removed. The workloads are:\n" \
 	"  jobs        whole jobs a second, from 1, 16 and 64 processes\n" \
 	"  puts        puts a second, likewise\n" \
-	"  unsynced    a job's cost if nobody waits for the disk; not for the servers\n" \
-	"  replay      the cost of reading the store; only for tickwheel\n" \
-	"  compaction  the longest put during a compaction; only for tickwheel"
+	"  unsynced    a job's cost if nobody waits for the disk; not for beanstalkd or redis\n" \
+	"  cost        the cost of a put and of a whole job, one request at a time\n" \
+	"  lazy-cost   the same if nobody waits for the disk; not for beanstalkd or redis\n" \
+	"  crowd       the cost beside 1 and 1,000 blocked workers; for tickwheel and served\n" \
+	"  replay      the cost of reading the store; for tickwheel and served\n" \
+	"  compaction  the longest put during a compaction; for tickwheel and served"
 
 #define MOST_JOBS	10000000
 
@@ -58,8 +62,8 @@ void report_end(const char *field, double value)
 static const struct queue *parse_queue(const char *name)
 {
 	const struct queue *const queues[] = {
-		&queue_tickwheel, &queue_beanstalkd, &queue_redis, &queue_sqlite,
-		&queue_sqlite_relaxed,
+		&queue_tickwheel, &queue_served, &queue_beanstalkd, &queue_beanstalkd_relaxed,
+		&queue_redis, &queue_sqlite, &queue_sqlite_relaxed,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(queues); i++) {
@@ -86,6 +90,9 @@ static const struct workload *parse_workload(const char *name)
 		{ .name = "jobs", .run = run_job_rates },
 		{ .name = "puts", .run = run_put_rates },
 		{ .name = "unsynced", .run = run_unsynced, .unsynced = true },
+		{ .name = "cost", .run = run_cost },
+		{ .name = "lazy-cost", .run = run_unsynced_cost, .unsynced = true },
+		{ .name = "crowd", .run = run_crowd, .journal = true },
 		{ .name = "replay", .run = run_replay, .journal = true },
 		{ .name = "compaction", .run = run_compaction, .journal = true },
 	};

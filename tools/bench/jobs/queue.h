@@ -45,7 +45,8 @@ struct queue {
 	bool needs_store;
 };
 
-extern const struct queue queue_tickwheel, queue_beanstalkd, queue_redis;
+extern const struct queue queue_tickwheel, queue_served, queue_redis;
+extern const struct queue queue_beanstalkd, queue_beanstalkd_relaxed;
 extern const struct queue queue_sqlite, queue_sqlite_relaxed;
 
 /* These variables are in main.c. */
@@ -74,15 +75,21 @@ void report_begin(const char *workload, u32 batch, u32 jobs);
 void report_field(const char *field, double value);
 void report_end(const char *field, double value);
 
-/* These are the workloads, in memory.c, workers.c, rates.c, unsynced.c and journal.c. */
+/* These are the workloads, in memory.c, workers.c, rates.c, unsynced.c, cost.c and journal.c. */
 void run_in_memory(u32 jobs);
 void run_failover(u32 rounds);
 void run_herd(u32 jobs);
 void run_put_rates(u32 jobs);
 void run_job_rates(u32 jobs);
 void run_unsynced(u32 jobs);
+void run_cost(u32 jobs);
+void run_unsynced_cost(u32 jobs);
+void run_crowd(u32 jobs);
 void run_replay(u32 jobs);
 void run_compaction(u32 jobs);
+
+/* This function is in workers.c. The worker takes and finishes jobs until it is killed. */
+pid_t start_worker(void);
 
 /* These functions are in tickwheel.c. */
 pid_t journal_writer(void);
@@ -94,6 +101,7 @@ void reap(pid_t pid);
 void join(pid_t pid, const char *what);
 void server_start(void);
 void server_stop(void);
+pid_t server_process(void);
 void server_connect(void);
 void send_bytes(const void *bytes, size_t size);
 void send_number(u64 number);

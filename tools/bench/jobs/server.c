@@ -65,6 +65,11 @@ void server_stop(void)
 	must(rmdir(directory), directory);
 }
 
+pid_t server_process(void)
+{
+	return server;
+}
+
 static FILE *open_stream(int fd, const char *mode, char *buffer, size_t size)
 {
 	FILE *stream = fdopen(fd, mode);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * This file drives a job wheel in a file, through the library. With a store, the wheel is on a
- * mount of its own, which has a journal and a writer.
+ * mount of its own, which has a journal and a writer. A served wheel is in a directory of
+ * "tickwheel serve", which is its own writer.
  */
 #include <fcntl.h>
 #include <limits.h>
@@ -32,6 +33,16 @@ static void clean_up(void)
 		unlink(path);
 }
 
+static void start_writer(const char *verb, const char *last_argument)
+{
+	writer = spawn();
+	if (writer)
+		return;
+	must(dup2(STDERR_FILENO, STDOUT_FILENO), "dup2");
+	execlp("tickwheel", "tickwheel", verb, wheels, last_argument, NULL);
+	err(1, "cannot run tickwheel");
+}
+
 static void start_journal(void)
 {
 	if (access("/sys/module/tickwheel", F_OK))
@@ -40,12 +51,7 @@ static void start_journal(void)
 		err(1, "%s", wheels);
 	if (mount("none", wheels, "tickwheel", 0, "journal"))
 		err(1, "cannot mount %s", wheels);
-	writer = spawn();
-	if (writer)
-		return;
-	must(dup2(STDERR_FILENO, STDOUT_FILENO), "dup2");
-	execlp("tickwheel", "tickwheel", "journal", wheels, store, NULL);
-	err(1, "cannot run tickwheel");
+	start_writer("journal", store);
 }
 
 static void wheel_start(void)
@@ -71,6 +77,26 @@ static void wheel_stop(void)
 	must(kill(writer, SIGTERM), "kill");
 	join(writer, "the journal's writer");
 	must(umount(wheels), wheels);
+}
+
+static void served_start(void)
+{
+	char option[PATH_MAX];
+
+	snprintf(option, sizeof(option), "--store=%s", store);
+	creator = getpid();
+	snprintf(wheels, sizeof(wheels), "%s/wheels", store);
+	/* An open waits for a server that is starting only in the directory that this names. */
+	must(setenv("TICKWHEEL_DIR", wheels, true), "setenv");
+	strcpy(path, "bench");
+	start_writer("serve", option);
+}
+
+static void served_stop(void)
+{
+	tickwheel_close(wheel);
+	must(kill(writer, SIGTERM), "kill");
+	join(writer, "the server");
 }
 
 /* The first process makes the wheel as the command would. This waits for a journal's replay. */
@@ -151,4 +177,19 @@ const struct queue queue_tickwheel = {
 	.wait_for_disk = wheel_wait_for_disk,
 	.flush = wheel_flush,
 	.blocks = true,
+};
+
+const struct queue queue_served = {
+	.name = "served",
+	.start = served_start,
+	.stop = served_stop,
+	.connect = wheel_connect,
+	.put = wheel_put,
+	.take = wheel_take,
+	.done = wheel_done,
+	.size = wheel_size,
+	.wait_for_disk = wheel_wait_for_disk,
+	.flush = wheel_flush,
+	.blocks = true,
+	.needs_store = true,
 };

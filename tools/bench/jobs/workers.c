@@ -68,7 +68,7 @@ void run_failover(u32 rounds)
 	report_end("max_us", (double)longest / USEC);
 }
 
-static pid_t start_worker(void)
+pid_t start_worker(void)
 {
 	pid_t pid = spawn();
 	struct job job;

@@ -15,6 +15,8 @@ output=$(tools/bench/jobs/guest -t 240 -- 'for queue in tickwheel beanstalkd red
 	tickwheel-bench-jobs $queue 100 100 /disk jobs puts || exit; done
 	tickwheel-bench-jobs sqlite 100 100 /disk unsynced &&
 	tickwheel-bench-jobs tickwheel 20000 1000 /disk replay jobs puts unsynced compaction &&
+	tickwheel-bench-jobs beanstalkd-relaxed 100 100 /disk cost &&
+	tickwheel-bench-jobs served 100 100 /disk puts cost lazy-cost crowd &&
 	echo left: $(ls /disk)' </dev/null)
 status=$?
 records=$(sed '/^durable$/q' <<<"$output")
@@ -41,7 +43,7 @@ field() {
 # A request takes the disk 0.5 ms, so a process that waits for it makes under 2,000 calls a second.
 every_queue_waits_for_the_disk() {
 	field per_s '"processes":1\.' |
-		awk '{ print; bad += $1 < 1 || $1 >= 2000 } END { exit bad || NR != 10 }'
+		awk '{ print; bad += $1 < 1 || $1 >= 2000 } END { exit bad || NR != 11 }'
 }
 
 # A job has 78 bytes.
@@ -54,6 +56,28 @@ the_store_shrinks_during_the_compaction_workload() {
 		[ "$(field store_mb '"flood"')" -lt "$(field peak_store_mb '"flood"')" ]
 }
 
+# cost WORKLOAD TAKERS prints the instructions that a served call took beside so many workers.
+cost() {
+	field ns_per_op "\"$1\".*\"served\".*\"takers\":$2\\."
+}
+
+# Even ten instructions for each worker would add more than the tenth that this allows.
+a_thousand_blocked_workers_add_nothing_to_a_served_put() {
+	local workload few many
+
+	for workload in crowd-put crowd-job; do
+		few=$(cost $workload 1) many=$(cost $workload 1000)
+		echo "$workload: $few and $many"
+		[ "$many" -le $((few * 11 / 10)) ] || return
+	done
+}
+
+only_the_synced_costs_include_a_wait_for_the_disk() {
+	[ "$(field wall_us '"one-put".*"served"')" -ge 500 ] &&
+		[ "$(field wall_us '"unsynced-put".*"served"')" -lt 500 ] &&
+		[ "$(field wall_us '"one-put".*"beanstalkd-relaxed"')" -lt 500 ]
+}
+
 refused() {
 	"$TICKWHEEL_BUILD/bin/tickwheel-bench-jobs" "$@"
 	[ $? = 2 ]
@@ -63,7 +87,8 @@ the_benchmark_refuses_bad_arguments() {
 	refused && refused cron 100 100 && refused redis 100k 100 && refused redis 100 150 &&
 		refused redis -100 100 && refused redis 20000000 100 && refused sqlite 100 100 &&
 		refused redis 100 100 /tmp && refused redis 100 100 /tmp puts naps &&
-		refused redis 100 100 /tmp unsynced && refused sqlite 100 100 /tmp replay
+		refused redis 100 100 /tmp unsynced && refused sqlite 100 100 /tmp replay &&
+		refused served 100 100 && refused beanstalkd 100 100 /tmp lazy-cost
 }
 
 filled=memory/1:5000:5000
@@ -81,9 +106,11 @@ expect "Redis holds as many jobs as the benchmark left in it" \
 check "the benchmark sees a wheel's memory in its cgroup" within memory tickwheel 50 250
 check 'one of the blocked workers is woken for a job' within herd tickwheel 1 1.9
 expect 'each durable queue is measured with 1, 16 and 64 processes' \
-	"$(yes 1 16 64 | head -n 10 | xargs)" "$(field processes . | xargs)"
+	"$(yes 1 16 64 | head -n 11 | xargs)" "$(field processes . | xargs)"
 expect 'a replay brings back the pending jobs' 20000 "$(field live '"replay"')"
 expect 'the stores are removed' 'left: lost+found' "$(tail -n 1 <<<"$durable")"
 cases every_queue_waits_for_the_disk the_journal_writes_each_job_of_the_written_workload \
+	a_thousand_blocked_workers_add_nothing_to_a_served_put \
+	only_the_synced_costs_include_a_wait_for_the_disk \
 	the_store_shrinks_during_the_compaction_workload the_benchmark_refuses_bad_arguments
 finish
