@@ -161,6 +161,17 @@ def durable_queues(run: Results) -> None:
          timers=1_000_000, impl="tickwheel")
 
 
+def paired(lookup: Lookup, ours: Record, theirs: Record, **common: Any) -> list[str]:
+    """The two medians, and the median and the range of the ratios of each round."""
+    try:
+        first, second = lookup(**ours, **common), lookup(**theirs, **common)
+    except NotMeasured:
+        return []
+    ratios = Figure([a / b for a, b in zip(first.samples, second.samples)])
+    return [number(first.median), number(second.median), times(ratios.median),
+            f"{min(ratios.samples):.2f} to {max(ratios.samples):.2f}"]
+
+
 def served_wheels(run: Results) -> None:
     ways: Axis = {
         "the module": {"impl": "tickwheel", "way": "one"},
@@ -176,18 +187,21 @@ def served_wheels(run: Results) -> None:
         return lambda way, call, **query: queue_lookup(view)(
             workload=f"{way}-{call}", timers=..., **query)
 
-    for unit, view, field in (("instructions", run.served, "ns_per_op"),
-                              ("µs that pass, emulated", run.served, "wall_us"),
-                              ("CPU µs of client and server, native", run.served_native, "cpu_us"),
-                              ("µs that pass, native", run.served_native, "wall_us")):
-        grid(f"One request at a time: {unit}", costs(view), ways, calls, field=field)
-    grid("Beside blocked workers: instructions", costs(run.served),
+    grid("One request at a time: instructions", costs(run.served), ways, calls)
+    grid("A served wheel with blocked workers: instructions", costs(run.served),
          {f"{count:,} blocked": {"takers": count} for count in (1, 1000)}, calls,
          impl="served", way="crowd")
-    grid("Durable puts a second, native, by the number of processes",
-         queue_lookup(run.served_native), {name: {"impl": name} for name in ("served", "redis")},
-         {str(count): {"processes": count} for count in (1, 16, 64)},
-         workload="puts", field="per_s", timers=...)
+
+    native, rates = costs(run.served_native), queue_lookup(run.served_native)
+    rivals = (("served", "beanstalkd -f0"), ("served, unsynced", "beanstalkd -f50"))
+    rows = [[f"{unit}: {call}, beside {theirs}",
+             *paired(native, ways[ours], ways[theirs], field=field, **calls[call])]
+            for field, unit in (("cpu_us", "CPU µs"), ("wall_us", "µs that pass"))
+            for ours, theirs in rivals for call in calls]
+    rows += [[f"puts a second from {count}, beside Redis",
+              *paired(rates, {"impl": "served"}, {"impl": "redis"}, workload="puts",
+                      field="per_s", processes=count, timers=...)] for count in (1, 16, 64)]
+    print_table("Served wheels, native", ["", "served", "peer", "ratio", "its range"], rows)
 
 
 def main() -> None:

@@ -65,7 +65,7 @@ static void put_for_workers(u32 jobs, u32 batch)
 	reserve_numbers(0);
 }
 
-/* The puts wait for the disk, so that each finds all the workers blocked. */
+/* The puts wait for the disk, so that they do not outrun the workers. */
 void run_crowd(u32 jobs)
 {
 	static const u32 sizes[] = { 1, CROWD };
