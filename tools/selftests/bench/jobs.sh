@@ -56,16 +56,17 @@ the_store_shrinks_during_the_compaction_workload() {
 		[ "$(field store_mb '"flood"')" -lt "$(field peak_store_mb '"flood"')" ]
 }
 
-# cost WORKLOAD TAKERS prints the instructions that a served call took beside so many workers.
+# cost WORKLOAD TAKERS prints the thousands of instructions that the client and the server took for a
+# call, beside so many workers.
 cost() {
-	field ns_per_op "\"$1\".*\"served\".*\"takers\":$2\\."
+	field cpu_us "\"$1\".*\"served\".*\"takers\":$2\\."
 }
 
-# Ten instructions for each worker would add more than a tenth to a put for later. What a due job
-# costs depends on whether it is finished before it is written, but waking all would cost far more.
+# A mere walk of the workers would add a tenth to a put for later. What a due job costs depends on
+# whether it is finished before it is written, but waking them all would cost far more.
 a_thousand_blocked_workers_add_nothing_to_a_served_put() {
 	grep crowd <<<"$durable"
-	[ "$(cost crowd-put 1000)" -le $(($(cost crowd-put 1) * 11 / 10)) ] &&
+	[ "$(cost crowd-put 1000)" -le $(($(cost crowd-put 1) * 21 / 20)) ] &&
 		[ "$(cost crowd-job 1000)" -le $(($(cost crowd-job 1) * 2)) ]
 }
 
