@@ -41,7 +41,7 @@ const char *files_path(const char *name)
 
 void files_mount(const char *options)
 {
-	if (*options)
+	if (options && *options)
 		needs_guest("it has mount options");
 	if (backend_is_served())
 		return enter_served_directory();
