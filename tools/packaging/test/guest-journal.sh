@@ -75,14 +75,13 @@ disk_is_full() {
 	local data
 
 	systemctl stop run-tickwheel.mount
-	mount -t tmpfs -o size=32m,mode=700 tmpfs "$STORE"
+	mount -t tmpfs -o size=12m,mode=700 tmpfs "$STORE"
 	trap 'systemctl stop run-tickwheel.mount && umount "$STORE" && systemctl start tickwheel' EXIT
 	systemctl start tickwheel.service
 	tickwheel put removed tea 1d
 	tickwheel put large kept 1d
-	not cat /dev/zero >"$STORE/filler"
 	printf -v data '%4000s' ''
-	seq -f "put %g 1d data ${data// /x}" 500 | tickwheel pipe --wheel large >/dev/null || true
+	seq -f "put %g 1d data ${data// /x}" 2000 | tickwheel pipe --wheel large >/dev/null || true
 	grep -x 'tickwheel-journal:.failing' /run/tickwheel/large
 	not tickwheel put large refused 1d
 	rm /run/tickwheel/removed
