@@ -6,7 +6,7 @@
 #include "journal.h"
 #include "port/compat.h"
 
-#define TW_NO_WRITER_NS	(10 * NSEC_PER_SEC)
+#define TW_NO_WRITER_NS	(10ULL * NSEC_PER_SEC)
 
 /* Returns 1 to go on waiting, or else the result of the wait. It has the journal's lock. */
 typedef int tw_verdict_fn(const struct tw_journal *journal, u64 round);
