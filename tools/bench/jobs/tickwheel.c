@@ -49,7 +49,8 @@ static void start_journal(void)
 		errx(1, "a journal needs the module, which is not loaded");
 	if (mkdir(wheels, 0700) && errno != EEXIST)
 		err(1, "%s", wheels);
-	if (mount("none", wheels, "tickwheel", 0, "journal"))
+	/* The default size is a share of the memory, and ten million jobs need more. */
+	if (mount("none", wheels, "tickwheel", 0, "journal,size=8g"))
 		err(1, "cannot mount %s", wheels);
 	start_writer("journal", store);
 }
