@@ -222,7 +222,7 @@ list_show_and_metrics_tell_a_journal_from_memory() {
 	has "$out" $'/run/tickwheel/w\n            only in memory'
 	is "$(<errors)" ''
 	has "$(tickwheel list --json | grep /m/w)" '"journal_commits":[1-9]*"journal":"ok"'
-	has "$(tickwheel show w --json)" '"jobs_oldest_run_ns":0,"journal":"none"'
+	has "$(tickwheel show w --json)" '"jobs_paused":0,"journal":"none"'
 	has "$(tickwheel show m/w)" $'storage  journalled\njournal  commits [1-9]*, store [1-9]'
 	has "$(tickwheel show w)" 'storage  only in memory'
 

@@ -157,6 +157,10 @@ TEST(the_store_shrinks_by_itself_after_jobs_and_wheels_go)
 	as_member(make_and_remove_wheels, &writer);
 	assert_writer_and_store_are_small();
 
+	/*
+	 * The last removals did not wait for the disk, and a replay begins by killing the writer.
+	 */
+	assert_int_equal(journal_sync(), 0);
 	journal_replay(OPTIONS);
 	assert_string_equal(shell("ls " WHEELS), "tea\n");
 	assert_int_equal(any_count(jobs_open(AT("tea"), 0)), 10);
