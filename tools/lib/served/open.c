@@ -13,12 +13,24 @@
 #define START_TRIES	200
 #define START_RETRY_NS	(NSEC_PER_SEC / 100)
 
+#define RESOLVE_TRIES	100
+
+/* A link in /proc/self/fd leads to a file whose name may change while we follow it. */
+static bool resolve(const char *path, char real[PATH_MAX])
+{
+	for (int tries = 1; !realpath(path, real); tries++) {
+		if (errno != ENOENT || tries == RESOLVE_TRIES || access(path, F_OK))
+			return false;
+	}
+	return true;
+}
+
 /* The file need not exist, but its directory must. A link leads to its target's place. */
 static int locate(struct twl_place *place, const char *path)
 {
 	char real[PATH_MAX], *name;
 
-	if (!realpath(path, real)) {
+	if (!resolve(path, real)) {
 		if (errno != ENOENT)
 			return -errno;
 		strcpy(real, path);
