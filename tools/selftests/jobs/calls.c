@@ -235,18 +235,6 @@ static void *take_for_ever(void *arg UNUSED)
 	return (void *)(intptr_t)tickwheel_job_take(tw, &job, 0, -1);
 }
 
-static intptr_t end_take(int (*end)(pthread_t thread))
-{
-	pthread_t thread;
-	void *result;
-
-	assert_int_equal(pthread_create(&thread, NULL, take_for_ever, NULL), 0);
-	sleep_ns(20 * MSEC);
-	assert_int_equal(end(thread), 0);
-	assert_int_equal(pthread_join(thread, &result), 0);
-	return (intptr_t)result;
-}
-
 static int by_put(pthread_t thread UNUSED)
 {
 	return put(tw, "a");
@@ -266,9 +254,9 @@ TEST(a_take_is_ended_by_a_put_an_interrupt_a_cancellation_or_a_handler)
 	struct itimerval often = { { 0, 10000 }, { 0, 10000 } }, never = {};
 
 	tw = handle_open(.flags = TICKWHEEL_JOBS);
-	assert_int_equal(end_take(by_put), 1);
-	assert_int_equal(end_take(by_interrupt), -ECANCELED);
-	assert_int_equal(end_take(pthread_cancel), (intptr_t)PTHREAD_CANCELED);
+	assert_int_equal(end_take(take_for_ever, by_put), 1);
+	assert_int_equal(end_take(take_for_ever, by_interrupt), -ECANCELED);
+	assert_int_equal(end_take(take_for_ever, pthread_cancel), (intptr_t)PTHREAD_CANCELED);
 
 	signal(SIGALRM, ignore);
 	assert_ok(setitimer(ITIMER_REAL, &often, NULL));

@@ -3,6 +3,8 @@
 #ifndef SELFTEST_JOBS_H
 #define SELFTEST_JOBS_H
 
+#include <pthread.h>
+
 #include "fixture.h"
 
 /* The arguments after @title initialise a struct tickwheel_put. */
@@ -44,6 +46,19 @@ static inline void put_many(struct tickwheel *tw, uint32_t count)
 		snprintf(name, sizeof(name), "%u", i);
 		assert_int_equal(put(tw, name), 0);
 	}
+}
+
+/* Starts @take in a thread, lets it block, and calls @end on it. Returns the thread's result. */
+static inline intptr_t end_take(void *(*take)(void *arg), int (*end)(pthread_t thread))
+{
+	pthread_t thread;
+	void *result;
+
+	assert_int_equal(pthread_create(&thread, NULL, take, NULL), 0);
+	sleep_ns(20 * MSEC);
+	assert_int_equal(end(thread), 0);
+	assert_int_equal(pthread_join(thread, &result), 0);
+	return (intptr_t)result;
 }
 
 #endif /* SELFTEST_JOBS_H */

@@ -179,26 +179,14 @@ TEST(signals_end_no_call_but_a_take_that_waits)
 	assert_ok(setitimer(ITIMER_REAL, &never, NULL));
 }
 
-static intptr_t end_take(int (*end)(pthread_t thread))
-{
-	pthread_t thread;
-	void *result;
-
-	assert_int_equal(pthread_create(&thread, NULL, take_for_ever, NULL), 0);
-	sleep_ns(20 * MSEC);
-	assert_int_equal(end(thread), 0);
-	assert_int_equal(pthread_join(thread, &result), 0);
-	return (intptr_t)result;
-}
-
 TEST(a_take_can_be_ended_while_the_server_is_away)
 {
 	begin();
 	server_kill();
 	assert_none_is_due(tw);
 	assert_int_equal(tickwheel_job_take(tw, &job, 0, MSEC), 0);
-	assert_int_equal(end_take(interrupt), -ECANCELED);
-	assert_int_equal(end_take(pthread_cancel), (intptr_t)PTHREAD_CANCELED);
+	assert_int_equal(end_take(take_for_ever, interrupt), -ECANCELED);
+	assert_int_equal(end_take(take_for_ever, pthread_cancel), (intptr_t)PTHREAD_CANCELED);
 }
 
 /* This is an event loop, which takes only when it is told to. */
