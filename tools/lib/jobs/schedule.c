@@ -11,6 +11,9 @@
 /* A worker that cannot read a zone just now leaves the job to others, or tries again this late. */
 #define SHORTAGE_NS	NSEC_PER_SEC
 
+/* No update of tzdata moves a time further than this. */
+#define MAX_SHIFT_NS	(26 * 3600 * (uint64_t)NSEC_PER_SEC)
+
 /* Completes @arg, whose data then lies in @room, with the rule after it. */
 int twl_schedule_put(struct tickwheel *tw, const struct tickwheel_put *put,
 		     struct tickwheel_job_put *arg, char room[TICKWHEEL_JOB_DATA_MAX])
@@ -40,6 +43,24 @@ int twl_schedule_put(struct tickwheel *tw, const struct tickwheel_put *put,
 	return 0;
 }
 
+/* Finds the schedule's time that is nearest to @wanted. They differ only if tzdata has changed. */
+static int find_nearest(const char *text, uint64_t wanted, uint64_t *nearest, char *why)
+{
+	uint64_t at = wanted - !!wanted, reach;
+	int err = twl_schedule_times(text, at, at, nearest, NULL, why);
+
+	if (err || *nearest == wanted)
+		return err;
+	reach = *nearest - wanted < MAX_SHIFT_NS ? *nearest - wanted : MAX_SHIFT_NS;
+	at = at > reach ? at - reach : 0;
+	for (;;) {
+		err = twl_schedule_times(text, at, at, &at, NULL, why);
+		if (err || at >= wanted)
+			return err;
+		*nearest = at;
+	}
+}
+
 /*
  * Works out the run's count and the next time, as of @now. A count of 0 means that the job is not
  * due after all, because tzdata has put its time later since that was worked out.
@@ -49,20 +70,16 @@ static int work_out(const struct tickwheel_job *job, uint64_t now,
 {
 	const char *text = tickwheel_job_schedule(job);
 	bool is_on_time = !job->count && job->deadline_ns == job->next_ns;
-	uint64_t from = job->next_ns - !!job->next_ns, next, count;
-	int err = twl_schedule_times(text, from, from, &next, NULL, why);
+	/* A move takes a time along in the job's count, and leaves next_ns just after that time. */
+	bool was_moved = job->next_ns % NSEC_PER_SEC == 1;
+	uint64_t nearest, from, next, count;
+	int err = find_nearest(text, job->next_ns - was_moved, &nearest, why);
 
-	/*
-	 * If tzdata has changed, the rule may no longer have the time that the job waited for. Then
-	 * the search begins as far before it as the next one lies after it, but not before 1970. So
-	 * it finds the nearest time on either side.
-	 */
-	if (!err && is_on_time && next - job->next_ns < from)
-		from -= next - job->next_ns;
-	/* A job that was moved has taken its next time along, though that may still lie ahead. */
-	if (now < from)
-		now = from;
-	err = err ?: twl_schedule_times(text, from, now, &next, &count, why);
+	if (err)
+		return err;
+	/* That time may still lie ahead, and none before it is due. */
+	from = was_moved ? nearest : nearest - 1;
+	err = twl_schedule_times(text, from, now > from ? now : from, &next, &count, why);
 	if (err)
 		return err;
 	plan->next_ns = next;
