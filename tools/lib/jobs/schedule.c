@@ -87,10 +87,10 @@ static int work_out(const struct tickwheel_job *job, uint64_t now,
 	return 0;
 }
 
-static bool is_lasting(int err)
+static bool is_shortage(int err)
 {
-	return err == -EINVAL || err == -ENOENT || err == -EBADMSG || err == -ERANGE ||
-	       err == -EACCES;
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -EAGAIN ||
+	       err == -EINTR;
 }
 
 /* Gives the job back, since we cannot tell when it is next due. */
@@ -98,7 +98,7 @@ static void give_up(struct tickwheel *tw, const struct tickwheel_job *job, int e
 {
 	char reason[TICKWHEEL_WHY_SIZE + 64];
 
-	if (!is_lasting(err)) {
+	if (is_shortage(err)) {
 		tickwheel_job_snooze(tw, job, SHORTAGE_NS, 0);
 		return;
 	}

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local
 /* What becomes of a waiting schedule when its zone changes. The manual clock counts from 1970. */
+#include <sys/resource.h>
+
 #include "fixture.h"
 #include "scratch.h"
 
@@ -60,6 +62,38 @@ TEST(a_move_takes_along_a_time_that_has_become_later)
 	assert_int_equal(tickwheel_job_move(tw, "a", HOUR, 0), 0);
 	update_zone("AAA1");
 	assert_runs_once(DAY + HOUR, 2 * DAY + 4 * HOUR);
+}
+
+TEST(a_zone_that_cannot_be_read_parks_the_schedule_with_that_reason)
+{
+	struct tickwheel_job_failure failure;
+
+	begin("0 3 * * *", DAY);
+	update_zone("AAA0");
+	assert_ok(unlink(scratch_path("Town")));
+	assert_ok(symlink("Town", scratch_path("Town")));
+	handle_advance_to(tw, DAY + 3 * HOUR);
+	assert_int_equal(tickwheel_job_take(tw, &job, 0, 0), 0);
+	assert_int_equal(tickwheel_job_get(tw, "a", &job), 0);
+	assert_int_equal(job.state, TICKWHEEL_JOB_PARKED);
+	assert_int_equal(tickwheel_job_get_failure(tw, "a", &failure), 1);
+	assert_non_null(strstr(failure.reason, strerror(ELOOP)));
+}
+
+TEST(a_shortage_of_descriptors_only_delays_the_run)
+{
+	struct rlimit limit;
+	int taken;
+
+	begin("0 3 * * *", DAY);
+	update_zone("AAA0");
+	handle_advance_to(tw, DAY + 3 * HOUR);
+	assert_ok(getrlimit(RLIMIT_NOFILE, &limit));
+	assert_ok(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max }));
+	taken = tickwheel_job_take(tw, &job, 0, 0);
+	assert_ok(setrlimit(RLIMIT_NOFILE, &limit));
+	assert_int_equal(taken, 0);
+	assert_runs_once(DAY + 3 * HOUR + SEC, 2 * DAY + 3 * HOUR);
 }
 
 TEST_MAIN()
