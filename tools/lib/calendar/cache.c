@@ -19,12 +19,16 @@
 #define MAX_ENTRIES	1024
 #define BUCKETS		512
 
+/* An update may remove a file before it writes the new one, so a zone outlasts its file. */
+#define GRACE_SECONDS	60
+
 struct entry {
 	struct entry *next;
 	char name[ZONE_NAME_SIZE];	/* as it was asked for */
 	struct twl_zone *zone;
 	struct twl_stamp stamp;
 	long checked;			/* the second of the last check */
+	long expires;			/* the end of its grace, or 0 if its file is good */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -118,19 +122,42 @@ static int add_entry(const char *name, long now, struct entry **added, char *why
 	return 0;
 }
 
-static int find_entry(const char *name, long now, struct entry **entry, char *why)
+/* A failure leaves the entry as it was. */
+static int reload_entry(struct entry *entry, char *why)
 {
-	struct entry **link = find_link(name);
+	struct twl_stamp stamp;
+	struct twl_zone *zone;
+	int err = twl_zoneinfo_load(entry->name, &zone, &stamp, why);
 
-	*entry = *link;
-	if (!*entry)
-		return add_entry(name, now, entry, why);
-	if ((*entry)->checked == now || twl_zoneinfo_is_current((*entry)->zone, &(*entry)->stamp)) {
-		(*entry)->checked = now;
+	if (err)
+		return err;
+	twl_zone_put(entry->zone);
+	zone->users = 1;
+	entry->zone = zone;
+	entry->stamp = stamp;
+	return 0;
+}
+
+static int find_entry(const char *name, long now, struct entry **found, char *why)
+{
+	struct entry **link = find_link(name), *entry = *link;
+	int err;
+
+	if (!entry)
+		return add_entry(name, now, found, why);
+	*found = entry;
+	if (entry->checked == now)
 		return 0;
-	}
+	entry->checked = now;
+	err = twl_zoneinfo_is_current(entry->zone, &entry->stamp) ? 0 : reload_entry(entry, why);
+	if (!err)
+		entry->expires = 0;
+	else if (!entry->expires)
+		entry->expires = now + GRACE_SECONDS;
+	if (!err || now < entry->expires)
+		return 0;
 	remove_entry(link);
-	return add_entry(name, now, entry, why);
+	return err;
 }
 
 static int find_local_name(long now, char *why)

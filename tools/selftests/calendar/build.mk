@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 
-# This test counts how often the cache goes to the file system.
+# This test counts how often the cache goes to the file system, and moves its clock.
 $(O)/selftests/calendar/cache: LDLIBS += \
-	-Wl,--wrap=twl_zoneinfo_load,--wrap=twl_zoneinfo_is_current,--wrap=twl_local_zone_name
+	-Wl,--wrap=twl_zoneinfo_load,--wrap=twl_zoneinfo_is_current,--wrap=twl_local_zone_name \
+	-Wl,--wrap=clock_gettime
 
 $(O)/selftests/calendar/next.sh: | $(O)/selftests/cli/common.sh
 $(O)/selftests/calendar/next.sh $(O)/selftests/calendar/cost.sh: | $(O)/bin/tickwheel

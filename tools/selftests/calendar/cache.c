@@ -10,12 +10,13 @@
 #define ZONES	600
 #define THREADS	4
 
-static unsigned int loads, checks, searches;
+static unsigned int loads, checks, searches, seconds_skipped;
 static bool stop;
 
 typeof(twl_zoneinfo_load) __real_twl_zoneinfo_load, __wrap_twl_zoneinfo_load;
 typeof(twl_zoneinfo_is_current) __real_twl_zoneinfo_is_current, __wrap_twl_zoneinfo_is_current;
 typeof(twl_local_zone_name) __real_twl_local_zone_name, __wrap_twl_local_zone_name;
+typeof(clock_gettime) __real_clock_gettime, __wrap_clock_gettime;
 
 int __wrap_twl_zoneinfo_load(const char *name, struct twl_zone **zone, struct twl_stamp *stamp,
 			     char why[TICKWHEEL_WHY_SIZE])
@@ -34,6 +35,15 @@ int __wrap_twl_local_zone_name(char name[ZONE_NAME_SIZE], char why[TICKWHEEL_WHY
 {
 	searches++;
 	return __real_twl_local_zone_name(name, why);
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
+{
+	int ret = __real_clock_gettime(clock, now);
+
+	if (clock == CLOCK_MONOTONIC_COARSE)
+		now->tv_sec += seconds_skipped;
+	return ret;
 }
 
 /* Returns how many hours @zone is behind UTC, by its first 01:00, or an error. */
@@ -114,19 +124,41 @@ TEST(an_update_of_tzdata_or_of_the_local_zone_is_followed)
 	assert_int_equal(hours_west("Z5"), -ENOENT);
 
 	write_zone(scratch_path("Z1"), "AAA8");
-	assert_ok(unlink(scratch_path("Z2")));
 	write_zone(scratch_path("Z5"), "AAA5");
 	assert_ok(unlink(link));
 	assert_ok(symlink("zones/Z4", link));
 	assert_int_equal(hours_west("Z5"), 5);
-	assert_eventually(hours_west("Z1") == 8);
-	assert_eventually(hours_west("Z2") == -ENOENT);
-	assert_eventually(hours_west(NULL) == 4);
+	seconds_skipped++;
+	assert_int_equal(hours_west("Z1"), 8);
+	assert_int_equal(hours_west(NULL), 4);
 
 	/* A file that did not change is not read again. */
 	loads = 0;
 	use_zones(1);
 	assert_int_equal(loads, 0);
+}
+
+TEST(a_zone_outlasts_its_file_by_a_minute)
+{
+	write_zones(3);
+	use_zones(3);
+	assert_ok(unlink(scratch_path("Z1")));
+	assert_ok(truncate(scratch_path("Z2"), 60));
+	seconds_skipped += 3600;
+	use_zones(3);
+
+	write_zone(scratch_path("Z1"), "AAA8");
+	seconds_skipped++;
+	assert_int_equal(hours_west("Z1"), 8);
+	assert_int_equal(hours_west("Z2"), 2);
+
+	/* The zone that came back has a whole minute again. */
+	assert_ok(unlink(scratch_path("Z1")));
+	seconds_skipped += 60;
+	assert_int_equal(hours_west("Z1"), 8);
+	assert_int_equal(hours_west("Z2"), -EBADMSG);
+	seconds_skipped += 60;
+	assert_int_equal(hours_west("Z1"), -ENOENT);
 }
 
 static void run_out_of_descriptors(void *arg UNUSED)
