@@ -88,8 +88,9 @@ int twl_zoneinfo_read(const char *path, struct twl_zone **zone, struct twl_stamp
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
 		return -errno;
-	bytes = malloc(stamp->size);
-	size = bytes ? read(fd, bytes, stamp->size) : -1;
+	/* The file may have been replaced by a longer one since its stamp was taken. */
+	bytes = malloc(MAX_FILE_SIZE);
+	size = bytes ? read(fd, bytes, MAX_FILE_SIZE) : -1;
 	err = size < 0 ? -errno : twl_tzif_parse(bytes, size, zone);
 	free(bytes);
 	close(fd);

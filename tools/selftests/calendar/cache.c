@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // runs: local
 /* The cache of zones: how seldom it reads files, and how it bears updates, threads and fork(). */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/resource.h>
 
@@ -11,12 +12,14 @@
 #define THREADS	4
 
 static unsigned int loads, checks, searches, seconds_skipped;
+static const char *footer_at_open;
 static bool stop;
 
 typeof(twl_zoneinfo_load) __real_twl_zoneinfo_load, __wrap_twl_zoneinfo_load;
 typeof(twl_zoneinfo_is_current) __real_twl_zoneinfo_is_current, __wrap_twl_zoneinfo_is_current;
 typeof(twl_local_zone_name) __real_twl_local_zone_name, __wrap_twl_local_zone_name;
 typeof(clock_gettime) __real_clock_gettime, __wrap_clock_gettime;
+typeof(open64) __real_open64, __wrap_open64;
 
 int __wrap_twl_zoneinfo_load(const char *name, struct twl_zone **zone, struct twl_stamp *stamp,
 			     char why[TICKWHEEL_WHY_SIZE])
@@ -44,6 +47,16 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
 	if (clock == CLOCK_MONOTONIC_COARSE)
 		now->tv_sec += seconds_skipped;
 	return ret;
+}
+
+/* Nothing here creates a file by this call, so there is no mode to pass on. */
+int __wrap_open64(const char *path, int flags, ...)
+{
+	if (footer_at_open) {
+		write_zone(path, footer_at_open);
+		footer_at_open = NULL;
+	}
+	return __real_open64(path, flags, 0);
 }
 
 /* Returns how many hours @zone is behind UTC, by its first 01:00, or an error. */
@@ -159,6 +172,13 @@ TEST(a_zone_outlasts_its_file_by_a_minute)
 	assert_int_equal(hours_west("Z2"), -EBADMSG);
 	seconds_skipped += 60;
 	assert_int_equal(hours_west("Z1"), -ENOENT);
+}
+
+TEST(a_file_that_is_replaced_by_a_longer_one_as_it_is_opened_is_read_whole)
+{
+	write_zones(1);
+	footer_at_open = "LONGER8";
+	assert_int_equal(hours_west("Z0"), 8);
 }
 
 static void run_out_of_descriptors(void *arg UNUSED)
