@@ -21,6 +21,9 @@
 #define MOUNT	TICKWHEEL_DIRECTORY
 #define STORE	"/var/lib/tickwheel"
 
+#define USE_SERVER	"to use 'tickwheel serve', name its directory: " \
+			"export TICKWHEEL_DIR=$HOME/jobs"
+
 char *file_path(const char *wheel)
 {
 	if (strchr(wheel, '/'))
@@ -54,8 +57,7 @@ static void advise_module(void)
 	char rest[2];
 
 	if (!module_is_loaded()) {
-		advise_loading();
-		complain("then mount " MOUNT ": sudo systemctl start tickwheel");
+		complain("the module is not loaded; start it: sudo systemctl start tickwheel");
 	} else if (!sysfile_scan("/proc/filesystems", "nodev tickwheel%1[\n]", rest)) {
 		advise_reloading();
 	} else {
@@ -70,9 +72,13 @@ static void advise_module(void)
 static void explain_absence(const char *dir)
 {
 	if (!strcmp(dir, MOUNT)) {
-		advise_module();
-		complain("or, with no module and no root: export TICKWHEEL_DIR=$HOME/jobs; "
-			 "tickwheel serve &");
+		if (module_is_loaded() || module_is_installed()) {
+			advise_module();
+			complain("or, " USE_SERVER);
+		} else {
+			complain(USE_SERVER);
+			complain("or install the module: sudo make install");
+		}
 		return;
 	}
 	complain("%s is not on a tickwheel file system, and has no server", dir);

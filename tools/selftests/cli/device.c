@@ -152,7 +152,11 @@ TEST(wheel_files_need_the_module_and_a_mount)
 	assert_advice(hide_the_mount, "list w", "-o journal none /run/tickwheel",
 		      "tickwheel journal /run/tickwheel /var/lib/tickwheel &");
 	scene = (struct scene){ .unloaded = true };
-	assert_advice(hide_the_mount, "take w", "not loaded", "make install");
+	assert_advice(hide_the_mount, "take w", "has wheels there\ntickwheel: to use",
+		      "TICKWHEEL_DIR=$HOME/jobs\ntickwheel: or install the module: sudo make");
+	scene = (struct scene){ .unloaded = true, .modinfo = "echo version: 1" };
+	assert_advice(hide_the_mount, "take w", "not loaded",
+		      "start it: sudo systemctl start tickwheel\ntickwheel: or, ");
 	assert_advice(NULL, text_printf("put %s a 1h", elsewhere), "not on a tickwheel file system",
 		      "-o journal none DIR\ntickwheel:   tickwheel journal DIR STORE &");
 	assert_errno(access(elsewhere, F_OK), ENOENT);
