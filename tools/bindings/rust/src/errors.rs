@@ -4,12 +4,13 @@
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::directory;
 use crate::jobs::{JournalError, JournalErrorKind};
 
+const MOUNT: &str = "/run/tickwheel";
 const TOO_OLD: &str = "the loaded module is too old; reload it, or reboot";
 
 /// The library gives one errno for both of these causes.
@@ -25,9 +26,6 @@ pub fn keys_need_module(path: &Path) -> io::Error {
 pub fn explain(error: io::Error, file: Option<&Path>) -> io::Error {
     use ErrorKind::{AlreadyExists, ConnectionRefused, NotFound, Other, Unsupported};
 
-    const NO_BACKEND: &str = "the directory is neither served nor mounted; set TICKWHEEL_DIR and \
-                              start \"tickwheel serve\", or use the module with \
-                              \"systemctl start tickwheel\"";
     const OTHER_VERSION: &str = "the server is of another version than this crate; upgrade the \
                                  older one, and restart \"tickwheel serve\"";
     const NO_WHEEL: &str = "that file in the served directory is no wheel; move it away, or \
@@ -41,7 +39,10 @@ pub fn explain(error: io::Error, file: Option<&Path>) -> io::Error {
     let other;
     let (kind, cause) = match (error.raw_os_error().unwrap_or(0), file) {
         (libc::ENOENT | libc::ENODEV | libc::ENXIO, None) => (NotFound, "the module is not loaded"),
-        (libc::ENODEV, Some(_)) => (NotFound, NO_BACKEND),
+        (libc::ENODEV, Some(path)) => {
+            other = explain_absence(path);
+            (NotFound, other.as_str())
+        }
         (libc::EPROTONOSUPPORT, _) => (Unsupported, OTHER_VERSION),
         (libc::EMEDIUMTYPE, _) => (AlreadyExists, NO_WHEEL),
         (libc::EUSERS, _) => (ConnectionRefused, NO_ROOM),
@@ -68,12 +69,31 @@ pub fn explain(error: io::Error, file: Option<&Path>) -> io::Error {
     io::Error::new(kind, message)
 }
 
-fn explain_refusal(path: &Path) -> String {
+fn locate(path: &Path) -> PathBuf {
     let mut base = env::current_dir().unwrap_or_default();
     if !path.as_os_str().as_bytes().contains(&b'/') {
         base.push(directory());
     }
-    let path = base.join(path);
+    base.join(path)
+}
+
+fn explain_absence(path: &Path) -> String {
+    let mut directory = locate(path);
+    directory.pop();
+    if directory == Path::new(MOUNT) {
+        return format!(
+            "{MOUNT} is not mounted; set TICKWHEEL_DIR to the directory of \"tickwheel serve\", \
+             or use the module with \"systemctl start tickwheel\""
+        );
+    }
+    format!(
+        "the directory has no server; start \"tickwheel serve {}\", or use the module's {MOUNT}",
+        quote(&directory)
+    )
+}
+
+fn explain_refusal(path: &Path) -> String {
+    let path = locate(path);
     match fs::metadata(&path) {
         Ok(file) if file.permissions().mode() & 0o060 != 0o060 => {
             let path = quote(&path);

@@ -29,6 +29,8 @@ class Refusals(TestCase):
         with self.assertRaisesRegex(OSError, f"tickwheel serve.*module.*{stray}") as caught:
             JobWheel.open(stray)
         self.assertEqual((caught.exception.errno, stray.exists()), (errno.ENODEV, False))
+        self.assertIn('"tickwheel serve /tmp"', str(caught.exception))
+        self.assertNotIn("TICKWHEEL_DIR", str(caught.exception))
         self.assertRaises(ValueError, JobWheel.open, stray, home="local")
 
 

@@ -12,8 +12,6 @@ OLD_MODULE = "the loaded tickwheel module is too old; reload it, or reboot"
 KEYS_NEED_MODULE = f'"tickwheel serve" has only jobs, so keys need a mount; on one, {OLD_MODULE}'
 
 _CAUSES = {
-    errno.ENODEV: "the directory is neither served nor mounted; set TICKWHEEL_DIR and start "
-                  '"tickwheel serve", or use the module with "systemctl start tickwheel"',
     errno.EPROTONOSUPPORT: 'the server is of another version than this package; upgrade the older '
                            'one, and restart "tickwheel serve"',
     errno.EMEDIUMTYPE: "that file in the served directory is no wheel; move it away, or choose "
@@ -26,7 +24,9 @@ _CAUSES = {
                  "file does; mount its directory instead",
 }
 
-FILE_ERRNOS = frozenset({*_CAUSES, errno.EACCES, errno.ENOTCONN})
+FILE_ERRNOS = frozenset({*_CAUSES, errno.EACCES, errno.ENODEV, errno.ENOTCONN})
+
+_MOUNT = "/run/tickwheel"
 
 _NO_WRITER = 'the journal has no writer; start "tickwheel journal", or its service'
 _NO_SERVER = 'the directory has no server; start "tickwheel serve"'
@@ -71,8 +71,20 @@ def _quote(path: str) -> str:
     return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(path)) + "'"
 
 
+def _locate(path: str | bytes) -> str:
+    path = os.fsdecode(path)
+    return os.path.abspath(path if "/" in path else f"{_core.directory()}/{path}")
+
+
+def _explain_absence(directory: str) -> str:
+    if directory == _MOUNT:
+        return (f'{_MOUNT} is not mounted; set TICKWHEEL_DIR to the directory of '
+                '"tickwheel serve", or use the module with "systemctl start tickwheel"')
+    return (f'the directory has no server; start "tickwheel serve {_quote(directory)}", '
+            f"or use the module's {_MOUNT}")
+
+
 def _explain_refusal(path: str) -> str:
-    path = os.path.abspath(path if "/" in path else f"{_core.directory()}/{path}")
     with contextlib.suppress(OSError):
         if os.stat(path).st_mode & 0o060 != 0o060:
             return f"the wheel is private; its owner can share it (chmod g+rw {_quote(path)})"
@@ -119,5 +131,7 @@ def file_error(code: int, path: str | bytes, otherwise: str | None = None) -> OS
     if code == errno.ENOTCONN:
         return journal_error(code, path)
     if code == errno.EACCES:
-        return OSError(code, _explain_refusal(os.fsdecode(path)), path)
+        return OSError(code, _explain_refusal(_locate(path)), path)
+    if code == errno.ENODEV:
+        return OSError(code, _explain_absence(os.path.dirname(_locate(path))), path)
     return OSError(code, _CAUSES.get(code, otherwise), path)

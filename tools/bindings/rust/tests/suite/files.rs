@@ -44,7 +44,8 @@ fn a_wheel_file_never_falls_back_or_lands_on_another_file_system() {
     let message = error.to_string();
     assert!(
         message.contains("rust-stray")
-            && message.contains("tickwheel serve")
+            && message.contains("\"tickwheel serve /")
+            && !message.contains("TICKWHEEL_DIR")
             && message.contains("module"),
         "{message}"
     );
