@@ -2,7 +2,7 @@
 /*
  * A worker for the jobs of "tickwheel put mail NAME WHEN DATA". Start any number.
  *
- * It has no code for a crash: the kernel gives a dead worker's job to another.
+ * It has no code for a crash: the wheel gives a dead worker's job to another.
  */
 #include <fcntl.h>
 #include <unistd.h>
