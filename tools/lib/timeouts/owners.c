@@ -52,6 +52,7 @@ int tickwheel_timeouts_new(struct tickwheel *tw, struct tickwheel_timeouts **out
 		return -ENOMEM;
 	loop->tw = tw;
 	loop->queue.words = twl_keys_of(tw)->words;
+	twl_batch_clear(&loop->batch);
 	loop->alone = tw->local || tw->driven;
 
 	err = twl_clock_offset(tw, &loop->offset_ns) ?: owners_init(loop) ?:

@@ -14,40 +14,6 @@ void twl_queue_init(struct twl_queue *queue)
 	}
 }
 
-/*
- * Put @count tickets nearly in order, by one pass of a counting sort, which saves
- * the merge sort its first rounds. Returns @to, or @from if they seem to be so already.
- */
-const struct tickwheel_ticket *twl_queue_presort(const struct tickwheel_ticket *from,
-						 struct tickwheel_ticket *to, unsigned int count)
-{
-	uint64_t least = TICKWHEEL_NEVER, most = 0;
-	uint8_t starts[2 * QUEUE_BATCH + 1];
-	unsigned int i = 1;
-	int shift;
-
-	if (count < SHORT_RANGE)
-		return from;
-	while (from[i - 1].deadline_ns <= from[i].deadline_ns)
-		if (++i == SHORT_RANGE)
-			return from;
-
-	memset(starts, 0, sizeof(starts));
-	for (i = 0; i < count; i++) {
-		least = from[i].deadline_ns < least ? from[i].deadline_ns : least;
-		most = from[i].deadline_ns > most ? from[i].deadline_ns : most;
-	}
-	/* There are then up to twice as many bins as tickets. */
-	shift = __builtin_clzll(count) - __builtin_clzll((most - least) | count);
-	for (i = 0; i < count; i++)
-		starts[((from[i].deadline_ns - least) >> shift) + 1]++;
-	for (i = 1; i <= (most - least) >> shift; i++)
-		starts[i] += starts[i - 1];
-	for (i = 0; i < count; i++)
-		to[starts[(from[i].deadline_ns - least) >> shift]++] = from[i];
-	return to;
-}
-
 /* A key with its deadline, so that a loop looks that up once. */
 struct entry {
 	int32_t key;

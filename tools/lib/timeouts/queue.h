@@ -19,7 +19,6 @@
 
 #include "keys/keys.h"
 
-#define QUEUE_BATCH	128	/* the most tickets to presort */
 #define QUEUE_RUNS	32
 #define QUEUE_LISTS	(QUEUE_RUNS + 2)
 #define QUEUE_ARRIVALS	(-1)
@@ -61,8 +60,6 @@ struct twl_queue {
 };
 
 void twl_queue_init(struct twl_queue *queue);
-const struct tickwheel_ticket *twl_queue_presort(const struct tickwheel_ticket *from,
-						 struct tickwheel_ticket *to, unsigned int count);
 bool twl_queue_sort(struct twl_queue *queue, uint64_t *steps);
 int32_t twl_queue_first_of_many(struct twl_queue *queue);
 struct tickwheel_timeout *twl_queue_any(const struct twl_queue *queue);

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * Runs the timeouts that are due. A run collects tickets from the wheel into the queue,
- * sorts the queue, and calls back as far as the queue is known to be complete. Each of the
- * three stages has a budget, and the next run goes on where this one stopped.
+ * Runs the timeouts that are due. A run collects tickets from the wheel, sorts them, and calls
+ * back as far as they are known to be complete. Each of the three stages has a budget, and the
+ * next run goes on where this one stopped.
+ *
+ * Tickets are collected into the batch. If they all fit and the queue is empty, they are called
+ * back from there. Otherwise they join the queue, as do any that the run leaves over. Below,
+ * "the queue" includes the batch.
  *
  * The wheel offers a timeout at its tick. A timeout whose deadline had passed when it was
  * started goes straight to the queue, and does not wait for a tick. Yet it must run after
@@ -46,6 +50,9 @@
 /* In a queue this long every step misses the caches, so a run gets a quarter of LEAST_STEPS. */
 #define COLD_QUEUE	65536
 
+/* A take asks for this many tickets. */
+#define TAKE_TICKETS	128
+
 /* A run gets one more take for every this many callbacks that it may make. */
 #define CALLBACKS_PER_TAKE 16
 
@@ -76,25 +83,17 @@ static struct budget budget_for(uint64_t most)
 	};
 }
 
-/* Have the wheel offer @key, though it may have done so before. */
-static noinline void offer_again(struct tickwheel_timeouts *loop, uint32_t key)
-{
-	size_t index = twl_key_index(key);
-	int64_t *words = loop->queue.words;
-
-	/* The last argument is only what the call is to return, which is of no use here. */
-	twl_key_stored(loop->tw, words, index, __atomic_load_n(&words[index], __ATOMIC_RELAXED), 0);
-}
-
 /* The clock has stepped back. Timeouts that were due wait for it again, as keys do. */
 static noinline void step_back(struct tickwheel_timeouts *loop)
 {
+	while (!twl_batch_is_empty(&loop->batch))
+		twl_timeouts_offer_again(loop, loop->batch.next++->key);
 	while (loop->queue.count) {
 		struct tickwheel_timeout *timeout = twl_queue_any(&loop->queue);
 
 		twl_queue_remove(&loop->queue, timeout);
 		timeout->place = PLACE_WHEEL;
-		offer_again(loop, timeout->key);
+		twl_timeouts_offer_again(loop, timeout->key);
 	}
 	loop->overdue = 0;
 	loop->limit = 0;
@@ -141,14 +140,17 @@ static bool first_is_by(struct twl_queue *queue, int64_t deadline)
 	return key >= 0 && twl_queue_deadline(queue, key) <= deadline;
 }
 
-static bool has_due(const struct tickwheel_timeouts *loop)
+static bool has_due(const struct tickwheel_timeouts *constant)
 {
 	/*
-	 * The queue is made of sorted lists, and the search for its first timeout notes which of
-	 * them have become empty. No caller can observe that write, so const may be cast away.
+	 * The search for the first timeout drops stale tickets, and notes which of the queue's
+	 * lists have become empty. No caller can observe those writes, so const may be cast away.
 	 */
-	struct twl_queue *queue = (struct twl_queue *)&loop->queue;
+	struct tickwheel_timeouts *loop = (struct tickwheel_timeouts *)constant;
+	struct twl_queue *queue = &loop->queue;
 
+	if (!twl_batch_is_empty(&loop->batch) && twl_tickets_begin_by(loop, loop->limit))
+		return true;
 	return queue->count && (!twl_queue_is_sorted(queue) ||
 				first_is_by(queue, later(loop->limit, loop->overdue)));
 }
@@ -163,42 +165,6 @@ uint64_t tickwheel_timeouts_next(struct tickwheel_timeouts *loop)
 	if (!loop->active)
 		return TICKWHEEL_NEVER;
 	return tickwheel_timeouts_more(loop) ? 0 : tickwheel_key_next(loop->tw);
-}
-
-/*
- * Whether the key was stopped or given another deadline after the wheel wrote @ticket. A word
- * and the deadline that it stands for add up to TICKWHEEL_NEVER.
- */
-static inline bool is_stale(const struct tickwheel_ticket *ticket, const int64_t *word)
-{
-	return __atomic_load_n(word, __ATOMIC_RELAXED) + ticket->deadline_ns != TICKWHEEL_NEVER;
-}
-
-/* Queue a ticket's timeout, if it still has that deadline. */
-static inline void take_ticket(struct tickwheel_timeouts *loop,
-			       const struct tickwheel_ticket *ticket)
-{
-	uint32_t key = ticket->key;
-	int64_t *word = twl_timeouts_word(loop, key);
-	struct tickwheel_timeout *timeout = NULL;
-
-	if (is_stale(ticket, word))
-		return;
-	if (likely(key < loop->owners.end))
-		timeout = loop->queue.slots[key].timeout;
-	if (likely(timeout && timeout->place == PLACE_WHEEL)) {
-		twl_queue_add(&loop->queue, timeout, key);
-	} else if (!timeout || timeout->place == PLACE_IDLE) {
-		/*
-		 * No active timeout has this key, so it is cleared. A wheel that came from
-		 * tickwheel_adopt() may still hold the deadlines of its previous user.
-		 */
-		__atomic_store_n(word, 0, __ATOMIC_RELAXED);
-		return;
-	}
-	/* This run will not call it back, so the wheel must still wake the loop for it. */
-	if (unlikely((int64_t)ticket->deadline_ns > loop->limit))
-		offer_again(loop, key);
 }
 
 /* Whether the wheel's header says that it has nothing to offer up to @time. */
@@ -243,14 +209,13 @@ static uint32_t plan_scan(struct tickwheel_timeouts *loop, int64_t tick_start)
 	return TICKWHEEL_TAKE_LOOK;
 }
 
-/* Take tickets into the queue, until the scan is over or the budget is spent. */
+/* Take tickets into the batch, until the scan is over or the budget is spent. */
 static int collect(struct tickwheel_timeouts *loop, int64_t tick_start, struct budget *budget)
 {
-	struct tickwheel_ticket tickets[QUEUE_BATCH], presorted[QUEUE_BATCH];
-	struct tickwheel_take take = { .tickets = (uintptr_t)tickets, .count = QUEUE_BATCH };
+	struct tickwheel_take take = { .count = TAKE_TICKETS };
+	struct twl_batch *batch = &loop->batch;
 
 	for (bool planned = false; budget->takes; budget->takes--) {
-		const struct tickwheel_ticket *batch;
 		int count;
 
 		/* Plan a scan only after any that an earlier run left unfinished. */
@@ -260,14 +225,17 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick_start, struct b
 				return 0;
 			planned = true;
 		}
+		if (twl_batch_room(batch) < TAKE_TICKETS) {
+			twl_batch_sort(batch, &loop->queue, loop->owners.end);
+			twl_tickets_queue(loop);
+		}
+		take.tickets = (uintptr_t)batch->end;
 		count = twl_keys_take(loop->tw, twl_timeouts_host_now(loop), &take);
 		if (count < 0) {
 			twl_timeouts_set_goal(loop, loop->complete);
 			return count;
 		}
-		batch = twl_queue_presort(tickets, presorted, count);
-		for (int i = 0; i < count; i++)
-			take_ticket(loop, &batch[i]);
+		batch->end += count;
 		take.flags = 0;
 
 		loop->complete = later(loop->complete, earlier(take.done_ns, loop->goal));
@@ -278,7 +246,12 @@ static int collect(struct tickwheel_timeouts *loop, int64_t tick_start, struct b
 	return 0;
 }
 
-/* Do all of a run but the callbacks. */
+static inline int64_t last_to_call(const struct tickwheel_timeouts *loop)
+{
+	return earlier(loop->complete, loop->limit);
+}
+
+/* Do all of a run but the callbacks. If this leaves a batch, call_back() must follow. */
 static int prepare(struct tickwheel_timeouts *loop, struct budget *budget)
 {
 	int64_t now = twl_timeouts_host_now(loop), tick_start = now - now % loop->tw->tick_ns;
@@ -307,19 +280,31 @@ static int prepare(struct tickwheel_timeouts *loop, struct budget *budget)
 	}
 	loop->unfinished = false;
 	err = collect(loop, tick_start, budget);
+	if (!twl_batch_is_empty(&loop->batch)) {
+		twl_batch_sort(&loop->batch, queue, loop->owners.end);
+		if (!err && !queue->count && twl_tickets_begin_by(loop, last_to_call(loop)))
+			return 0;
+		twl_tickets_queue(loop);
+	}
 	twl_queue_sort(queue, &budget->steps);
 	return err;
 }
 
-/* Run up to @most callbacks. Returns 1 if more timeouts are due, and else 0. */
-static int call_back(struct tickwheel_timeouts *loop, uint64_t most)
+static void call_back_from_batch(struct tickwheel_timeouts *loop, uint64_t most)
+{
+	uint64_t steps = LEAST_STEPS;
+
+	twl_tickets_call_back(loop, last_to_call(loop), most);
+	twl_tickets_queue(loop);
+	if (loop->queue.count)
+		twl_queue_sort(&loop->queue, &steps);
+}
+
+static void call_back_from_queue(struct tickwheel_timeouts *loop, uint64_t most)
 {
 	struct twl_queue *queue = &loop->queue;
-	int64_t last = earlier(loop->complete, loop->limit);
+	int64_t last = last_to_call(loop);
 
-	if (!twl_queue_is_sorted(queue))
-		return 1;
-	loop->running = true;
 	for (int32_t key; most && (key = twl_queue_first(queue)) >= 0; most--) {
 		struct tickwheel_timeout *timeout = queue->slots[key].timeout;
 		int64_t *word = twl_timeouts_word(loop, key), deadline = TICKWHEEL_NEVER - *word;
@@ -327,10 +312,20 @@ static int call_back(struct tickwheel_timeouts *loop, uint64_t most)
 		if (deadline > last)
 			break;
 		twl_timeouts_dequeue(loop, timeout, word);
-		if (timeout->period_ns)
-			twl_timeout_next_period(loop, timeout, deadline);
-		timeout->callback(loop, timeout);
+		twl_timeout_fire(loop, timeout, deadline);
 	}
+}
+
+/* Run up to @most callbacks. Returns 1 if more timeouts are due, and else 0. */
+static int call_back(struct tickwheel_timeouts *loop, uint64_t most)
+{
+	if (!twl_queue_is_sorted(&loop->queue))
+		return 1;
+	loop->running = true;
+	if (twl_batch_is_empty(&loop->batch))
+		call_back_from_queue(loop, most);
+	else
+		call_back_from_batch(loop, most);
 	loop->running = false;
 	return tickwheel_timeouts_more(loop);
 }

@@ -9,13 +9,10 @@ static noinline void stop_queued(struct tickwheel_timeouts *loop, struct tickwhe
 
 void tickwheel_timeout_stop(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout)
 {
-	if (likely(timeout->place == PLACE_WHEEL)) {
-		__atomic_store_n(twl_timeouts_word(loop, timeout->key), 0, __ATOMIC_RELAXED);
-		timeout->place = PLACE_IDLE;
-		loop->active--;
-	} else if (timeout->place > PLACE_WHEEL) {
+	if (likely(timeout->place == PLACE_WHEEL))
+		twl_timeouts_deactivate(loop, timeout, twl_timeouts_word(loop, timeout->key));
+	else if (timeout->place > PLACE_WHEEL)
 		stop_queued(loop, timeout);
-	}
 }
 
 /*

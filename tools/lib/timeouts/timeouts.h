@@ -7,8 +7,8 @@
 #ifndef TICKWHEEL_TIMEOUTS_H
 #define TICKWHEEL_TIMEOUTS_H
 
+#include "batch.h"
 #include "owners.h"
-#include "queue.h"
 
 /**
  * struct tickwheel_timeouts - the state of one thread's timeouts
@@ -31,6 +31,7 @@
  * @goal: what @complete becomes when the wheel ends the scan that it was asked for
  * @owners: the keys
  * @queue: the timeouts that are due, and at times those of the next tick
+ * @batch: the tickets that the current run has taken, and has not queued
  *
  * Deadlines are in host time. The head of run.c has the invariants of @overdue, @limit,
  * @complete and @goal.
@@ -53,6 +54,7 @@ struct tickwheel_timeouts {
 	int64_t goal;
 	struct twl_owners owners;
 	struct twl_queue queue;
+	struct twl_batch batch;
 };
 
 /* This many sorting steps are enough, on average, for one timeout in a queue of any length. */
@@ -64,6 +66,12 @@ struct tickwheel_timeouts {
 /* reserve.c */
 int twl_timeouts_reserve(struct tickwheel_timeouts *loop);
 void twl_timeouts_unreserve(struct tickwheel_timeouts *loop);
+
+/* tickets.c */
+void twl_timeouts_offer_again(struct tickwheel_timeouts *loop, uint32_t key);
+void twl_tickets_queue(struct tickwheel_timeouts *loop);
+bool twl_tickets_begin_by(struct tickwheel_timeouts *loop, int64_t last);
+void twl_tickets_call_back(struct tickwheel_timeouts *loop, int64_t last, uint64_t most);
 
 /* timeout.c */
 void twl_timeout_next_period(struct tickwheel_timeouts *loop, struct tickwheel_timeout *timeout,
@@ -87,14 +95,30 @@ static inline int64_t *twl_timeouts_word(const struct tickwheel_timeouts *loop, 
 	return &loop->queue.words[twl_key_index(key)];
 }
 
+/* Stop a timeout that is in no list of the queue. */
+static inline void twl_timeouts_deactivate(struct tickwheel_timeouts *loop,
+					   struct tickwheel_timeout *timeout, int64_t *word)
+{
+	__atomic_store_n(word, 0, __ATOMIC_RELAXED);
+	timeout->place = PLACE_IDLE;
+	loop->active--;
+}
+
 /* Stop a timeout that is in the queue. */
 static inline void twl_timeouts_dequeue(struct tickwheel_timeouts *loop,
 					struct tickwheel_timeout *timeout, int64_t *word)
 {
 	twl_queue_remove(&loop->queue, timeout);
-	timeout->place = PLACE_IDLE;
-	loop->active--;
-	__atomic_store_n(word, 0, __ATOMIC_RELAXED);
+	twl_timeouts_deactivate(loop, timeout, word);
+}
+
+/* Call back a timeout that came due at @deadline, and has just been stopped. */
+static inline void twl_timeout_fire(struct tickwheel_timeouts *loop,
+				    struct tickwheel_timeout *timeout, int64_t deadline)
+{
+	if (timeout->period_ns)
+		twl_timeout_next_period(loop, timeout, deadline);
+	timeout->callback(loop, timeout);
 }
 
 #endif /* TICKWHEEL_TIMEOUTS_H */
