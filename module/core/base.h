@@ -5,6 +5,8 @@
  * arithmetic, and these:
  *
  *   TW_API, TW_EXTERN	the linkage of the core's names
+ *   TW_HIDE_LATENCY	whether to spend instructions on avoiding misses and mispredictions
+ *   TW_LOCKLESS_KICK	whether a kick can come while the wheel is being run
  *   tw_alloc, tw_page	private memory; may sleep, and may fail
  *   struct tw_area	a range of zeroed pages that exist only once filled
  *   tw_word, tw_shared	memory that programs write at any time

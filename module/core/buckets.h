@@ -109,6 +109,19 @@ static __always_inline void tw_list_append(struct tw_buckets *b, struct tw_links
 	head->prev = index;
 }
 
+/* Move the entries behind @last to the front of @list. There must be some. */
+static __always_inline void tw_list_rotate(struct tw_buckets *b, struct tw_links links, u32 list,
+					   u32 last)
+{
+	struct tw_link *head = &b->list[list].link, *link = tw_link(b, links, last);
+
+	tw_link(b, links, head->prev)->next = head->next;
+	tw_link(b, links, head->next)->prev = head->prev;
+	*head = (struct tw_link) { .next = link->next, .prev = last };
+	tw_link(b, links, link->next)->prev = TW_HEAD(list);
+	link->next = TW_HEAD(list);
+}
+
 /* File an entry so that it is visited by tick @due. */
 static __always_inline void tw_buckets_file(struct tw_buckets *b, struct tw_links links,
 					    struct tw_link *link, u32 index, u64 due)
@@ -162,6 +175,20 @@ static __always_inline void tw_buckets_remove(struct tw_buckets *b, struct tw_li
 	}
 	tw_link(b, links, prev)->next = next;
 	tw_link(b, links, next)->prev = prev;
+}
+
+/* Do as tw_buckets_remove() does, for the @link that follows the list's @head. */
+static __always_inline void tw_list_remove_first(struct tw_buckets *b, struct tw_links links,
+						 struct tw_link *head, const struct tw_link *link)
+{
+	u32 next = link->next;
+
+	if (unlikely(next & TW_INDEX_LIMIT)) {
+		tw_list_reset(b, next & ~TW_INDEX_LIMIT);
+		return;
+	}
+	head->next = next;
+	links.find(links.table, next)->prev = link->prev;
 }
 
 /* This must be inlined, or the compiler may drop it as a function that has no effect. */

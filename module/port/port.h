@@ -27,6 +27,9 @@
 #define TW_API
 #define TW_EXTERN	extern
 #define TW_PAGE_SIZE	PAGE_SIZE
+/* The budget of the hrtimers is reckoned in instructions, so the module spends the fewest. */
+#define TW_HIDE_LATENCY	false
+#define TW_LOCKLESS_KICK false
 
 /* Users choose a wheel's size, so charge their cgroup, and fail before the OOM killer runs. */
 #define TW_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
@@ -68,7 +71,7 @@ static inline size_t tw_alloc_size(const void *memory, size_t size)
 #define tw_shared_store(place, value)	WRITE_ONCE(*(place), value)
 /* Each caller of these two says what it pairs with. */
 #define tw_shared_release(place, value)	smp_store_release(place, value)
-#define tw_barrier()			smp_mb() /* a full barrier */
+#define tw_area_barrier(area)		smp_mb() /* a full barrier against the area's writers */
 
 /*
  * Store a 64-bit word that programs only read, without tearing it. A 32-bit machine tries

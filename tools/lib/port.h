@@ -19,12 +19,15 @@ typedef __u64 u64;
 typedef __s64 s64;
 
 #include "backend/area.h"
+#include "backend/single.h"
 #include "backend/siphash.h"
 
 /* The library includes the core's sources as static functions, so that it exports none of them. */
 #define TW_API		static __attribute__((__unused__))
 #define TW_EXTERN	TW_API
 #define TW_PAGE_SIZE	AREA_PAGE_SIZE
+#define TW_HIDE_LATENCY	true
+#define TW_LOCKLESS_KICK true
 
 #define tw_alloc(size)			malloc(size)
 #define tw_alloc_small(size)		malloc(size)
@@ -44,7 +47,15 @@ typedef __s64 s64;
 #define tw_shared_load(place)		__atomic_load_n(place, __ATOMIC_RELAXED)
 #define tw_shared_store(place, value)	__atomic_store_n(place, value, __ATOMIC_RELAXED)
 #define tw_shared_release(place, value)	__atomic_store_n(place, value, __ATOMIC_RELEASE)
-#define tw_barrier()			__atomic_thread_fence(__ATOMIC_SEQ_CST)
+
+/* If no other thread can write to the area, only a signal handler can see the order of accesses. */
+static inline void tw_area_barrier(const struct tw_area *area)
+{
+	if (area->one_writer || twl_single_threaded())
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	else
+		__atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
 
 #define tw_little_endian(word)		le64toh(word)
 #define tw_index_nospec(index, size)	(index)

@@ -83,7 +83,7 @@ u32 tw_marks_descend(struct tw_marks *marks, const struct tw_area *map)
 	 * This pairs with the order in which a program marks one level before the next. Either we
 	 * see its mark on the level below, or it sees that this one is clear.
 	 */
-	tw_barrier();
+	tw_area_barrier(map);
 
 	level--;
 	level->first = index * TW_GROUP;

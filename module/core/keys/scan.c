@@ -25,7 +25,9 @@
  * it, and that keeps tickets in order. A scan may take many slices. A rescan is a scan that
  * first sweeps over every line, marked or not.
  */
+#include "fetch.h"
 #include "keys.h"
+#include "sift.h"
 
 static inline bool tw_keys_walking(const struct tw_wheel *wheel)
 {
@@ -55,58 +57,47 @@ static inline s64 tw_keys_due_word(const struct tw_wheel *wheel)
 }
 
 /*
- * Visit a line: offer the keys whose words are @due_word or greater, and file the line under
- * the earliest of the others. Keys that are earlier than its old bound were offered by an
- * earlier visit, and are skipped unless the line is visited @afresh.
+ * Visit a line that has been taken out of the buckets: offer the keys whose words are @due_word
+ * or greater, and file the line under the earliest of the others. Keys that are earlier than its
+ * old bound were offered by an earlier visit, and are skipped unless the line is visited @afresh.
  */
 static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
-					  struct tickwheel_line *line, s64 due_word, bool afresh)
+					  struct tickwheel_line *line, struct tw_link *link,
+					  s64 due_word, bool afresh)
 {
 	struct tw_lines *lines = tw_keys_lines(wheel);
-	struct tw_link *link = tw_lines_link(lines, number + 1);
 	struct tickwheel_ticket *first = &tw_keys_of(wheel)->tickets[wheel->due];
-	struct tickwheel_ticket *ticket = first;
-	s64 from_word = tw_shared_load(&line->bound), next_word = 0;
+	struct tw_sift sift = {
+		.first_key = number * TICKWHEEL_LINE_KEYS,
+		.due_word = due_word,
+		.from_word = tw_shared_load(&line->bound),
+		.ticket = first,
+	};
 	u64 tick;
-	u32 i;
 
-	tw_lines_unfile(lines, &wheel->buckets, link);
-	if (from_word)
+	if (sift.from_word)
 		tw_shared_store(&line->bound, 0);
 	/* As a word, TICKWHEEL_NEVER is the earliest time of all, so no due key is skipped. */
 	if (afresh)
-		from_word = TICKWHEEL_NEVER;
+		sift.from_word = TICKWHEEL_NEVER;
 	/*
 	 * A program that sets a key swaps its word, and then loads the bound and the mark. This
-	 * pairs with that swap. Either the loop below sees the new deadline, or the program sees
-	 * that it must mark the line.
+	 * pairs with that swap. Either the sifting sees the new deadline, or the program sees that
+	 * it must mark the line.
 	 */
-	tw_barrier();
+	tw_area_barrier(&lines->map);
 
-#pragma GCC unroll 15
-	for (i = 0; i < TICKWHEEL_LINE_KEYS; i++) {
-		s64 word = tw_word_load(&line->word[i]);
-
-		if (likely(word <= next_word))
-			continue;
-		if (word < due_word)
-			next_word = word;
-		else if (word <= from_word)
-			*ticket++ = (struct tickwheel_ticket) {
-				.deadline_ns = TICKWHEEL_NEVER - word,
-				.key = number * TICKWHEEL_LINE_KEYS + i,
-			};
-	}
-	if (ticket != first)
-		tw_line_offer(wheel, first, ticket);
-	if (!next_word)
+	tw_sift(&sift, line);
+	if (sift.ticket != first)
+		tw_line_offer(wheel, first, sift.ticket);
+	if (!sift.next_word)
 		return;
 
 	/*
 	 * If this store tears, a program sees a later bound, which costs a needless mark at most.
 	 */
-	tw_shared_store(&line->bound, next_word);
-	tick = tw_tick_due(&wheel->geo, TICKWHEEL_NEVER - next_word);
+	tw_shared_store(&line->bound, sift.next_word);
+	tick = tw_tick_due(&wheel->geo, TICKWHEEL_NEVER - sift.next_word);
 	/*
 	 * The cursor can be far behind the clock. Unread tickets stop it, and a program that sets
 	 * a key only writes to memory, which does not move it on.
@@ -124,7 +115,7 @@ static __always_inline void tw_line_visit(struct tw_wheel *wheel, u32 number,
 static noinline struct tickwheel_line *tw_keys_find_again(const struct tw_lines *lines, u32 number)
 {
 	/* This stands in for the barrier that the visit would have made. */
-	tw_barrier();
+	tw_area_barrier(&lines->map);
 	return tw_lines_find(lines, number);
 }
 
@@ -222,7 +213,10 @@ static noinline void tw_keys_visit_marked(struct tw_wheel *wheel, struct tw_slic
 		struct tickwheel_line *line = tw_keys_walk_step(tw_keys_of(wheel), &number);
 
 		if (line) {
-			tw_line_visit(wheel, number, line, due_word, true);
+			struct tw_link *link = tw_lines_link(tw_keys_lines(wheel), number + 1);
+
+			tw_lines_unfile(tw_keys_lines(wheel), &wheel->buckets, link);
+			tw_line_visit(wheel, number, line, link, due_word, true);
 			slice->visits++;
 		} else {
 			slice->empty_steps++;
@@ -239,16 +233,25 @@ static inline bool tw_keys_list_has_lines(const struct tw_link *head)
 /* Visit up to @most lines from the front of @list, which is not empty. Returns how many. */
 static noinline u32 tw_keys_visit_filed(struct tw_wheel *wheel, u32 list, u32 most, u32 want)
 {
-	const struct tw_link *head = &wheel->buckets.list[list].link;
+	struct tw_link *head = &wheel->buckets.list[list].link;
+	const struct tw_lines *lines = tw_keys_lines(wheel);
 	s64 due_word = tw_keys_due_word(wheel);
-	u32 left = most;
+	u32 left = most, fetched = 0;
 
 	do {
-		u32 number = head->next - 1;
+		struct tickwheel_line *line;
+		struct tw_link *link;
+		u32 number;
 
+		if (TW_HIDE_LATENCY && !fetched--)
+			fetched = tw_lines_fetch(lines, &wheel->buckets, list) - 1;
+		number = head->next - 1;
 		/* A filed line has its page: a trim unfiles it first. */
-		tw_line_visit(wheel, number, tw_lines_at(tw_keys_lines(wheel), number), due_word,
-			      false);
+		line = tw_lines_at(lines, number);
+		link = tw_lines_link(lines, number + 1);
+		tw_list_remove_first(&wheel->buckets, tw_lines_links(lines), head, link);
+		link->next = 0;
+		tw_line_visit(wheel, number, line, link, due_word, false);
 	} while (--left && tw_keys_list_has_lines(head) && wheel->due < want);
 	return most - left;
 }
@@ -356,14 +359,17 @@ void tw_keys_publish(struct tw_wheel *wheel)
 	u64 before = tw_shared_load(&keys->lines.header->next_look_ns);
 	u64 threshold = tw_keys_write_times(wheel);
 
-	/* A mark that needed no kick under the old threshold needs none under a lower one. */
-	if (threshold <= before)
+	/*
+	 * A mark that needed no kick under the old threshold needs none under a lower one. But a
+	 * kick that takes no lock works by zeroing quiet_ns, and our store may have undone one.
+	 */
+	if (threshold <= before && !TW_LOCKLESS_KICK)
 		return;
 	/*
 	 * This pairs with a program's storing its marks before it loads next_look_ns. Either we see
 	 * the marks, or it sees the new threshold and kicks if it must.
 	 */
-	tw_barrier();
+	tw_area_barrier(&keys->lines.map);
 	if (!tw_marks_any(&keys->lines.marks, &keys->lines.map))
 		return;
 
@@ -374,7 +380,7 @@ void tw_keys_publish(struct tw_wheel *wheel)
 	if (wheel->flags & (TICKWHEEL_CLOCK_REALTIME | TICKWHEEL_CLOCK_MANUAL))
 		wheel->pending |= TW_KEYS_SCAN_WANTED;
 	else
-		wheel->scan_by = wheel->tick + 1;
+		wheel->scan_by = min(wheel->scan_by, wheel->tick + 1);
 	tw_keys_write_times(wheel);
 }
 

@@ -41,6 +41,7 @@ struct tw_area {
 	size_t size;
 	size_t lead;
 	struct area_extent *extents;
+	bool one_writer;	/* only the thread that runs the wheel writes to it */
 };
 
 /*
