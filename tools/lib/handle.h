@@ -100,9 +100,9 @@ struct twl_origin {
 /**
  * struct tickwheel - a handle; constant once made, so threads need no lock
  * @process: the state that changes
- * @range: for each kind, how many timers the wheel has, if it is of that kind and their
- *	number is fixed; else 0. So one comparison refuses both a bad key and a wheel of
- *	another kind.
+ * @kernel_keys: how many keys the wheel has, if it is a keyed wheel in the kernel; else 0. So
+ *	one comparison turns away both a bad key and any other wheel.
+ * @local_keys: the same for a local wheel
  * @clock: TICKWHEEL_CLOCK_*, or 0 for the monotonic clock. Only TICKWHEEL_FOLLOW changes it.
  * @flags: the config's TWL_KIND_FLAGS
  * @driven: the wheel was set up with TICKWHEEL_DRIVEN, or a server runs it
@@ -126,7 +126,8 @@ struct twl_origin {
  */
 struct tickwheel {
 	struct twl_process *process;
-	uint32_t range[TWL_KINDS];
+	uint32_t kernel_keys;
+	uint32_t local_keys;
 	unsigned int clock;
 	unsigned int flags;
 	bool driven;

@@ -22,6 +22,8 @@
  * @release: give up what the kind holds for a handle; optional
  * @set_offset: this process has learnt its time minus host time; optional
  * @local_call: serve an ioctl of <linux/tickwheel.h>, under the local wheel's lock
+ * @local_catch_up: finish work that the kind has put off, before a read of a local wheel and
+ *	under its lock; optional
  */
 struct twl_kind {
 	const struct tw_kind *core;
@@ -34,6 +36,7 @@ struct twl_kind {
 	void (*release)(struct tickwheel *tw);
 	void (*set_offset)(struct tickwheel *tw, int64_t offset_ns);
 	int (*local_call)(struct tickwheel *tw, unsigned long request, void *arg);
+	void (*local_catch_up)(struct tickwheel *tw);
 };
 
 #define TW_KIND(name) extern const struct twl_kind twl_##name##_kind;

@@ -176,7 +176,9 @@ static int local_read(struct tickwheel *tw, void *records, size_t count,
 
 	if (twl_is_forked_copy(tw))
 		return -ECHILD;
-	pthread_mutex_lock(&local->lock);
+	twl_local_lock(local);
+	if (tw->kind->local_catch_up)
+		tw->kind->local_catch_up(tw);
 	twl_local_read_clock(tw);
 	twl_local_count_expiry(local);
 	while (tw_read_chunk(wheel, &read, (struct tw_reader) { read_account, read_copy, &call }))
@@ -186,7 +188,7 @@ static int local_read(struct tickwheel *tw, void *records, size_t count,
 	if (tw_wheel_has_work(wheel))
 		twl_local_run(wheel, true);
 	twl_local_publish_and_arm(tw, drained);
-	pthread_mutex_unlock(&local->lock);
+	twl_local_unlock(local);
 	return (int)read.done ?: __atomic_load_n(&local->error, __ATOMIC_RELAXED);
 }
 
@@ -239,9 +241,9 @@ static int local_call(struct tickwheel *tw, unsigned long request, void *arg)
 
 	if (twl_is_forked_copy(tw))
 		return -ECHILD;
-	pthread_mutex_lock(&tw->local->lock);
+	twl_local_lock(tw->local);
 	ret = tw->kind->local_call(tw, request, arg);
-	pthread_mutex_unlock(&tw->local->lock);
+	twl_local_unlock(tw->local);
 	return ret;
 }
 

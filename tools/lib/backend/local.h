@@ -15,11 +15,35 @@
 struct twl_local {
 	unsigned long kicks;
 	int error;		/* the timerfd could not be set, so a wait might never end */
+	bool busy;		/* see twl_local_set_busy() */
 	pthread_mutex_t lock;	/* guards all below */
 	uint64_t armed;		/* what the timerfd is set for, unless a kick has come since */
 	struct tw_label label;
 	struct tw_wheel *wheel;
 };
+
+/*
+ * Tell this thread's signal handlers whether it is in the middle of changing the wheel. The
+ * flag is read only while the process has one thread.
+ */
+static inline void twl_local_set_busy(struct twl_local *local, bool busy)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	__atomic_store_n(&local->busy, busy, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static inline void twl_local_lock(struct twl_local *local)
+{
+	twl_local_set_busy(local, true);
+	pthread_mutex_lock(&local->lock);
+}
+
+static inline void twl_local_unlock(struct twl_local *local)
+{
+	pthread_mutex_unlock(&local->lock);
+	twl_local_set_busy(local, false);
+}
 
 /* The caller of each function below holds the lock. */
 

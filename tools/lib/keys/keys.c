@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Sets, clears, gets and claims keys. These calls touch only shared memory, unless they kick. */
+#include "backend/single.h"
 #include "keys.h"
+
+/* A CPU can have about this many keys on their way from memory at once. */
+#define PREFETCHES_IN_FLIGHT 32
 
 /*
  * Returns the array of @length bytes at *@offset, or NULL if it does not fit in the mapping.
@@ -22,7 +26,8 @@ int twl_keys_attach(struct tickwheel *tw, void *base, uint64_t size, uint32_t co
 	struct twl_keys *keys = twl_keys_of(tw);
 
 	tw->manual_ns = &header->manual_ns;
-	tw->range[twl_keys_id] = count;
+	tw->kernel_keys = tw->local ? 0 : count;
+	tw->local_keys = tw->local ? count : 0;
 	keys->header = header;
 	for (int level = 0; level < TICKWHEEL_MARK_LEVELS; level++) {
 		keys->marks[level] = region(base, size, &header->marks_offset[level],
@@ -47,7 +52,7 @@ int twl_keys_map(struct tickwheel *tw, const struct tickwheel_info *info,
 
 void twl_keys_set_offset(struct tickwheel *tw, int64_t offset_ns)
 {
-	__atomic_store_n(&tw->process->reach[twl_keys_id], offset_ns ? 0 : twl_keys_count(tw),
+	__atomic_store_n(&tw->process->reach[twl_keys_id], offset_ns ? 0 : tw->kernel_keys,
 			 __ATOMIC_RELAXED);
 }
 
@@ -105,12 +110,18 @@ noinline int twl_keys_mark(struct tickwheel *tw, size_t line, int64_t word, int 
 }
 
 /*
- * Whether the fast path will do: @key is in range, and this process is known to run on host
- * time.
+ * Whether the fast path will do for a wheel in the kernel: @key is in range, and this process
+ * is known to run on host time.
  */
 static inline bool is_plain(const struct tickwheel *tw, uint32_t key)
 {
 	return likely(key < __atomic_load_n(&tw->process->reach[twl_keys_id], __ATOMIC_RELAXED));
+}
+
+/* The same for a local wheel: @key is in range, and this is not a forked child. */
+static inline bool is_plain_local(const struct tickwheel *tw, uint32_t key)
+{
+	return likely(key < tw->local_keys) && likely(tw->process->creator);
 }
 
 static int refuse(const struct tickwheel *tw)
@@ -123,13 +134,31 @@ static int check(struct tickwheel *tw, uint32_t key, int64_t *offset_ns)
 	return key < twl_keys_count(tw) ? twl_clock_offset(tw, offset_ns) : refuse(tw);
 }
 
-static inline int set(struct tickwheel *tw, uint32_t key, int64_t word)
+/* Do as twl_key_stored() does, for a local wheel in a process with one thread. */
+static inline int stored_single(struct tickwheel *tw, int64_t *words, size_t index, int64_t word,
+				int result)
+{
+	if (likely(word <= __atomic_load_n(&words[index | TICKWHEEL_LINE_KEYS], __ATOMIC_RELAXED)))
+		return result;
+	return twl_keys_note_or_mark(tw, index, word, result);
+}
+
+static inline always_inline int set(struct tickwheel *tw, uint32_t key, int64_t word, bool single)
 {
 	int64_t *words = twl_keys_of(tw)->words;
 	size_t index = twl_key_index(key);
 
+	if (single)
+		return stored_single(tw, words, index, word,
+				     twl_single_swap(&words[index], word) > 0);
 	return twl_key_stored(tw, words, index, word,
 			      __atomic_exchange_n(&words[index], word, __ATOMIC_SEQ_CST) > 0);
+}
+
+/* This is kept out of line, or the path for a wheel in the kernel would get longer. */
+static noinline int set_local(struct tickwheel *tw, uint32_t key, int64_t word)
+{
+	return likely(twl_single_threaded()) ? set(tw, key, word, true) : set(tw, key, word, false);
 }
 
 static noinline int set_shifted(struct tickwheel *tw, uint32_t key, uint64_t deadline_ns)
@@ -137,27 +166,35 @@ static noinline int set_shifted(struct tickwheel *tw, uint32_t key, uint64_t dea
 	int64_t offset_ns;
 
 	return check(tw, key, &offset_ns) ?:
-	       set(tw, key, tw_word_of(tw_time_shift(deadline_ns, -offset_ns)));
+	       set(tw, key, tw_word_of(tw_time_shift(deadline_ns, -offset_ns)), false);
 }
 
 int tickwheel_key_set(struct tickwheel *tw, uint32_t key, uint64_t deadline_ns)
 {
-	if (is_plain(tw, key) && likely(deadline_ns <= TICKWHEEL_NEVER))
-		return set(tw, key, TICKWHEEL_NEVER - deadline_ns);
+	if (likely(deadline_ns <= TICKWHEEL_NEVER)) {
+		if (is_plain(tw, key))
+			return set(tw, key, TICKWHEEL_NEVER - deadline_ns, false);
+		if (is_plain_local(tw, key))
+			return set_local(tw, key, TICKWHEEL_NEVER - deadline_ns);
+	}
 	return set_shifted(tw, key, deadline_ns);
 }
 
 int tickwheel_key_clear(struct tickwheel *tw, uint32_t key)
 {
-	if (unlikely(key >= twl_keys_count(tw)))
-		return refuse(tw);
+	if (key >= tw->kernel_keys) {
+		if (unlikely(key >= tw->local_keys))
+			return refuse(tw);
+		if (twl_single_threaded())
+			return twl_single_swap(twl_key_word(tw, key), 0) > 0;
+	}
 	return __atomic_exchange_n(twl_key_word(tw, key), 0, __ATOMIC_SEQ_CST) > 0;
 }
 
 int tickwheel_key_get(struct tickwheel *tw, uint32_t key, uint64_t *deadline_ns)
 {
 	int64_t offset_ns = 0, word;
-	int err = is_plain(tw, key) ? 0 : check(tw, key, &offset_ns);
+	int err = is_plain(tw, key) || is_plain_local(tw, key) ? 0 : check(tw, key, &offset_ns);
 
 	if (err)
 		return err;
@@ -166,10 +203,12 @@ int tickwheel_key_get(struct tickwheel *tw, uint32_t key, uint64_t *deadline_ns)
 	return 0;
 }
 
-/* The keys need no check, because a prefetch cannot fault. */
-void tickwheel_key_prefetch(struct tickwheel *tw, const uint32_t *keys, size_t count)
+/*
+ * The keys need no check, because a prefetch cannot fault. This must be inlined, or the compiler
+ * may drop it as a function that has no effect.
+ */
+static inline always_inline void prefetch(uintptr_t words, const uint32_t *keys, size_t count)
 {
-	uintptr_t words = twl_keys_count(tw) ? (uintptr_t)twl_keys_of(tw)->words : 0;
 	const size_t size = sizeof(int64_t);
 
 #pragma GCC unroll 8
@@ -181,11 +220,28 @@ void tickwheel_key_prefetch(struct tickwheel *tw, const uint32_t *keys, size_t c
 	}
 }
 
-static inline int claim(struct tickwheel *tw, uint32_t key, int64_t old, int64_t word)
+void tickwheel_key_prefetch(struct tickwheel *tw, const uint32_t *keys, size_t count)
+{
+	uintptr_t words = twl_keys_count(tw) ? (uintptr_t)twl_keys_of(tw)->words : 0;
+
+	prefetch(words, keys, count);
+	/*
+	 * A CPU drops prefetches while its queue of misses is full, so a long list is asked for
+	 * twice. That is known to pay only for a local wheel, the one that has been timed natively.
+	 */
+	if (tw->local && count > PREFETCHES_IN_FLIGHT)
+		prefetch(words, keys, count);
+}
+
+static inline always_inline int claim(struct tickwheel *tw, uint32_t key, int64_t old,
+				      int64_t word, bool single)
 {
 	int64_t *words = twl_keys_of(tw)->words;
 	size_t index = twl_key_index(key);
 
+	if (single)
+		return twl_single_try_swap(&words[index], &old, word) ?
+		       stored_single(tw, words, index, word, 1) : 0;
 	if (!__atomic_compare_exchange_n(&words[index], &old, word, false, __ATOMIC_SEQ_CST,
 					 __ATOMIC_SEQ_CST))
 		return 0;
@@ -204,24 +260,29 @@ static noinline int claim_shifted(struct tickwheel *tw, const struct tickwheel_t
 	old = __atomic_load_n(twl_key_word(tw, ticket->key), __ATOMIC_RELAXED);
 	if (tw_time_shift(tw_time_of(old), offset_ns) != ticket->deadline_ns)
 		old = tw_word_of(tw_time_shift(ticket->deadline_ns, -offset_ns));
-	return claim(tw, ticket->key, old, tw_word_of(tw_time_shift(next_ns, -offset_ns)));
+	return claim(tw, ticket->key, old, tw_word_of(tw_time_shift(next_ns, -offset_ns)), false);
 }
 
 int tickwheel_key_claim(struct tickwheel *tw, const struct tickwheel_ticket *ticket,
 			uint64_t next_ns)
 {
-	if (!is_plain(tw, ticket->key) ||
-	    unlikely((ticket->deadline_ns | next_ns) > TICKWHEEL_NEVER))
-		return claim_shifted(tw, ticket, next_ns);
-	return claim(tw, ticket->key, TICKWHEEL_NEVER - ticket->deadline_ns,
-		     TICKWHEEL_NEVER - next_ns);
+	if (likely((ticket->deadline_ns | next_ns) <= TICKWHEEL_NEVER)) {
+		int64_t old = TICKWHEEL_NEVER - ticket->deadline_ns;
+		int64_t word = TICKWHEEL_NEVER - next_ns;
+
+		if (is_plain(tw, ticket->key))
+			return claim(tw, ticket->key, old, word, false);
+		if (is_plain_local(tw, ticket->key))
+			return claim(tw, ticket->key, old, word, twl_single_threaded());
+	}
+	return claim_shifted(tw, ticket, next_ns);
 }
 
 int tickwheel_key_wait(struct tickwheel *tw, struct tickwheel_ticket *tickets, size_t count,
 		       int64_t timeout_ns)
 {
 	int64_t offset_ns = 0;
-	int ret = is_plain(tw, 0) ? 0 : check(tw, 0, &offset_ns);
+	int ret = is_plain(tw, 0) || is_plain_local(tw, 0) ? 0 : check(tw, 0, &offset_ns);
 
 	if (!ret)
 		ret = twl_wait(tw, tickets, count, sizeof(*tickets), timeout_ns);

@@ -20,7 +20,8 @@
  * @marks: the array of marks of each level
  * @header: the start of the table
  *
- * The fast path serves every key once this process is known to run on host time.
+ * In the kernel, the fast path serves every key once this process is known to run on host time.
+ * A local wheel always runs on its process's time.
  */
 struct twl_keys {
 	struct tickwheel tw;
@@ -36,7 +37,7 @@ static inline struct twl_keys *twl_keys_of(const struct tickwheel *tw)
 
 static inline uint32_t twl_keys_count(const struct tickwheel *tw)
 {
-	return tw->range[twl_keys_id];
+	return tw->kernel_keys | tw->local_keys;
 }
 
 /* Returns 0 if the handle has a table of keys, or else the error that says why not. */
@@ -59,8 +60,13 @@ int twl_keys_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *
 
 /* local.c */
 void twl_keys_local_fill(struct tickwheel *tw, size_t line);
-void twl_keys_local_file(struct tickwheel *tw, size_t line, int64_t word);
+void twl_keys_local_set_one_writer(struct tickwheel *tw, bool one_writer);
 int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_take *take);
+
+/* refile.c */
+void twl_keys_refile(struct tickwheel *tw, size_t line, int64_t word);
+int twl_keys_note_or_mark(struct tickwheel *tw, size_t index, int64_t word, int result);
+void twl_keys_finish_refiling(struct tickwheel *tw);
 
 /*
  * Call this when @line gets a deadline, to tell a local wheel that the line's page is in

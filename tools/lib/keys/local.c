@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Serves the calls of a keyed wheel in the local backend. */
-#include "backend/local.h"
-#include "../../../module/core/keys/all.c"
-#include "keys.h"
+#include "local.h"
 
 /* Linux takes this advice from 5.14 on, and a refusal does no harm. */
 #ifndef MADV_POPULATE_WRITE
@@ -28,31 +26,10 @@ void twl_keys_local_fill(struct tickwheel *tw, size_t line)
 		fill(lines, line);
 }
 
-/*
- * File @line under @word, which was just stored there and is earlier than its bound. This is
- * only for the sole writer of a driven wheel, which so needs no mark and no visit.
- */
-void twl_keys_local_file(struct tickwheel *tw, size_t line, int64_t word)
+/* Say whether only the thread that runs the wheel sets keys, so that visits need no barrier. */
+void twl_keys_local_set_one_writer(struct tickwheel *tw, bool one_writer)
 {
-	struct tw_wheel *wheel = tw->local->wheel;
-	struct tw_lines *lines = tw_keys_lines(wheel);
-	struct tw_link *link = tw_lines_link(lines, line + 1);
-	struct tw_buckets *b = &wheel->buckets;
-	u64 first;
-
-	/* In a forked child the lock may be held for ever. */
-	if (twl_is_forked_copy(tw))
-		return;
-	twl_keys_touch(tw, line);
-	pthread_mutex_lock(&tw->local->lock);
-	first = tw_mintree_min(&b->open_at);
-	tw_lines_unfile(lines, b, link);
-	tw_lines_at(lines, line)->bound = word;
-	tw_buckets_file(b, tw_lines_links(lines), link, line + 1,
-			tw_tick_due(&wheel->geo, tw_time_of(word)));
-	if (tw_mintree_min(&b->open_at) != first || !tw_list_empty(b, TW_URGENT))
-		tw_keys_publish(wheel);
-	pthread_mutex_unlock(&tw->local->lock);
+	tw_keys_lines(tw->local->wheel)->map.one_writer = one_writer;
 }
 
 /* Clear the marks of freed pages. They would keep the next set from filling the page again. */
@@ -87,6 +64,13 @@ static int call(struct tickwheel *tw, unsigned long request, void *arg)
 	struct tw_lines *lines = tw_keys_lines(wheel);
 	const struct tickwheel_key_range *range = arg;
 
+	/*
+	 * A query does not run the wheel, and must leave the noted lines alone: it may come from
+	 * another thread while a loop of timeouts adds to them.
+	 */
+	if (request != TICKWHEEL_IOC_INFO && request != TICKWHEEL_IOC_LIST)
+		twl_keys_finish_refiling(tw);
+
 	switch (request) {
 	case TICKWHEEL_IOC_RESCAN:
 		twl_local_read_clock(tw);
@@ -113,7 +97,8 @@ int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_
 
 	if (twl_is_forked_copy(tw))
 		return -ECHILD;
-	pthread_mutex_lock(&local->lock);
+	twl_local_lock(local);
+	twl_keys_finish_refiling(tw);
 	if (now_ns < TICKWHEEL_NEVER && tw->clock != TICKWHEEL_CLOCK_MANUAL)
 		tw_wheel_set_time(wheel, now_ns);
 	tw_wheel_excuse_backpressure(wheel);
@@ -129,7 +114,7 @@ int twl_keys_local_take(struct tickwheel *tw, uint64_t now_ns, struct tickwheel_
 	}
 	take->done_ns = tw_keys_end_take(wheel);
 	twl_local_publish_and_arm(tw, take->done_ns == TICKWHEEL_NEVER);
-	pthread_mutex_unlock(&local->lock);
+	twl_local_unlock(local);
 	return (int)count ?: __atomic_load_n(&local->error, __ATOMIC_RELAXED);
 }
 
@@ -147,10 +132,11 @@ static void attach(struct tickwheel *tw)
 
 const struct twl_kind twl_keys_kind = {
 	.core = &tw_keys_kind,
-	.size = sizeof(struct tw_keys),
+	.size = sizeof(struct twl_local_keys),
 	.handle_size = sizeof(struct twl_keys),
 	.device_attach = twl_keys_map,
 	.local_attach = attach,
 	.set_offset = twl_keys_set_offset,
 	.local_call = call,
+	.local_catch_up = twl_keys_finish_refiling,
 };

@@ -73,6 +73,7 @@ int twl_timeouts_reserve(struct tickwheel_timeouts *loop)
 	if (__atomic_exchange_n(word, 1, __ATOMIC_SEQ_CST))
 		return -EBUSY;
 	loop->reservation = 1;
+	twl_keys_local_set_one_writer(loop->tw, true);
 	return 0;
 }
 
@@ -81,6 +82,8 @@ void twl_timeouts_unreserve(struct tickwheel_timeouts *loop)
 {
 	__u64 held = loop->reservation;
 
+	if (held && loop->tw->local)
+		twl_keys_local_set_one_writer(loop->tw, false);
 	if (held && (loop->tw->local || held == own_reservation()))
 		__atomic_compare_exchange_n(&twl_keys_of(loop->tw)->header->loop, &held, 0, false,
 					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);

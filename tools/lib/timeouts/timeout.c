@@ -25,7 +25,7 @@ static noinline void mark_alone(struct tickwheel_timeouts *loop, size_t index, i
 	struct tickwheel *tw = loop->tw;
 
 	if (tw->local && tw->driven)
-		return twl_keys_local_file(tw, index / LINE_WORDS, word);
+		return twl_keys_refile(tw, index / LINE_WORDS, word);
 	twl_keys_touch(tw, index / LINE_WORDS);
 	/* Store the bound before marking, because a kick may visit the line at once. */
 	__atomic_store_n(&loop->queue.words[index | TICKWHEEL_LINE_KEYS], word, __ATOMIC_RELAXED);
