@@ -28,6 +28,8 @@ typedef __u64 u64;
 #define TURN_OPS	256
 
 struct options {
+	u32 impls;		/* a bit for each of impls[] */
+	u32 repeats;
 	u32 timers;
 	u32 batch;
 	u32 slots;
@@ -35,9 +37,12 @@ struct options {
 	u32 rate;		/* a job's operations a second, or 0 for its own */
 	u64 tick;
 	u64 window;		/* how long to measure, or 0 for the workload's own */
+	u64 warm_up;		/* the least time for which a job runs before that */
 	u32 workloads;		/* a bit for each enum workload_id */
 	bool prefetch;		/* before postpones and cancels */
 	bool process_only;	/* count this process and not the machine */
+	bool relay;		/* the implementations take turns; see relay.h */
+	bool threaded;		/* the process has a second thread, which sleeps */
 	bool json;
 };
 
@@ -88,13 +93,15 @@ struct impl {
 	bool timeouts;		/* it is the library's timeouts */
 	bool maps;		/* the first postpone on each page takes a fault */
 	bool pools;		/* it keeps kernel objects if loop.pooled is set */
+	bool relays;		/* its clock can be stopped, as it gives the kernel no deadline */
 	bool no_timers;
 };
 
 extern const struct impl impl_tickwheel, impl_tickwheel_ioctl, impl_userwheel,
 	impl_tickwheel_keyed, impl_tickwheel_local, impl_timeouts, impl_timeouts_local,
 	impl_keyed_driven, impl_local_driven, impl_timeouts_driven, impl_timeouts_local_driven,
-	impl_timerfd, impl_posix, impl_libev, impl_libev_lazy, impl_libuv, impl_libevent, impl_none;
+	impl_intrusive, impl_intrusive_deep, impl_timerfd, impl_posix, impl_libev, impl_libev_lazy,
+	impl_libuv, impl_libevent, impl_none;
 
 enum workload_id {
 	WORK_ADD, WORK_POSTPONE, WORK_CANCEL, WORK_EXPIRE, WORK_IDLE, WORK_PURGATORY, WORK_TTL,

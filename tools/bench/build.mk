@@ -16,7 +16,7 @@ BENCH_JOBS_LIBS ?= -l:libsqlite3.a
 
 bench-build: $(BENCH) $(BENCH_JOBS) ## build tickwheel-bench and tickwheel-bench-jobs
 
-bench: bench-build cli ## measure tickwheel beside its peers (about 30 minutes)
+bench: bench-build cli ## measure tickwheel beside its peers (about 50 minutes)
 	@tools/bench/run $(O)/bench $(VIEWS)
 
 bench-packages:
@@ -30,7 +30,7 @@ $(O)/obj/tools/bench/impl/libev.o: TW_CFLAGS += -fno-strict-aliasing
 
 $(BENCH): $(BENCH_OBJECTS) $(LIB_A)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(BENCH_LIBS) -lm -ldl -lrt
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--wrap=clock_gettime -o $@ $^ $(BENCH_LIBS) -lm -ldl -lrt
 
 $(BENCH_JOBS): $(BENCH_JOBS_OBJECTS) $(LIB_A)
 	@mkdir -p $(@D)

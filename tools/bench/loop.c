@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "loop.h"
+#include "relay.h"
 
 struct loop loop;
 
@@ -59,7 +60,7 @@ void loop_wait(void)
 /* Have @turn called at the time @first, and then every @period unless that is 0. */
 void loop_schedule(void (*turn)(void), u64 first, u64 period)
 {
-	struct itimerspec when = { to_timespec(period), to_timespec(first) };
+	struct itimerspec when = { to_timespec(period), to_timespec(first + relay_stopped_ns) };
 
 	on_traffic = turn;
 	must(timerfd_settime(loop.traffic_fd, TFD_TIMER_ABSTIME, &when, NULL), "timerfd_settime");

@@ -36,6 +36,11 @@ static inline void key_flip(u32 key)
 	loop.armed[key / 64] ^= 1ULL << key % 64;
 }
 
+static inline void key_arm(u32 key)
+{
+	loop.armed[key / 64] |= 1ULL << key % 64;
+}
+
 /* For implementations. */
 static inline void loop_fired(u32 key)
 {

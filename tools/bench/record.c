@@ -31,6 +31,7 @@ void record_begin(const char *workload, const char *variant, u64 ns, u64 ops)
 	if (!opt.json)
 		return;
 	record_count("prefetch", opt.prefetch);
+	record_count("threaded", opt.threaded);
 	record_count("batch", opt.batch);
 	record_count("tick_ns", opt.tick);
 	record_count("slots", opt.slots);

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from results import (BUSY_JOBS, DEFAULTS, JOBS, OURS, PEERS, Axis, Figure, NotMeasured, Record,
-                     Results, View, number, times)
+from results import (BUSY_JOBS, DEFAULTS, JOBS, OURS, PEERS, WHEELS, Axis, Figure, NotMeasured,
+                     Record, Results, View, number, times)
 
 Lookup = Callable[..., Figure]
 
@@ -80,6 +80,26 @@ def comparisons(run: Results) -> None:
          {"none": EVERYONE["none"]}, BUSY_JOBS)
     grid("Operations, native: ns each, 1M timers", run.native.figure, TIMERS, PASSES, "libev",
          timers=1_000_000)
+
+
+def speed_up(view: View, **query: Any) -> str:
+    try:
+        ratio = view.speed_up(**query)
+    except NotMeasured:
+        return ""
+    low, high = ratio.interval
+    return f"{ratio.median:.2f} ({low:.2f} to {high:.2f})"
+
+
+def beside_the_baseline(run: Results) -> None:
+    for threaded, process in enumerate(("one thread", "a second thread")):
+        grid(f"Paired rounds, native, with {process}: CPU ns a request, net of no timers",
+             run.baseline.net_by_round, TIMERS, BUSY_JOBS, threaded=threaded)
+        print_table(f"The same, with {process}: times as fast as the baseline (95% interval)",
+                    ["", *BUSY_JOBS],
+                    ([f"{impl} against {rival}",
+                      *(speed_up(run.baseline, impl=impl, rival=rival, threaded=threaded, **job)
+                        for job in BUSY_JOBS.values())] for rival in WHEELS for impl in OURS))
 
 
 def studies(run: Results) -> None:
@@ -212,6 +232,7 @@ def main() -> None:
         parser.error("no results there; run 'make bench' first")
     print("Each cell: median ±half the range (cost as a multiple of libev's).\n")
     comparisons(run)
+    beside_the_baseline(run)
     studies(run)
     job_queues(run)
     durable_queues(run)

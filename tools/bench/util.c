@@ -46,6 +46,14 @@ void shuffle_front(u32 *keys, u32 count, u32 front)
 	}
 }
 
+u32 *shuffled(u32 count)
+{
+	u32 *keys = sequence(count);
+
+	shuffle_front(keys, count, count);
+	return keys;
+}
+
 void sleep_ns(u64 ns)
 {
 	struct timespec time = to_timespec(ns);

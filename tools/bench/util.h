@@ -71,6 +71,7 @@ static inline u64 random_time(u64 span)
 void *resident_array(size_t count, size_t size);
 u32 *sequence(u32 count);
 void shuffle_front(u32 *keys, u32 count, u32 front);
+u32 *shuffled(u32 count);
 void sleep_ns(u64 ns);
 
 #endif /* BENCH_UTIL_H */

@@ -97,10 +97,10 @@ static void keys_describe(void)
 	.describe = keys_describe,		\
 	.rings = wheel_rings,			\
 	.lazy = TICKWHEEL_LINE_KEYS,		\
+	.relays = (flags) == LOCAL_DRIVEN,	\
 }
 
 const struct impl impl_tickwheel_keyed = KEYS_IMPL("tickwheel-keyed", 0);
 const struct impl impl_tickwheel_local = KEYS_IMPL("tickwheel-local", TICKWHEEL_LOCAL);
 const struct impl impl_keyed_driven = KEYS_IMPL("tickwheel-keyed-driven", TICKWHEEL_DRIVEN);
-const struct impl impl_local_driven =
-	KEYS_IMPL("tickwheel-local-driven", TICKWHEEL_LOCAL | TICKWHEEL_DRIVEN);
+const struct impl impl_local_driven = KEYS_IMPL("tickwheel-local-driven", LOCAL_DRIVEN);

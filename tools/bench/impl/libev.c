@@ -100,6 +100,7 @@ const struct impl impl_libev = {
 	.reset = libev_reset,
 	.cancel = libev_cancel,
 	.wait = libev_wait,
+	.relays = true,
 };
 
 static void lazy_open(void)
@@ -164,5 +165,6 @@ const struct impl impl_libev_lazy = {
 	.reset = lazy_reset,
 	.cancel = lazy_cancel,
 	.wait = libev_wait,
+	.relays = true,
 	.lazy = 1,
 };

@@ -18,5 +18,6 @@ const struct impl impl_none = {
 	.reset = none_run,
 	.cancel = none_run,
 	.wait = none_wait,
+	.relays = true,
 	.no_timers = true,
 };

@@ -49,6 +49,9 @@ static void timeouts_prefetch(const struct burst *burst)
 
 	if (!opt.prefetch)
 		return;
+	/* This pass trades instructions for time. The module is only counted, so it skips it. */
+	if (loop.impl->wheel_flags & TICKWHEEL_LOCAL)
+		burst_prefetch(burst, timeouts, sizeof(*timeouts));
 	for (size_t i = 0; i < b.count; i++)
 		keys[i] = timeouts[b.keys[i]].key;
 	tickwheel_key_prefetch(wheel, keys, b.count);
@@ -110,6 +113,7 @@ static void timeouts_describe(void)
 	.describe = timeouts_describe,		\
 	.rings = wheel_rings,			\
 	.lazy = TICKWHEEL_LINE_KEYS,		\
+	.relays = (flags) == LOCAL_DRIVEN,	\
 }
 
 const struct impl impl_timeouts = TIMEOUTS_IMPL("tickwheel-timeouts", TICKWHEEL_FALLBACK);
@@ -117,4 +121,4 @@ const struct impl impl_timeouts_local = TIMEOUTS_IMPL("tickwheel-timeouts-local"
 const struct impl impl_timeouts_driven =
 	TIMEOUTS_IMPL("tickwheel-timeouts-driven", TICKWHEEL_FALLBACK | TICKWHEEL_DRIVEN);
 const struct impl impl_timeouts_local_driven =
-	TIMEOUTS_IMPL("tickwheel-timeouts-local-driven", TICKWHEEL_LOCAL | TICKWHEEL_DRIVEN);
+	TIMEOUTS_IMPL("tickwheel-timeouts-local-driven", LOCAL_DRIVEN);

@@ -10,6 +10,8 @@
 /* Events, tickets or callbacks taken at a time. */
 #define WHEEL_READ	1024
 
+#define LOCAL_DRIVEN	(TICKWHEEL_LOCAL | TICKWHEEL_DRIVEN)
+
 /* The measurement's wheel, after wheel_start(). */
 extern struct tickwheel *wheel;
 

@@ -75,12 +75,16 @@ static void flush(void)
 	job_reset(&heard, TIMEOUT);
 }
 
+/* The order is random, so that neighbours in a list or a heap are not neighbours in memory. */
 static void postpone(void)
 {
-	for (u32 key = 0; key < opt.timers; key++) {
-		if (!silent(key))
-			hear(key);
-		if ((key + 1) % TURN_OPS && key + 1 < opt.timers)
+	const u32 *keys = shuffled(opt.timers);
+
+	loop_refresh();
+	for (u32 i = 0; i < opt.timers; i++) {
+		if (!silent(keys[i]))
+			hear(keys[i]);
+		if ((i + 1) % TURN_OPS && i + 1 < opt.timers)
 			continue;
 		loop_refresh();
 		flush();

@@ -2,6 +2,7 @@
 /* Runs a whole job with steady traffic, and measures its CPU time. See job.h. */
 #include "job.h"
 #include "meter.h"
+#include "relay.h"
 #include "spread.h"
 
 /* Long enough for a wheel to file a million new keys. */
@@ -73,8 +74,6 @@ static void job_do_nothing(void)
 static void job_fill(const struct job *job)
 {
 	loop_call(job->fill);
-	if (!loop.impl->lazy)
-		return;
 	job_warm_up(job_do_nothing, FILING_TURNS, JOB_PERIOD);
 	loop_call(job->postpone);
 }
@@ -82,6 +81,27 @@ static void job_fill(const struct job *job)
 static u64 job_rings(void)
 {
 	return loop.impl->rings ? loop.impl->rings() : 0;
+}
+
+/* In a relay, wait for the rivals, and then take up the traffic where it was left. */
+static void job_give_way(const struct job *job)
+{
+	if (!opt.relay)
+		return;
+	relay_pass();
+	loop_schedule(job->turn, loop.now - loop.now % job->period + job->period, job->period);
+}
+
+static void job_keep_going(const struct job *job, u64 start)
+{
+	u64 window = opt.window ?: job->window, leg = opt.relay ? RELAY_LEG : window;
+	u64 turns = loop.turns;
+
+	for (u64 done = 0; done < window; done += leg) {
+		while (loop.now < start + smaller(done + leg, window) || loop.turns == turns)
+			loop_wait();
+		job_give_way(job);
+	}
 }
 
 void job_run(const struct job *job)
@@ -96,14 +116,14 @@ void job_run(const struct job *job)
 		loop_call(job_stock_pool);
 	if (job->fill)
 		job_fill(job);
-	job_warm_up(job->turn, job->warm_turns, job->period);
+	job_warm_up(job->turn, larger(job->warm_turns, opt.warm_up / job->period), job->period);
+	job_give_way(job);
 
 	rings = job_rings();
 	cpu = cpu_start();
 	before = loop;
 	start = now_ns();
-	while (loop.now < start + (opt.window ?: job->window) || loop.turns == before.turns)
-		loop_wait();
+	job_keep_going(job, start);
 	elapsed = now_ns() - start;
 	cpu = cpu_since(cpu);
 

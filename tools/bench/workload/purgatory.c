@@ -37,20 +37,23 @@ static void turn(void)
 {
 	static u64 answered;
 	u64 present = loop.now / JOB_PERIOD;
-	u32 place = present % RING_TURNS;
+	u32 place = present % RING_TURNS, *end = work.keys;
 
 	if (present - answered > RING_TURNS)
 		answered = present - RING_TURNS;
 	while (answered < present)
 		answer(++answered % RING_TURNS);
 
-	for (u32 key = place * per_turn; key < (place + 1) * per_turn; key++) {
-		/* The key still has a timer only if that is very late, or under "none". */
-		if (!key_armed(key)) {
-			key_flip(key);
-			queue_push(&work, key);
-		}
+	/*
+	 * A key is skipped if it still has a timer, which is so only if that is very late, or under
+	 * "none". This has no branch, because "none" alone would pay for mispredicting it.
+	 */
+	for (u32 key = place * per_turn, last = key + per_turn - 1; key <= last; key++) {
+		*end = key;
+		end += !key_armed(key);
+		key_arm(key);
 	}
+	work.count = end - work.keys;
 	job_add(&work, timeout);
 }
 

@@ -10,6 +10,7 @@
 
 #define LONGEST_SECONDS	(4 * 3600)
 #define GAP_SECONDS	5
+#define DELETE_ONE_IN	10
 #define PAST_WRITES	3
 #define QUANTILES	1024
 
@@ -43,7 +44,7 @@ static void fill_key(u32 key)
 {
 	__s64 age = draw(gaps), left = draw(lifetimes) - age, filed = left;
 
-	if (left <= 0)
+	if (left <= 0 || !random_below(DELETE_ONE_IN))
 		return;
 	for (int i = 0; i < PAST_WRITES; i++) {
 		__s64 earlier;
@@ -65,10 +66,14 @@ static void flush(void)
 	job_reset(&rewritten, 0);
 }
 
+/* The order is random, so that neighbours in a list or a heap are not neighbours in memory. */
 static void fill(void)
 {
-	for (u32 key = 0; key < opt.timers; key++) {
-		fill_key(key);
+	const u32 *keys = shuffled(opt.timers);
+
+	loop_refresh();
+	for (u32 i = 0; i < opt.timers; i++) {
+		fill_key(keys[i]);
 		if (created.count == TURN_OPS) {
 			flush();
 			loop_refresh();
@@ -92,7 +97,7 @@ static void postpone(void)
 
 static void turn(void)
 {
-	u32 deletes = (per_turn + random_below(10)) / 10;
+	u32 deletes = (per_turn + random_below(DELETE_ONE_IN)) / DELETE_ONE_IN;
 
 	for (u32 i = deletes; i < per_turn; i++) {
 		u32 key = random_below(opt.timers);
