@@ -16,7 +16,7 @@ BENCH_JOBS_LIBS ?= -l:libsqlite3.a
 
 bench-build: $(BENCH) $(BENCH_JOBS) ## build tickwheel-bench and tickwheel-bench-jobs
 
-bench: bench-build cli ## measure tickwheel beside its peers (about 50 minutes)
+bench: bench-build cli ## measure tickwheel beside its peers (about 45 minutes)
 	@tools/bench/run $(O)/bench $(VIEWS)
 
 bench-packages:

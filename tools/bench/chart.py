@@ -11,7 +11,7 @@ from results import JOBS, OURS, NotMeasured, Results, View, number
 LABELS = {
     "tickwheel-keyed-driven": "keys, module", "tickwheel-timeouts-driven": "timeouts, module",
     "tickwheel-local-driven": "keys, local", "tickwheel-timeouts-local-driven": "timeouts, local",
-    "intrusive": "intrusive wheel",
+    "intrusive": "the baseline",
     **{name: name for name in ("libev", "libev-lazy", "libevent", "libuv")},
 }
 LEFT, TOP, PANEL_WIDTH, LONGEST_BAR, ROW_HEIGHT = 124, 70, 156, 104, 19
