@@ -146,7 +146,7 @@ after() {
 }
 
 the_readme_runs_a_job_when_it_is_due() {
-	recipe 'Jobs that outlive it' mail
+	recipe 'Jobs that outlive your process' mail
 	# The lines before these two build and start a server. This worker must outlast a failure.
 	lines=("${lines[-2]}" "${lines[-1]/ --count 1/}")
 	stub cat
