@@ -25,7 +25,7 @@ test_all_runs_every_test() {
 }
 
 names_and_directories_pick_their_tests_however_slow() {
-	same 'bench/counts.sh bench/jobs.sh wheel/suspend' \
+	same 'bench/counts.sh bench/jobs.sh bench/report.sh wheel/suspend' \
 		"$(TESTS='bench wheel/suspend' list test | cut -d' ' -f2 | sort | xargs)"
 }
 
