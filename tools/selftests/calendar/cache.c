@@ -176,6 +176,10 @@ TEST(a_zone_outlasts_its_file_by_a_minute)
 
 TEST(a_file_that_is_replaced_by_a_longer_one_as_it_is_opened_is_read_whole)
 {
+#ifndef __GLIBC__
+	note("it intercepts open64(), which only glibc calls");
+	skip();
+#endif
 	write_zones(1);
 	footer_at_open = "LONGER8";
 	assert_int_equal(hours_west("Z0"), 8);

@@ -22,10 +22,6 @@ static uint64_t base;
 
 static void open_driven(unsigned int flags)
 {
-	if (!twl_single_threaded()) {
-		note("libc does not say that the process has one thread");
-		skip();
-	}
 	tw = handle_open(.flags = TICKWHEEL_KEYED | TICKWHEEL_DRIVEN | flags,
 			 .max_timers = LINE(LINES));
 	base = (tickwheel_now(tw) / MSEC) * MSEC + HOUR;
@@ -71,6 +67,10 @@ TEST(a_line_that_gets_ever_earlier_deadlines_is_not_visited_before_it_is_due)
 {
 	uint64_t visits;
 
+	if (!twl_single_threaded()) {
+		note("libc does not say that the process has one thread");
+		skip();
+	}
 	open_driven(0);
 	set_first(base + MSEC);
 	visits = handle_info(tw).visits;
